@@ -1,0 +1,70 @@
+"""What goes to a model and what comes back, whichever provider carries it."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+
+class Outcome(StrEnum):
+    OK = "ok"
+    CUT_OFF = "cut_off"
+    REFUSED = "refused"
+    ERROR = "error"
+
+
+@dataclass(frozen=True)
+class Request:
+    step: str
+    prompt: str
+    input_tokens: int
+    max_tokens: int
+    # The part that many requests share. It goes first, so that providers can cache it.
+    prefix: str = ""
+    attempt: int = 1
+    temperature: float | None = None
+    schema: dict[str, Any] | None = None
+    # How many calls must wait for this one. The highest goes first when slots are short.
+    urgency: int = 0
+
+    @property
+    def text(self) -> str:
+        return self.prefix + self.prompt
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    outcome: Outcome = Outcome.OK
+    input_tokens: int = 0  # all of them, cached ones included
+    output_tokens: int = 0
+    cached_tokens: int = 0
+    cache_write_tokens: int = 0
+
+
+Ask = Callable[[Request], Awaitable[Reply]]
+
+
+class RunStopped(Exception):
+    """No further call can succeed, or none may be made: a bad key, no credit, the budget."""
+
+
+class CallFailed(Exception):
+    """This request cannot succeed, though others may."""
+
+
+class TryAgain(Exception):
+    """A fault that may pass."""
+
+    def __init__(self, message: str, *, wait: float | None = None, affects_all: bool = False) -> None:
+        super().__init__(message)
+        self.wait = wait
+        self.affects_all = affects_all
+
+
+class Unsupported(Exception):
+    """The server rejects an optional parameter. The request is worth sending without it."""
+
+    def __init__(self, message: str, parameter: str) -> None:
+        super().__init__(message)
+        self.parameter = parameter

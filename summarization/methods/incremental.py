@@ -1,0 +1,47 @@
+"""Incremental updating: one running summary, updated with each chunk and compressed when it outgrows its limit."""
+
+from summarization.methods.recipe import Recipe, Workload
+from summarization.methods.writer import OVER_LIMIT, Step, Writer
+
+PROMPTS = ("start", "update", "compress")
+SLACK = 1.2  # a compression may miss its target by a fifth
+SHORTEST_LIMIT = 60
+
+
+def shortfall(recipe: Recipe) -> int:
+    """How many tokens the window lacks for these settings."""
+    return max(
+        recipe.chunk_size - recipe.room("start"),
+        recipe.chunk_size + recipe.summary_tokens - recipe.room("update"),
+        recipe.summary_tokens - recipe.room("compress"),
+    )
+
+
+def estimate(recipe: Recipe, book_tokens: int, chunks: int) -> Workload:
+    read = book_tokens + chunks * recipe.overhead("update") + (chunks - 1) * recipe.summary_tokens
+    return Workload(chunks, read, chunks * recipe.summary_tokens)
+
+
+async def summarize(writer: Writer, chunks: list[str]) -> list[Step]:
+    limit = writer.recipe.summary_tokens
+    steps = [await writer.write(Step("start", ""), "start", limit, urgency=len(chunks), text=chunks[0])]
+
+    async def revise(
+        name: str, prompt: str, tokens: int, left: int, *, first_try: bool = False, text: str = ""
+    ) -> Step:
+        step = Step(name, "", sources=[steps[-1].name])
+        summary = writer.within(steps[-1], limit)
+        return await writer.write(
+            step, prompt, tokens, urgency=left, stop_if_long=first_try, summary=summary, text=text
+        )
+
+    for number, chunk in enumerate(chunks[1:], start=2):
+        left = len(chunks) - number
+        updated = await revise(f"update {number}", "update", limit, left, first_try=True, text=chunk)
+        if updated.flaw == OVER_LIMIT:
+            share_read = (number - 1) / len(chunks)
+            target = min(limit, max(SHORTEST_LIMIT, int(limit * share_read * SLACK)))
+            steps.append(await revise(f"compress {number}", "compress", target, left))
+            updated = await revise(f"update {number} again", "update", limit, left, text=chunk)
+        steps.append(updated)
+    return steps

@@ -1,0 +1,83 @@
+"""Asking for one piece of summary until it is good, and keeping the trail of steps."""
+
+import re
+from dataclasses import dataclass, field, replace
+
+from summarization.llm.endpoint import output_cap
+from summarization.llm.messages import Ask, CallFailed, Outcome, Request
+from summarization.methods.recipe import WORDS_PER_TOKEN, Recipe
+from summarization.text.chunks import trim
+from summarization.text.cleaning import normalize
+
+MAX_ATTEMPTS = 6
+SHRINK = 0.85
+OVER_LIMIT, CUT_OFF = "over_limit", "cut_off"
+
+# Thai and Lao end a sentence with no mark.
+_ENDS_A_SENTENCE = re.compile(r"""[.!?…。！？؟۔।॥։።။។\u0e00-\u0eff][\s"'”’»“«)\]」』）*_]*\Z""")
+
+
+@dataclass(frozen=True)
+class Step:
+    name: str
+    text: str
+    level: int = 0
+    sources: list[str] = field(default_factory=list)  # the steps whose text went into this one
+    flaw: str = ""
+
+
+class Writer:
+    def __init__(self, recipe: Recipe, ask: Ask) -> None:
+        self.recipe = recipe
+        self._ask = ask
+
+    def within(self, step: Step, limit: int) -> str:
+        """A step's text as the input of another, which has planned for no more than `limit` tokens."""
+        return trim(step.text, limit, self.recipe.tokenizer)
+
+    async def write(
+        self,
+        step: Step,
+        prompt: str,
+        limit: int,
+        *,
+        urgency: int = 0,
+        stop_if_long: bool = False,
+        **slots: str | int,
+    ) -> Step:
+        """Fill in the step's text. If no attempt is good, the best one comes back with its flaw named."""
+        words = int(limit * WORDS_PER_TOKEN)
+        boost = 1
+        flawed = []
+        for attempt in range(1, MAX_ATTEMPTS + 1):
+            text = self.recipe.prompts[prompt].format(words=words, fewest_words=words * 2 // 3, **slots)
+            request = self._request(step.name, text, limit, attempt, boost, varied=prompt == "compress")
+            reply = await self._ask(replace(request, urgency=urgency))
+            if reply.outcome == Outcome.REFUSED:
+                raise CallFailed(f"The model refused {step.name}. {reply.text[:200]}".strip())
+            written = replace(step, text=normalize(reply.text))
+            if self.recipe.tokenizer.count(written.text) > limit:
+                flawed.append(replace(written, flaw=OVER_LIMIT))
+                if stop_if_long:
+                    return flawed[-1]
+            elif reply.outcome == Outcome.OK and _ENDS_A_SENTENCE.search(written.text[-40:]):
+                return written
+            else:
+                if written.text:
+                    flawed.append(replace(written, flaw=CUT_OFF))
+                if reply.outcome == Outcome.CUT_OFF:
+                    boost *= 2  # the cap went on reasoning
+            words = max(10, int(words * SHRINK))
+        if not flawed:
+            raise CallFailed(f"The model gave {MAX_ATTEMPTS} empty replies to {step.name}.")
+        # Nearest to the limit loses least: the shortest of the long ones, or the longest of the unfinished.
+        return min(flawed, key=lambda candidate: abs(self.recipe.tokenizer.count(candidate.text) - limit))
+
+    def _request(self, step: str, text: str, limit: int, attempt: int, boost: int, *, varied: bool) -> Request:
+        recipe = self.recipe
+        tokens = recipe.tokenizer.count(text)
+        cap = output_cap(recipe.context_window, tokens, limit, boost)
+        if cap < limit:
+            raise CallFailed(f"The request for {step} does not fit the context window.")
+        temperature = 1.0 if recipe.temperature is not None and (varied or attempt > 1) else recipe.temperature
+        return Request(step, text, tokens, cap, attempt=attempt, temperature=temperature)

@@ -1,0 +1,39 @@
+"""Book files of every format in, prose in reading order out."""
+
+from importlib import import_module
+from pathlib import PurePath
+
+from summarization.errors import Refused
+from summarization.text.books.parsed import ParsedBook
+from summarization.text.decoding import check_size
+
+# Readers are imported when needed: lxml and pypdf would slow every start.
+READERS = {
+    ".txt": "plain.read_text",
+    ".text": "plain.read_text",
+    "": "plain.read_text",
+    ".md": "markup.read_markdown",
+    ".markdown": "markup.read_markdown",
+    ".html": "markup.read_html",
+    ".htm": "markup.read_html",
+    ".xhtml": "markup.read_html",
+    ".epub": "epub.read_epub",
+    ".pdf": "pdf.read_pdf",
+    ".json": "keyed.read_json",
+    ".pkl": "keyed.read_pickle",
+    ".pickle": "keyed.read_pickle",
+}
+
+
+def read_books(filename: str, data: bytes, *, allow_pickle: bool = False) -> list[ParsedBook]:
+    path = PurePath(filename)
+    reader = READERS.get(path.suffix.lower())
+    if reader is None:
+        raise Refused(f"“{path.suffix}” files cannot be read. Use text, Markdown, HTML, EPUB, PDF or JSON.")
+    if reader == "keyed.read_pickle" and not allow_pickle:
+        raise Refused("A pickle can be added only from the command line, with “plothole add_books”.")
+    check_size(len(data))
+    if not data:
+        raise Refused("The file is empty.")
+    module, function = reader.split(".")
+    return getattr(import_module(f"{__name__}.{module}"), function)(path.stem, data)

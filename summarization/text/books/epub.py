@@ -1,0 +1,79 @@
+"""EPUB 2 and 3, in the order of the spine."""
+
+import posixpath
+from typing import Any
+from urllib.parse import unquote
+
+from lxml import etree
+
+from summarization.errors import Refused
+from summarization.text.archives import Archive
+from summarization.text.books.markup import NOT_THE_STORY, extract_prose, parse_html
+from summarization.text.books.parsed import ParsedBook
+from summarization.text.books.plain import strip_gutenberg
+
+
+def read_epub(key: str, data: bytes) -> list[ParsedBook]:
+    archive = Archive(data)
+    rootfile = _xml(archive, "META-INF/container.xml").find(".//{*}rootfile[@full-path]")
+    if rootfile is None:
+        raise Refused("The file is broken: the EPUB names no package.")
+    package_path = rootfile.get("full-path")
+    package = _xml(archive, package_path)
+    title, author, language = (package.findtext(f".//{{*}}{tag}") or "" for tag in ("title", "creator", "language"))
+    book = ParsedBook(key, title=title, author=author, language=language)
+
+    items = {item.get("id"): item for item in package.iterfind(".//{*}manifest/{*}item")}
+    marked = _marked_parts(archive, package, package_path)
+    locked = _encrypted_parts(archive)
+    texts: dict[str, str] = {}
+    for reference in package.iterfind(".//{*}spine/{*}itemref"):
+        item = items.get(reference.get("idref"))
+        if item is None:
+            raise Refused(f"The file is broken: its spine names “{reference.get('idref')}”, which it does not hold.")
+        path = _resolve(package_path, item.get("href", ""))
+        if path in locked:
+            raise Refused("The book is locked with DRM. Use a copy without it.")
+        if path in texts or "html" not in item.get("media-type", "html"):
+            continue
+        texts[path] = extract_prose(book, parse_html(archive.read(path)))
+        if reason := marked.get(path) or ("outside the reading order" if reference.get("linear") == "no" else ""):
+            book.leave_out(f"{reason} ({posixpath.basename(path)})", texts[path])
+            texts[path] = ""
+    book.text = strip_gutenberg(book, "\n\n".join(filter(None, texts.values())))
+    return [book]
+
+
+def _marked_parts(archive: Archive, package: Any, package_path: str) -> dict[str, str]:
+    """Whole files that the guide or the landmarks call something other than the story."""
+    links = [(package_path, ref.get("href", ""), ref.get("type", "")) for ref in package.iterfind(".//{*}reference")]
+    marked = {}
+    for item in package.iterfind(".//{*}manifest/{*}item"):
+        if "nav" in item.get("properties", "").split():
+            path = _resolve(package_path, item.get("href", ""))
+            marked[path] = "navigation"
+            anchors = parse_html(archive.read(path)).iter("a")
+            links += [(path, a.get("href", ""), kind) for a in anchors for kind in a.get("epub:type", "").split()]
+    # A link into the middle of a file says nothing about the rest of it.
+    marked |= {_resolve(base, href): kind for base, href, kind in links if kind in NOT_THE_STORY and "#" not in href}
+    story = {_resolve(base, href) for base, href, kind in links if kind in ("bodymatter", "text")}
+    return {path: kind for path, kind in marked.items() if path not in story}
+
+
+def _encrypted_parts(archive: Archive) -> set[str]:
+    """Fonts are often listed here without any DRM, so only a listed chapter counts."""
+    if "META-INF/encryption.xml" not in archive.names:
+        return set()
+    references = _xml(archive, "META-INF/encryption.xml").iterfind(".//{*}CipherReference")
+    return {unquote(reference.get("URI", "")) for reference in references}
+
+
+def _resolve(base: str, href: str) -> str:
+    return posixpath.normpath(posixpath.join(posixpath.dirname(base), unquote(href.partition("#")[0])))
+
+
+def _xml(archive: Archive, name: str) -> Any:
+    try:
+        return etree.fromstring(archive.read(name).lstrip(), etree.XMLParser(resolve_entities=False, no_network=True))
+    except etree.XMLSyntaxError:
+        raise Refused(f"The file is broken: “{name}” is not valid XML.") from None

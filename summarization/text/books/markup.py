@@ -1,0 +1,104 @@
+"""HTML and Markdown: the prose, without the markup around it."""
+
+import re
+from typing import Any
+
+from lxml import etree, html
+from markdown_it import MarkdownIt
+
+from summarization.errors import Refused
+from summarization.text.books.parsed import ParsedBook
+from summarization.text.books.plain import strip_gutenberg
+from summarization.text.cleaning import normalize
+from summarization.text.decoding import decode
+
+# Words of epub:type, of ARIA's doc- roles and of an EPUB 2 guide that mark a part as not the story.
+NOT_THE_STORY = frozenset(
+    "frontmatter backmatter cover titlepage title-page halftitlepage copyright-page toc landmarks loi lot index "
+    "colophon imprint dedication acknowledgments acknowledgements bibliography glossary footnote footnotes endnote "
+    "endnotes rearnotes notes other-credits contributors navigation banner contentinfo".split()
+)
+_PAGE_FURNITURE = frozenset({"pagebreak", "noteref", "pagenum", "pageno"})
+_NOT_PROSE = frozenset("head script style template noscript svg iframe object button select textarea rt rp".split())
+_BLOCKS = frozenset(
+    "p div section article main aside header footer h1 h2 h3 h4 h5 h6 blockquote pre li ul ol dl dt dd "
+    "table tr hr figure figcaption caption address center".split()
+)
+_CHARSET = re.compile(rb"""(?:charset|encoding)=["']?([\w-]+)""", re.I)
+_SELF_CLOSED = re.compile(r"<(title|script|style|textarea|iframe|a|span|div|p)(\s[^<>]*?)?/>", re.I)
+_FRONT_MATTER = re.compile(r"---\n((?:\w[\w-]*:.*\n(?:[ \t-].*\n)*?)+?)---\n")
+_PARAGRAPH = "\0"  # `normalize` leaves none in the text
+
+
+def read_html(key: str, data: bytes) -> list[ParsedBook]:
+    book = ParsedBook(key)
+    root = parse_html(data)
+    book.title = " ".join((root.findtext("head/title") or "").split())
+    book.author = str(root.xpath("string(//meta[translate(@name, 'AUTHOR', 'author')='author']/@content)"))
+    book.language = root.get("lang") or root.get("xml:lang") or ""
+    book.text = strip_gutenberg(book, extract_prose(book, root))
+    return [book]
+
+
+def read_markdown(key: str, data: bytes) -> list[ParsedBook]:
+    book = ParsedBook(key)
+    text = normalize(decode(data))
+    if front := _FRONT_MATTER.match(text[:5000]):
+        details = {name.lower(): value.strip(" \"'") for name, value in re.findall(r"^(\w+):(.*)", front[1], re.M)}
+        book.title, book.author = details.get("title", ""), details.get("author", "")
+        book.language = details.get("lang") or details.get("language", "")
+        text = text[front.end() :]
+    root = _parse(MarkdownIt().enable(["table", "strikethrough"]).render(text))
+    book.title = book.title or str(root.xpath("normalize-space(//h1)"))
+    book.text = strip_gutenberg(book, extract_prose(book, root))
+    return [book]
+
+
+def parse_html(data: bytes) -> Any:
+    charset = _CHARSET.search(data[:2000])
+    declared = charset[1].decode().lower() if charset else ""
+    # Browsers read Latin-1 as Windows-1252, and authors rely on it.
+    text = normalize(decode(data, "cp1252" if declared in ("iso-8859-1", "latin1") else declared))
+    # To an HTML parser, XHTML's <title/> opens a title that swallows the rest of the page.
+    return _parse(_SELF_CLOSED.sub(r"<\1\2></\1>", text))
+
+
+def extract_prose(book: ParsedBook, root: Any) -> str:
+    parts: list[str] = []
+    walk = etree.iterwalk(root, events=("start", "end"))
+    for event, element in walk:
+        if element.tag in _BLOCKS:
+            parts.append(_PARAGRAPH)
+        if event == "end":
+            parts.append(element.tail or "")
+        elif _is_left_out(book, element):
+            walk.skip_subtree()
+        else:
+            text = element.text or ""
+            parts.append(" " if element.tag in ("br", "td", "th") else "")
+            parts.append(text.replace("\n\n", _PARAGRAPH) if element.tag == "pre" else text)
+    paragraphs = (" ".join(part.split()) for part in "".join(parts).replace("\xad", "").split(_PARAGRAPH))
+    return "\n\n".join(filter(None, paragraphs))
+
+
+def _parse(text: str) -> Any:
+    parser = html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
+    root = etree.fromstring(text.encode(), parser) if text.strip() else None
+    if any("depth" in error.message for error in parser.error_log):
+        raise Refused("The markup is nested too deeply to be read whole.")
+    return html.Element("html") if root is None else root
+
+
+def _is_left_out(book: ParsedBook, element: Any) -> bool:
+    if element.tag in _NOT_PROSE or element.get("hidden") is not None:
+        return True
+    marks = {word.removeprefix("doc-") for word in f"{element.get('epub:type', '')} {element.get('role', '')}".split()}
+    classes = set(element.get("class", "").split())
+    if (marks | classes) & _PAGE_FURNITURE:
+        return True
+    if element.tag == "nav" or "toc" in classes:
+        marks.add("navigation")
+    reason = "Project Gutenberg boilerplate" if "pg-boilerplate" in classes else min(marks & NOT_THE_STORY, default="")
+    if reason:
+        book.leave_out(reason, " ".join(element.itertext()))
+    return bool(reason)

@@ -1,0 +1,62 @@
+"""PDF with a text layer, without its page numbers and running heads."""
+
+import io
+import re
+from collections import Counter
+
+from pypdf import PdfReader
+
+from summarization.errors import Refused
+from summarization.text.books.parsed import ParsedBook
+from summarization.text.books.plain import mend_wraps, strip_gutenberg
+from summarization.text.cleaning import normalize
+
+MAX_PAGES = 10_000
+_PAGE_NUMBER = re.compile(r"[-–—\[( ]*(?:[Pp]age )?(?:\d{1,5}|[ivx]{1,6})(?: ?(?:of|/) ?\d{1,5})?[-–—\]) ]*")
+_LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl"})
+
+
+def read_pdf(key: str, data: bytes) -> list[ParsedBook]:
+    book = ParsedBook(key)
+    texts = _extract_pages(book, data)
+    if sum(len(text.strip()) for text in texts) < 10 * max(1, len(texts)):
+        raise Refused("The PDF has no text, so it is probably scanned. Run it through OCR first.")
+    pages = [[line.strip() for line in normalize(text).split("\n") if line.strip()] for text in texts]
+    _drop_page_furniture(book, pages)
+    text = "\n".join(line for page in pages for line in page).translate(_LIGATURES)
+    book.text = mend_wraps(strip_gutenberg(book, text), typeset=True)
+    return [book]
+
+
+def _extract_pages(book: ParsedBook, data: bytes) -> list[str]:
+    try:
+        reader = PdfReader(io.BytesIO(data))
+        if reader.is_encrypted and not reader.decrypt(""):
+            raise Refused("The PDF is locked with a password or DRM. Use a copy without it.")
+        if len(reader.pages) > MAX_PAGES:
+            raise Refused(f"The PDF has more than {MAX_PAGES:,} pages, which is the limit.")
+        if details := reader.metadata:
+            book.title, book.author = str(details.title or ""), str(details.author or "")
+        book.language = str(reader.root_object.get("/Lang", ""))
+        return [page.extract_text() for page in reader.pages]
+    except Refused:
+        raise
+    except Exception as error:  # pypdf lets nearly every built-in error escape from a damaged file
+        if b"/Encrypt" in data:
+            raise Refused("The PDF is locked with a password or DRM. Use a copy without it.") from error
+        raise Refused("The file is broken: it cannot be read as a PDF.") from error
+
+
+def _drop_page_furniture(book: ParsedBook, pages: list[list[str]]) -> None:
+    def shape(line: str) -> str:
+        return re.sub(r"\d+", "#", line)
+
+    edges = Counter(line for page in pages for line in {shape(edge) for edge in page[:2] + page[-2:]})
+    # Chapter headings repeat at the top of pages too, but never one and the same, nor in step with the pages.
+    running = {line for line, count in edges.items() if count >= max(3, len(pages) * 0.4)}
+    dropped = []
+    for page in pages:
+        for edge in (0, -1, 0, -1):
+            if page and (_PAGE_NUMBER.fullmatch(page[edge]) or shape(page[edge]) in running):
+                dropped.append(page.pop(edge))
+    book.leave_out("page numbers and running heads", " ".join(dropped))

@@ -1,0 +1,27 @@
+"""The one form in which text is stored."""
+
+import re
+
+# PostgreSQL cannot hold NUL, UTF-8 cannot hold a lone surrogate, and browsers drop or replace both.
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+
+
+def storable(text: str) -> str:
+    """Replace what cannot be stored, character for character."""
+    if text.isascii() and "\0" not in text:
+        return text
+    return _UNSTORABLE.sub("\ufffd", text)
+
+
+def normalize(text: str) -> str:
+    """Line ends become LF, as in a browser, and white space at both ends goes."""
+    return _unify_line_ends(storable(text)).strip()
+
+
+def normalized_offset(raw: str, offset: int) -> int:
+    """Where an offset into `raw` lands in `normalize(raw)`."""
+    return min(len(_unify_line_ends(raw[:offset]).lstrip()), len(normalize(raw)))
+
+
+def _unify_line_ends(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")

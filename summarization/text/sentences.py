@@ -1,0 +1,69 @@
+"""Sentence offsets. Scores divide by their number, so a summary keeps the ones it was saved with."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
+
+import sentencex
+
+Span = tuple[int, int]
+
+_BREAK = re.compile(
+    r"""\n[ \t]*+(?:
+        \n                                                 # a blank line
+        | ( (?:\#{1,6}|[-*+•]|\d{1,3}[.)])[ \t][^\n]*      # a Markdown heading or list item
+          | \*\*[^\n]*\*\*:?(?![^\n])                      # a line in bold
+          | [A-Z][^\n.!?,;]{0,40}+(?=\n[A-Z"“]) )          # a plain heading
+    )""",
+    re.VERBOSE,
+)
+_LETTER = re.compile(r"[^\W\d_]")
+
+
+def split_sentences(text: str, language: str = "") -> list[Span]:
+    """Half-open code point offsets of each sentence, without the white space around it."""
+    code = language.split("-")[0].lower() or "en"
+    return [span for start, end in _blocks(text) for span in _split_block(text, start, end, code)]
+
+
+def sentences_touched(sentences: Sequence[Sequence[int]], start: int, end: int) -> range:
+    """Indexes of the sentences that share a character with the span."""
+    return range(bisect_right(sentences, start, key=lambda s: s[1]), bisect_left(sentences, end, key=lambda s: s[0]))
+
+
+def _blocks(text: str) -> Iterator[Span]:
+    start = 0
+    # The added line end lets the first line match; it also shifts every offset by one.
+    padded = "\n" + text
+    match = _BREAK.search(padded)
+    while match:
+        cut = match.start()
+        yield start, cut
+        start = cut
+        if match.group(1):
+            start = match.end() - 1
+            yield cut, start
+        match = _BREAK.search(padded, match.end() - 1)
+    yield start, len(text)
+
+
+def _split_block(text: str, start: int, end: int, language: str) -> list[Span]:
+    block = text[start:end]
+    if not block or block.isspace():
+        return []
+    spans: list[Span] = []
+    opened = position = 0
+    for piece in sentencex.segment(language, block):
+        piece = piece.strip()
+        found = block.find(piece, position)
+        if not piece or found < 0:
+            continue
+        position = found + len(piece)
+        # A piece without letters, such as a list's "1.", belongs to the sentence after it.
+        if _LETTER.search(piece):
+            spans.append((start + position - len(block[opened:position].lstrip()), start + position))
+            opened = position
+    if rest := block[opened:].strip():
+        last = start + len(block.rstrip())
+        spans.append((spans.pop()[0] if spans else last - len(rest), last))
+    return spans
