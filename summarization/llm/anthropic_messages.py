@@ -25,9 +25,8 @@ class AnthropicClient(Client):
         )
 
     def parameters(self, request: Request) -> dict[str, Any]:
-        content: list[dict[str, Any]] = [{"type": "text", "text": request.prompt}]
-        if request.prefix:
-            content.insert(0, {"type": "text", "text": request.prefix, "cache_control": {"type": "ephemeral"}})
+        cached = [{"type": "text", "text": part, "cache_control": {"type": "ephemeral"}} for part in request.shared]
+        content = [*cached, {"type": "text", "text": request.prompt}]
         return {
             "model": self.endpoint.model,
             "messages": [{"role": "user", "content": content}],

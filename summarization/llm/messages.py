@@ -19,8 +19,8 @@ class Request:
     prompt: str
     input_tokens: int
     max_tokens: int
-    # The part that many requests share. It goes first, so that providers can cache it.
-    prefix: str = ""
+    # The parts that many requests share, the most widely shared first. They lead, so that providers can cache them.
+    shared: tuple[str, ...] = ()
     attempt: int = 1
     temperature: float | None = None
     schema: dict[str, Any] | None = None
@@ -29,7 +29,7 @@ class Request:
 
     @property
     def text(self) -> str:
-        return self.prefix + self.prompt
+        return "".join(self.shared) + self.prompt
 
 
 @dataclass(frozen=True)

@@ -37,7 +37,7 @@ class OpenAIClient(Client):
             cap: request.max_tokens,
             "temperature": request.temperature,
             "response_format": {"type": "json_schema", "json_schema": schema} if request.schema else None,
-            "prompt_cache_key": hashlib.sha256(request.prefix.encode()).hexdigest()[:32] if request.prefix else None,
+            "prompt_cache_key": hashlib.sha256(request.shared[0].encode()).hexdigest()[:32] if request.shared else None,
         }
 
     async def execute(self, parameters: dict[str, Any]) -> Reply:

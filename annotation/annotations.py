@@ -1,0 +1,39 @@
+"""Storing and retiring annotations, whoever made them."""
+
+from collections.abc import Iterable, Sequence
+
+from annotation.models import Annotation, Label, new_id
+from summarization.errors import Refused
+
+Labelled = tuple[Annotation, Iterable[int]]  # with the ids of its types
+
+
+def check_span(text: str, start: int, end: int, quote: str) -> None:
+    if not 0 <= start < end <= len(text):
+        raise Refused(f"The span {start} to {end} is outside the text, which has {len(text)} characters.")
+    if text[start:end] != quote:
+        raise Refused(f"The quote “{quote[:60]}” does not match the text at {start} to {end}.")
+
+
+def store_annotations(annotations: Sequence[Labelled]) -> None:
+    Annotation.objects.bulk_create((annotation for annotation, _ in annotations), batch_size=2000)
+    Label.objects.bulk_create(
+        (Label(annotation_id=a.pk, error_type_id=pk) for a, types in annotations for pk in sorted(set(types))),
+        batch_size=5000,
+    )
+
+
+def content_of(annotation: Annotation, types: Iterable[int]) -> tuple[object, ...]:
+    """What a validator's verdict is about. If any of it changes, the verdict no longer counts."""
+    return annotation.spans, annotation.quote, annotation.quote_2, annotation.question, sorted(set(types))
+
+
+def retire(annotation: Annotation, *, free_its_id: bool = False) -> None:
+    """An annotation that went out for validation is kept with its verdicts, but counts no more."""
+    if not annotation.validations.exists():
+        annotation.delete()
+        return
+    annotation.standing = Annotation.Standing.REPLACED
+    if free_its_id:
+        annotation.public_id = new_id()
+    annotation.save(update_fields=["standing", "public_id"])

@@ -1,0 +1,79 @@
+"""Between the database and the planners: reading a study's board, and storing assignments as tasks."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+
+from django.db.models import Q, QuerySet
+
+from annotation.decoys import add_decoys
+from annotation.members import references
+from annotation.models import Annotation, Rater, Study, Task, Validation
+from annotation.planning.board import Assignment, Board, Held, Piece, Rules
+from annotation.planning.reviewing import Mark, ValidationDesign
+from summarization.models import Summary
+
+
+def pieces_of(summaries: QuerySet[Summary]) -> dict[int, Piece]:
+    return {row[0]: Piece(*row) for row in summaries.values_list("pk", "book__key", "system__name", "words")}
+
+
+def assignable(study: Study) -> QuerySet[Summary]:
+    """Everyone reads the practice books with the answers, so those are no one's real work."""
+    return study.summaries.exclude(book__in=references(study).values("summary__book"))
+
+
+def load_board(study: Study, books: Collection[int] | None = None) -> Board:
+    """With `books`, the board knows only of tasks on those, which is all that the rules ask about."""
+    summaries, tasks = study.summaries, study.tasks.filter(purpose=Task.Purpose.WORK, rater__source=Rater.Source.HUMAN)
+    if books is not None:
+        summaries, tasks = summaries.filter(book__in=books), tasks.filter(summary__book__in=books)
+    pieces = pieces_of(summaries)
+    held = (
+        Held(
+            Assignment(kind, rater, pieces[summary], pieces.get(other or 0)), status in Task.LIVE, status == "submitted"
+        )
+        for kind, rater, summary, other, status in tasks.values_list(
+            "kind", "rater", "summary", "other_summary", "status"
+        )
+    )
+    rules = Rules(study.seed, study.grouping == Study.Grouping.APART, study.small_team)
+    return Board(rules, dict(study.members.values_list("pk", "name")), held)
+
+
+def load_marks(study: Study, design: ValidationDesign, summaries: QuerySet[Summary]) -> list[Mark]:
+    """Summaries that someone is still annotating wait: a late second batch would show whose marks are whose."""
+    pending = study.tasks.filter(kind=Task.Kind.ANNOTATE, status__in=Task.UNFINISHED).values("summary")
+    ready = summaries.exclude(pk__in=pending)
+    sources = Q(task__rater__in=design.judges) | (Q(task__rater__source=Rater.Source.HUMAN) if design.people else Q())
+    annotations = study.annotations.filter(
+        sources, task__summary__in=ready, task__status=Task.Status.SUBMITTED, standing=Annotation.Standing.CURRENT
+    ).exclude(anchoring=Annotation.Anchoring.UNLOCATED)
+    validators: dict[int, dict[int, bool]] = defaultdict(dict)
+    given = Validation.objects.filter(task__study=study, task__summary__in=ready)
+    for annotation, rater, status in given.values_list("annotation", "task__rater", "task__status"):
+        validators[annotation][rater] = status in Task.LIVE
+    pieces = pieces_of(summaries)
+    rows = annotations.order_by("pk").values_list("pk", "task__summary", "task__rater")
+    return [Mark(pk, pieces[summary], author, validators.get(pk, {})) for pk, summary, author in rows]
+
+
+def create_tasks(study: Study, board: Board, plan: Sequence[Assignment]) -> list[Task]:
+    tasks = Task.objects.bulk_create(
+        Task(
+            study=study,
+            kind=kind,
+            rater_id=rater,
+            summary_id=piece.id,
+            other_summary_id=other.id if other else None,
+            position=int(board.draw("order", board.people[rater], kind, piece.book, piece.system) * 2**30),
+        )
+        for kind, rater, piece, other, _ in plan
+    )
+    Validation.objects.bulk_create(
+        Validation(task=task, annotation_id=annotation)
+        for task, assignment in zip(tasks, plan, strict=True)
+        for annotation in assignment.annotations
+    )
+    if study.decoys:
+        add_decoys(study, board, [(task, a) for task, a in zip(tasks, plan, strict=True) if a.annotations])
+    return tasks

@@ -1,0 +1,73 @@
+"""A person's own tasks, and the order in which they come."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+
+from annotation.events import Person
+from annotation.models import Study, Task
+from summarization.access import ANNOTATE, MANAGE
+
+
+@dataclass(frozen=True)
+class Pile:
+    study: str
+    kind: str
+    left: int
+    done: int
+    waits_for_practice: bool
+
+
+def tasks_of(user: Person) -> QuerySet[Task]:
+    """An admin writes references in any study. All else needs an annotator who is a member, and no draft."""
+    mine = Task.objects.filter(rater__user=user)
+    reference = Q(purpose=Task.Purpose.REFERENCE)
+    work = Q(rater__is_member=True) & ~Q(study__status=Study.Status.DRAFT) & ~reference
+    allowed = [rule for rule, role in ((reference, MANAGE), (work, ANNOTATE)) if user.has_perm(role)]
+    return mine.filter(Q.create(allowed, Q.OR)) if allowed else mine.none()
+
+
+def waits_for_practice(task: Task) -> bool:
+    return (
+        task.study.require_practice
+        and task.purpose == Task.Purpose.WORK
+        and task.is_unfinished
+        and _practice_left().filter(rater=task.rater_id).exists()
+    )
+
+
+def next_task(user: Person, kind: str | None = None, *, like: Task | None = None) -> Task | None:
+    """Practice first, then what was begun. After a task, more of its study and kind come before any other."""
+    ready = _ready(user).only("key").order_by("purpose", "-status", "kind", "position")
+    if kind:
+        return ready.filter(kind=kind).first()
+    return (ready.filter(study=like.study_id, kind=like.kind).first() if like else None) or ready.first()
+
+
+def piles_of(user: Person) -> Iterator[Pile]:
+    rows = (
+        tasks_of(user)
+        .filter(status__in=Task.LIVE, study__status=Study.Status.OPEN)
+        .values("study__name", "kind", "purpose", "rater", "study__require_practice")
+        .annotate(left=Count("pk", filter=Q(status__in=Task.UNFINISHED)), total=Count("pk"))
+        .order_by("study__name", "purpose", "kind")
+    )
+    practising = {row["rater"] for row in rows if row["purpose"] == Task.Purpose.PRACTICE and row["left"]}
+    for row in rows:
+        is_work = row["purpose"] == Task.Purpose.WORK
+        waits = is_work and row["study__require_practice"] and row["rater"] in practising
+        yield Pile(
+            row["study__name"], row["kind" if is_work else "purpose"], row["left"], row["total"] - row["left"], waits
+        )
+
+
+def _ready(user: Person) -> QuerySet[Task]:
+    blocked = Q(purpose=Task.Purpose.WORK, study__require_practice=True) & Exists(
+        _practice_left().filter(rater=OuterRef("rater"))
+    )
+    return tasks_of(user).filter(status__in=Task.UNFINISHED, study__status=Study.Status.OPEN).exclude(blocked)
+
+
+def _practice_left() -> QuerySet[Task]:
+    return Task.objects.filter(purpose=Task.Purpose.PRACTICE, status__in=Task.UNFINISHED)

@@ -1,0 +1,136 @@
+"""What a person does with a task: open it, save it, submit it or hand it back. Call these with its row locked."""
+
+from typing import Any, Protocol
+
+from django.utils import timezone
+
+from annotation.desk import drafts
+from annotation.desk.choices import Choices
+from annotation.desk.notes import Notes
+from annotation.desk.queue import waits_for_practice
+from annotation.desk.values import expect, text
+from annotation.desk.verdicts import Verdicts
+from annotation.events import log
+from annotation.members import hand_out_practice
+from annotation.models import Study, Task
+from annotation.plans import apply_standing_validation
+from summarization.errors import Refused
+
+COMMENT = "comment"  # the entry that every kind of task has
+
+
+class Screen(Protocol):
+    def page_data(self) -> dict[str, Any]: ...
+
+    def clean(self, key: str, value: Any) -> Any:
+        """The value as it is kept in the draft. It may be unfinished, but not wrong."""
+
+    def commit(self, values: dict[str, Any]) -> None:
+        """Refuse an unfinished draft; store a finished one as rows."""
+
+
+def screen_for(task: Task) -> Screen:
+    screens: dict[str, Any] = {"annotate": Notes, "validate": Verdicts, "compare": Choices}
+    return screens[task.kind](task)
+
+
+def why_read_only(task: Task) -> str:
+    if task.status == Task.Status.SUBMITTED:
+        return "This task is submitted. An admin can reopen it."
+    if task.status == Task.Status.RETURNED:
+        return "You handed this task back."
+    if task.status == Task.Status.WITHDRAWN:
+        return "An admin has taken this task off your list. What you wrote is kept."
+    if task.purpose != Task.Purpose.REFERENCE and task.study.status != Study.Status.OPEN:
+        return "The study is closed. What you wrote is kept."
+    return ""
+
+
+def open_task(task: Task) -> None:
+    """From here on the person counts as having seen it."""
+    if task.status == Task.Status.ASSIGNED:
+        unopened = Task.objects.filter(pk=task.pk, status=Task.Status.ASSIGNED)
+        unopened.update(status=Task.Status.STARTED, touched_at=timezone.now())
+
+
+def save_draft(task: Task, changes: Any, seconds: Any) -> dict[str, str]:
+    """Take each change that is news, and return why any was refused.
+
+    A repeat or an older change does nothing. Nor does one that clashes with another tab's: the browser sees that
+    from the clocks in the reply, and asks its user.
+    """
+    screen, problems = screen_for(task), {}
+    for key, change in expect(changes, dict).items():
+        clock = drafts.clean_counts(expect(change, dict).get("clock"))
+        stored = drafts.clock_of(task.draft, drafts.clean_name(key))
+        if drafts.includes(stored, clock) or not drafts.includes(clock, stored):
+            continue
+        try:
+            if task.status == Task.Status.SUBMITTED:
+                raise Refused("The task was submitted before this change arrived.")
+            value = text(change.get("value")) if key == COMMENT else screen.clean(key, change.get("value"))
+            drafts.put(task.draft, key, value, clock)
+            task.revision += 1
+        except Refused as refusal:
+            problems[key] = str(refusal)
+    if task.status != Task.Status.SUBMITTED:
+        _record_time(task, drafts.clean_counts(seconds))
+        Task.objects.filter(pk=task.pk).update(
+            draft=task.draft,
+            revision=task.revision,
+            comment=drafts.values_of(task.draft).get(COMMENT, "").strip(),
+            seconds_by_tab=task.seconds_by_tab,
+            active_seconds=task.active_seconds,
+            status=Task.Status.STARTED if task.is_unfinished else task.status,
+            touched_at=timezone.now(),
+        )
+    return problems
+
+
+def submit_task(task: Task, revision: int, *, nothing_confusing: bool = False) -> None:
+    """`revision` is that of the draft which the person is looking at. Submitting again does nothing."""
+    if task.status == Task.Status.SUBMITTED:
+        return
+    _check_writable(task)
+    if revision != task.revision:
+        raise Refused("This task was changed in another tab. The changes are here now: look them over, then submit.")
+    values = {key: value for key, value in drafts.values_of(task.draft).items() if key != COMMENT}
+    if task.kind == Task.Kind.ANNOTATE and bool(values) == nothing_confusing:
+        raise Refused("A task has either notes or “nothing confusing”: one of the two, and not both.")
+    screen_for(task).commit(values)
+    task.status, task.submitted_at = Task.Status.SUBMITTED, timezone.now()
+    task.touched_at = task.submitted_at
+    task.save(update_fields=["status", "submitted_at", "touched_at", "remarks"])
+    if task.purpose == Task.Purpose.REFERENCE:
+        hand_out_practice(task.study)
+    elif task.kind == Task.Kind.ANNOTATE:
+        apply_standing_validation(task.study, task.summary.book_id)
+
+
+def hand_back(task: Task, reason: Any) -> None:
+    if task.status == Task.Status.RETURNED:
+        return
+    _check_writable(task)
+    if task.purpose != Task.Purpose.WORK:
+        raise Refused("Practice cannot be handed back. Leave the admin a comment instead.")
+    task.return_reason = text(reason).strip()
+    if not task.return_reason:
+        raise Refused("Say why you are handing the task back.")
+    task.status, task.touched_at = Task.Status.RETURNED, timezone.now()
+    task.save(update_fields=["status", "return_reason", "touched_at"])
+    log(task.study, task.rater.user, "handed back", f"{task.summary}: {task.return_reason}")
+
+
+def _check_writable(task: Task) -> None:
+    if reason := why_read_only(task):
+        raise Refused(reason)
+    if waits_for_practice(task):
+        raise Refused("Finish the practice tasks first.")
+
+
+def _record_time(task: Task, seconds: dict[str, int]) -> None:
+    """Each tab reports its own running total, so that a repeated report adds nothing."""
+    for tab, total in seconds.items():
+        if total > task.seconds_by_tab.get(tab, 0) and len(task.seconds_by_tab) < drafts.MAX_TABS:
+            task.active_seconds += total - task.seconds_by_tab.get(tab, 0)
+            task.seconds_by_tab[tab] = total

@@ -1,0 +1,155 @@
+from typing import Any
+
+from django import forms
+from django.contrib.auth import get_user_model
+
+from annotation.models import ErrorType, Rater, Study
+from annotation.planning.annotating import AnnotationDesign
+from annotation.planning.reviewing import ComparisonDesign, ValidationDesign
+from summarization.models import System
+
+MAX_ERROR_TYPES = 30
+
+
+class SystemsForm(forms.Form):
+    systems = forms.ModelMultipleChoiceField(
+        System.objects.all(),
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+        help_text="The study holds all of their summaries, those made later too.",
+    )
+
+
+class NewStudyForm(SystemsForm):
+    name = forms.CharField(max_length=200)
+    field_order = ["name"]
+
+
+class StudySettingsForm(forms.ModelForm):
+    class Meta:
+        model = Study
+        fields = [
+            "name",
+            "guidelines",
+            "grouping",
+            "small_team",
+            "widen_spans",
+            "require_practice",
+            "decoys",
+            "seed",
+            "credit",
+        ]
+        widgets = {"credit": forms.Textarea({"rows": 2}), "grouping": forms.RadioSelect}
+
+
+class ErrorTypeForm(forms.ModelForm):
+    class Meta:
+        model = ErrorType
+        fields = ["name", "definition", "example"]
+        widgets = {"definition": forms.Textarea({"rows": 2}), "example": forms.Textarea({"rows": 2})}
+
+    def clean_name(self) -> str:
+        name = " ".join(self.cleaned_data["name"].split())
+        others = self.instance.study.error_types.exclude(pk=self.instance.pk).values_list("name", flat=True)
+        if set(name) & set(",;|"):
+            raise forms.ValidationError("Leave out commas, semicolons and bars: they separate types in files.")
+        if name.casefold() in map(str.casefold, others):
+            raise forms.ValidationError("The study already has a type of that name.")
+        if len(others) >= MAX_ERROR_TYPES:
+            raise forms.ValidationError(f"A study has at most {MAX_ERROR_TYPES} types.")
+        return name
+
+
+class StudyForm(forms.Form):
+    """A form whose choices come from one study."""
+
+    def __init__(self, study: Study, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.study = study
+        for name, choices in self.choices().items():
+            self.fields[name].queryset = choices  # type: ignore[attr-defined]
+
+    def choices(self) -> dict[str, Any]:
+        return {}
+
+
+class MembersForm(StudyForm):
+    people = forms.ModelMultipleChoiceField(None, widget=forms.CheckboxSelectMultiple, label="Annotators to add")
+
+    def choices(self) -> dict[str, Any]:
+        annotators = get_user_model().objects.filter(is_active=True, is_annotator=True)
+        return {"people": annotators.exclude(raters__in=self.study.members)}
+
+
+class PersonField(forms.ModelChoiceField):
+    def label_from_instance(self, rater: Any) -> str:
+        return rater.real_name
+
+
+class PersonForm(StudyForm):
+    person = PersonField(None, empty_label="Choose a person", error_messages={"required": "Choose a person first."})
+
+    def choices(self) -> dict[str, Any]:
+        return {"person": self.study.members.select_related("user")}
+
+
+def _percent(label: str, initial: int, least: int, help_text: str = "") -> forms.IntegerField:
+    return forms.IntegerField(label=label, initial=initial, min_value=least, max_value=100, help_text=help_text)
+
+
+def _people(label: str) -> forms.IntegerField:
+    return forms.IntegerField(label=label, initial=1, min_value=1, max_value=50)
+
+
+class AnnotationPlanForm(StudyForm):
+    per_summary = _people("Annotators per summary")
+    double_share = _percent("Percent annotated twice", 0, 0, "Agreement between people is measured on these.")
+    grouping = forms.ChoiceField(
+        label="A book’s summaries",
+        choices=Study.Grouping.choices,
+        widget=forms.RadioSelect,
+        help_text="Keep them apart if one reading must not inform the next.",
+    )
+
+    def design(self) -> AnnotationDesign:
+        self.study.grouping = self.cleaned_data["grouping"]
+        return AnnotationDesign(self.cleaned_data["per_summary"], self.cleaned_data["double_share"] / 100)
+
+
+class ValidationPlanForm(StudyForm):
+    people = forms.BooleanField(label="Validate people’s annotations", required=False, initial=True)
+    judges = forms.ModelMultipleChoiceField(
+        None, label="And those of these judge runs", required=False, widget=forms.CheckboxSelectMultiple
+    )
+    share = _percent("Percent of summaries", 100, 1, "Each is drawn with this chance, with all of its annotations.")
+    validators = _people("Validators per annotation")
+    standing = forms.BooleanField(label="Keep planning as submissions arrive", required=False)
+
+    def choices(self) -> dict[str, Any]:
+        return {"judges": self.study.raters.filter(source=Rater.Source.JUDGE)}
+
+    def clean(self) -> None:
+        if not self.cleaned_data.get("people") and not self.cleaned_data.get("judges"):
+            raise forms.ValidationError("Choose whose annotations to validate.")
+
+    def design(self) -> ValidationDesign:
+        data = self.cleaned_data
+        return ValidationDesign(data["people"], [j.pk for j in data["judges"]], data["share"] / 100, data["validators"])
+
+
+class ComparisonPlanForm(StudyForm):
+    system_a = forms.ModelChoiceField(None, label="Compare")
+    system_b = forms.ModelChoiceField(None, label="With", help_text="Which one is on the left is drawn for each task.")
+    share = _percent("Percent of books", 100, 1)
+    raters = _people("People per pair")
+
+    def choices(self) -> dict[str, Any]:
+        return {"system_a": self.study.systems.all(), "system_b": self.study.systems.all()}
+
+    def clean(self) -> None:
+        if not self.errors and self.cleaned_data["system_a"] == self.cleaned_data["system_b"]:
+            raise forms.ValidationError("Choose two different systems.")
+
+    def design(self) -> ComparisonDesign:
+        data = self.cleaned_data
+        return ComparisonDesign(data["system_a"].name, data["system_b"].name, data["share"] / 100, data["raters"])

@@ -1,0 +1,61 @@
+"""Who is in a study, and the practice that each of them gets."""
+
+from collections.abc import Iterable
+
+from django.db.models import QuerySet
+
+from annotation.events import Person, log
+from annotation.models import Annotation, Rater, Study, Task
+from annotation.studies import locked, rater_for
+from summarization.errors import Refused
+from summarization.models import Summary
+
+PRACTICE_POSITION = -1  # ahead of all real work
+
+
+def add_members(study: Study, users: Iterable[Person], actor: Person) -> None:
+    with locked(study):
+        raters = [rater_for(study, user) for user in users]
+        Rater.objects.filter(pk__in=[rater.pk for rater in raters]).update(is_member=True)
+        hand_out_practice(study)
+        if raters:
+            log(study, actor, "added", ", ".join(rater.real_name for rater in raters))
+
+
+def remove_member(rater: Rater, actor: Person) -> None:
+    """Their work stays. Their unfinished tasks wait to be moved."""
+    rater.is_member = False
+    rater.save(update_fields=["is_member"])
+    log(rater.study, actor, "removed", rater.real_name)
+
+
+def references(study: Study) -> QuerySet[Task]:
+    return study.tasks.filter(purpose=Task.Purpose.REFERENCE)
+
+
+def start_reference(study: Study, summary: Summary, author: Person) -> Task:
+    """Set a book aside for practice. Its author marks the summary on the desk, like any annotator."""
+    with locked(study):
+        if study.tasks.filter(summary__book=summary.book, rater__user__isnull=False).exists():
+            raise Refused(f"People already have tasks on “{summary.book}”. Choose a book that nobody has.")
+        log(study, author, "set practice", str(summary))
+        rater = rater_for(study, author)
+        return Task.objects.create(study=study, rater=rater, summary=summary, purpose=Task.Purpose.REFERENCE)
+
+
+def hand_out_practice(study: Study) -> None:
+    ready = references(study).filter(status=Task.Status.SUBMITTED).values_list("summary", flat=True)
+    members = list(study.members)
+    Task.objects.bulk_create(
+        (
+            Task(study=study, rater=rater, summary_id=pk, purpose=Task.Purpose.PRACTICE, position=PRACTICE_POSITION)
+            for pk in ready
+            for rater in members
+        ),
+        ignore_conflicts=True,
+    )
+
+
+def reference_annotations(practice: Task) -> QuerySet[Annotation]:
+    reference = references(practice.study).filter(summary=practice.summary_id)
+    return Annotation.objects.filter(task__in=reference).prefetch_related("types").order_by("start")

@@ -1,0 +1,100 @@
+"""The state of a study as planners see it, and the rules that every assignment keeps, by plan or by hand."""
+
+import hashlib
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+
+class Piece(NamedTuple):
+    """A summary."""
+
+    id: int
+    book: str
+    system: str
+    words: int
+
+
+class Assignment(NamedTuple):
+    kind: str
+    rater: int
+    piece: Piece
+    other: Piece | None = None
+    annotations: tuple[int, ...] = ()
+
+
+class Held(NamedTuple):
+    """A task that exists. One that is neither live nor finished was opened, then handed back or withdrawn."""
+
+    assignment: Assignment
+    live: bool = True
+    finished: bool = False
+
+
+@dataclass(frozen=True)
+class Rules:
+    seed: int
+    apart: bool = False
+    small_team: bool = False
+
+
+class Board:
+    def __init__(self, rules: Rules, people: dict[int, str], held: Iterable[Held] = ()) -> None:
+        self.rules = rules
+        self.people = people  # rater id to pseudonym, for those who can be given work
+        self.annotators: dict[int, set[int]] = defaultdict(set)  # of a summary, now
+        self.comparers: dict[frozenset[int], dict[int, bool]] = defaultdict(dict)  # of a pair, and whether still
+        self.load: dict[str, Counter[int]] = defaultdict(Counter)  # words, by kind of task and person
+        self.system_load: dict[str, Counter[int]] = defaultdict(Counter)
+        self._read: dict[tuple[int, str], set[int]] = defaultdict(set)
+        self._unfinished: set[tuple[int, str]] = set()
+        self._reviews: set[tuple[int, str]] = set()
+        self._marks_seen: set[tuple[int, int]] = set()
+        for task in held:
+            self.add(*task)
+
+    def add(self, assignment: Assignment, live: bool = True, finished: bool = False) -> Assignment:
+        kind, rater, piece, other, _ = assignment
+        if live:
+            self.load[kind][rater] += piece.words + (other.words if other else 0)
+        if kind != "annotate":
+            self._reviews.add((rater, piece.book))
+            if other:
+                self.comparers[frozenset((piece.id, other.id))][rater] = live
+            else:
+                self._marks_seen.add((rater, piece.id))
+            return assignment
+        self._read[rater, piece.book].add(piece.id)
+        if live:
+            self.annotators[piece.id].add(rater)
+            self.system_load[piece.system][rater] += piece.words
+            if not finished:
+                self._unfinished.add((rater, piece.book))
+        return assignment
+
+    def has_had(self, rater: int, piece: Piece) -> bool:
+        return piece.id in self._read.get((rater, piece.book), ())
+
+    def why_not_reopen(self, rater: int, piece: Piece) -> str:
+        return "has seen this summary with others’ marks" if (rater, piece.id) in self._marks_seen else ""
+
+    def why_not_annotate(self, rater: int, piece: Piece) -> str:
+        if not self.rules.small_team and (rater, piece.book) in self._reviews:
+            return "validates or compares this book"
+        if self.rules.apart and self._read.get((rater, piece.book), set()) - {piece.id}:
+            return "has another summary of this book"
+        return self.why_not_reopen(rater, piece)
+
+    def why_not_review(self, rater: int, book: str) -> str:
+        if self.rules.small_team:
+            return "has not yet submitted this book" if (rater, book) in self._unfinished else ""
+        return "annotates this book" if self._read.get((rater, book)) else ""
+
+    def draw(self, *about: object) -> float:
+        """A random number in [0, 1) that depends only on the seed and on what it is about, so top-ups agree."""
+        digest = hashlib.blake2b(repr((self.rules.seed, *about)).encode(), digest_size=6).digest()
+        return int.from_bytes(digest) / 2**48
+
+    def shuffled_people(self) -> list[int]:
+        return sorted(self.people, key=lambda rater: self.draw("person", self.people[rater]))

@@ -1,0 +1,98 @@
+"""Giving annotations to validators, and pairs of summaries to comparers."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from annotation.planning.board import Assignment, Board, Piece
+from summarization.errors import Refused
+
+
+class Mark(NamedTuple):
+    """An annotation that may be validated."""
+
+    id: int
+    piece: Piece
+    author: int
+    validators: dict[int, bool]  # everyone who has had it, and whether they still do
+
+
+@dataclass(frozen=True)
+class ValidationDesign:
+    people: bool = True
+    judges: Sequence[int] = ()
+    share: float = 1.0
+    validators: int = 1
+
+
+@dataclass(frozen=True)
+class ComparisonDesign:
+    system_a: str
+    system_b: str
+    share: float = 1.0
+    raters: int = 1
+
+
+def plan_validation(
+    board: Board, marks: Sequence[Mark], design: ValidationDesign, *, partial: bool = False
+) -> list[Assignment]:
+    """With `partial`, annotations that nobody may validate yet are passed over rather than refused."""
+    by_piece: dict[Piece, list[Mark]] = defaultdict(list)
+    for mark in marks:
+        # The share is of summaries: a validator has to read the whole of one for any annotation in it.
+        if board.draw("validate", mark.piece.book, mark.piece.system) < design.share:
+            by_piece[mark.piece].append(mark)
+    people, load = board.shuffled_people(), board.load["validate"]
+    plan, short = [], []
+    for piece in sorted(by_piece, key=lambda piece: (-piece.words, piece.book, piece.system)):
+        lacking = {mark.id: design.validators - sum(mark.validators.values()) for mark in by_piece[piece]}
+        authors = {mark.author for mark in by_piece[piece]}
+        # Someone who wrote none of the marks can take them all in one reading.
+        for rater in sorted(people, key=lambda rater: (rater in authors, load[rater])):
+            if max(lacking.values()) <= 0:
+                break
+            takes = [m.id for m in by_piece[piece] if lacking[m.id] > 0 and rater not in (m.author, *m.validators)]
+            if takes and not board.why_not_review(rater, piece.book):
+                plan.append(board.add(Assignment("validate", rater, piece, annotations=tuple(takes))))
+                lacking |= {pk: lacking[pk] - 1 for pk in takes}
+        if max(lacking.values()) > 0:
+            short.append((piece.book, max(lacking.values())))
+    if short and not partial:
+        raise Refused(_explain(board, short, "validator"))
+    return plan
+
+
+def plan_comparison(board: Board, pieces: Sequence[Piece], design: ComparisonDesign) -> list[Assignment]:
+    firsts, seconds = ({p.book: p for p in pieces if p.system == name} for name in (design.system_a, design.system_b))
+    books = sorted(firsts.keys() & seconds.keys(), key=lambda book: board.draw("compare", book))
+    if not books:
+        raise Refused(f"No book in the study has a summary by both {design.system_a} and {design.system_b}.")
+    people, load = board.shuffled_people(), board.load["compare"]
+    plan, short = [], []
+    for book in books[: max(1, round(design.share * len(books)))]:
+        pair = sorted((firsts[book], seconds[book]), key=lambda piece: piece.system)
+        comparers = board.comparers[frozenset(piece.id for piece in pair)]
+        lacking = max(0, design.raters - sum(comparers.values()))
+        able = [rater for rater in people if rater not in comparers and not board.why_not_review(rater, book)]
+        for rater in sorted(able, key=load.__getitem__)[:lacking]:
+            left, right = pair if board.draw("side", book, board.people[rater]) < 0.5 else pair[::-1]
+            plan.append(board.add(Assignment("compare", rater, left, right)))
+        if len(able) < lacking:
+            short.append((book, lacking - len(able)))
+    if short:
+        raise Refused(_explain(board, short, "rater"))
+    return plan
+
+
+def _explain(board: Board, short: list[tuple[str, int]], role: str) -> str:
+    book, more = max(short, key=lambda shortage: shortage[1])
+    if board.rules.small_team:
+        rule, remedy = "their own work, or a book that they have yet to submit", "wait for submissions"
+    else:
+        rule, remedy = "a book that they annotate", "turn on “Small team” in the study’s settings"
+    others = f", and {len(short) - 1} other summaries lack some too" if len(short) > 1 else ""
+    return (
+        f"“{book}” lacks {more} {role}{'s' * (more > 1)}{others}: nobody may be given {rule}. "
+        f"Add {more} more to the study, ask for fewer {role}s, or {remedy}."
+    )

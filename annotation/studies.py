@@ -1,0 +1,119 @@
+"""Creating a study, and choosing its contents, types and people."""
+
+import re
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
+from itertools import count
+
+from django.db import transaction
+from django.utils.text import slugify
+
+from annotation import protocol
+from annotation.events import Person, log
+from annotation.models import ErrorType, Rater, Study, Task
+from summarization.database import exclusively
+from summarization.errors import Refused
+from summarization.models import Book, System
+
+DEFAULT_SLUG = "main"
+
+
+def locked(study: Study) -> AbstractContextManager[None]:
+    """Held while tasks are given out or taken back, so that no rule is checked against a stale picture."""
+    return exclusively(f"study {study.pk}")
+
+
+def draft_study(name: str) -> Study:
+    """An unsaved study, with a slug that is free."""
+    base = slugify(name)[:44].strip("-") or "study"
+    taken = {"new", *Study.objects.values_list("slug", flat=True)}
+    return Study(
+        name=name, slug=next(slug for n in count(1) if (slug := base if n == 1 else f"{base}-{n}") not in taken)
+    )
+
+
+@transaction.atomic
+def create_study(study: Study, *, with_types: bool = True) -> Study:
+    study.guidelines = study.guidelines or protocol.GUIDELINES
+    study.save()
+    if with_types:
+        ErrorType.objects.bulk_create(
+            ErrorType(study=study, name=name, definition=definition, example=example)
+            for name, definition, example in protocol.ERROR_TYPES
+        )
+    return study
+
+
+def find_study(slug: str | None) -> Study:
+    """The study that a command means. The sample counts as the only one just while there is no other."""
+    study = _named_or_only(slug) or (None if slug else Study.objects.first())
+    if study is None:
+        known = ", ".join(Study.objects.values_list("slug", flat=True))
+        raise Refused(f"There is no study “{slug}”. There are: {known}." if known else "There is no study yet.")
+    return study
+
+
+def find_or_draft_study(slug: str | None) -> Study:
+    """The study that a command means, or a new unsaved one. Real data never lands in the sample unasked."""
+    study = _named_or_only(slug) or Study(slug=slug or DEFAULT_SLUG, name=slug or "Main study")
+    if not re.fullmatch(r"[\w-]{1,50}", study.slug, re.ASCII) or study.slug == "new":
+        raise Refused("A study's slug is up to 50 letters, digits, hyphens and underscores, and not “new”.")
+    return study
+
+
+def _named_or_only(slug: str | None) -> Study | None:
+    if slug:
+        return Study.objects.filter(slug=slug).first()
+    studies = list(Study.objects.filter(is_sample=False))
+    if len(studies) > 1:
+        raise Refused(f"Say which study with --study: {', '.join(study.slug for study in studies)}.")
+    return studies[0] if studies else None
+
+
+def set_status(study: Study, status: str, actor: Person) -> None:
+    if status not in Study.Status.values:
+        raise Refused("A study is a draft, open or closed.")
+    study.status = status
+    study.save(update_fields=["status"])
+    log(study, actor, "set status", status)
+
+
+def choose_systems(study: Study, systems: Iterable[System]) -> None:
+    with locked(study):
+        study.systems.set(systems)
+        _check_nothing_orphaned(study)
+
+
+def choose_books(study: Study, book_ids: list[int], *, included: bool) -> None:
+    books = Book.objects.filter(pk__in=book_ids)
+    with locked(study):
+        (study.books_left_out.remove if included else study.books_left_out.add)(*books)
+        _check_nothing_orphaned(study)
+
+
+def _check_nothing_orphaned(study: Study) -> None:
+    kept = study.summaries
+    comparisons = study.tasks.filter(other_summary__isnull=False)
+    if task := study.tasks.exclude(summary__in=kept).first() or comparisons.exclude(other_summary__in=kept).first():
+        raise Refused(f"There are tasks on “{task.summary.book}”, so it and its systems stay in the study.")
+
+
+def delete_error_type(error_type: ErrorType) -> None:
+    study = error_type.study
+    with locked(study):
+        drafts = study.tasks.filter(kind=Task.Kind.ANNOTATE, revision__gt=0).exclude(status=Task.Status.SUBMITTED)
+        notes = (entry["value"] for draft in drafts.values_list("draft", flat=True) for entry in draft.values())
+        if error_type.labels.exists() or any(isinstance(n, dict) and error_type.pk in n["types"] for n in notes):
+            raise Refused(f"“{error_type}” is in use, so it cannot be deleted.")
+        if study.error_types.count() == 1:
+            raise Refused("A study needs at least one error type. Add another first.")
+        error_type.delete()
+
+
+def rater_for(study: Study, user: Person) -> Rater:
+    """The person as a rater of this study, under a pseudonym that never changes. Call it with the study locked."""
+    if rater := study.raters.filter(user=user).first():
+        return rater
+    taken = set(study.raters.values_list("name", flat=True))
+    name = next(name for number in count(1) if (name := f"annotator-{number}") not in taken)
+    return Rater.objects.create(study=study, user=user, name=name)

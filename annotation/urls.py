@@ -1,0 +1,34 @@
+from django.urls import include, path
+
+from annotation.views import assignments, desk, people, studies
+
+study_patterns = [
+    path("", studies.overview, name="study"),
+    path("settings/", studies.study_settings, name="study-settings"),
+    path("status/", studies.study_status, name="study-status"),
+    path("contents/", studies.contents, name="study-contents"),
+    path("types/new/", studies.error_type_edit, name="error-type-new"),
+    path("types/<int:pk>/", studies.error_type_edit, name="error-type"),
+    path("types/<int:pk>/delete/", studies.error_type_delete, name="error-type-delete"),
+    path("log/", studies.event_log, name="study-log"),
+    path("people/", people.people, name="study-people"),
+    path("people/<int:pk>/remove/", people.member_remove, name="member-remove"),
+    path("practice/", people.practice, name="study-practice"),
+    path("assign/", assignments.plan, {"what": "annotation"}, name="study-assign"),
+    path("assign/validation/", assignments.plan, {"what": "validation"}, name="plan-validation"),
+    path("assign/comparison/", assignments.plan, {"what": "comparison"}, name="plan-comparison"),
+    path("assign/grid/", assignments.grid, name="study-grid"),
+    path("tasks/", assignments.task_list, name="study-tasks"),
+]
+
+urlpatterns = [
+    path("tasks/<uuid:key>/save/", desk.save, name="task-save"),
+    path("tasks/<uuid:key>/", desk.task_page, name="task"),
+    path("tasks/<uuid:key>/submit/", desk.submit, name="task-submit"),
+    path("tasks/<uuid:key>/hand-back/", desk.hand_back, name="task-hand-back"),
+    path("tasks/", desk.home, name="tasks"),
+    path("tasks/next/", desk.next_task, name="task-next"),
+    path("studies/", studies.study_list, name="studies"),
+    path("studies/new/", studies.study_new, name="study-new"),
+    path("studies/<slug:slug>/", include(study_patterns)),
+]

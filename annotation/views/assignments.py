@@ -1,0 +1,132 @@
+import re
+
+from django.contrib import messages
+from django.db.models import Q
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from annotation import assigning, progress
+from annotation.boards import assignable
+from annotation.forms import AnnotationPlanForm, ComparisonPlanForm, PersonForm, ValidationPlanForm
+from annotation.grid import Pair, change_grid, grid_rows
+from annotation.models import Rater, Study, Task
+from annotation.plans import apply_plan, draw_up
+from annotation.views.access import study_page
+from summarization.access import MANAGE
+from summarization.errors import Refused
+from summarization.models import Book
+from summarization.web import chosen_ids, paginate, posted, query, refusals_as_messages, refusals_on, search
+
+GRID_COLUMNS = 12
+PLAN_FORMS: dict[str, type[AnnotationPlanForm | ValidationPlanForm | ComparisonPlanForm]] = {
+    "annotation": AnnotationPlanForm,
+    "validation": ValidationPlanForm,
+    "comparison": ComparisonPlanForm,
+}
+TASK_FILTERS = {
+    "unfinished": Q(status__in=Task.UNFINISHED),
+    "submitted": Q(status=Task.Status.SUBMITTED),
+    "handed back": Q(status=Task.Status.RETURNED),
+    "withdrawn": Q(status=Task.Status.WITHDRAWN),
+    "with a comment": Q(comment__gt=""),
+    "implausibly fast": progress.TOO_FAST,
+}
+
+
+@study_page(MANAGE)
+def plan(request: HttpRequest, study: Study, what: str) -> HttpResponse:
+    initial = {"grouping": study.grouping}
+    if what == "validation" and (design := study.standing_validation):
+        initial = design | {"share": round(design["share"] * 100), "standing": True}
+    form = PLAN_FORMS[what](study, posted(request), initial=initial)
+    context = {"study": study, "form": form, "what": what}
+    if form.is_valid():
+        standing = form.cleaned_data.get("standing", False)
+        if "apply" in request.POST:
+            with refusals_as_messages(request):
+                count = apply_plan(
+                    study, form.design(), request.user, fingerprint=request.POST["apply"], standing=standing
+                )
+                later = " More will follow as submissions arrive." if standing else ""
+                messages.success(request, f"Tasks assigned: {count}.{later}")
+                return redirect(study)
+        with refusals_on(form):
+            preview = draw_up(study, form.design(), partial=standing)
+            context |= {"plan": preview, "shares": preview.shares(study), "standing": standing}
+    return render(request, "annotation/plan.html", context)
+
+
+@study_page(MANAGE)
+def grid(request: HttpRequest, study: Study) -> HttpResponse:
+    books = search(request, Book.objects.filter(pk__in=assignable(study).values("book")), "key", "title")
+    if request.method == "POST":
+        with refusals_as_messages(request):
+            if "bulk" in request.POST:
+                ids = (
+                    books.values_list("pk", flat=True) if "everything" in request.POST else chosen_ids(request, "book")
+                )
+                rater = _chosen_person(request, study)
+                pairs: set[Pair] = {(rater.pk, book) for book in ids}
+                give, take = (pairs, set()) if request.POST["bulk"] == "assign" else (set(), pairs)
+            else:
+                # Only what this admin changed, so that a page left open undoes nobody else's work.
+                before, after = _cells(request, "was"), _cells(request, "cell")
+                give, take = after - before, before - after
+            given, taken = change_grid(study, give, take, request.user)
+            messages.success(request, f"Tasks assigned: {given}. Taken back: {taken}.")
+        return redirect(request.get_full_path())
+    page = paginate(request, books)
+    people = study.members.select_related("user").filter(user__username__icontains=query(request, "person"))
+    columns = paginate(request, people, GRID_COLUMNS, parameter="columns")
+    context = {
+        "study": study,
+        "page": page,
+        "columns": columns,
+        "rows": grid_rows(study, list(page), list(columns)),
+        "form": PersonForm(study),
+    }
+    return render(request, "annotation/grid.html", context)
+
+
+@study_page(MANAGE)
+def task_list(request: HttpRequest, study: Study) -> HttpResponse:
+    tasks = progress.people_tasks(study).filter(TASK_FILTERS.get(query(request, "show"), Q()))
+    for name, field in (("kind", "kind"), ("rater", "rater__name")):
+        if value := query(request, name):
+            tasks = tasks.filter(**{field: value})
+    tasks = search(request, tasks, "summary__book__key", "summary__book__title", "summary__system__name", "comment")
+    if request.method == "POST":
+        picked = tasks.values("pk") if "everything" in request.POST else chosen_ids(request, "task")
+        chosen, action = study.tasks.filter(pk__in=picked), request.POST.get("action")
+        with refusals_as_messages(request):
+            if action == "move":
+                count = assigning.move_tasks(study, chosen, _chosen_person(request, study), request.user)
+                messages.success(request, f"Unfinished tasks moved: {count}.")
+            elif action == "withdraw":
+                count = assigning.withdraw_tasks(study, chosen, request.user)
+                messages.success(request, f"Unfinished tasks taken back: {count}.")
+            elif action == "reopen":
+                messages.success(request, f"Tasks reopened: {assigning.reopen_tasks(study, chosen, request.user)}.")
+        return redirect(request.get_full_path())
+    rows = tasks.select_related("rater__user", "summary__book", "summary__system").defer("draft", "summary__text")
+    context = {
+        "study": study,
+        "page": paginate(request, rows.order_by("rater", "kind", "position", "pk")),
+        "form": PersonForm(study),
+        "filters": TASK_FILTERS,
+        "kinds": Task.Kind.values,
+        "raters": study.raters.filter(source=Rater.Source.HUMAN).select_related("user"),
+    }
+    return render(request, "annotation/tasks.html", context)
+
+
+def _chosen_person(request: HttpRequest, study: Study) -> Rater:
+    form = PersonForm(study, request.POST)
+    if not form.is_valid():
+        raise Refused(*map(str, form.errors["person"]))
+    return form.cleaned_data["person"]
+
+
+def _cells(request: HttpRequest, name: str) -> set[Pair]:
+    matches = (re.fullmatch(r"(\d{1,9}):(\d{1,9})", value) for value in request.POST.getlist(name))
+    return {(int(match[1]), int(match[2])) for match in matches if match}

@@ -1,0 +1,137 @@
+"""The annotator's pages, and the three calls that their scripts make."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+from uuid import UUID
+
+from django.contrib import messages
+from django.db import transaction
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.views.decorators.cache import never_cache
+from django.views.decorators.csrf import ensure_csrf_cookie
+from django.views.decorators.http import require_POST
+
+from annotation import protocol
+from annotation.desk import queue, work
+from annotation.desk.values import expect
+from annotation.members import reference_annotations
+from annotation.models import Preference, Task, Validation
+from annotation.studies import locked
+from summarization.access import ANNOTATE, MANAGE, allow
+from summarization.errors import Refused
+from summarization.text.decoding import parse_json
+from summarization.web import paginate, query, search
+
+
+@allow(ANNOTATE, MANAGE)
+def home(request: HttpRequest) -> HttpResponse:
+    opened = queue.tasks_of(request.user).filter(status__in=[Task.Status.STARTED, Task.Status.SUBMITTED])
+    opened = search(request, opened, "summary__text").select_related("study", "summary").defer("draft")
+    following = queue.next_task(request.user)
+    context = {
+        "piles": list(queue.piles_of(request.user)),
+        "next": following,
+        "types": following.study.error_types.all() if following else (),
+        "page": paginate(request, opened.order_by("-touched_at", "pk"), 10),
+        "conditions": protocol.CONDITIONS,
+    }
+    return render(request, "annotation/home.html", context)
+
+
+@allow(ANNOTATE, MANAGE)
+def next_task(request: HttpRequest) -> HttpResponse:
+    return redirect(queue.next_task(request.user, query(request, "kind")) or "tasks")
+
+
+@allow(ANNOTATE, MANAGE)
+@never_cache
+@ensure_csrf_cookie
+def task_page(request: HttpRequest, key: UUID) -> HttpResponse:
+    task = get_object_or_404(_own_tasks(request), key=key)
+    if queue.waits_for_practice(task):
+        messages.info(request, "The practice tasks come first.")
+        return redirect("tasks")
+    work.open_task(task)
+    types = list(task.study.error_types.all())
+    data = {"key": task.key, **_state(task), **work.screen_for(task).page_data()}
+    data["types"] = [{"id": error_type.pk, "name": error_type.name} for error_type in types]
+    context = {
+        "task": task,
+        "study": task.study,
+        "types": types,
+        "data": data,
+        "left": Task.objects.filter(rater=task.rater_id, status__in=Task.UNFINISHED).count(),
+        "conditions": protocol.CONDITIONS,
+        "remarks": protocol.REMARKS,
+        "options": {"verdicts": Validation.Verdict.choices, "reasons": Validation.Reason.choices}
+        if task.kind == Task.Kind.VALIDATE
+        else {"criteria": Preference.Criterion.choices, "choices": Preference.Choice.choices},
+    }
+    if task.purpose == Task.Purpose.PRACTICE and task.status == Task.Status.SUBMITTED:
+        data["reference"] = [
+            {"spans": answer.spans, "question": answer.question, "types": [t.pk for t in answer.types.all()]}
+            for answer in reference_annotations(task)
+        ]
+    return render(request, f"annotation/desk/{task.kind}.html", context)
+
+
+def desk_call(*, locks_study: bool) -> Callable[[Any], Any]:
+    """Run the view on the locked task and a JSON body. The reply always tells how the task stands."""
+
+    def decorate(view: Callable[[HttpRequest, Task, dict[str, Any]], dict[str, Any]]) -> Any:
+        @allow(ANNOTATE, MANAGE)
+        @require_POST
+        @wraps(view)
+        def call(request: HttpRequest, key: UUID) -> HttpResponse:
+            tasks = _own_tasks(request)
+            try:
+                body = expect(parse_json(request.body.decode(errors="replace")), dict)
+                # Study before task, as everywhere: the other order could deadlock with an admin's move.
+                with locked(get_object_or_404(tasks, key=key).study) if locks_study else transaction.atomic():
+                    task = get_object_or_404(tasks.select_for_update(of=["self"]), key=key)
+                    reply = view(request, task, body)
+            except Refused as refusal:
+                return JsonResponse({"error": str(refusal), **_state(get_object_or_404(tasks, key=key))}, status=422)
+            return JsonResponse(reply | _state(task))
+
+        return call
+
+    return decorate
+
+
+@desk_call(locks_study=False)
+def save(request: HttpRequest, task: Task, body: dict[str, Any]) -> dict[str, Any]:
+    return {"problems": work.save_draft(task, body.get("changes", {}), body.get("seconds", {}))}
+
+
+@desk_call(locks_study=True)
+def submit(request: HttpRequest, task: Task, body: dict[str, Any]) -> dict[str, Any]:
+    work.submit_task(task, expect(body.get("revision"), int), nothing_confusing=body.get("nothing_confusing") is True)
+    if task.purpose == Task.Purpose.PRACTICE:
+        return {"next": task.get_absolute_url()}  # which now shows the reference
+    if task.purpose == Task.Purpose.REFERENCE:
+        return {"next": reverse("study-practice", args=[task.study.slug])}
+    return _onwards(request, task)
+
+
+@desk_call(locks_study=True)
+def hand_back(request: HttpRequest, task: Task, body: dict[str, Any]) -> dict[str, Any]:
+    work.hand_back(task, body.get("reason"))
+    return _onwards(request, task)
+
+
+def _own_tasks(request: HttpRequest) -> QuerySet[Task]:
+    return queue.tasks_of(request.user).select_related("study", "summary")
+
+
+def _state(task: Task) -> dict[str, Any]:
+    return {"entries": task.draft, "revision": task.revision, "readOnly": work.why_read_only(task)}
+
+
+def _onwards(request: HttpRequest, task: Task) -> dict[str, Any]:
+    following = queue.next_task(request.user, like=task)
+    return {"next": following.get_absolute_url() if following else reverse("tasks")}

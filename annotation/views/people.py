@@ -1,0 +1,49 @@
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from annotation import members, progress
+from annotation.boards import assignable
+from annotation.forms import MembersForm
+from annotation.models import Rater, Study
+from annotation.views.access import study_page
+from summarization.access import MANAGE
+from summarization.web import chosen_ids, paginate, posted, refusals_as_messages, search
+
+
+@study_page(MANAGE)
+def people(request: HttpRequest, study: Study) -> HttpResponse:
+    form = MembersForm(study, posted(request))
+    if form.is_valid():
+        members.add_members(study, form.cleaned_data["people"], request.user)
+        return redirect("study-people", study.slug)
+    raters = study.raters.filter(source=Rater.Source.HUMAN).select_related("user")
+    page = paginate(request, search(request, raters, "name", "user__username", "user__name"))
+    context = {"study": study, "form": form, "page": page, "standings": progress.standings(study, page)}
+    return render(request, "annotation/people.html", context)
+
+
+@study_page(MANAGE)
+@require_POST
+def member_remove(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
+    rater = get_object_or_404(study.raters, pk=pk)
+    members.remove_member(rater, request.user)
+    messages.success(request, f"{rater.real_name} is out of the study. Their work is kept.")
+    return redirect("study-people", study.slug)
+
+
+@study_page(MANAGE)
+def practice(request: HttpRequest, study: Study) -> HttpResponse:
+    if request.method == "POST":
+        summary = get_object_or_404(study.summaries, pk__in=chosen_ids(request, "summary")[:1])
+        with refusals_as_messages(request):
+            return redirect(members.start_reference(study, summary, request.user))
+    taken = study.tasks.filter(rater__user__isnull=False).values("summary__book")
+    free = assignable(study).exclude(book__in=taken).select_related("book", "system").defer("text", "sentences")
+    context = {
+        "study": study,
+        "references": members.references(study).select_related("summary__book", "summary__system", "rater__user"),
+        "page": paginate(request, search(request, free, "book__key", "book__title").order_by("words", "pk"), 10),
+    }
+    return render(request, "annotation/practice.html", context)

@@ -1,0 +1,122 @@
+from django.contrib import messages
+from django.db.models import Count, Exists, OuterRef, Q
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from annotation import progress, studies
+from annotation.events import log
+from annotation.forms import ErrorTypeForm, NewStudyForm, StudySettingsForm, SystemsForm
+from annotation.models import ErrorType, Event, Study, Task
+from annotation.views.access import study_page
+from summarization.access import MANAGE, RESEARCH, allow
+from summarization.models import Book
+from summarization.web import chosen_ids, paginate, posted, refusals_as_messages, refusals_on, render_form, search
+
+
+@allow(MANAGE, RESEARCH)
+def study_list(request: HttpRequest) -> HttpResponse:
+    work = Q(tasks__rater__source="human", tasks__purpose=Task.Purpose.WORK)
+    rows = Study.objects.annotate(
+        done=Count("tasks", filter=work & Q(tasks__status=Task.Status.SUBMITTED)),
+        total=Count("tasks", filter=work & Q(tasks__status__in=Task.LIVE)),
+    )
+    page = paginate(request, search(request, rows, "name", "slug").order_by("is_sample", "name"))
+    return render(request, "annotation/studies.html", {"page": page})
+
+
+@allow(MANAGE)
+def study_new(request: HttpRequest) -> HttpResponse:
+    form = NewStudyForm(posted(request))
+    if form.is_valid():
+        study = studies.create_study(studies.draft_study(form.cleaned_data["name"]))
+        studies.choose_systems(study, form.cleaned_data["systems"])
+        log(study, request.user, "created", study.name)
+        return redirect(study)
+    return render_form(request, form, "New study", "Create the study")
+
+
+@study_page(MANAGE, RESEARCH)
+def overview(request: HttpRequest, study: Study) -> HttpResponse:
+    if not request.user.has_perm(MANAGE):
+        return redirect("results", study.slug)
+    people = progress.standings(study, study.raters.filter(user__isnull=False).select_related("user"))
+    voiced = study.tasks.filter(Q(status=Task.Status.RETURNED) | Q(comment__gt="", rater__user__isnull=False))
+    stages = progress.checklist(study)
+    context = {
+        "study": study,
+        "totals": progress.totals_by_kind(study),
+        "stuck": [person for person in people if person.stuck],
+        "voiced": voiced.select_related("rater__user", "summary__book").defer("draft").order_by("-touched_at")[:8],
+        "stages": stages,
+        "next_stage": next((stage for stage in stages if not stage.done), None),
+    }
+    live = getattr(request, "htmx", False)
+    return render(request, "annotation/_progress.html" if live else "annotation/overview.html", context)
+
+
+@study_page(MANAGE)
+def study_settings(request: HttpRequest, study: Study) -> HttpResponse:
+    form = StudySettingsForm(posted(request), instance=study)
+    if form.is_valid():
+        form.save()
+        if form.changed_data:
+            log(study, request.user, "changed", ", ".join(form.changed_data).replace("_", " "))
+        messages.success(request, "Saved.")
+        return redirect("study-settings", study.slug)
+    types = study.error_types.annotate(uses=Count("labels")).order_by("pk")
+    return render(request, "annotation/settings.html", {"study": study, "form": form, "types": types})
+
+
+@study_page(MANAGE)
+@require_POST
+def study_status(request: HttpRequest, study: Study) -> HttpResponse:
+    with refusals_as_messages(request):
+        studies.set_status(study, request.POST.get("status", ""), request.user)
+    return redirect(study)
+
+
+@study_page(MANAGE)
+def contents(request: HttpRequest, study: Study) -> HttpResponse:
+    form = SystemsForm(request.POST if "save" in request.POST else None, initial={"systems": study.systems.all()})
+    if form.is_valid():
+        with refusals_on(form):
+            studies.choose_systems(study, form.cleaned_data["systems"])
+            messages.success(request, "Saved.")
+            return redirect(request.get_full_path())
+    elif "books" in request.POST:
+        with refusals_as_messages(request):
+            studies.choose_books(study, chosen_ids(request, "book"), included=request.POST["books"] == "include")
+        return redirect(request.get_full_path())
+    books = Book.objects.filter(summaries__system__studies=study).annotate(
+        summary_count=Count("summaries"), left_out=Exists(study.books_left_out.filter(pk=OuterRef("pk")))
+    )
+    page = paginate(request, search(request, books, "key", "title").order_by("key"))
+    return render(request, "annotation/contents.html", {"study": study, "form": form, "page": page})
+
+
+@study_page(MANAGE)
+def error_type_edit(request: HttpRequest, study: Study, pk: int | None = None) -> HttpResponse:
+    error_type = get_object_or_404(study.error_types, pk=pk) if pk else ErrorType(study=study)
+    form = ErrorTypeForm(posted(request), instance=error_type)
+    if form.is_valid():
+        log(study, request.user, "saved type", form.save().name)
+        return redirect("study-settings", study.slug)
+    return render_form(request, form, "Edit an error type" if pk else "Add an error type", "Save")
+
+
+@study_page(MANAGE)
+@require_POST
+def error_type_delete(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
+    error_type = get_object_or_404(study.error_types, pk=pk)
+    with refusals_as_messages(request):
+        studies.delete_error_type(error_type)
+        log(study, request.user, "deleted type", error_type.name)
+    return redirect("study-settings", study.slug)
+
+
+@study_page(MANAGE)
+def event_log(request: HttpRequest, study: Study) -> HttpResponse:
+    events = Event.objects.filter(Q(study=study) | Q(study=None)).select_related("actor")
+    page = paginate(request, search(request, events, "action", "detail", "actor__username"))
+    return render(request, "annotation/log.html", {"study": study, "page": page})

@@ -1,0 +1,3 @@
+from plothole.cli import main
+
+main()

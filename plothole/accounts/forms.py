@@ -1,0 +1,60 @@
+from typing import Any
+
+from django import forms
+from django.contrib.auth.forms import AuthenticationForm
+from django.contrib.auth.password_validation import validate_password
+
+from annotation.models import Study
+from plothole.accounts import throttle
+from plothole.accounts.models import ROLES, User
+
+
+class SignInForm(AuthenticationForm):
+    error_messages = AuthenticationForm.error_messages | {"invalid_login": "That name and password do not match."}
+
+    def clean(self) -> dict[str, Any]:
+        username = self.cleaned_data.get("username", "").lower()[:254]
+        address = self.request.META.get("REMOTE_ADDR", "")[:64] if self.request else ""
+        if not throttle.admit_attempt(username, address):
+            raise forms.ValidationError("Too many attempts. Wait 15 minutes, or ask an admin for a new link.")
+        data = super().clean()
+        if self.get_user():
+            throttle.forgive(username)
+        return data
+
+
+class JoinForm(forms.Form):
+    password = forms.CharField(
+        label="Choose a password",
+        strip=False,
+        max_length=1000,
+        widget=forms.PasswordInput({"autocomplete": "new-password"}),
+        validators=[validate_password],
+        help_text="At least 10 characters.",
+    )
+
+    def __init__(self, data: Any, *, needs_password: bool) -> None:
+        super().__init__(data)
+        if not needs_password:
+            del self.fields["password"]
+
+
+class InviteForm(forms.Form):
+    people = forms.CharField(
+        widget=forms.Textarea({"rows": 6}),
+        help_text="One a line: a mail address, a name with an address, or just a user name.",
+    )
+    roles = forms.MultipleChoiceField(
+        choices=[(role, role.capitalize()) for role in ROLES],
+        initial=["annotator"],
+        widget=forms.CheckboxSelectMultiple,
+    )
+    study = forms.ModelChoiceField(
+        Study.objects.all(), label="Add annotators to", required=False, to_field_name="slug", empty_label="No study yet"
+    )
+
+
+class PersonForm(forms.ModelForm):
+    class Meta:
+        model = User
+        fields = ["name", "email", "is_admin", "is_researcher", "is_annotator", "is_active"]

@@ -1,0 +1,84 @@
+from typing import Any
+
+from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
+from django.db import models
+from django.utils import timezone
+
+from summarization.access import ANNOTATE, MANAGE, RESEARCH
+
+ROLES = {"admin": "is_admin", "researcher": "is_researcher", "annotator": "is_annotator"}
+_ROLE_FOR = {MANAGE: "is_admin", RESEARCH: "is_researcher", ANNOTATE: "is_annotator"}
+
+
+class UserManager(BaseUserManager["User"]):
+    def get_by_natural_key(self, username: str | None) -> "User":
+        return self.get(username=(username or "").lower())
+
+    def create_superuser(self, username: str, password: str | None = None) -> "User":
+        user = User(username=username.lower(), **dict.fromkeys(ROLES.values(), True))
+        user.set_password(password)
+        user.save()
+        return user
+
+
+class User(AbstractBaseUser):
+    """People are deactivated, never deleted: their work points to them."""
+
+    username = models.CharField("mail address or user name", max_length=254, unique=True)  # in lower case
+    name = models.CharField(max_length=150, blank=True)
+    email = models.EmailField("mail address", blank=True)
+    is_active = models.BooleanField(
+        "active", default=True, help_text="Turn it off to end their access and keep their work."
+    )
+    is_admin = models.BooleanField("admin", default=False, help_text="Manages people, models, studies and assignments.")
+    is_researcher = models.BooleanField(
+        "researcher", default=False, help_text="Manages books, runs, results and exports."
+    )
+    is_annotator = models.BooleanField("annotator", default=False, help_text="Sees their own tasks.")
+
+    objects = UserManager()
+    USERNAME_FIELD = "username"
+
+    class Meta:
+        ordering = ["username"]
+
+    def __str__(self) -> str:
+        return self.name or self.username
+
+    @property
+    def roles(self) -> list[str]:
+        return [role for role, field in ROLES.items() if getattr(self, field)]
+
+    @property
+    def is_staff(self) -> bool:
+        return self.is_admin
+
+    def has_perm(self, perm: str, obj: Any = None) -> bool:
+        """Roles stand in for permissions, which spares each request two queries. Any other is the admin site's."""
+        return self.is_active and getattr(self, _ROLE_FOR.get(perm, "is_admin"))
+
+    def has_module_perms(self, app_label: str) -> bool:
+        return self.has_perm(MANAGE)
+
+
+class SignInLink(models.Model):
+    """A one-time link. Only its hash is kept."""
+
+    user = models.OneToOneField(User, models.CASCADE, related_name="link")
+    digest = models.CharField(max_length=64, unique=True)
+    expires_at = models.DateTimeField()
+    needs_password = models.BooleanField(default=True)
+
+    def __str__(self) -> str:
+        return f"Link for {self.user}"
+
+
+class SignInAttempt(models.Model):
+    """One that has failed, or has not succeeded yet."""
+
+    username = models.CharField(max_length=254)
+    address = models.CharField(max_length=64)
+    made_at = models.DateTimeField(default=timezone.now, db_index=True)
+
+    def __str__(self) -> str:
+        return f"{self.username} from {self.address}"

@@ -1,0 +1,117 @@
+"""Inviting people, and changing what they may do."""
+
+import logging
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from django.conf import settings
+from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX, make_password
+from django.core.exceptions import ValidationError
+from django.core.mail import send_mail
+from django.core.validators import validate_email
+
+from annotation.events import Person, log
+from annotation.members import add_members
+from annotation.models import Study
+from plothole.accounts.links import LIFETIME, issue_link
+from plothole.accounts.models import ROLES, SignInLink, User
+from summarization.database import exclusively
+from summarization.errors import Refused
+
+MAX_INVITATIONS = 1000
+_ADDRESS = re.compile(r"[^\s<>,;\"]+@[^\s<>,;\"]+")
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass
+class Invitation:
+    user: User
+    link: str = ""  # empty for someone who already has a password
+    mail: str = ""
+
+
+def parse_people(text: str) -> list[User]:
+    """Unsaved users. A line holds a user name, mail addresses, or a name and an address in any usual form."""
+    people: dict[str, User] = {}
+    problems = []
+    lines = [(number, line.strip()) for number, line in enumerate(text.splitlines(), start=1) if line.strip()]
+    for number, line in lines:
+        addresses = _ADDRESS.findall(line) if len(line) < 2000 else []
+        name = " ".join(re.sub(r'[<>,;"]', " ", _ADDRESS.sub("", line[:2000])).split()) if len(addresses) < 2 else ""
+        for address in addresses or [""]:
+            username = User.normalize_username(address or name.replace(" ", ".")).lower()
+            try:
+                if "@" in line:
+                    validate_email(address)
+                if not 0 < len(username) <= 254 or len(name) > 150:
+                    raise ValidationError("")
+                people.setdefault(username, User(username=username, name=name, email=address))
+            except ValidationError:
+                problems.append(f"Line {number}: “{line[:80]}” is not a usable name or mail address.")
+    if len(people) > MAX_INVITATIONS:
+        problems.append(f"That is {len(people):,} people; the limit is {MAX_INVITATIONS:,} at once.")
+    if problems:
+        raise Refused(*problems)
+    return list(people.values())
+
+
+def invite(people: Iterable[User], roles: Iterable[str], study: Study | None, actor: Person) -> list[Invitation]:
+    """Someone who is already here keeps their password, and gains the roles."""
+    invitations = []
+    with exclusively("people"):
+        for person in people:
+            user = User.objects.filter(username=person.username).first() or person
+            if not user.is_active:
+                raise Refused(f"{user} is deactivated. Reactivate them on their own page first.")
+            user.password = user.password or make_password(None)
+            for role in roles:
+                setattr(user, ROLES[role], True)
+            if not user.roles:
+                raise Refused(f"Give {user} at least one role.")
+            user.save()
+            invitations.append(Invitation(user, "" if user.has_usable_password() else issue_link(user)))
+        users = [invitation.user for invitation in invitations]
+        log(None, actor, "invited", ", ".join(user.username for user in users))
+        if study:
+            add_members(study, [user for user in users if user.is_annotator], actor)
+    return invitations
+
+
+def deliver(invitations: Iterable[Invitation], site: str) -> None:
+    """Make the links whole, and mail them if there is a mail server."""
+    failure = ""
+    for invitation in (invitation for invitation in invitations if invitation.link):
+        invitation.link = site + invitation.link
+        if settings.MAIL_URL and invitation.user.email:
+            body = f"Open this link to choose your password. It works once, for {LIFETIME.days} days.\n\n{invitation.link}\n"
+            try:
+                if not failure:
+                    send_mail("Your link to Plothole", body, None, [invitation.user.email])
+            except OSError as error:
+                logger.warning("Mail failed: %s", error)
+                failure = "The mail failed: pass the link on yourself."
+            invitation.mail = failure or "Sent by mail."
+
+
+def update_person(user: User, changed: list[str], actor: Person) -> None:
+    if user == actor and not (user.is_active and user.is_admin):
+        raise Refused("You cannot end your own access as an admin. Ask another admin to.")
+    if user.is_active and not user.roles:
+        raise Refused("Give them at least one role, or deactivate them.")
+    user.save()
+    if not user.is_active:
+        SignInLink.objects.filter(user=user).delete()
+    if changed:
+        log(None, actor, "changed", f"{user.username}: {', '.join(changed).replace('is_', '')}")
+
+
+def admin_without_a_way_in() -> User | None:
+    """The first admin, created if need be, for as long as no admin has a password."""
+    with exclusively("people"):
+        admins = User.objects.filter(is_admin=True, is_active=True)
+        if admins.exclude(password__startswith=UNUSABLE_PASSWORD_PREFIX).exists():
+            return None
+        details = {"is_active": True, "password": make_password(None)} | dict.fromkeys(ROLES.values(), True)
+        return admins.order_by("pk").first() or User.objects.update_or_create(username="admin", defaults=details)[0]

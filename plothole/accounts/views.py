@@ -1,0 +1,91 @@
+from typing import cast
+
+from django.conf import settings
+from django.contrib import messages
+from django.contrib.auth import login, update_session_auth_hash
+from django.contrib.auth.decorators import login_not_required
+from django.contrib.auth.forms import PasswordChangeForm, SetPasswordForm
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+
+from annotation.events import log
+from plothole.accounts import links, people, throttle
+from plothole.accounts.forms import InviteForm, JoinForm, PersonForm
+from plothole.accounts.models import User
+from summarization.access import MANAGE, allow
+from summarization.web import paginate, posted, query, refusals_on, render_form, search
+
+
+def site_address(request: HttpRequest) -> str:
+    public = settings.PUBLIC_URL
+    return f"{public.scheme}://{public.netloc}" if public else request.build_absolute_uri("/").rstrip("/")
+
+
+@login_not_required
+@never_cache
+def join(request: HttpRequest, token: str) -> HttpResponse:
+    """Only a POST uses the link up, because mail scanners open every link that they see."""
+    link = links.find_link(token)
+    if link is None:
+        return render(request, "accounts/join.html", status=410)
+    form = JoinForm(posted(request), needs_password=link.needs_password)
+    if form.is_valid():
+        with refusals_on(form):
+            login(request, links.use_link(link, form.cleaned_data.get("password", "")))
+            throttle.forgive(link.user.username)
+            return redirect("home")
+    return render(request, "accounts/join.html", {"form": form, "person": link.user})
+
+
+def password(request: HttpRequest) -> HttpResponse:
+    user = cast(User, request.user)
+    form = (PasswordChangeForm if user.has_usable_password() else SetPasswordForm)(user, posted(request))
+    if form.is_valid():
+        update_session_auth_hash(request, form.save())
+        messages.success(request, "Your password is set. Other browsers are signed out.")
+        return redirect("home")
+    return render_form(request, form, "Your password", "Set the password", intro=f"You sign in as {user.username}.")
+
+
+@allow(MANAGE)
+def person_list(request: HttpRequest) -> HttpResponse:
+    page = paginate(request, search(request, User.objects.all(), "username", "name", "email"))
+    return render(request, "accounts/people.html", {"page": page})
+
+
+@allow(MANAGE)
+@never_cache
+def invite(request: HttpRequest) -> HttpResponse:
+    form = InviteForm(posted(request), initial={"study": query(request, "study")})
+    if form.is_valid():
+        with refusals_on(form):
+            data = form.cleaned_data
+            invitations = people.invite(people.parse_people(data["people"]), data["roles"], data["study"], request.user)
+            people.deliver(invitations, site_address(request))
+            return render(request, "accounts/links.html", {"invitations": invitations, "study": data["study"]})
+    return render_form(request, form, "Invite people", "Make the links")
+
+
+@allow(MANAGE)
+def person_edit(request: HttpRequest, pk: int) -> HttpResponse:
+    person = get_object_or_404(User, pk=pk)
+    form = PersonForm(posted(request), instance=person)
+    if form.is_valid():
+        with refusals_on(form):
+            people.update_person(person, form.changed_data, request.user)
+            messages.success(request, f"Saved {person}.")
+            return redirect("people")
+    return render_form(request, form, person.username, "Save")
+
+
+@allow(MANAGE)
+@never_cache
+@require_POST
+def person_link(request: HttpRequest, pk: int) -> HttpResponse:
+    person = get_object_or_404(User, pk=pk, is_active=True)
+    invitations = [people.Invitation(person, links.issue_link(person))]
+    people.deliver(invitations, site_address(request))
+    log(None, request.user, "made a link", person.username)
+    return render(request, "accounts/links.html", {"invitations": invitations})

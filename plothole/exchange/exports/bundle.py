@@ -1,0 +1,67 @@
+"""One zip with all that a paper's supplement needs. It can be imported again."""
+
+import json
+import zipfile
+from typing import IO, Any
+
+from annotation.models import Study
+from plothole.exchange.exports.selection import Selection, columns_of, write_table
+from plothole.exchange.exports.table import TABLES
+from scoring.measures import measure
+from scoring.models import Judge
+from summarization.database import snapshot
+from summarization.errors import Refused
+
+FORMAT = 1
+STUDY_SETTINGS = ("name", "credit", "seed", "grouping", "small_team", "widen_spans", "require_practice", "decoys")
+
+
+def write_bundle(out: IO[bytes], selection: Selection) -> None:
+    study = selection.study
+    assert study is not None
+    if selection.filters:
+        raise Refused("The zip holds the whole study, so it takes no filter.")
+    measure(study.summaries)
+    with snapshot(), zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name in (name for name, table in TABLES.items() if not table.admins_only):
+            for kind in ("csv", "jsonl"):
+                with archive.open(f"{kind}/{name}.{kind}", "w", force_zip64=True) as member:
+                    write_table(member, name, kind, Selection(study, names=selection.names))
+        archive.writestr("data-dictionary.md", data_dictionary())
+        archive.writestr("guidelines.md", study.guidelines)
+        archive.writestr("study.json", _json(_settings(study)))
+        archive.writestr("prompts.json", _json(_prompts(study)))
+
+
+def data_dictionary() -> str:
+    lines = ["# Data dictionary", "", "In CSV and XLSX, a list is joined with `; `. In JSON Lines it is a list."]
+    for table in TABLES.values():
+        lines += ["", f"## {table.name}", "", table.about, "", "| Column | Meaning |", "|---|---|"]
+        lines += [f"| `{name}` | {meaning} |" for name, meaning in columns_of(table).items()]
+    return "\n".join(lines) + "\n"
+
+
+def _settings(study: Study) -> dict[str, Any]:
+    judges = Judge.objects.filter(rater__study=study).select_related("rater").order_by("pk")
+    return {
+        "format": FORMAT,
+        **{name: getattr(study, name) for name in STUDY_SETTINGS},
+        "error_types": list(study.error_types.values("name", "definition", "example")),
+        "systems": list(study.systems.values("name", "method", "model", "settings")),
+        "judges": [
+            {"name": str(judge), "model": judge.model, "mode": judge.mode, "temperature": judge.temperature}
+            | {"example_books": [book.key for book in judge.example_books.all()]}
+            for judge in judges
+        ],
+    }
+
+
+def _prompts(study: Study) -> dict[str, Any]:
+    return {
+        "systems": {system.name: system.prompts for system in study.systems.all() if system.prompts},
+        "judges": dict(Judge.objects.filter(rater__study=study).values_list("rater__name", "template")),
+    }
+
+
+def _json(content: Any) -> str:
+    return json.dumps(content, ensure_ascii=False, indent=2)

@@ -1,0 +1,74 @@
+"""Writing rows as CSV, JSON Lines or XLSX, one at a time."""
+
+import csv
+import io
+import json
+from collections.abc import Iterable, Sequence
+from typing import IO, Any
+
+from plothole.exchange.exports.table import Row
+from summarization.errors import Refused
+from summarization.text.cells import guard
+
+XLSX_CELL, XLSX_ROWS = 32_767, 1_048_575
+# Python's and JavaScript's line readers split at these, which JSON leaves as they are.
+_LINE_SEPARATORS = {0x85: "\\u0085", 0x2028: "\\u2028", 0x2029: "\\u2029"}
+
+
+def write_csv(out: IO[bytes], columns: Sequence[str], rows: Iterable[Row]) -> None:
+    # Without the byte order mark, Excel reads UTF-8 as the local code page.
+    out.write(b"\xef\xbb\xbf")
+    text = io.TextIOWrapper(out, encoding="utf-8", newline="")
+    try:
+        writer = csv.writer(text)
+        writer.writerow(columns)
+        writer.writerows([_CSV_CELLS.get(type(value), _same)(value) for value in row] for row in rows)
+    finally:
+        text.detach()
+
+
+def write_jsonl(out: IO[bytes], columns: Sequence[str], rows: Iterable[Row]) -> None:
+    encode = json.JSONEncoder(ensure_ascii=False).encode
+    for row in rows:
+        line = encode(dict(zip(columns, row, strict=True)))
+        if not line.isascii():
+            for code, escape in _LINE_SEPARATORS.items():
+                line = line.replace(chr(code), escape)
+        out.write(line.encode() + b"\n")
+
+
+def write_xlsx(out: IO[bytes], columns: Sequence[str], rows: Iterable[Row]) -> None:
+    from xlsxwriter import Workbook
+
+    with Workbook(out, {"constant_memory": True, "use_zip64": True}) as workbook:
+        sheet = workbook.add_worksheet()
+        sheet.write_row(0, 0, columns, workbook.add_format({"bold": True}))
+        sheet.freeze_panes(1, 0)
+        sheet.set_column(0, len(columns) - 1, 18)
+        for number, row in enumerate(rows, start=1):
+            for column, value in enumerate(row):
+                value = _joined(value) if isinstance(value, list) else value
+                if number > XLSX_ROWS or (isinstance(value, str) and len(value) > XLSX_CELL):
+                    raise Refused(
+                        f"Row {number:,} does not fit XLSX, which holds {XLSX_ROWS:,} rows and {XLSX_CELL:,} "
+                        "characters a cell. Use CSV or JSON Lines."
+                    )
+                if not isinstance(value, str):
+                    sheet.write(number, column, value)
+                elif value.startswith("<r>") and value.endswith("</r>"):
+                    # XlsxWriter would take this for its own rich text markup, and write it unescaped.
+                    sheet.write_rich_string(number, column, value[:1], value[1:2], value[2:])
+                elif value:
+                    sheet.write_string(number, column, value)  # never as a formula or a link
+
+
+def _same(value: Any) -> Any:
+    return value
+
+
+def _joined(items: list[Any]) -> str:
+    return "; ".join(map(str, items))
+
+
+_CSV_CELLS: dict[type, Any] = {str: guard, list: lambda items: guard(_joined(items)), bool: lambda b: str(b).lower()}
+WRITERS = {"csv": write_csv, "jsonl": write_jsonl, "xlsx": write_xlsx}

@@ -1,0 +1,181 @@
+"""Tables of what people and judges said."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from annotation import progress
+from annotation.models import Annotation, Label, Preference, Rater, Study, Task
+from annotation.protocol import REMARKS
+from plothole.exchange.exports.table import BOOK, RATER, SYSTEM, Row, iso, table
+from scoring.evidence import annotations_with_status
+from scoring.models import FailedSentence
+from scoring.readings import counted_tasks, load_readings
+from summarization.database import in_batches
+
+_ABOUT_TASK = ("summary__book__key", "summary__system__name", "rater__source", "rater__name")
+_SUBMITTED = {"submitted_at": "In UTC; empty for imported work that has no time."}
+_PAIR = {"system_a": "The system shown on the left.", "system_b": "The system shown on the right."}
+_PAIR_FIELDS = ("summary__system__name", "other_summary__system__name")
+
+
+@table(
+    "annotations",
+    "One row per annotation. A pair of spans is one row.",
+    {"annotation": "Its id, the same in every export and in `validations`."}
+    | BOOK
+    | SYSTEM
+    | RATER
+    | {
+        "start": "Code points into the summary's text, from 0; empty if unlocated.",
+        "end": "Exclusive, so that `text[start:end] == quote`.",
+        "quote": "The marked text.",
+        "start_2": "The second span of a pair; empty for a single span.",
+        "end_2": "Its end.",
+        "quote_2": "Its text.",
+        "anchoring": "`exact`; `ambiguous` if an imported quote repeats and sits at its first place; or `unlocated`.",
+        "question": "What would clear the confusion up.",
+        "types": "A list of error types.",
+        "counted": "False if it is left out of scores.",
+        "status": "`counted`, or why not: `reopened`, `replaced`, `unmatched`, `practice` or `decoy`.",
+    }
+    | _SUBMITTED,
+)
+def annotations(study: Study) -> Iterator[Row]:
+    names = dict(study.error_types.values_list("pk", "name"))
+    spans = ("start", "end", "quote", "start_2", "end_2", "quote_2")
+    rows = annotations_with_status(study).values_list(
+        "pk", "task", "public_id", "status", *spans, "anchoring", "question"
+    )
+    for batch in in_batches(rows.order_by("pk").iterator()):
+        tasks = Task.objects.filter(pk__in={row[1] for row in batch}).values_list("pk", "submitted_at", *_ABOUT_TASK)
+        about = {pk: (iso(submitted_at), rest) for pk, submitted_at, *rest in tasks}
+        types = defaultdict(list)
+        labels = Label.objects.filter(annotation__in=[row[0] for row in batch])
+        for pk, error_type in sorted(labels.values_list("annotation", "error_type")):
+            types[pk].append(names[error_type])
+        for pk, task, public_id, status, *content in batch:
+            submitted_at, who = about[task]
+            yield public_id, *who, *content, types[pk], status == "counted", status, submitted_at
+
+
+@table(
+    "readings",
+    "One row per summary and rater who finished it, also when they found nothing.",
+    BOOK
+    | SYSTEM
+    | RATER
+    | {"failed_sentences": "A list of the sentences, from 1, with no verdict.", "active_seconds": "Time worked on it."}
+    | _SUBMITTED,
+)
+def readings(study: Study) -> Iterator[Row]:
+    failed = defaultdict(list)
+    for task, sentence in sorted(FailedSentence.objects.filter(task__study=study).values_list("task", "sentence")):
+        failed[task].append(sentence + 1)
+    rows = counted_tasks(study).values_list(*_ABOUT_TASK, "pk", "active_seconds", "submitted_at")
+    for *who, pk, seconds, submitted_at in sorted(rows):
+        yield *who, failed[pk], seconds, iso(submitted_at)
+
+
+@table(
+    "sentences",
+    "One row per sentence and rater.",
+    BOOK
+    | SYSTEM
+    | {
+        "sentence": "Its number, from 1.",
+        "start": "Its offset in the summary.",
+        "end": "Its end.",
+        "text": "The sentence.",
+    }
+    | RATER
+    | {"verdict": "`confusing` if a span touches it, `failed` if the judge gave no verdict, else `clean`."},
+)
+def sentences(study: Study) -> Iterator[Row]:
+    for batch in in_batches(list(study.summaries.order_by("pk").values_list("pk", flat=True)), 200):
+        texts = dict(study.summaries.filter(pk__in=batch).values_list("pk", "text"))
+        for reading in sorted(load_readings(study, summary__in=batch), key=lambda r: (r.summary, r.who)):
+            for index, (start, end) in enumerate(reading.sentences):
+                text = texts[reading.summary][start:end]
+                yield reading.book, reading.system, index + 1, start, end, text, *reading.who, reading.verdict(index)
+
+
+@table(
+    "validations",
+    "One row per verdict on an annotation.",
+    {"annotation": "Its id in `annotations`."}
+    | BOOK
+    | SYSTEM
+    | {
+        "source": "Of the annotation: `human` or `judge`.",
+        "rater": "Who made the annotation.",
+        "validator": "Who gave the verdict.",
+        "verdict": "`agree`, `partial` or `disagree`.",
+        "reasons": "A list of `not_about_span`, `answered`, `unimportant` and `other`.",
+        "comment": "The validator's own words.",
+        "counted": "False if it is left out of precision.",
+        "status": "`counted`, or why not: the annotation was `replaced`, or is a `decoy`.",
+    },
+)
+def validations(study: Study) -> Iterator[Row]:
+    author = (f"annotation__task__{field}" for field in _ABOUT_TASK)
+    rows = progress.submitted_validations(study).values_list(
+        "annotation__public_id", *author, "task__rater__name", "verdict", "reasons", "comment", "annotation__standing"
+    )
+    for *row, standing in rows.order_by("annotation", "pk").iterator():
+        counted = standing in (Annotation.Standing.CURRENT, Annotation.Standing.UNMATCHED)
+        yield *row, counted, "counted" if counted else standing
+
+
+@table(
+    "preferences",
+    "One row per pair, rater and criterion.",
+    BOOK
+    | {"rater": "Who chose.", "criterion": "`detail`, `structure`, `logic` or `overall`."}
+    | _PAIR
+    | {"winner": "A system, or `tie`.", "reason": "The rater's own words."},
+)
+def preferences(study: Study) -> Iterator[Row]:
+    rows = Preference.objects.filter(task__study=study, task__status=Task.Status.SUBMITTED).values_list(
+        "task__summary__book__key",
+        "task__rater__name",
+        "criterion",
+        *(f"task__{f}" for f in _PAIR_FIELDS),
+        "choice",
+        "reason",
+    )
+    for book, rater, criterion, left, right, choice, reason in sorted(rows):
+        yield book, rater, criterion, left, right, {"a": left, "b": right}.get(choice, "tie"), reason
+
+
+@table(
+    "comparisons", "One row per pair and rater, with their notes.", BOOK | {"rater": "Who compared."} | _PAIR | REMARKS
+)
+def comparisons(study: Study) -> Iterator[Row]:
+    tasks = study.tasks.filter(kind=Task.Kind.COMPARE, status=Task.Status.SUBMITTED)
+    rows = tasks.values_list("summary__book__key", "rater__name", *_PAIR_FIELDS, "remarks")
+    for *pair, remarks in sorted(rows, key=lambda row: row[:4]):
+        yield *pair, *(remarks.get(key, "") for key in REMARKS)
+
+
+@table(
+    "people",
+    "One row per person, for pay and quality. In the browser, for admins only.",
+    {
+        "rater": "Their pseudonym.",
+        "done": "Tasks submitted, practice aside.",
+        "left": "Tasks unfinished.",
+        "active_hours": "Time worked on all their tasks, practice included and idle time left out.",
+        "annotations_per_summary": "Their mean.",
+        "precision": "Of their annotations, as others validated them.",
+        "decoys": "How many they gave a verdict on.",
+        "decoys_passed": "How many of those they disagreed with.",
+        "too_fast": "Tasks submitted faster than 600 words a minute.",
+    },
+    holds_labels=False,
+    admins_only=True,
+)
+def people(study: Study) -> Iterator[Row]:
+    raters = study.raters.filter(source=Rater.Source.HUMAN, user__isnull=False)
+    for s in progress.standings(study, raters):
+        hours = round(s.hours, 3)
+        yield s.rater.name, s.done, s.left, hours, s.per_summary, s.precision, s.decoys, s.decoys_passed, s.too_fast

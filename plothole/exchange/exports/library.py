@@ -1,0 +1,94 @@
+"""Tables of books, summaries and model calls. Without a study, they cover the whole installation."""
+
+from collections.abc import Iterator
+
+from django.db.models import Q, QuerySet
+
+from annotation.models import Study
+from plothole.exchange.exports.table import BOOK, SYSTEM, Row, iso, table
+from summarization.models import Book, Call, Summary
+
+
+def summaries_in(study: Study | None) -> QuerySet[Summary]:
+    return study.summaries if study else Summary.objects.all()
+
+
+@table(
+    "books",
+    "One row per book. JSON Lines from the command line also has `text`.",
+    BOOK
+    | {
+        "title": "From the file; may be empty.",
+        "author": "From the file; may be empty.",
+        "language": "From the file; may be empty.",
+        "words": "Empty for a book without its text.",
+    },
+    needs_study=False,
+    holds_labels=False,
+)
+def books(study: Study | None) -> Iterator[Row]:
+    found = Book.objects.filter(pk__in=study.summaries.values("book")) if study else Book.objects.all()
+    for key, title, author, language, words in sorted(found.values_list("key", "title", "author", "language", "words")):
+        yield key, title, author, language, words or None
+
+
+@table(
+    "summaries",
+    "One row per summary.",
+    BOOK
+    | SYSTEM
+    | {
+        "text": "What all offsets point into.",
+        "sentences": "How many it has.",
+        "words": "How many it has.",
+        "tokens": "Its length in `cl100k_base` tokens; empty without the tokenizer file.",
+        "repeated_trigrams": "Percent of its word trigrams that repeat an earlier one.",
+        "novel_trigrams": "Percent that are not in the book; empty without the book's text.",
+        "method": "`hierarchical`, `incremental`, or empty if unknown.",
+        "flaw": "`over_limit`, `cut_off`, `flawed_step`, or empty.",
+    },
+    needs_study=False,
+    holds_labels=False,
+)
+def summaries(study: Study | None) -> Iterator[Row]:
+    measures = ("measure__tokens", "measure__repeated_trigrams", "measure__novel_trigrams")
+    rows = summaries_in(study).values_list(
+        "book__key", "system__name", "text", "sentences", "words", *measures, "system__method", "flaw"
+    )
+    for book, system, text, sentences, *rest in rows.order_by("pk").iterator(200):
+        yield book, system, text, len(sentences), *rest
+
+
+@table(
+    "calls",
+    "One row per call to a model, failed ones included.",
+    {"call": "Its id."}
+    | BOOK
+    | SYSTEM
+    | {
+        "job": "`summarize` or `judge`; empty for a connection test.",
+        "model": "The model that was asked.",
+        "step": "Such as `chunk 3`, `merge 1.2`, `update 7` or `sentence 12`.",
+        "attempt": "From 1. It rises when a reply was bad, not when a connection failed.",
+        "input_tokens": "As the server reported them, cached ones included.",
+        "cached_tokens": "Those read from the provider's prompt cache.",
+        "output_tokens": "As the server reported them, reasoning included.",
+        "cost": "In US dollars; empty without prices.",
+        "outcome": "`ok`, `cut_off`, `refused` or `error`.",
+        "made_at": "When it ended, in UTC.",
+    },
+    needs_study=False,
+    holds_labels=False,
+)
+def calls(study: Study | None) -> Iterator[Row]:
+    found = Call.objects.all()
+    if study:
+        judges = [str(pk) for pk in study.raters.filter(judge__isnull=False).values_list("pk", flat=True)]
+        found = found.filter(
+            Q(run__job="summarize", run__system__studies=study) | Q(run__job="judge", run__scope__in=judges)
+        )
+        found = Call.objects.filter(pk__in=found.values("pk"))
+    what = ("pk", "book__key", "run__system__name", "run__job", "model", "step", "attempt")
+    spending = ("input_tokens", "cached_tokens", "output_tokens", "cost")
+    for *row, made_at in found.order_by("pk").values_list(*what, *spending, "outcome", "made_at").iterator():
+        yield *row, iso(made_at)

@@ -1,0 +1,96 @@
+"""Which rows of a table go out, and under which names."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import IO
+
+from annotation.models import EVERYONE, Rater, Study
+from plothole.exchange.exports import labels, library, statistics  # noqa: F401 (they register their tables)
+from plothole.exchange.exports.formats import WRITERS
+from plothole.exchange.exports.table import CREDIT, TABLES, Row, Table
+from scoring.evidence import STATUSES
+from scoring.measures import measure
+from summarization.database import snapshot
+from summarization.errors import Refused
+from summarization.models import BookText, System
+
+# Each filter, and the columns in which it may match.
+FILTERS = {
+    "system": ("system", "system_a", "system_b"),
+    "rater": ("rater", "rater_a", "rater_b", "validator"),
+    "source": ("source",),
+    "type": ("type", "types"),
+    "status": ("status",),
+}
+
+
+@dataclass(frozen=True)
+class Selection:
+    study: Study | None
+    filters: dict[str, str] = field(default_factory=dict)
+    names: bool = False
+    book_text: bool = False
+
+
+def columns_of(table: Table) -> dict[str, str]:
+    return table.columns | (CREDIT if table.holds_labels else {})
+
+
+def filter_options(study: Study | None) -> dict[str, list[str]]:
+    return {
+        "system": list((study.systems if study else System.objects).values_list("name", flat=True)),
+        "rater": [EVERYONE, *study.raters.values_list("name", flat=True)] if study else [],
+        "source": Rater.Source.values,
+        "type": list(study.error_types.values_list("name", flat=True)) if study else [],
+        "status": list(STATUSES),
+    }
+
+
+def check_filters(selection: Selection) -> None:
+    options = filter_options(selection.study) if selection.filters else {}
+    for name, value in selection.filters.items():
+        if value not in options[name]:
+            raise Refused(f"There is no {name} “{value}”. There are: {', '.join(options[name][:30]) or 'none'}.")
+
+
+def write_table(out: IO[bytes], name: str, kind: str, selection: Selection) -> None:
+    table = TABLES[name]
+    columns = list(columns_of(table))
+    check_filters(selection)
+    for wanted in selection.filters:
+        if not set(FILTERS[wanted]) & set(columns):
+            raise Refused(f"The {name} table cannot be filtered by {wanted}.")
+    if name == "summaries":
+        measure(library.summaries_in(selection.study))
+    with snapshot():
+        rows = _selected(table, columns, selection)
+        if name == "books" and kind == "jsonl" and selection.book_text:
+            texts = BookText.objects.values_list("text", flat=True)
+            columns, rows = [*columns, "text"], ((*row, texts.filter(book__key=row[0]).first()) for row in rows)
+        WRITERS[kind](out, columns, rows)
+
+
+def _selected(table: Table, columns: list[str], selection: Selection) -> Iterable[Row]:
+    study, rows = selection.study, table.rows(selection.study)
+    if table.holds_labels and study:
+        rows = ((*row, study.credit) for row in rows)
+    for name, value in selection.filters.items():
+        wanted = {value}
+        if (name, value) == ("rater", EVERYONE) and study and "`humans`" not in "".join(table.columns.values()):
+            wanted = set(study.raters.filter(source=Rater.Source.HUMAN).values_list("name", flat=True))
+        rows = _matching(rows, _places(columns, name), wanted)
+    if selection.names and study:
+        names = dict(study.raters.filter(user__isnull=False).values_list("name", "user__username"))
+        places = _places(columns, "rater")
+        rows = (tuple(names.get(v, v) if i in places else v for i, v in enumerate(row)) for row in rows)
+    return rows
+
+
+def _places(columns: list[str], name: str) -> list[int]:
+    return [index for index, column in enumerate(columns) if column in FILTERS[name]]
+
+
+def _matching(rows: Iterable[Row], places: list[int], wanted: set[str]) -> Iterator[Row]:
+    for row in rows:
+        if any(wanted.intersection(row[i] if isinstance(row[i], list) else [row[i]]) for i in places):
+            yield row

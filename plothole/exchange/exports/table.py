@@ -1,0 +1,41 @@
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+from annotation.models import Study
+
+Row = tuple[Any, ...]
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    about: str
+    columns: dict[str, str]  # name to meaning, which is also the data dictionary
+    rows: Callable[[Any], Iterable[Row]]  # takes the study
+    needs_study: bool = True
+    holds_labels: bool = True  # if so, each row also gets the study's credit
+    admins_only: bool = False
+
+
+TABLES: dict[str, Table] = {}
+
+BOOK = {"book": "The book's key."}
+SYSTEM = {"system": "The system's name."}
+RATER = {"source": "`human` or `judge`.", "rater": "A person's pseudonym, or a judge run's name."}
+GROUP = RATER | {"rater": "A person's pseudonym, a judge run's name, or `humans` for all people together."}
+INTERVAL = {"low": "Lower end of the 95% interval; empty with too little data.", "high": "Its upper end."}
+CREDIT = {"credit": "Whose labels these are, if the study says."}
+
+
+def table(name: str, about: str, columns: dict[str, str], **options: bool) -> Callable[[Any], Any]:
+    def register(rows: Callable[[Study], Iterable[Row]]) -> Callable[[Study], Iterable[Row]]:
+        TABLES[name] = Table(name, about, columns, rows, **options)
+        return rows
+
+    return register
+
+
+def iso(moment: datetime | None) -> str | None:
+    return moment and moment.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")

@@ -1,0 +1,62 @@
+from typing import Any
+
+from django import forms
+
+from annotation.models import Study
+from plothole.exchange.exports import EXPORTS
+from plothole.exchange.exports.formats import WRITERS
+from plothole.exchange.exports.selection import FILTERS, Selection, filter_options
+from plothole.exchange.imports.batch import Options
+from summarization.text.decoding import MAX_FILE_BYTES, MEGABYTE
+from summarization.web import FilesField
+
+
+class ExportForm(forms.Form):
+    table = forms.ChoiceField(choices=[(name, name) for name in EXPORTS])
+    format = forms.ChoiceField(choices=[(kind, kind) for kind in WRITERS], required=False)
+    names = forms.BooleanField(label="Real names in place of pseudonyms", required=False)
+
+    def __init__(self, study: Study, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.study = study
+        for name, options in filter_options(study).items():
+            self.fields[name] = forms.ChoiceField(
+                choices=[("", "All"), *zip(options, options, strict=True)], required=False
+            )
+
+    @property
+    def filters(self) -> list[forms.BoundField]:
+        return [self[name] for name in FILTERS]
+
+    def selection(self) -> Selection:
+        data = self.cleaned_data
+        return Selection(self.study, {name: data[name] for name in FILTERS if data[name]}, names=data["names"])
+
+
+class ImportForm(forms.Form):
+    files = FilesField(
+        required=False,
+        help_text=f"Up to {MAX_FILE_BYTES // MEGABYTE} MB and 1,000 files at a time. Put more files in a zip.",
+    )
+    kept = forms.UUIDField(required=False, widget=forms.HiddenInput)
+    system = forms.CharField(
+        required=False, max_length=200, help_text="For files that do not say. If empty, it is the file’s name."
+    )
+    study = forms.ModelChoiceField(
+        Study.objects.all(),
+        label="Into the study",
+        required=False,
+        to_field_name="slug",
+        empty_label="A new study",
+    )
+    new_study = forms.CharField(label="Name of the new study", required=False, max_length=200, initial="Main study")
+    rater = forms.CharField(required=False, max_length=100, help_text="For labels that do not say whose they are.")
+    missing_books = forms.ChoiceField(
+        label="Books missing from a judge’s file",
+        required=False,
+        choices=[("", "Ask me if there are any"), ("clean", "Were judged clean"), ("unread", "Were not judged")],
+    )
+
+    def options(self) -> Options:
+        data = self.cleaned_data
+        return Options(data["system"], data["rater"], data["missing_books"])

@@ -1,0 +1,147 @@
+"""The JSON shapes of the BooookScore release. Each file is `{book: something}`."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from annotation.models import Validation
+from plothole.exchange.imports import batch as b
+from plothole.exchange.imports.batch import need, texts
+from summarization.errors import Refused
+from summarization.library import clean_name
+
+_VERDICTS = {"agree": "agree", "partially agree": "partial", "don't agree": "disagree"}
+_REASONS = dict(zip("ABCD", Validation.Reason.values, strict=True))
+
+
+@dataclass(frozen=True)
+class AuthorsFile:
+    batch: b.Batch
+    name: str
+    content: dict[str, Any]
+    system: str
+
+    def shape(self) -> str:
+        first = next((value for value in self.content.values() if value), None)
+        if isinstance(first, dict):
+            for key, shape in (("final_summary", "steps"), ("singles", "human"), ("annotations", "validations")):
+                if key in first:
+                    return shape
+            return "judge" if all(isinstance(value, dict) for value in first.values()) else "summaries"
+        if isinstance(first, list):
+            return "steps" if isinstance(first[0], str) else "judge"
+        return "judge" if first is None and None in self.content.values() else "summaries"
+
+    def read_summaries(self) -> None:
+        for book, value in self.content.items():
+            with self._at(book) as where:
+                self.batch.summaries.append(b.SummaryRecord(where, self._of(book), need(value, str, "The summary")))
+
+    def read_steps(self, *, are_final: bool) -> None:
+        """Unless they `are_final`, the summaries are those of another file, after clean-up."""
+        for book, value in self.content.items():
+            with self._at(book) as where:
+                steps = list(_merge_tree(value) if isinstance(value, dict) else _timeline(value))
+                if not steps:
+                    raise Refused("It has no steps.")
+                self.batch.steps[self._of(book)] = steps
+                if are_final:
+                    self.batch.summaries.append(b.SummaryRecord(where, self._of(book), steps[-1]["text"]))
+
+    def read_judge(self, rater: str, missing_books: str, never_read: frozenset[str] = frozenset()) -> None:
+        by = b.By("judge", clean_name(rater, "judge run"))
+        listed, lists_clean_sentences = set(), False
+        for book, value in self.content.items():
+            with self._at(book) as where:
+                of = self._of(book)
+                listed.add(of.book)
+                self.batch.readings.append(b.ReadingRecord(where, of, by))
+                if isinstance(value, dict):
+                    value = [need(verdict, dict, "A verdict") | {"span": span} for span, verdict in value.items()]
+                seen = Counter[str]()
+                for verdict in need(value or [], list, "The verdicts"):
+                    span = need(need(verdict, dict, "A verdict").get("span"), str, "“span”")
+                    question = " ".join(texts(verdict.get("questions"), "“questions”"))
+                    types = [name for item in texts(verdict.get("types"), "“types”") for name in item.split(",")]
+                    if question or types:
+                        self.batch.annotations.append(
+                            b.AnnotationRecord(where, of, by, [b.Quote(span)], question, types, repeat=seen[span])
+                        )
+                    else:
+                        lists_clean_sentences = True
+                    seen[span] += 1
+        if not lists_clean_sentences:
+            system = clean_name(self.system, "system")
+            self.batch.clean_rests.append(b.CleanRest(self.name, system, by, listed, missing_books, never_read))
+
+    def read_human(self, rater: str) -> None:
+        by = b.By("human", clean_name(rater, "rater"))
+        for book, value in self.content.items():
+            with self._at(book) as where:
+                of = self._with_summary(where, book, value)
+                self.batch.readings.append(b.ReadingRecord(where, of, by))
+                for item in need(value.get("singles"), list, "“singles”") + need(
+                    value.get("relations", []), list, "“relations”"
+                ):
+                    self.batch.annotations.append(_annotation(where, of, by, item))
+
+    def read_validations(self, validator: str, annotator: str, judge: str) -> None:
+        for book, value in self.content.items():
+            with self._at(book) as where:
+                of = self._with_summary(where, book, value)
+                for item in need(value.get("annotations"), list, "“annotations”"):
+                    by = (
+                        b.By("human", annotator)
+                        if need(item, dict, "A validation").get("source") == "human"
+                        else b.By("judge", judge)
+                    )
+                    verdict = _VERDICTS.get(need(item.get("agreement"), str, "“agreement”").lower().replace("’", "'"))
+                    if verdict is None:
+                        raise Refused(f"“{item['agreement'][:40]}” is not a known verdict.")
+                    reasons = [_REASONS.get(reason[:1], "other") for reason in texts(item.get("reasons"), "“reasons”")]
+                    copy = _annotation(where, of, by, item.get("anno"))._replace(status="unmatched")
+                    comment = "\n".join(texts(item.get("explanation"), "“explanation”"))
+                    name = clean_name(validator, "validator")
+                    self.batch.validations.append(b.ValidationRecord(where, copy, name, verdict, reasons, comment))
+
+    def _at(self, book: str) -> Any:
+        return self.batch.at(f"{self.name}, book “{book[:80]}”")
+
+    def _of(self, book: str) -> b.Of:
+        return b.Of.named(book, self.system)
+
+    def _with_summary(self, where: str, book: str, value: Any) -> b.Of:
+        text = need(need(value, dict, "The entry").get("summary"), str, "“summary”")
+        self.batch.summaries.append(b.SummaryRecord(where, self._of(book), text))
+        return self._of(book)
+
+
+def _annotation(where: str, of: b.Of, by: b.By, item: Any) -> b.AnnotationRecord:
+    is_pair = "span_a" in need(item, dict, "An annotation")
+    prefix = "shared_" if is_pair else ""
+    quotes = [b.Quote(need(item.get(key), str, f"“{key}”")) for key in (("span_a", "span_b") if is_pair else ("span",))]
+    question = " ".join(texts(item.get(f"{prefix}questions"), "“questions”"))
+    return b.AnnotationRecord(where, of, by, quotes, question, texts(item.get(f"{prefix}labels"), "“labels”"))
+
+
+def _merge_tree(value: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """The release does not say which summaries each merge took, except where one merge took them all."""
+    below: list[str] = []
+    last = None
+    for level, (_, row) in enumerate(need(value.get("summaries_dict"), dict, "“summaries_dict”").items()):
+        steps = texts(row, "A step")
+        names = [f"merge {level}.{n}" if level else f"chunk {n}" for n in range(1, len(steps) + 1)]
+        for name, last in zip(names, steps, strict=True):
+            yield {"name": name, "level": min(level, 99), "sources": below if len(steps) == 1 else [], "text": last}
+        below = names
+    if (final := need(value.get("final_summary"), str, "“final_summary”")) != last:
+        yield {"name": "final", "level": 100, "sources": below, "text": final}
+
+
+def _timeline(value: Any) -> Iterator[dict[str, Any]]:
+    before: list[str] = []
+    for number, text in enumerate(texts(value, "A step"), start=1):
+        name = f"update {number}" if before else "start"
+        yield {"name": name, "level": 0, "sources": before, "text": text}
+        before = [name]

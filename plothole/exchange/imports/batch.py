@@ -1,0 +1,146 @@
+"""What every reader makes of its files, and the one thing that the loader takes."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, NamedTuple, TypeVar
+
+from summarization.errors import Refused
+from summarization.library import clean_name
+
+T = TypeVar("T")
+_KINDS = {str: "text", list: "a list", dict: "an object", int: "a whole number"}
+
+
+@dataclass(frozen=True)
+class Options:
+    """What a file may not say itself."""
+
+    system: str = ""
+    rater: str = ""
+    missing_books: str = ""  # of a judge's flagged-only file: "clean" or "unread"
+
+
+class Of(NamedTuple):
+    """Which summary something is about."""
+
+    book: str
+    system: str
+
+    @classmethod
+    def named(cls, book: str, system: str) -> "Of":
+        return cls(clean_name(book, "book"), clean_name(system, "system"))
+
+
+class By(NamedTuple):
+    source: str
+    name: str
+
+
+class Quote(NamedTuple):
+    text: str
+    start: int | None = None
+    end: int | None = None
+
+
+class SummaryRecord(NamedTuple):
+    where: str
+    of: Of
+    text: str
+    flaw: str = ""
+
+
+class ReadingRecord(NamedTuple):
+    where: str
+    of: Of
+    by: By
+    failed: tuple[int, ...] = ()
+    active_seconds: int = 0
+    submitted_at: datetime | None = None
+
+
+class AnnotationRecord(NamedTuple):
+    where: str
+    of: Of
+    by: By
+    quotes: list[Quote]
+    question: str
+    types: list[str]
+    id: str = ""
+    status: str = "counted"
+    anchoring: str = ""
+    repeat: int = 0  # how many occurrences of the quote come before the one that is meant
+    submitted_at: datetime | None = None
+
+
+class ValidationRecord(NamedTuple):
+    where: str
+    annotation: str | AnnotationRecord  # its id, or a copy to find it by
+    validator: str
+    verdict: str
+    reasons: list[str]
+    comment: str
+
+
+class ComparisonRecord(NamedTuple):
+    where: str
+    book: str
+    rater: str
+    sides: tuple[str, str]  # system names or, if `by_text`, the summaries themselves
+    choices: dict[str, tuple[str, str]]  # by criterion: the choice and its reason
+    remarks: dict[str, str]
+    by_text: bool = False
+
+
+class CleanRest(NamedTuple):
+    """A judge's file lists flagged books only, and the system's others may have been read and found clean."""
+
+    where: str
+    system: str
+    by: By
+    listed: set[str]
+    answer: str  # "clean", "unread", or empty if nobody has said
+    never_read: frozenset[str] = frozenset()
+
+
+@dataclass
+class Batch:
+    summaries: list[SummaryRecord] = field(default_factory=list)
+    steps: dict[Of, list[dict[str, Any]]] = field(default_factory=dict)
+    readings: list[ReadingRecord] = field(default_factory=list)
+    clean_rests: list[CleanRest] = field(default_factory=list)
+    annotations: list[AnnotationRecord] = field(default_factory=list)
+    validations: list[ValidationRecord] = field(default_factory=list)
+    comparisons: list[ComparisonRecord] = field(default_factory=list)
+
+    books: dict[str, dict[str, str]] = field(default_factory=dict)  # details for those that are new
+    systems: dict[str, dict[str, str]] = field(default_factory=dict)
+    study: dict[str, Any] = field(default_factory=dict)  # settings, if the study is new
+    error_types: list[dict[str, str]] = field(default_factory=list)
+    credit: str = ""
+
+    problems: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    # The release may be there in part. Labels on summaries that are missing are then reported, not refused.
+    may_be_partial: bool = False
+
+    @contextmanager
+    def at(self, where: str) -> Iterator[str]:
+        """Note a refusal with its place, and go on, so that one pass names every problem."""
+        try:
+            yield where
+        except Refused as refusal:
+            self.problems += [f"{where}: {problem}" for problem in refusal.problems]
+
+
+def need(value: Any, kind: type[T], what: str) -> T:
+    if type(value) is not kind:
+        raise Refused(f"{what} is missing." if value is None else f"{what} must be {_KINDS[kind]}.")
+    return value
+
+
+def texts(value: Any, what: str) -> list[str]:
+    """A list of strings from nothing, a string or a list."""
+    items = [] if value is None else value if isinstance(value, list) else [value]
+    return [need(item, str, what) for item in items]

@@ -1,0 +1,146 @@
+"""Telling what a file is, and handing it to its reader."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial
+from pathlib import PurePath, PurePosixPath
+from typing import Any
+
+from django.core.exceptions import ValidationError
+
+from annotation.models import ErrorType, Study
+from plothole.exchange.exports import bundle
+from plothole.exchange.imports import batch as b
+from plothole.exchange.imports import label_studio, release, sheets, tables
+from plothole.exchange.imports.authors import AuthorsFile
+from summarization.errors import Refused
+from summarization.text.archives import Archive
+from summarization.text.cleaning import storable
+from summarization.text.decoding import check_size, decode, parse_json
+
+_BUNDLED = ("books", "summaries", "readings", "annotations", "validations", "comparisons", "preferences")
+_TEXT = (".txt", ".md")
+
+
+def read_files(files: Iterable[tuple[str, bytes]], options: b.Options) -> b.Batch:
+    batch = b.Batch()
+    for name, data in files:
+        with batch.at(storable(name)):
+            _read_file(batch, storable(name), data, options)
+    return batch
+
+
+def _read_file(batch: b.Batch, name: str, data: bytes, options: b.Options) -> None:
+    check_size(len(data))
+    path = PurePath(name)
+    suffix = path.suffix.lower()
+    if suffix == ".zip":
+        return _read_zip(batch, Archive(data), options)
+    if suffix in (".xls", ".ods", ".numbers"):
+        raise Refused(f"“{suffix}” files cannot be read. Save it as XLSX or CSV.")
+    text = "" if suffix == ".xlsx" else decode(data)
+    if not data or text.isspace():
+        raise Refused("The file is empty.")
+    # A file of one system's summaries is named for it, if nothing else says.
+    named = replace(options, system=options.system or path.stem)
+    records: sheets.Records | None
+    if suffix == ".xlsx":
+        records = sheets.xlsx_records(data, _is_header)
+    elif suffix in (".jsonl", ".ndjson") or (suffix == ".json" and _is_json_lines(text)):
+        records = _json_lines(text)
+    elif suffix == ".json":
+        return _read_json(batch, name, parse_json(text), options, named)
+    else:
+        records = sheets.csv_records(text, _is_header)  # Excel saves a table as .txt too
+    if records is not None:
+        return tables.read_records(batch, name, records, named)
+    if suffix not in _TEXT:
+        raise Refused(tables.NO_TABLE)
+    if not options.system:
+        raise Refused("A text file is one summary, of the book that it is named for. Give the system's name.")
+    return batch.summaries.append(b.SummaryRecord(name, b.Of.named(path.stem, options.system), text))
+
+
+def _is_header(columns: set[str]) -> bool:
+    return tables.kind_of(columns) is not None
+
+
+def _is_json_lines(text: str) -> bool:
+    first, _, rest = text.lstrip().partition("\n")
+    return first.startswith("{") and first.rstrip().endswith("}") and rest.lstrip().startswith("{")
+
+
+def _json_lines(text: str) -> sheets.Records:
+    if text.count("\n") > sheets.MAX_ROWS:
+        raise Refused(f"The file has more than {sheets.MAX_ROWS:,} lines, which is the limit.")
+    for number, line in enumerate(text.split("\n" if "\n" in text else "\r"), start=1):
+        if line.strip():
+            try:
+                yield from sheets.json_records([(f"line {number}", parse_json(line.removeprefix("\ufeff")))])
+            except Refused as refusal:
+                yield f"line {number}", refusal
+
+
+def _read_json(batch: b.Batch, name: str, content: Any, options: b.Options, named: b.Options) -> None:
+    if isinstance(content, dict) and _is_header(set(map(sheets.column_name, content))):
+        content = [content]
+    if label_studio.looks_like_export(content):
+        label_studio.read_export(batch, name, content, options)
+    elif isinstance(content, list):
+        records = sheets.json_records((f"item {number}", item) for number, item in enumerate(content, start=1))
+        tables.read_records(batch, name, records, named)
+    elif isinstance(content, dict):
+        _read_authors_file(AuthorsFile(batch, name, content, named.system), options)
+    else:
+        raise Refused('The file must hold an object like {"book": "summary"}, or a list of records.')
+
+
+def _read_authors_file(file: AuthorsFile, options: b.Options) -> None:
+    shape = file.shape()
+    if shape == "summaries":
+        return file.read_summaries()
+    if shape == "steps":
+        return file.read_steps(are_final=True)
+    file = replace(file, system=options.system or release.system_name(PurePath(file.name).stem))
+    if shape == "judge":
+        return file.read_judge(options.rater or "imported-judge", options.missing_books)
+    if shape == "human":
+        return file.read_human(options.rater or "imported-annotators")
+    return file.read_validations(options.rater or "imported-validators", "imported-annotators", "imported-judge")
+
+
+def _read_zip(batch: b.Batch, archive: Archive, options: b.Options) -> None:
+    names = [name for name in archive.names if not PurePosixPath(name).name.startswith(".")]
+    if settings := next((name for name in names if PurePosixPath(name).name == "study.json"), None):
+        _read_bundle(batch, archive, settings.removesuffix("study.json"))
+    elif release.release_files(names):
+        release.read_release(batch, {str(PurePosixPath(name)): partial(archive.read, name) for name in names})
+    else:
+        for name in names:
+            with batch.at(storable(name)):
+                if name.lower().endswith(".zip"):
+                    raise Refused("A zip inside a zip is not opened.")
+                _read_file(batch, storable(name), archive.read(name), options)
+
+
+def _read_bundle(batch: b.Batch, archive: Archive, folder: str) -> None:
+    settings = b.need(parse_json(decode(archive.read(f"{folder}study.json"))), dict, "study.json")
+    if settings.get("format") != bundle.FORMAT:
+        raise Refused("The zip was made by a newer Plothole. Upgrade this one.")
+    guidelines = decode(archive.read(f"{folder}guidelines.md"))
+    batch.study = _cleaned(Study, settings | {"guidelines": guidelines}, [*bundle.STUDY_SETTINGS, "guidelines"])
+    for details in b.need(settings.get("error_types"), list, "“error_types”"):
+        batch.error_types.append(
+            _cleaned(ErrorType, b.need(details, dict, "A type"), ["name", "definition", "example"])
+        )
+    for table in _BUNDLED:
+        name = f"jsonl/{table}.jsonl"
+        tables.read_records(batch, name, _json_lines(decode(archive.read(folder + name))), b.Options())
+
+
+def _cleaned(model: Any, details: dict[str, Any], names: list[str]) -> dict[str, Any]:
+    try:
+        values = {name: model._meta.get_field(name).clean(details[name], None) for name in names}
+    except (KeyError, ValidationError, TypeError, OverflowError) as error:
+        raise Refused(f"study.json is damaged: {error}") from None
+    return {name: storable(value) if isinstance(value, str) else value for name, value in values.items()}

@@ -1,0 +1,151 @@
+"""Storing a batch's readings, annotations, validations and comparisons."""
+
+from collections import Counter, defaultdict
+
+from annotation.models import Annotation, Preference, Study, Task, Validation
+from plothole.exchange.imports import batch as b
+from plothole.exchange.imports.annotations import Annotations
+from plothole.exchange.imports.tasks import Tasks
+from scoring.models import FailedSentence
+from summarization.errors import Refused
+from summarization.models import Summary
+from summarization.text.cleaning import normalize
+
+
+def store_labels(batch: b.Batch, study: Study, summaries: dict[b.Of, Summary], added: Counter[str]) -> None:
+    tasks = Tasks(batch, study, summaries)
+    _store_readings(batch, tasks)
+    annotations = Annotations(tasks, added)
+    for record in batch.annotations:
+        with batch.at(record.where):
+            annotations.add(record)
+    annotations.flush()
+    _store_validations(batch, annotations)
+    _store_comparisons(batch, tasks, added)
+    added["readings"] += sum(task.kind == Task.Kind.ANNOTATE for task in tasks.submitted)
+
+    for system, count in tasks.unplaced.items():
+        batch.notes.append(f"{count:,} readings and labels of {system} were left out: their summaries are not here.")
+    if count := annotations.anchorings[Annotation.Anchoring.AMBIGUOUS]:
+        batch.notes.append(
+            f"{count:,} annotations quote words that repeat. They are marked ambiguous, and can be placed by hand."
+        )
+    if count := annotations.anchorings[Annotation.Anchoring.UNLOCATED]:
+        batch.notes.append(
+            f"{count:,} annotations quote words that are not in their summary. They are marked unlocated, and count."
+        )
+    if annotations.unknown_types:
+        batch.notes.append(
+            f"A judge gave types that the study lacks, which were dropped: {', '.join(sorted(annotations.unknown_types))}."
+        )
+
+
+def _store_readings(batch: b.Batch, tasks: Tasks) -> None:
+    readings, failed = list(batch.readings), []
+    for rest in batch.clean_rests:
+        others = [
+            of for of in tasks.summaries if of.system == rest.system and of.book not in rest.listed | rest.never_read
+        ]
+        if others and not rest.answer:
+            batch.problems.append(
+                f"{rest.where}: {len(others)} books of {rest.system} are not in this file, which lists only flagged "
+                "sentences. Say whether missing books were judged clean or are unread (--missing-books)."
+            )
+        elif rest.answer == "clean":
+            readings += [b.ReadingRecord(rest.where, of, rest.by) for of in others]
+    for record in readings:
+        with batch.at(record.where):
+            if summary := tasks.summary(record.of):
+                if not all(0 <= index < len(summary.sentences) for index in record.failed):
+                    raise Refused(
+                        f"The summary has sentences 1 to {len(summary.sentences)}, and a failed one is not among them."
+                    )
+                task, is_news = tasks.get(Task.Kind.ANNOTATE, record.by, summary.pk, submitted_at=record.submitted_at)
+                if is_news:
+                    task.active_seconds = record.active_seconds
+                    failed += [FailedSentence(task=task, sentence=index) for index in set(record.failed)]
+    tasks.flush()
+    FailedSentence.objects.bulk_create(failed)
+
+
+def _store_validations(batch: b.Batch, annotations: Annotations) -> None:
+    tasks = annotations.tasks
+    stored = Validation.objects.filter(task__study=tasks.study).select_related("task").defer("task__draft")
+    given = {(v.task.rater_id, v.annotation_id): v for v in stored}
+    new = []
+    for record, annotation in _validated(batch, annotations):
+        with batch.at(record.where):
+            by = b.By("human", record.validator)
+            validator = tasks.rater(by).pk
+            if annotation.task.rater_id == validator and annotation.standing != Annotation.Standing.DECOY:
+                raise Refused(f"{record.validator} wrote this annotation, and nobody validates their own.")
+            if earlier := given.get((validator, annotation.pk)):
+                if earlier.verdict != record.verdict:
+                    raise Refused(f"{record.validator} already has this annotation, with another verdict or none.")
+                continue
+            task, _ = tasks.get(Task.Kind.VALIDATE, by, annotation.task.summary_id)
+            answer = {"verdict": record.verdict, "reasons": record.reasons, "comment": normalize(record.comment)}
+            new.append(
+                given.setdefault((validator, annotation.pk), Validation(task=task, annotation=annotation, **answer))
+            )
+    tasks.flush()
+    annotations.added["validations"] += len(Validation.objects.bulk_create(new, batch_size=500))
+
+
+def _validated(batch: b.Batch, annotations: Annotations) -> list[tuple[b.ValidationRecord, Annotation]]:
+    """Each validation with its annotation. A copy that matches none is stored, to count in precision alone."""
+    by_content = defaultdict(list)
+    for a in annotations.by_id.values():
+        by_content[a.task.summary_id, a.task.rater.source, a.quote.strip(), a.quote_2.strip(), a.question].append(a)
+    found, unmatched = [], 0
+    for record in batch.validations:
+        with batch.at(record.where):
+            copy = record.annotation
+            if isinstance(copy, str):
+                if copy not in annotations.by_id:
+                    raise Refused(f"There is no annotation “{copy[:64]}”. Import the annotations first, or with this.")
+                found.append((record, annotations.by_id[copy]))
+            elif summary := annotations.tasks.summary(copy.of):
+                first, second, *_ = [*(normalize(quote.text) for quote in copy.quotes), ""]
+                twins = by_content[summary.pk, copy.by.source, first, second, normalize(copy.question)]
+                unmatched += not twins
+                if annotation := twins.pop(0) if twins else annotations.add(copy):
+                    found.append((record, annotation))
+    annotations.flush()
+    if unmatched:
+        batch.notes.append(
+            f"{unmatched:,} validated annotations match none here. They count in precision, not in scores."
+        )
+    return found
+
+
+def _store_comparisons(batch: b.Batch, tasks: Tasks, added: Counter[str]) -> None:
+    by_text = {(of.book, summary.text): of for of, summary in tasks.summaries.items()} if batch.comparisons else {}
+    stored = Preference.objects.filter(task__study=tasks.study)
+    chosen = {
+        (key, criterion): choice for key, criterion, choice in stored.values_list("task__key", "criterion", "choice")
+    }
+    new = []
+    for record in batch.comparisons:
+        with batch.at(record.where):
+            unknown = b.Of(record.book, "the system that was compared")
+            sides = [
+                by_text.get((record.book, normalize(s)), unknown) if record.by_text else b.Of(record.book, s)
+                for s in record.sides
+            ]
+            left, right = map(tasks.summary, sides)
+            if left is None or right is None:
+                continue
+            if left == right:
+                raise Refused("Both sides are the same summary.")
+            task, _ = tasks.get(Task.Kind.COMPARE, b.By("human", record.rater), left.pk, right.pk)
+            task.remarks = {key: normalize(text) for key, text in record.remarks.items()} | task.remarks
+            if task.pk and record.remarks:
+                task.save(update_fields=["remarks"])
+            for criterion, (choice, reason) in record.choices.items():
+                if (task.key, criterion) not in chosen:
+                    new.append(Preference(task=task, criterion=criterion, choice=choice, reason=normalize(reason)))
+                if chosen.setdefault((task.key, criterion), choice) != choice:
+                    raise Refused(f"{record.rater} already made another choice on {criterion} for this pair.")
+    tasks.flush()
+    added["preferences"] += len(Preference.objects.bulk_create(new, batch_size=500))

@@ -1,0 +1,115 @@
+"""Tables as people save them: CSV with any separator, XLSX, and JSON records."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from typing import Any
+
+from summarization.errors import Refused
+from summarization.text.archives import Archive
+from summarization.text.cells import unguard
+from summarization.text.decoding import MAX_FILE_BYTES
+
+MAX_ROWS = 1_000_000
+MAX_COLUMNS = 1000
+HEADER_WITHIN = 50
+Record = dict[str, Any]
+Records = Iterator[tuple[str, Record | Refused]]  # with where each is, as in "row 7"
+IsHeader = Callable[[set[str]], bool]
+
+csv.field_size_limit(MAX_FILE_BYTES)
+
+
+def column_name(cell: Any) -> str:
+    return "_".join(str(cell).replace("\ufeff", "").lower().split()) if cell is not None else ""
+
+
+def csv_records(text: str, is_header: IsHeader) -> Records | None:
+    """None if no separator gives a header."""
+    for separator in ",;\t|":
+        try:
+            top = list(islice(_csv_rows(text[:100_000], separator, strict=False), HEADER_WITHIN))
+        except Refused:
+            continue
+        if _find_header(top, is_header) is not None:
+            return _records(_csv_rows(text, separator, strict=True), is_header)
+    return None
+
+
+def xlsx_records(data: bytes, is_header: IsHeader) -> Records | None:
+    from openpyxl import load_workbook
+
+    Archive(data)  # for its limits
+    try:
+        sheets = load_workbook(io.BytesIO(data), read_only=True, data_only=True).worksheets
+        found = [s for s in sheets if _find_header(list(islice(_sheet_rows(s), HEADER_WITHIN)), is_header) is not None]
+        rows = list(islice(_sheet_rows(found[0]), MAX_ROWS + HEADER_WITHIN + 1)) if found else []
+    except Exception as error:  # openpyxl lets many kinds escape from a damaged file
+        raise Refused("The file is broken: it cannot be read as XLSX.") from error
+    if len(found) > 1:
+        raise Refused(f"The sheets {' and '.join(s.title for s in found)} each hold a table. Keep one in a file.")
+    return _records(iter(rows), is_header) if found else None
+
+
+def json_records(items: Iterable[tuple[str, Any]]) -> Records:
+    for where, item in items:
+        if not isinstance(item, dict):
+            yield where, Refused("Each record must be an object.")
+        elif len(record := {column_name(key): value for key, value in item.items()}) < len(item):
+            yield where, Refused("Two of its keys differ only in case or spaces.")
+        else:
+            yield where, record
+
+
+def _csv_rows(text: str, separator: str, *, strict: bool) -> Iterator[list[Any]]:
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=strict)
+    number = 0
+    try:
+        for number, row in enumerate(reader, start=1):  # noqa: B007 (the error below names it)
+            yield [unguard(cell) for cell in row]
+    except csv.Error:
+        raise Refused(
+            f"Row {number + 1} has a quotation mark that is not closed, or not doubled inside its cell."
+        ) from None
+
+
+def _sheet_rows(sheet: Any) -> Iterator[list[Any]]:
+    sheet.reset_dimensions()  # some programs write wrong ones
+    for row in sheet.iter_rows(values_only=True):
+        yield [_unescape(cell) if isinstance(cell, str) else cell for cell in row[:MAX_COLUMNS]]
+
+
+def _unescape(cell: str) -> str:
+    """XLSX writes a control character as _x000D_, and openpyxl leaves it so."""
+    return re.sub(r"_x(00[01][0-9A-F]|005F|FFF[EF])_", lambda match: chr(int(match[1], 16)), cell)
+
+
+def _find_header(rows: list[list[Any]], is_header: IsHeader) -> int | None:
+    return next((index for index, row in enumerate(rows) if is_header(set(map(column_name, row[:MAX_COLUMNS])))), None)
+
+
+def _records(rows: Iterator[list[Any]], is_header: IsHeader) -> Records:
+    header: list[str] = []
+    for number, row in enumerate(rows, start=1):
+        if number > MAX_ROWS + HEADER_WITHIN:
+            raise Refused(f"The table has more than {MAX_ROWS:,} rows, which is the limit.")
+        if not header:
+            if _find_header([row], is_header) is not None:
+                header = [column_name(cell) for cell in row[:MAX_COLUMNS]]
+                if twice := [name for name in header if name and header.count(name) > 1]:
+                    raise Refused(f"Row {number} has the column “{twice[0]}” twice. Remove one.")
+        elif all(map(_is_blank, row)) or (column_name(row[0]) == header[0] and list(map(column_name, row)) == header):
+            continue  # also the header of a second table that was pasted below
+        elif not all(map(_is_blank, row[len(header) :])):
+            yield (
+                f"row {number}",
+                Refused("It has more cells than the header. Put text with separators in quotation marks."),
+            )
+        else:
+            yield f"row {number}", dict(zip(header, [*row, *[None] * (len(header) - len(row))], strict=False))
+
+
+def _is_blank(cell: Any) -> bool:
+    return cell is None or (isinstance(cell, str) and (not cell or cell.isspace()))

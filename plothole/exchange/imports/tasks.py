@@ -1,0 +1,84 @@
+"""The raters and tasks that imported labels hang on."""
+
+from collections import Counter
+from datetime import datetime
+
+from annotation.models import EVERYONE, Rater, Study, Task
+from plothole.exchange.imports.batch import Batch, By, Of
+from summarization.errors import Refused
+from summarization.models import Summary
+
+# A task that only anchors labels which do not count. It says nothing of whether the summary was read.
+ANCHOR = Task.Status.WITHDRAWN
+
+
+class Tasks:
+    def __init__(self, batch: Batch, study: Study, summaries: dict[Of, Summary]) -> None:
+        self.batch, self.study, self.summaries = batch, study, summaries
+        self.unplaced: Counter[str] = Counter()  # by system
+        self.submitted: list[Task] = []  # by this import
+        self._raters = {rater.name: rater for rater in study.raters.all()}
+        self._left_out = set(study.books_left_out.values_list("pk", flat=True))
+        self._systems: set[int] = set()
+        self._unsaved: list[Task] = []
+        self._tasks = {
+            (task.kind, task.rater_id, task.summary_id, task.other_summary_id): task
+            for task in study.tasks.defer("draft", "seconds_by_tab").order_by("-pk")
+        }
+
+    def summary(self, of: Of) -> Summary | None:
+        summary = self.summaries.get(of)
+        if summary is None and not self.batch.may_be_partial:
+            raise Refused(
+                f"There is no summary of “{of.book}” by {of.system}. Import the summaries first, or with this."
+            )
+        if summary is None:
+            self.unplaced[of.system] += 1
+        elif summary.book_id in self._left_out:
+            raise Refused(f"The study leaves “{of.book}” out. Include it under Contents first.")
+        elif summary.system_id not in self._systems:
+            self._systems.add(summary.system_id)
+            self.study.systems.add(summary.system_id)
+        return summary
+
+    def rater(self, by: By) -> Rater:
+        if by.name == EVERYONE:
+            raise Refused(f"“{EVERYONE}” stands for all people together. Give the rater another name.")
+        if by.name not in self._raters:
+            self._raters[by.name] = Rater.objects.create(study=self.study, source=by.source, name=by.name)
+        if self._raters[by.name].source != by.source:
+            raise Refused(f"“{by.name}” is a {self._raters[by.name].source} in this study, not a {by.source}.")
+        return self._raters[by.name]
+
+    def get(
+        self,
+        kind: str,
+        by: By,
+        summary_id: int,
+        other_id: int | None = None,
+        *,
+        status: str = Task.Status.SUBMITTED,
+        purpose: str = Task.Purpose.WORK,
+        submitted_at: datetime | None = None,
+    ) -> tuple[Task, bool]:
+        """The task, and whether this is the first word of it. New ones have no id until `flush`."""
+        rater = self.rater(by)
+        task = self._tasks.get((kind, rater.pk, summary_id, other_id))
+        is_news = task is None or (rater.user_id is None and task.status == ANCHOR and status != ANCHOR)
+        if task is None:
+            task = Task(study=self.study, kind=kind, rater=rater, summary_id=summary_id, other_summary_id=other_id)
+            self._tasks[kind, rater.pk, summary_id, other_id] = task
+            self._unsaved.append(task)
+        if is_news:
+            task.status, task.purpose, task.submitted_at = status, purpose, submitted_at
+            if task.pk:
+                task.save(update_fields=["status", "purpose", "submitted_at"])
+            if status == Task.Status.SUBMITTED:
+                self.submitted.append(task)
+        elif status == Task.Status.SUBMITTED and task.status != status:
+            raise Refused(f"{by.name} has this task here, and has not submitted it. Use another rater's name.")
+        return task, is_news
+
+    def flush(self) -> None:
+        Task.objects.bulk_create(self._unsaved, batch_size=500)
+        self._unsaved = []

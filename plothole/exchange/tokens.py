@@ -1,0 +1,25 @@
+"""Read-only tokens, so that a notebook can read a live export."""
+
+import secrets
+
+from annotation.events import Person, log
+from annotation.models import Study
+from plothole.accounts.links import digest_of
+from plothole.exchange.models import ExportToken
+
+
+def make_token(study: Study, owner: Person) -> str:
+    secret = secrets.token_urlsafe(32)
+    token = ExportToken.objects.create(study=study, owner=owner, digest=digest_of(secret), hint=secret[-4:])
+    log(study, owner, "made a token", str(token))
+    return secret
+
+
+def revoke_token(token: ExportToken, actor: Person) -> None:
+    log(token.study, actor, "revoked a token", str(token))
+    token.delete()
+
+
+def find_token(secret: str, slug: str) -> ExportToken | None:
+    valid = ExportToken.objects.filter(study__slug=slug, owner__is_active=True, owner__is_researcher=True)
+    return valid.filter(digest=digest_of(secret)).select_related("study", "owner").first()

@@ -1,0 +1,62 @@
+"""Bringing the database up to date, on first use and after an upgrade."""
+
+import sqlite3
+import sys
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from django.conf import settings
+from django.core.management import call_command
+from django.db import connection
+from django.db.migrations.executor import MigrationExecutor
+from django.utils import timezone
+
+from summarization.errors import Refused
+
+_MIGRATION_LOCK = 7_568_465
+
+
+def migrate_if_needed() -> None:
+    if connection.vendor == "sqlite" and not Path(connection.settings_dict["NAME"]).exists():
+        with _migration_lock():  # switching a new file to WAL does not wait for another process doing the same
+            connection.ensure_connection()
+    if _is_behind():
+        with _migration_lock():
+            if _is_behind():
+                _copy_aside()
+                call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+
+
+def _is_behind() -> bool:
+    executor = MigrationExecutor(connection)
+    loader = executor.loader
+    if any(
+        app in loader.migrated_apps and (app, name) not in loader.graph.nodes for app, name in loader.applied_migrations
+    ):
+        raise Refused("The database was written by a newer Plothole. Upgrade this one.")
+    return bool(executor.migration_plan(loader.graph.leaf_nodes()))
+
+
+def _copy_aside() -> None:
+    if connection.vendor != "sqlite" or not connection.introspection.table_names():
+        return
+    copy = settings.HOME / f"before-migration-{timezone.now():%Y%m%d-%H%M%S}.sqlite3"
+    with closing(sqlite3.connect(copy)) as target:
+        connection.connection.backup(target)
+    print(f"Upgrading the database. A copy of it as it was is in {copy}", file=sys.stderr)
+
+
+@contextmanager
+def _migration_lock() -> Iterator[None]:
+    if connection.vendor == "sqlite":
+        from filelock import FileLock  # slow to import, and seldom needed
+
+        with FileLock(settings.HOME / "migration.lock"):
+            yield
+    else:
+        connection.cursor().execute("SELECT pg_advisory_lock(%s)", [_MIGRATION_LOCK])
+        try:
+            yield
+        finally:
+            connection.cursor().execute("SELECT pg_advisory_unlock(%s)", [_MIGRATION_LOCK])

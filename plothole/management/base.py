@@ -1,0 +1,54 @@
+"""What all of our commands share."""
+
+import os
+import sys
+from argparse import ArgumentParser
+from pathlib import Path
+
+from django.core.management.base import BaseCommand
+from django.db import Error as DatabaseError
+
+from plothole.installation import migrate_if_needed
+from summarization.errors import Refused
+from summarization.text.decoding import check_size
+
+_DJANGOS_OWN = {"--version", "--verbosity", "--settings", "--pythonpath", "--traceback", "--no-color", "--force-color"}
+
+
+class Command(BaseCommand):
+    """Sets the installation up on first use, and fails with a plain line, not a traceback."""
+
+    requires_system_checks: list[str] = []
+    suppressed_base_arguments = _DJANGOS_OWN
+
+    def run_from_argv(self, argv: list[str]) -> None:
+        try:
+            migrate_if_needed()
+            super().run_from_argv(argv)
+        except Refused as refusal:
+            sys.exit(str(refusal))
+        except DatabaseError as error:
+            sys.exit(f"The database failed (see DATABASE_URL and PLOTHOLE_HOME): {str(error).splitlines()[0]}")
+        except BrokenPipeError:  # as under `| head`
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            sys.exit(1)
+        except OSError as error:
+            sys.exit(f"{error.filename or 'A file'}: {error.strerror or error}.")
+        except KeyboardInterrupt:
+            sys.exit(130)
+
+    def tell(self, line: str) -> None:
+        """Progress and remarks go to stderr, so that stdout holds results alone."""
+        self.stderr.write(line, style_func=str)
+
+
+def add_study_argument(parser: ArgumentParser) -> None:
+    parser.add_argument("--study", metavar="SLUG", help="may be left out when there is only one")
+
+
+def read_file(path: Path) -> bytes:
+    try:
+        check_size(path.stat().st_size)
+        return path.read_bytes()
+    except OSError as error:
+        raise Refused(f"{error.strerror}.") from None

@@ -1,0 +1,26 @@
+from argparse import ArgumentParser
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from plothole.management import base
+from summarization.errors import Refused
+from summarization.library import add_books
+
+
+class Command(base.Command):
+    help = "Add books from text, Markdown, HTML, EPUB, PDF, JSON or pickle files."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("files", nargs="+", type=Path, metavar="FILE")
+
+    def handle(self, *, files: list[Path], **options: Any) -> None:
+        result = add_books(((path.name, partial(base.read_file, path)) for path in files), allow_pickle=True)
+        for book in result.books:
+            self.stdout.write(f"Added {book.key}: {book.words:,} words.")
+            for part in book.content.left_out:
+                self.tell(f"  Left out of {book.key}: {part['what']}, {part['words']:,} words.")
+        for note in result.already_there:
+            self.tell(note)
+        if result.problems:
+            raise Refused(*result.problems)

@@ -1,0 +1,24 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from plothole.exchange.imports.batch import Options
+from plothole.management.importing import ImportCommand
+from summarization.errors import Refused
+
+
+class Command(ImportCommand):
+    help = "Add existing summaries from CSV, TSV, XLSX, JSON, JSON Lines or text files."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("files", nargs="+", type=Path, metavar="FILE", help="or a folder of them")
+        parser.add_argument(
+            "--system", default="", metavar="NAME", help="for rows that name none (default: the file's name)"
+        )
+        super().add_arguments(parser)
+
+    def handle(self, *, files: list[Path], system: str, **options: Any) -> None:
+        batch = self.read(files, Options(system))
+        if batch.readings or batch.annotations or batch.validations or batch.comparisons:
+            raise Refused("This holds labels, not just summaries. Use import_annotations.")
+        self.load(batch, files, options)

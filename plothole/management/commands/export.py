@@ -1,0 +1,46 @@
+import shutil
+import sys
+from argparse import ArgumentParser
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import Any
+
+from annotation.studies import find_study
+from plothole.exchange.exports import EXPORTS, export, extension_of
+from plothole.exchange.exports.formats import WRITERS
+from plothole.exchange.exports.selection import FILTERS, Selection
+from plothole.exchange.exports.table import TABLES
+from plothole.management import base
+from summarization.errors import Refused
+
+
+class Command(base.Command):
+    help = "Export a table, the zip of everything (`all`), or one of the authors' formats."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("table", choices=EXPORTS, metavar="TABLE", help=", ".join(EXPORTS))
+        base.add_study_argument(parser)
+        parser.add_argument("--format", choices=WRITERS, help="(default: by the output's extension, else csv)")
+        parser.add_argument("--output", type=Path, metavar="FILE", help="(default: stdout)")
+        parser.add_argument("--names", action="store_true", help="real names in place of pseudonyms")
+        for name in FILTERS:
+            parser.add_argument(f"--{name}", help=f"only rows of this {name}")
+
+    def handle(self, *, table: str, study: str | None, output: Path | None, names: bool, **options: Any) -> None:
+        suffix = output.suffix.lower()[1:] if output else ""
+        kind = options["format"] or (suffix if suffix in WRITERS else "csv")
+        if not output and extension_of(table, kind) in ("xlsx", "zip") and sys.stdout.isatty():
+            raise Refused("That is not text. Give a file with --output.")
+        everything = not study and table in TABLES and not TABLES[table].needs_study
+        filters = {name: options[name] for name in FILTERS if options[name]}
+        selection = Selection(None if everything else find_study(study), filters, names, book_text=True)
+        # Whole before it goes out, so that a refusal halfway leaves no short file and spoils no earlier one.
+        with TemporaryFile() as whole:
+            export(whole, table, kind, selection, None)
+            whole.seek(0)
+            if output:
+                with output.open("wb") as file:
+                    shutil.copyfileobj(whole, file)
+            else:
+                shutil.copyfileobj(whole, sys.stdout.buffer)
+                sys.stdout.buffer.flush()

@@ -1,0 +1,25 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from plothole.exchange.imports.batch import Options
+from plothole.management.importing import ImportCommand
+
+
+class Command(ImportCommand):
+    help = "Import Plothole's own tables or zip, or single files in the authors' formats."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("files", nargs="+", type=Path, metavar="FILE")
+        parser.add_argument("--system", default="", metavar="NAME", help="for files that name none")
+        parser.add_argument("--rater", default="", metavar="NAME", help="for files that name none")
+        parser.add_argument(
+            "--missing-books",
+            default="",
+            choices=["clean", "unread"],
+            help="what a book missing from a judge's file is",
+        )
+        super().add_arguments(parser)
+
+    def handle(self, *, files: list[Path], system: str, rater: str, missing_books: str, **options: Any) -> None:
+        self.load(self.read(files, Options(system, rater, missing_books)), files, options)

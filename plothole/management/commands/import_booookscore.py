@@ -1,0 +1,27 @@
+from argparse import ArgumentParser
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from plothole.exchange.imports.batch import Batch, Options
+from plothole.exchange.imports.release import read_release
+from plothole.management.base import read_file
+from plothole.management.importing import ImportCommand
+
+
+class Command(ImportCommand):
+    help = "Import the BooookScore authors' release, or whatever part of it is there."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("folder", type=Path, metavar="DIR", help="or a zip of it")
+        super().add_arguments(parser)
+
+    def handle(self, *, folder: Path, **options: Any) -> None:
+        if folder.is_dir():
+            batch = Batch()
+            read_release(
+                batch, {path.as_posix(): partial(read_file, path) for path in folder.resolve().rglob("*.json")}
+            )
+        else:
+            batch = self.read([folder], Options())
+        self.load(batch, [folder], options)

@@ -1,0 +1,22 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from plothole.exchange.imports.batch import Options
+from plothole.management.importing import ImportCommand
+from summarization.errors import Refused
+
+
+class Command(ImportCommand):
+    help = "Import Label Studio's JSON export, with relations as pairs."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("file", type=Path, metavar="FILE")
+        parser.add_argument("--system", required=True, metavar="NAME")
+        super().add_arguments(parser)
+
+    def handle(self, *, file: Path, system: str, **options: Any) -> None:
+        batch = self.read([file], Options(system))
+        if not (batch.readings or batch.comparisons or batch.problems):
+            raise Refused(f"{file.name} holds no Label Studio annotations. Export them there as JSON, not JSON-MIN.")
+        self.load(batch, [file], options)

@@ -1,0 +1,37 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from plothole.management.running import ModelCommand
+from summarization.methods import METHODS
+from summarization.runs.control import describe_workload
+from summarization.summarizing import estimate_summaries, find_books, prepare_summaries
+from summarization.systems import Options, define_system
+
+
+class Command(ModelCommand):
+    help = "Summarize books. The same command again resumes."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("books", nargs="*", metavar="BOOK", help="keys (default: every book with a text)")
+        parser.add_argument("--method", required=True, choices=METHODS)
+        parser.add_argument(
+            "--chunk-size", type=int, default=Options.chunk_size, metavar="N", help="(default: %(default)s)"
+        )
+        parser.add_argument(
+            "--summary-tokens", type=int, default=Options.summary_tokens, metavar="N", help="(default: %(default)s)"
+        )
+        parser.add_argument("--clean-up", action="store_true", help="remove traces of the process in a last call")
+        super().add_arguments(parser)
+
+    def handle(self, **options: Any) -> None:
+        endpoint, books = self.endpoint(options), find_books(options["books"])
+        settings = Options(
+            options["chunk_size"], options["summary_tokens"], options["temperature"], options["clean_up"]
+        )
+        system = define_system(options["system"], options["method"], endpoint, settings)
+        if options["dry_run"]:
+            self.stdout.write(describe_workload(estimate_summaries([system], books)[0], endpoint))
+            return
+        self.run_to_the_end(prepare_summaries(system, books, endpoint, options["budget"]))
+        for summary in system.summaries.exclude(flaw="").select_related("book"):
+            self.tell(f"{summary.book.key} is marked: {summary.get_flaw_display().lower()}.")

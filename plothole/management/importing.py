@@ -1,0 +1,37 @@
+"""What the import commands share."""
+
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from annotation.studies import find_or_draft_study
+from plothole.exchange.imports.batch import Batch, Options
+from plothole.exchange.imports.files import read_files
+from plothole.exchange.imports.loading import load
+from plothole.management.base import Command, add_study_argument, read_file
+from summarization.errors import Refused
+
+
+class ImportCommand(Command):
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        add_study_argument(parser)
+        parser.add_argument("--dry-run", action="store_true", help="check and report, but change nothing")
+
+    def read(self, paths: list[Path], options: Options) -> Batch:
+        """A folder stands for the files in it."""
+        files = []
+        for path in paths:
+            for file in sorted(path.glob("[!.]*.*")) if path.is_dir() else [path]:
+                try:
+                    files.append((file.name, read_file(file)))
+                except Refused as refusal:
+                    raise Refused(f"{file}: {refusal}") from None
+        return read_files(files, options)
+
+    def load(self, batch: Batch, paths: list[Path], options: dict[str, Any]) -> None:
+        study = find_or_draft_study(options["study"])
+        report = load(batch, study, ", ".join(path.name for path in paths), None, preview=options["dry_run"])
+        for note in report.notes:
+            self.tell(note)
+        verb = "Would import" if options["dry_run"] else "Imported"
+        self.stdout.write(f"{verb} {report} into the study {study.slug}.")

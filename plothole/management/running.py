@@ -1,0 +1,98 @@
+"""What `summarize` and `judge` share: the model's options, and running in the foreground."""
+
+import logging
+import math
+import signal
+import sys
+import time
+from argparse import ArgumentParser, ArgumentTypeError
+from typing import Any
+
+from plothole.management.base import Command
+from plothole.templatetags.pages import dollars, duration
+from summarization.errors import Refused
+from summarization.llm.endpoint import Endpoint
+from summarization.models import Provider, Run
+from summarization.providers import find_endpoint
+from summarization.runs.control import cancel_run, check_budget
+from summarization.runs.engine import execute, shutting_down
+from summarization.runs.progress import Progress
+
+_OVERRIDES = ("key_variable", "context_window", "concurrency", "input_price", "cached_price", "output_price")
+BAR = 24
+
+
+def amount(text: str) -> float:
+    if not 0 <= float(text) < math.inf:
+        raise ArgumentTypeError("must be a number, 0 or more")
+    return float(text)
+
+
+def stop_on_signals() -> None:
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: shutting_down.set())
+
+
+class ModelCommand(Command):
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--system", required=True, metavar="NAME")
+        model = parser.add_argument_group("the model", "What is left out comes from the Models page, if it is there.")
+        model.add_argument("--provider", required=True, choices=Provider.Kind.values)
+        model.add_argument("--model", required=True)
+        model.add_argument("--base-url", default="", metavar="URL", help="of another server; it gets no key unasked")
+        model.add_argument("--key-variable", metavar="NAME", help="the environment variable with the key to send")
+        model.add_argument("--context-window", type=int, metavar="N", help="in tokens (default: 8192)")
+        model.add_argument("--concurrency", type=int, metavar="N", help="calls at once (default: 4)")
+        for kind in ("input", "cached", "output"):
+            model.add_argument(f"--{kind}-price", type=amount, metavar="USD", help="per million tokens")
+        model.add_argument("--temperature", type=amount, metavar="T", help="(default: none is sent)")
+        model.add_argument("--budget", type=amount, metavar="USD", help="for the run, earlier sittings included")
+        model.add_argument("--dry-run", action="store_true", help="estimate calls, tokens and cost, and stop")
+
+    def endpoint(self, options: dict[str, Any]) -> Endpoint:
+        overrides = {name: options[name] for name in _OVERRIDES}
+        endpoint = find_endpoint(options["provider"], options["model"], options["base_url"], **overrides)
+        check_budget(endpoint, options["budget"])
+        if not options["dry_run"]:
+            endpoint.read_key()
+        return endpoint
+
+    def run_to_the_end(self, run: Run) -> None:
+        logging.getLogger("summarization.runs.engine").setLevel(logging.WARNING)
+        stop_on_signals()
+        live, shown_at = sys.stderr.isatty(), 0.0
+
+        def show(progress: Progress) -> None:
+            nonlocal shown_at
+            if live or time.monotonic() - shown_at > 10:
+                shown_at = time.monotonic()
+                self.stderr.write(_progress_line(progress), style_func=str, ending="\x1b[K\r" if live else "\n")
+
+        execute(run.pk, take_over=True, watch=show)
+        if live:
+            self.tell("")
+        run.refresh_from_db()
+        for book, reason in run.failures.items():
+            self.tell(f"{book}: {' '.join(reason.split())}")
+        if run.status != Run.Status.DONE:
+            raise Refused(_why_unfinished(run))
+        spent = f" Spent {dollars(run.spent)}." if run.spent else ""
+        self.stdout.write(f"Done: {run}. {run.calls.count():,} calls in all.{spent}")
+
+
+def _progress_line(progress: Progress) -> str:
+    filled = BAR * progress.done // max(1, progress.total)
+    left = "" if progress.seconds_left is None else f", {duration(progress.seconds_left)} left"
+    spent = f", {dollars(progress.spent)}" if progress.spent else ""
+    return f"[{'#' * filled:{BAR}}] {progress.done:,} of about {progress.total:,} calls{left}{spent}"
+
+
+def _why_unfinished(run: Run) -> str:
+    if run.status == Run.Status.FAILED:
+        return f"{len(run.failures)} of the books failed; the rest are done. The same command tries those again."
+    if run.status == Run.Status.STOPPED:
+        return f"Stopped. {run.message}"
+    if run.lease:
+        return "Another process has taken this run over."
+    cancel_run(run)  # or a worker would carry on spending after Ctrl-C
+    return "Interrupted. The same command resumes."

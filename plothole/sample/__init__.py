@@ -1,0 +1,113 @@
+"""The sample study. A model wrote its stories, summaries and labels for this project."""
+
+import json
+from importlib.resources import files
+
+from django.contrib.auth.hashers import make_password
+from django.db import transaction
+
+from annotation.assigning import assign_books
+from annotation.boards import create_tasks, load_board, pieces_of
+from annotation.events import Person, log
+from annotation.members import add_members
+from annotation.models import Annotation, Event, Preference, Study, Task, Validation
+from annotation.planning.board import Assignment
+from annotation.studies import draft_study
+from plothole.accounts.models import User
+from plothole.exchange.imports import batch as b
+from plothole.exchange.imports.loading import load
+from summarization.database import exclusively
+from summarization.errors import Refused
+from summarization.library import add_book
+from summarization.models import Book, Call, Run, Summary, System
+from summarization.text.books.parsed import ParsedBook
+
+CREDIT = "Model-labelled sample data: a model wrote these stories, summaries and labels, not annotators."
+ANNOTATOR = "sample-annotator"
+TO_ANNOTATE, TO_REVIEW = "the-salt-clock", "the-orchard-post"
+_RATERS = {"annotations": b.By("human", "model-labelled-sample"), "judge": b.By("judge", "model-labelled-judge")}
+_ADDED = "added the sample"
+
+
+def add_sample_once() -> None:
+    with exclusively("library"):
+        if Event.objects.filter(action=_ADDED).exists():
+            return
+        if Book.objects.filter(key__in=[TO_ANNOTATE, TO_REVIEW]).exists():
+            raise Refused("The sample's books are already here as your own. Start without --demo.")
+        for key in (TO_ANNOTATE, TO_REVIEW):
+            title, _, text = _read(f"{key}.txt").partition("\n")
+            add_book(ParsedBook(key, text, title, language="en"))
+        study = draft_study("Sample")
+        study.name, study.is_sample, study.status, study.credit = "Sample study", True, Study.Status.OPEN, CREDIT
+        load(_labels(), study, "the sample", None)
+        Book.objects.filter(key__in=[TO_ANNOTATE, TO_REVIEW]).update(is_sample=True)
+        study.systems.update(is_sample=True)
+        User.objects.get_or_create(username=ANNOTATOR, defaults={"is_annotator": True, "password": make_password(None)})
+        newcomers = User.objects.filter(username=ANNOTATOR) | User.objects.filter(is_admin=True, is_annotator=True)
+        add_members(study, newcomers, None)
+        _hand_out_tasks(study)
+        log(None, None, _ADDED, study.slug)
+
+
+def sample_annotator() -> User | None:
+    """Only while the account can reach nothing but the sample, since its link is printed at every start."""
+    user = User.objects.filter(username=ANNOTATOR, is_active=True, is_admin=False, is_researcher=False).first()
+    return user if user and not user.raters.filter(study__is_sample=False).exists() else None
+
+
+@transaction.atomic
+def remove_sample(actor: Person) -> None:
+    """Its books and systems stay if other work has come to rest on them."""
+    if user := sample_annotator():
+        User.objects.filter(pk=user.pk).update(is_active=False)
+    for study in Study.objects.filter(is_sample=True):
+        runs = Run.objects.filter(job="judge", scope__in=[str(rater.pk) for rater in study.raters.all()])
+        Call.objects.filter(run__in=runs).update(run=None, book=None)  # what was paid stays in the ledger
+        runs.delete()
+        Validation.objects.filter(task__study=study).delete()
+        Preference.objects.filter(task__study=study).delete()
+        study.annotations.all().delete()
+        study.tasks.all().delete()
+        study.raters.all().delete()
+        study.delete()
+    unused = System.objects.filter(is_sample=True, studies=None, runs=None)
+    Summary.objects.filter(system__in=unused).delete()
+    unused.delete()
+    Book.objects.filter(is_sample=True, summaries=None, calls=None).delete()
+    log(None, actor, "removed the sample", "")
+
+
+def _labels() -> b.Batch:
+    batch = b.Batch()
+    for entry in json.loads(_read("labels.json")):
+        of = b.Of(entry["book"], entry["system"])
+        batch.summaries.append(b.SummaryRecord("sample", of, entry["text"]))
+        for key, by in _RATERS.items():
+            for label in entry[key]:
+                name = f"sample-{len(batch.annotations) + 1}"
+                quotes = [b.Quote(quote) for quote in label["quotes"]]
+                batch.annotations.append(
+                    b.AnnotationRecord("sample", of, by, quotes, label["question"], label["types"], name)
+                )
+                batch.validations.append(
+                    b.ValidationRecord(
+                        "sample", name, "model-labelled-validator", label["verdict"], label.get("reasons", []), ""
+                    )
+                )
+    return batch
+
+
+def _hand_out_tasks(study: Study) -> None:
+    pieces = list(pieces_of(study.summaries.filter(book__key=TO_REVIEW).order_by("pk")).values())
+    for rater in study.members:
+        assign_books(study, rater, [Book.objects.get(key=TO_ANNOTATE).pk], None)
+        plan = [Assignment(Task.Kind.COMPARE, rater.pk, pieces[0], pieces[1])]
+        for piece in pieces:
+            marks = Annotation.objects.filter(study=study, task__summary=piece.id).values_list("pk", flat=True)
+            plan.append(Assignment(Task.Kind.VALIDATE, rater.pk, piece, annotations=tuple(marks)))
+        create_tasks(study, load_board(study), plan)
+
+
+def _read(name: str) -> str:
+    return files(__name__).joinpath(name).read_text(encoding="utf-8")

@@ -1,0 +1,30 @@
+from typing import Any
+
+from django import template
+from django.urls import reverse
+from django.utils.html import format_html
+
+register = template.Library()
+
+
+@register.simple_tag(takes_context=True)
+def tab(context: Any, label: str, name: str, *args: object, also: str = "") -> str:
+    """A navigation link, marked when it leads to this page, or when this page's route starts like one in `also`."""
+    request, url = context["request"], reverse(name, args=args)
+    route = getattr(request.resolver_match, "url_name", None) or ""
+    current = request.path == url or route.startswith(tuple(also.split()))
+    return format_html('<a href="{}" aria-current="{}">{}</a>', url, "page" if current else "false", label)
+
+
+@register.filter
+def duration(seconds: int) -> str:
+    if seconds < 90:
+        return f"{seconds} s"
+    return f"{round(seconds / 60)} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
+
+
+@register.filter
+def dollars(amount: float | None) -> str:
+    if amount is None:
+        return "no price"
+    return f"${amount:,.2f}" if amount >= 0.1 or not amount else f"${amount:.4f}"

@@ -1,0 +1,20 @@
+from django.contrib import admin
+from django.contrib.auth.decorators import login_not_required
+from django.urls import include, path
+from django.views.generic import RedirectView
+
+from plothole import views
+
+urlpatterns = [
+    path("", include("annotation.urls")),
+    path("", views.home, name="home"),
+    path("health/", views.health, name="health"),
+    path("sample/remove/", views.sample_remove, name="sample-remove"),
+    path("", include("plothole.accounts.urls")),
+    path("", include("plothole.exchange.urls")),
+    path("", include("scoring.urls")),
+    path("", include("summarization.urls")),
+    # The admin site's own form is not throttled.
+    path("admin/login/", login_not_required(RedirectView.as_view(pattern_name="sign-in")), name="admin-sign-in"),
+    path("admin/", admin.site.urls),
+]

@@ -1,0 +1,35 @@
+from django.contrib import messages
+from django.contrib.auth.decorators import login_not_required
+from django.db import connection
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from annotation.desk.queue import next_task
+from plothole.sample import remove_sample
+from summarization.access import ANNOTATE, MANAGE, RESEARCH, allow
+
+
+def home(request: HttpRequest) -> HttpResponse:
+    user = request.user
+    runs_studies = user.has_perm(MANAGE) or user.has_perm(RESEARCH)
+    return redirect("tasks" if user.has_perm(ANNOTATE) and (not runs_studies or next_task(user)) else "studies")
+
+
+@login_not_required
+def health(request: HttpRequest) -> HttpResponse:
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT 1 FROM django_migrations LIMIT 1")
+    return JsonResponse({"status": "ok"})
+
+
+@allow(MANAGE)
+@require_POST
+def sample_remove(request: HttpRequest) -> HttpResponse:
+    remove_sample(request.user)
+    messages.success(request, "The sample study is gone, and will not come back.")
+    return redirect("studies")
+
+
+def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
+    return render(request, "403.html", {"stale_form": True}, status=403)

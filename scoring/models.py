@@ -1,0 +1,52 @@
+from django.db import models
+
+from annotation.models import Rater, Task
+from summarization.models import NAME_LENGTH, Book, Summary
+
+
+class Judge(models.Model):
+    """What a judge run was frozen with. Its verdicts are its rater's tasks and annotations, as a person's are."""
+
+    class Mode(models.TextChoices):
+        SENTENCE = "sentence", "One sentence a call, as in the paper"
+        BATCHED = "batched", "Ten sentences a call, at a fraction of the cost"
+
+    rater = models.OneToOneField(Rater, models.CASCADE, primary_key=True, related_name="judge")
+    model = models.CharField(max_length=NAME_LENGTH)
+    mode = models.CharField(max_length=10, choices=Mode)
+    temperature = models.FloatField(null=True, blank=True)
+    template = models.TextField()
+    is_custom = models.BooleanField(default=False)  # a user's template, which is sent without our reply schema
+    type_ids = models.JSONField()  # by the names that the prompt uses
+    example_books = models.ManyToManyField(Book, blank=True, related_name="+")  # not judged: it has seen the answers
+
+    def __str__(self) -> str:
+        return self.rater.name
+
+
+class FailedSentence(models.Model):
+    """A sentence with no verdict. Any other in a judged summary is confusing if it is annotated, else clean."""
+
+    task = models.ForeignKey(Task, models.CASCADE, related_name="failed_sentences", db_index=False)
+    sentence = models.PositiveIntegerField()  # from 0
+    reason = models.TextField(blank=True)
+    attempts = models.PositiveIntegerField(default=0)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["task", "sentence"], name="one_failure_per_sentence")]
+
+    def __str__(self) -> str:
+        return f"Sentence {self.sentence + 1}: {self.reason}"
+
+
+class TextMeasure(models.Model):
+    """Figures of a summary that are slow to work out. A missing row is worked out again."""
+
+    summary = models.OneToOneField(Summary, models.CASCADE, primary_key=True, related_name="measure")
+    tokens = models.PositiveIntegerField(null=True)  # none without the tokenizer file
+    repeated_trigrams = models.FloatField(null=True)
+    novel_trigrams = models.FloatField(null=True)
+    had_book = models.BooleanField()
+
+    def __str__(self) -> str:
+        return f"Measures of {self.summary}"

@@ -1,0 +1,125 @@
+"""Each rater's submitted pass over each summary, reduced to what the statistics need."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from django.db.models import QuerySet
+
+from annotation.models import EVERYONE, Annotation, Label, Rater, Study, Task
+from scoring.models import FailedSentence
+from summarization.database import snapshot
+from summarization.text.sentences import Span, sentences_touched
+
+RULES = ("sentences", "annotations")
+
+
+class Who(NamedTuple):
+    source: str
+    rater: str
+
+    @property
+    def label(self) -> str:
+        return "People" if self == PEOPLE else self.rater
+
+    @property
+    def is_judge(self) -> bool:
+        return self.source == Rater.Source.JUDGE
+
+
+PEOPLE = Who(Rater.Source.HUMAN.value, EVERYONE)
+
+
+class Mark(NamedTuple):
+    spans: list[Span]
+    sentences: set[int]
+    types: list[str]
+
+
+@dataclass
+class Reading:
+    who: Who
+    summary: int
+    book: str
+    system: str
+    method: str
+    sentences: list[list[int]]
+    marks: list[Mark] = field(default_factory=list)
+    flagged: set[int] = field(default_factory=set)
+    failed: set[int] = field(default_factory=set)
+
+    @property
+    def judged(self) -> int:
+        """Failed sentences are neither clean nor confusing, so they leave the count."""
+        return len(self.sentences) - len(self.failed)
+
+    def score(self, rule: str = "sentences") -> float:
+        # A quote that is not in the text was about some sentence, so it counts as one.
+        unplaced = sum(not mark.spans for mark in self.marks)
+        faults = len(self.flagged) + unplaced if rule == "sentences" else len(self.marks)
+        return 100 * max(0.0, 1 - faults / self.judged)
+
+    def flagged_as(self, error_type: str) -> set[int]:
+        return {index for mark in self.marks if error_type in mark.types for index in mark.sentences}
+
+    def verdict(self, index: int) -> str:
+        return "failed" if index in self.failed else "confusing" if index in self.flagged else "clean"
+
+
+Groups = dict[tuple[str, Who], list[Reading]]
+
+
+def counted_tasks(study: Study) -> QuerySet[Task]:
+    return study.tasks.filter(kind=Task.Kind.ANNOTATE, purpose=Task.Purpose.WORK, status=Task.Status.SUBMITTED)
+
+
+@snapshot()
+def load_readings(study: Study, **filters: object) -> list[Reading]:
+    """In order of system, book and rater. `filters` narrow the tasks."""
+    tasks = counted_tasks(study).filter(**filters)
+    raters = {pk: Who(source, name) for pk, source, name in study.raters.values_list("pk", "source", "name")}
+    summaries = study.summaries.filter(pk__in=tasks.values("summary"))
+    about = {
+        row[0]: row for row in summaries.values_list("pk", "book__key", "system__name", "system__method", "sentences")
+    }
+    readings = {pk: Reading(raters[rater], *about[s]) for pk, rater, s in tasks.values_list("pk", "rater", "summary")}
+
+    annotations = Annotation.objects.filter(task__in=tasks, standing=Annotation.Standing.CURRENT)
+    names = dict(study.error_types.values_list("pk", "name"))
+    types = defaultdict(list)
+    for annotation, error_type in Label.objects.filter(annotation__task__in=tasks).values_list(
+        "annotation", "error_type"
+    ):
+        types[annotation].append(names[error_type])
+    for pk, task, start, end, start_2, end_2 in annotations.values_list(
+        "pk", "task", "start", "end", "start_2", "end_2"
+    ):
+        reading = readings[task]
+        spans = [(a, b) for a, b in ((start, end), (start_2, end_2)) if a is not None and b is not None]
+        touched = {index for span in spans for index in sentences_touched(reading.sentences, *span)}
+        reading.marks.append(Mark(spans, touched, types[pk]))
+        reading.flagged |= touched
+    for task, sentence in FailedSentence.objects.filter(task__in=tasks).values_list("task", "sentence"):
+        readings[task].failed.add(sentence)
+        readings[task].flagged.discard(sentence)
+    return sorted(readings.values(), key=lambda reading: (reading.system, reading.book, reading.who))
+
+
+def group(readings: list[Reading], *, each_person: bool = False) -> Groups:
+    """By system and rater, with all people together first. A reading with no verdict at all has no score."""
+    groups: Groups = defaultdict(list)
+    for reading in readings:
+        if reading.judged:
+            if not reading.who.is_judge:
+                groups[reading.system, PEOPLE].append(reading)
+            if each_person or reading.who.is_judge:
+                groups[reading.system, reading.who].append(reading)
+    return {key: groups[key] for key in sorted(groups, key=lambda key: (key[0], key[1] != PEOPLE, key[1]))}
+
+
+def scores_by_book(readings: list[Reading], rule: str = "sentences") -> dict[str, float]:
+    """Of one system. A summary that several people read gets their mean, and counts once."""
+    scores = defaultdict(list)
+    for reading in readings:
+        scores[reading.book].append(reading.score(rule))
+    return {book: sum(values) / len(values) for book, values in scores.items()}

@@ -1,0 +1,119 @@
+"""Whether judges flag what people flag, and whether people do."""
+
+from collections.abc import Mapping
+
+from annotation.models import Study
+from scoring.analysis import Comparison, between_people, judges_against_people, split_by
+from scoring.charts import Dot, DotChart, Point, Scatter
+from scoring.figures import Column, Figure, Row, Value
+from scoring.readings import Reading, Who, group, load_readings
+from scoring.results.links import link
+from scoring.stats.intervals import Estimate
+
+_EMPTY = "Undefined: no summary has been read by both people and a judge."
+_MEASURES: list[Column | str] = ["Sentences", Column("Kappa", 2), "Precision", "Recall"]
+
+
+def figures(study: Study, choices: Mapping[str, str]) -> list[Figure]:
+    readings = load_readings(study)
+    comparisons = judges_against_people(group(readings))
+    pooled: dict[Who, Comparison] = {}
+    for (_, who), comparison in comparisons.items():
+        pooled.setdefault(who, Comparison([])).pairs += comparison.pairs
+    ranked = dict(sorted(pooled.items(), key=lambda item: -k if (k := item[1].overlap().kappa) is not None else 2))
+    return [
+        _ranking(study, ranked),
+        _between_people(study, readings),
+        _by_system(study, comparisons),
+        *(_scatter(study, who, comparison, place) for place, (who, comparison) in enumerate(ranked.items(), start=1)),
+        _by_type(study, ranked),
+    ]
+
+
+def _kappa_figure(title: str, reading: str, columns: list[Column | str]) -> tuple[Figure, list[Dot]]:
+    chart = DotChart([], "Cohen’s kappa (0 is chance, 1 is perfect)", from_zero=True, digits=2)
+    return Figure(title, reading, columns, _EMPTY, chart=chart), chart.dots
+
+
+def _measures(comparison: Comparison, error_type: str | None = None) -> tuple[list[Value], Estimate]:
+    overlap = comparison.overlap(error_type)
+    return [overlap.total, overlap.kappa, overlap.precision, overlap.recall], Estimate(overlap.kappa)
+
+
+def _ranking(study: Study, ranked: dict[Who, Comparison]) -> Figure:
+    figure, dots = _kappa_figure(
+        "Judges ranked by agreement with people",
+        "Sentence by sentence, over all systems. Precision is the share of the judge’s flags that a person shares; "
+        "recall is the share of a person’s flags that the judge finds. Below a kappa of about 0.4, a judge cannot "
+        "stand in for people on single sentences, however close the averages are.",
+        ["Judge", *_MEASURES],
+    )
+    for who, comparison in ranked.items():
+        values, kappa = _measures(comparison)
+        figure.rows.append(Row([who.rater, *values], link(study, "results-disagreements", judge=who.rater)))
+        dots.append(Dot("", who.rater, kappa))
+    return figure
+
+
+def _between_people(study: Study, readings: list[Reading]) -> Figure:
+    chart = DotChart([], "Krippendorff’s alpha (0 is chance, 1 is perfect)", from_zero=True, digits=2)
+    figure = Figure(
+        "Agreement between people",
+        "On summaries that were annotated more than once: alpha on which sentences are flagged, and F1 on which "
+        "characters are marked. No judge can be expected to agree with people much more than they do themselves.",
+        ["System", "Summaries", "Sentences", Column("Alpha", 2), "Span overlap F1"],
+        "Undefined: no summary has been annotated by two people. An admin can plan a share to be annotated twice.",
+        chart=chart,
+    )
+    by_system = split_by(readings, lambda reading: [reading.system])
+    for system, rows in {"": readings, **by_system}.items():
+        if (found := between_people(rows)).summaries:
+            figure.rows.append(Row([system or "All systems", *found], link(study, "results-summaries", system=system)))
+            chart.dots.append(Dot("", system or "All systems", Estimate(found.alpha)))
+    return figure
+
+
+def _by_system(study: Study, comparisons: dict[tuple[str, Who], Comparison]) -> Figure:
+    figure, dots = _kappa_figure(
+        "Agreement by system",
+        "The same for each system. Spearman’s rho tells whether judge and people put its summaries in the same order.",
+        ["System", "Judge", *_MEASURES, "Summaries", Column("Spearman", 2)],
+    )
+    for (system, who), comparison in comparisons.items():
+        values, kappa = _measures(comparison)
+        values += [len(comparison.summary_scores()), comparison.spearman()]
+        figure.rows.append(
+            Row([system, who.rater, *values], link(study, "results-disagreements", system=system, judge=who.rater))
+        )
+        dots.append(Dot(system, who.rater, kappa))
+    return figure
+
+
+def _scatter(study: Study, who: Who, comparison: Comparison, place: int) -> Figure:
+    scores = comparison.summary_scores()
+    points = [Point(f"{reading.book}, {reading.system}", people, judge) for reading, people, judge in scores]
+    return Figure(
+        f"Each summary: {who.rater} against people",
+        "One dot for each summary. If the judge scored as people do, all would lie on the diagonal. Over several "
+        "systems, rho also gains from the differences between them.",
+        ["Judge", "Summaries", Column("Spearman", 2)],
+        _EMPTY,
+        [Row([who.rater, len(scores), comparison.spearman()], link(study, "results-summaries"))],
+        Scatter(points, "People’s score", f"Score by {who.rater}"),
+        name=f"scatter-{place}",
+    )
+
+
+def _by_type(study: Study, ranked: dict[Who, Comparison]) -> Figure:
+    figure, dots = _kappa_figure(
+        "Agreement by type",
+        "Here a sentence counts as flagged only if it was given the type.",
+        ["Type", "Judge", *_MEASURES],
+    )
+    for name in study.error_types.values_list("name", flat=True):
+        for who, comparison in ranked.items():
+            values, kappa = _measures(comparison, name)
+            behind = link(study, "results-disagreements", judge=who.rater, type=name)
+            figure.rows.append(Row([name, who.rater, *values], behind))
+            dots.append(Dot(name, who.rater, kappa))
+    return figure

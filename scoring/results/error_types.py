@@ -1,0 +1,67 @@
+"""What kinds of confusion each method causes, as people and as judges see it."""
+
+from collections.abc import Mapping
+
+from annotation.models import Study
+from scoring.analysis import count_types
+from scoring.charts import Dot, DotChart
+from scoring.figures import Column, Figure, Row, Value
+from scoring.readings import PEOPLE, Groups, Reading, Who, group, load_readings
+from scoring.results.links import link
+from scoring.stats.intervals import Estimate
+
+_METHODS = {"hierarchical": "HM", "incremental": "IU"}
+
+
+def figures(study: Study, choices: Mapping[str, str]) -> list[Figure]:
+    groups = group(load_readings(study))
+    names = list(study.error_types.values_list("name", flat=True))
+    return [_by_method(study, groups, names), _by_system(study, groups, names)]
+
+
+def _by_method(study: Study, groups: Groups, names: list[str]) -> Figure:
+    # Beside people, a judge is shown on the systems that they read, or the rates would not compare.
+    annotated = {system for system, who in groups if who == PEOPLE}
+    series: dict[tuple[Who, str, str], list[Reading]] = {}
+    for (system, who), readings in groups.items():
+        if system in annotated or not annotated:
+            method = readings[0].method
+            series.setdefault((who, method, "" if method else system), []).extend(readings)
+    counts = {key: count_types(series[key]) for key in sorted(series)}
+    chart = DotChart([], "Per 100 sentences", from_zero=True, digits=2)
+    figure = Figure(
+        "Error types by method",
+        "How often each type was given per 100 sentences, for hierarchical merging (HM) and incremental updating (IU), "
+        "on the systems that people read, if any. An annotation with two types counts under both.",
+        ["Type", "Method", "Rater", "Count", "Sentences", Column("Per 100 sentences", 2)],
+        "No work has been submitted. Types appear when an annotator submits a summary or a judge has read one.",
+        chart=chart,
+    )
+    for name in names:
+        for (who, method, system), (found, sentences) in counts.items():
+            label, rate = _METHODS.get(method, method or system), 100 * found[name] / sentences
+            behind = link(
+                study, "results-annotations", type=name, rater=who.rater, method=method, system=system, status="counted"
+            )
+            figure.rows.append(Row([name, label, who.label, found[name], sentences, rate], behind))
+            chart.dots.append(Dot(name, f"{who.label}, {label}", Estimate(rate)))
+    return figure
+
+
+def _by_system(study: Study, groups: Groups, names: list[str]) -> Figure:
+    chart = DotChart([], "Annotations per 100 sentences", from_zero=True)
+    figure = Figure(
+        "Error types by system",
+        "The table gives each type per 100 sentences, and the chart all annotations together.",
+        ["System", "Rater", "Sentences", *(Column(name, 2) for name in names)],
+        "No work has been submitted.",
+        chart=chart,
+    )
+    for (system, who), readings in groups.items():
+        found, sentences = count_types(readings)
+        values: list[Value] = [system, who.label, sentences, *(100 * found[name] / sentences for name in names)]
+        figure.rows.append(
+            Row(values, link(study, "results-annotations", system=system, rater=who.rater, status="counted"))
+        )
+        chart.dots.append(Dot(system, who.label, Estimate(100 * sum(len(r.marks) for r in readings) / sentences)))
+    return figure

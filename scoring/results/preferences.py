@@ -1,0 +1,73 @@
+"""Which summary people prefer, and whether that follows the scores."""
+
+from collections.abc import Mapping
+
+from annotation.models import Preference, Study
+from scoring.analysis import Choice, load_choices, share_won, split_by
+from scoring.charts import Dot, DotChart
+from scoring.figures import Column, Figure, Row, Value
+from scoring.readings import group, load_readings, scores_by_book
+from scoring.results.links import link
+from scoring.stats.agreement import spearman
+from scoring.stats.intervals import percent_of
+
+_EMPTY = "No comparison has been submitted. An admin plans them under Assign."
+Contests = dict[tuple[tuple[str, str], str], list[Choice]]
+
+
+def figures(study: Study, choices: Mapping[str, str]) -> list[Figure]:
+    found = split_by(load_choices(study), lambda choice: [(choice.systems, choice.criterion)])
+    order = Preference.Criterion.values
+    contests = {key: found[key] for key in sorted(found, key=lambda key: (key[0], order.index(key[1])))}
+    return [_shares(study, contests), _against_scores(study, contests)]
+
+
+def _shares(study: Study, contests: Contests) -> Figure:
+    chart = DotChart([], "Percent of choices", from_zero=True)
+    figure = Figure(
+        "Preferences by criterion",
+        "How often each summary was chosen when a person read both side by side.",
+        ["Criterion", "Chosen", "Count", "Out of", "Percent"],
+        _EMPTY,
+        chart=chart,
+    )
+    several = len({systems for systems, _ in contests}) > 1
+    for (systems, criterion), rows in contests.items():
+        heading = Preference.Criterion(criterion).label + (f", {' or '.join(systems)}" if several else "")
+        for winner in (*systems, None):
+            share, count = share_won(rows, winner), sum(choice.winner == winner for choice in rows)
+            behind = link(study, "results-choices", criterion=criterion)
+            figure.rows.append(Row([heading, winner or "Tie", count, len(rows), share], behind))
+            chart.dots.append(Dot(heading, winner or "Tie", share))
+    return figure
+
+
+def _against_scores(study: Study, contests: Contests) -> Figure:
+    chart = DotChart([], "Percent of choices for the higher score")
+    figure = Figure(
+        "Preference against score",
+        "Of the choices between two summaries whose scores differ, ties aside, the share that went to the higher "
+        "score: 50 means that the score says nothing about preference. Rho relates the choice to the difference.",
+        ["Criterion", "Systems", "Scores by", "Choices", "For the higher score", Column("Spearman", 2)],
+        "This needs scores for both summaries of a compared pair." if contests else _EMPTY,
+        chart=chart,
+    )
+    compared = {system for systems, _ in contests for system in systems}
+    groups = group(load_readings(study, summary__system__name__in=compared))
+    scores = {key: scores_by_book(readings) for key, readings in groups.items()}
+    for ((first, second), criterion), rows in contests.items():
+        for who in [who for system, who in groups if system == first and (second, who) in groups]:
+            a, b = scores[first, who], scores[second, who]
+            leanings = [
+                (c.book, {first: 1, second: -1, None: 0}[c.winner], a[c.book] - b[c.book])
+                for c in rows
+                if c.book in a and c.book in b
+            ]
+            books = split_by((row for row in leanings if row[1] and row[2]), lambda row: [row[0]]).values()
+            share = percent_of([sum(lean * gap > 0 for _, lean, gap in r) for r in books], [len(r) for r in books])
+            rho = spearman([lean for _, lean, _ in leanings], [gap for _, _, gap in leanings])
+            label = Preference.Criterion(criterion).label
+            values: list[Value] = [label, f"{first}, {second}", who.label, sum(map(len, books)), share, rho]
+            figure.rows.append(Row(values, link(study, "results-choices", criterion=criterion)))
+            chart.dots.append(Dot(f"{label}: {first}, {second}", who.label, share))
+    return figure

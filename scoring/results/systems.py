@@ -1,0 +1,149 @@
+"""Which system is more coherent, and whether the judge's answer is people's."""
+
+from collections.abc import Mapping
+from itertools import combinations
+
+from annotation.models import Study
+from scoring import analysis
+from scoring.charts import Dot, DotChart
+from scoring.figures import Column, Figure, Row, Value
+from scoring.readings import PEOPLE, Groups, Reading, Who, group, load_readings, scores_by_book
+from scoring.results.links import link
+from scoring.stats.intervals import FEWEST_BOOKS, prediction_powered
+
+WEAK_KAPPA = 0.4
+ALL_PAIRS_UP_TO = 3
+
+
+def figures(study: Study, choices: Mapping[str, str]) -> list[Figure]:
+    readings = load_readings(study)
+    groups = group(readings)
+    return [
+        _scores(study, groups, readings),
+        _judge_against_people(study, groups),
+        _differences(study, groups, choices),
+        _estimated(study, groups),
+    ]
+
+
+def _scores(study: Study, groups: Groups, readings: list[Reading]) -> Figure:
+    chart = DotChart([], "Score (higher is more coherent)")
+    figure = Figure(
+        "Scores by system",
+        "A score is the share of a summary’s sentences that confuse nobody, averaged over summaries; a judge’s is "
+        "BooookScore. The paper’s rule for people counts annotations instead. Precision is the share of the "
+        f"annotations that validators upheld. Intervals are 95%, and need {FEWEST_BOOKS} books.",
+        ["System", "Rater", "Summaries", "Score", "Paper’s rule", "Precision", "Verdicts"],
+        "No work has been submitted. Scores appear when an annotator submits a summary or a judge has read one.",
+        chart=chart,
+    )
+    rulings = analysis.split_by(analysis.load_rulings(study), lambda ruling: [(ruling.system, ruling.group)])
+    for (system, who), rows in groups.items():
+        score, ruled = analysis.system_score(rows), rulings.get((system, who), [])
+        by_annotations = None if who.is_judge else analysis.system_score(rows, "annotations")
+        name = f"BooookScore, {who.rater}" if who.is_judge else "Human score"
+        values: list[Value] = [
+            system,
+            name,
+            score.n,
+            score,
+            by_annotations or "",
+            analysis.precision(ruled) if ruled else "",
+            len(ruled),
+        ]
+        figure.rows.append(Row(values, link(study, "results-summaries", system=system, rater=who.rater)))
+        chart.dots.append(Dot(system, who.label, score))
+        if by_annotations:
+            chart.dots.append(Dot(system, "People, paper’s rule", by_annotations))
+    warnings = []
+    weak = [
+        kappa
+        for comparison in analysis.judges_against_people(groups).values()
+        if (kappa := comparison.overlap().kappa) is not None and kappa < WEAK_KAPPA
+    ]
+    if weak:
+        span = " to ".join(dict.fromkeys(f"{kappa:.2f}" for kappa in (min(weak), max(weak))))
+        warnings.append(
+            f"Close means can hide weak agreement. Sentence by sentence, kappa between judge and people is only {span} "
+            "(0 is chance, 1 is perfect): they mostly flag different sentences."
+        )
+    if failed := sum(len(reading.failed) for reading in readings):
+        warnings.append(f"A judge gave no verdict on {failed:,} sentences. They are left out, not counted as clean.")
+    figure.warning = " ".join(warnings)
+    return figure
+
+
+def _judge_against_people(study: Study, groups: Groups) -> Figure:
+    chart = DotChart([], "Judge minus people, in points", from_zero=True)
+    figure = Figure(
+        "Judge against people",
+        "The judge’s score minus people’s, on the books that both read. An interval across 0 means that the averages "
+        "may be the same. Only kappa tells whether they flag the same sentences.",
+        ["System", "Judge", "Books", "Difference", "By the paper’s rule", Column("Kappa", 2)],
+        "This needs summaries that both people and a judge have read.",
+        chart=chart,
+    )
+    for (system, who), comparison in analysis.judges_against_people(groups).items():
+        judged = scores_by_book(groups[system, who])
+        same_rule, papers_rule = (
+            analysis.paired_difference(judged, scores_by_book(groups[system, PEOPLE], rule))
+            for rule in ("sentences", "annotations")
+        )
+        values: list[Value] = [system, who.rater, same_rule.n, same_rule, papers_rule, comparison.overlap().kappa]
+        figure.rows.append(Row(values, link(study, "results-disagreements", system=system, judge=who.rater)))
+        chart.dots.append(Dot(system, who.rater, same_rule))
+    return figure
+
+
+def _differences(study: Study, groups: Groups, choices: Mapping[str, str]) -> Figure:
+    chart = DotChart([], "Difference in points", from_zero=True)
+    figure = Figure(
+        "Differences between systems",
+        "One system’s score minus another’s, book by book, on the books that the rater read in both. An interval "
+        "that stays clear of 0 is evidence of a real difference. Intervals are not corrected for making many.",
+        ["System", "Minus", "Rater", "Books", "Difference"],
+        "This needs two systems that the same rater has read.",
+        chart=chart,
+        name="differences",
+    )
+    systems = list(dict.fromkeys(system for system, _ in groups))
+    baseline = choices.get("baseline")
+    if baseline not in systems and len(systems) <= ALL_PAIRS_UP_TO:
+        pairs = list(combinations(systems, 2))
+    else:
+        baseline = baseline if baseline in systems else next((s for s, who in groups if who == PEOPLE), systems[0])
+        pairs = [(system, baseline) for system in systems if system != baseline]
+    for first, second in pairs:
+        for who in _raters_of(groups, first):
+            if (second, who) in groups:
+                difference = analysis.paired_difference(*(scores_by_book(groups[s, who]) for s in (first, second)))
+                values: list[Value] = [first, second, who.label, difference.n, difference]
+                figure.rows.append(Row(values, link(study, "results-summaries", system=first, rater=who.rater)))
+                chart.dots.append(Dot(f"{first} minus {second}", who.label, difference))
+    return figure
+
+
+def _estimated(study: Study, groups: Groups) -> Figure:
+    chart = DotChart([], "Human score")
+    figure = Figure(
+        "Human score estimated for all summaries",
+        "Where people read a part and the judge read all, the judge’s scores on the rest sharpen the human score "
+        "(prediction-powered inference). It holds only if people’s part was drawn at random.",
+        ["System", "Judge", "Read by both", "Judge alone", "People’s part", "Estimate for all"],
+        "This appears when a judge has read summaries that people have not, beside some that both have.",
+        chart=chart,
+    )
+    for system, who in analysis.judges_against_people(groups):
+        human, judged = scores_by_book(groups[system, PEOPLE]), scores_by_book(groups[system, who])
+        both = [book for book in judged if book in human]
+        if rest := [score for book, score in judged.items() if book not in human]:
+            part = analysis.system_score([r for r in groups[system, PEOPLE] if r.book in judged])
+            whole = prediction_powered([human[book] for book in both], [judged[book] for book in both], rest)
+            values: list[Value] = [system, who.rater, len(both), len(rest), part, whole]
+            figure.rows.append(Row(values, link(study, "results-summaries", system=system)))
+            chart.dots += [Dot(system, "People’s part", part), Dot(system, f"With {who.rater}", whole)]
+    return figure
+
+
+def _raters_of(groups: Groups, system: str) -> list[Who]:
+    return [who for name, who in groups if name == system]

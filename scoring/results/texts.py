@@ -1,0 +1,52 @@
+"""What the summaries are like as texts."""
+
+from collections.abc import Mapping
+
+from annotation.models import Study
+from scoring.analysis import split_by
+from scoring.charts import Dot, DotChart
+from scoring.figures import Figure, Row
+from scoring.measures import measure
+from scoring.results.links import link
+from scoring.stats.intervals import mean_of
+
+_NO_SUMMARIES = "The study has no summaries. An admin chooses its systems under Contents."
+
+
+def figures(study: Study, choices: Mapping[str, str]) -> list[Figure]:
+    measure(study.summaries)
+    fields = ("system__name", "words", "measure__tokens", "measure__repeated_trigrams", "measure__novel_trigrams")
+    systems = split_by(
+        sorted(study.summaries.values_list("book__key", *fields), key=lambda r: (r[1], r[0])), lambda row: [row[1]]
+    )
+
+    def figure(position: int, title: str, unit: str, reading: str, empty: str) -> Figure:
+        chart = DotChart([], unit, from_zero=True)
+        made = Figure(title, reading, ["System", "Summaries", unit], empty if systems else _NO_SUMMARIES, chart=chart)
+        for system, rows in systems.items():
+            mean = mean_of([row[position] for row in rows if row[position] is not None])
+            if mean.n:
+                made.rows.append(Row([system, mean.n, mean], link(study, "results-summaries", system=system)))
+                chart.dots.append(Dot("", system, mean))
+        return made
+
+    length = "A shorter summary has fewer chances to confuse, so read scores beside this."
+    return [
+        figure(3, "Length", "Tokens", f"Mean length in cl100k_base tokens. {length}", "")
+        if any(row[3] is not None for rows in systems.values() for row in rows)
+        else figure(2, "Length", "Words", f"Mean length in words. {length}", ""),
+        figure(
+            4,
+            "Repeated trigrams",
+            "Percent repeated",
+            "The share of a summary’s three-word runs that already occurred in it. A high one means that it loops.",
+            "The summaries are too short.",
+        ),
+        figure(
+            5,
+            "Novel trigrams",
+            "Percent novel",
+            "The share of a summary’s three-word runs that are not in the book. A low one means that it copies.",
+            "This needs the books’ texts. Add them under Books, with the keys that their summaries have.",
+        ),
+    ]

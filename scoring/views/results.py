@@ -1,0 +1,48 @@
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils.http import content_disposition_header
+
+from annotation.models import Study
+from annotation.views.access import study_page
+from scoring.figures import Figure
+from scoring.results import agreement, error_types, precision, preferences, systems, texts
+from summarization.access import RESEARCH
+from summarization.web import query
+
+PAGES = {
+    "systems": systems.figures,
+    "texts": texts.figures,
+    "types": error_types.figures,
+    "precision": precision.figures,
+    "agreement": agreement.figures,
+    "preferences": preferences.figures,
+}
+DOWNLOADS = {
+    "csv": (Figure.as_csv, "text/csv"),
+    "tex": (Figure.as_latex, "application/x-tex"),
+    "svg": (Figure.as_svg, "image/svg+xml"),
+}
+
+
+@study_page(RESEARCH)
+def results(request: HttpRequest, study: Study, page: str = "systems") -> HttpResponse:
+    context = {"study": study, "figures": _figures(request, study, page), "results_page": page}
+    return render(request, "scoring/results.html", context)
+
+
+@study_page(RESEARCH)
+def download(request: HttpRequest, study: Study, page: str, name: str, kind: str) -> HttpResponse:
+    figure = next((figure for figure in _figures(request, study, page) if figure.slug == name and figure.rows), None)
+    if figure is None or kind not in DOWNLOADS:
+        raise Http404
+    write, content_type = DOWNLOADS[kind]
+    # Others' labels are credited where they are published; the sample's must never pass for people's.
+    content = write(figure, study.credit if study.is_sample else "")
+    disposition = content_disposition_header(True, f"{study.slug}-{name}.{kind}") or ""
+    return HttpResponse(content, f"{content_type}; charset=utf-8", headers={"Content-Disposition": disposition})
+
+
+def _figures(request: HttpRequest, study: Study, page: str) -> list[Figure]:
+    if page not in PAGES:
+        raise Http404
+    return PAGES[page](study, {"baseline": query(request, "baseline")})

@@ -1,0 +1,115 @@
+from itertools import product
+from typing import Any
+
+from django import forms
+from django.utils.text import slugify
+
+from summarization.llm.endpoint import Endpoint
+from summarization.models import Book, Provider, System
+from summarization.systems import Options, define_system
+from summarization.text.decoding import MAX_FILE_BYTES, MEGABYTE
+from summarization.web import FilesField
+
+MAX_GRID = 48
+_SHORT_NAMES = {"hierarchical": "hier", "incremental": "inc"}
+
+
+def budget_field() -> forms.FloatField:
+    return forms.FloatField(
+        label="Budget in $",
+        required=False,
+        min_value=0,
+        help_text="For each run. It stops before a call that could pass this, and can be resumed.",
+    )
+
+
+class BookUploadForm(forms.Form):
+    files = FilesField(
+        label="Book files",
+        help_text="Text, Markdown, HTML, EPUB, PDF, or JSON like {“book”: “text”}. "
+        f"Up to {MAX_FILE_BYTES // MEGABYTE} MB at a time.",
+    )
+
+
+class ProviderForm(forms.ModelForm):
+    class Meta:
+        model = Provider
+        fields = [
+            "kind",
+            "model",
+            "base_url",
+            "key_variable",
+            "context_window",
+            "concurrency",
+            "input_price",
+            "cached_price",
+            "output_price",
+        ]
+
+    def clean_base_url(self) -> str:
+        return self.cleaned_data["base_url"].rstrip("/")
+
+
+class PromptForm(forms.Form):
+    template = forms.CharField(
+        widget=forms.Textarea({"rows": 18, "class": "code"}),
+        required=False,
+        max_length=50_000,
+        help_text="Empty it to get the built-in prompt back.",
+    )
+
+
+class BudgetForm(forms.Form):
+    budget = budget_field()
+
+
+class SummarizeForm(forms.Form):
+    books = forms.ModelMultipleChoiceField(
+        Book.objects.filter(content__isnull=False), widget=forms.CheckboxSelectMultiple
+    )
+    methods = forms.MultipleChoiceField(
+        choices=System.Method.choices, initial=System.Method.values, widget=forms.CheckboxSelectMultiple
+    )
+    providers = forms.ModelMultipleChoiceField(
+        Provider.objects.all(), label="Models", widget=forms.CheckboxSelectMultiple
+    )
+    chunk_sizes = forms.RegexField(
+        r"\A\d{1,8}([, ]+\d{1,8})*\Z",
+        initial="2048",
+        help_text="In tokens. Give several, like 2048, 4096, for a system each.",
+        error_messages={"invalid": "Give whole numbers, with commas between them."},
+    )
+    summary_tokens = forms.IntegerField(label="Summary limit in tokens", initial=900, min_value=1, max_value=30_000)
+    temperature = forms.FloatField(
+        required=False, min_value=0, max_value=2, help_text="The paper used 0.5. If empty, none is sent."
+    )
+    clean_up = forms.BooleanField(label="Remove traces of the process in a last call", required=False)
+    name = forms.CharField(
+        label="System name",
+        required=False,
+        max_length=100,
+        help_text="If empty, systems are named for their model, chunk size and method. With several, it is a prefix.",
+    )
+    budget = budget_field()
+
+    def clean(self) -> dict[str, Any]:
+        data = self.cleaned_data
+        if not self.errors:
+            sizes = dict.fromkeys(map(int, data["chunk_sizes"].replace(",", " ").split()))
+            data["grid"] = list(product(data["providers"], sizes, data["methods"]))
+            if len(data["grid"]) > MAX_GRID:
+                raise forms.ValidationError(f"That makes {len(data['grid'])} systems; the limit is {MAX_GRID} at once.")
+        return data
+
+    def systems(self) -> list[tuple[System, Endpoint]]:
+        data = self.cleaned_data
+        defined: dict[str, tuple[System, Endpoint]] = {}
+        for provider, size, method in data["grid"]:
+            name = slugify(f"{data['name']} {provider.model.replace('.', '-')} {size} {_SHORT_NAMES[method]}", True)
+            if data["name"] and len(data["grid"]) == 1:
+                name = data["name"]
+            elif name in defined:  # the same model at two addresses
+                name += f"-{provider.pk}"
+            options = Options(size, data["summary_tokens"], data["temperature"], data["clean_up"])
+            defined[name] = define_system(name, method, provider.endpoint, options), provider.endpoint
+        return list(defined.values())

@@ -1,0 +1,104 @@
+"""Adding books and summaries."""
+
+import hashlib
+import unicodedata
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+
+from django.conf import settings
+
+from summarization.database import exclusively
+from summarization.errors import Refused
+from summarization.models import NAME_LENGTH, Book, BookText, Summary
+from summarization.text.books import read_books
+from summarization.text.books.parsed import ParsedBook
+from summarization.text.cleaning import normalize, storable
+from summarization.text.sentences import split_sentences
+from summarization.text.tokens import Tokenizer, load_tokenizer
+
+MAX_SUMMARY_CHARACTERS = 200_000
+
+
+@dataclass
+class AddedBooks:
+    books: list[Book] = field(default_factory=list)
+    already_there: list[str] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+
+
+def get_tokenizer() -> Tokenizer:
+    return load_tokenizer(settings.HOME / "tokenizer", settings.TOKENIZER_DIR)
+
+
+def clean_name(name: str, what: str) -> str:
+    """A book's key or a system's or rater's name. macOS decomposes the accents in file names, so compose them."""
+    name = unicodedata.normalize("NFC", " ".join(storable(name).split()))
+    if not name:
+        raise Refused(f"The {what} has no name.")
+    if len(name) > NAME_LENGTH:
+        raise Refused(f"The {what}'s name “{name[:40]}…” is longer than {NAME_LENGTH} characters.")
+    return name
+
+
+def add_books(files: Iterable[tuple[str, Callable[[], bytes]]], *, allow_pickle: bool = False) -> AddedBooks:
+    """Add each (name, read) file. One that cannot be added does not hold up the rest."""
+    result = AddedBooks()
+    for name, read in files:
+        try:
+            parsed_books = read_books(name, read(), allow_pickle=allow_pickle)
+        except Refused as refusal:
+            result.problems.append(f"{name}: {refusal}")
+            continue
+        # The authors' release keys books by their whole file names, and a text belongs with its summaries.
+        if len(parsed_books) == 1 and Book.objects.filter(key=storable(name)).exists():
+            parsed_books[0].key = name
+        for parsed in parsed_books:
+            try:
+                if book := add_book(parsed):
+                    result.books.append(book)
+                else:
+                    result.already_there.append(f"{name}: “{parsed.key}” is already here, with the same text.")
+            except Refused as refusal:
+                result.problems.append(f"{name}: {refusal}")
+    return result
+
+
+def add_book(parsed: ParsedBook) -> Book | None:
+    """The book, or None if it is already here."""
+    key, text = clean_name(parsed.key, "book"), normalize(parsed.text)
+    if not text:
+        raise Refused(f"“{key}” is empty: it holds no prose.")
+    digest = hashlib.sha256(text.encode()).hexdigest()
+    details = {
+        "title": " ".join(storable(parsed.title).split())[:500],
+        "author": " ".join(storable(parsed.author).split())[:500],
+        "language": storable(parsed.language).strip()[:35],
+        "words": len(text.split()),
+    }
+    with exclusively("library"):
+        if twin := Book.objects.filter(content__digest=digest).first():
+            if twin.key == key:
+                return None
+            raise Refused(f"“{key}” is a duplicate: “{twin.key}” has the same text.")
+        if BookText.objects.filter(book__key=key).exists():
+            raise Refused(f"There is already a book “{key}”, with another text. Rename the file.")
+        book, _ = Book.objects.update_or_create(key=key, defaults=details)
+        BookText.objects.create(book=book, text=text, digest=digest, left_out=parsed.left_out)
+    return book
+
+
+def remove_book(book: Book) -> None:
+    with exclusively("library"):
+        if book.summaries.exists() or book.calls.exists():
+            raise Refused("This book has summaries or paid calls, so it stays.")
+        book.delete()
+
+
+def build_summary(raw: str, language: str = "") -> Summary:
+    """An unsaved summary, still without its book and system."""
+    text = normalize(raw)
+    if not text:
+        raise Refused("The summary is empty.")
+    if len(text) > MAX_SUMMARY_CHARACTERS:
+        raise Refused(f"The summary has {len(text):,} characters; the limit is {MAX_SUMMARY_CHARACTERS:,}.")
+    return Summary(text=text, words=len(text.split()), sentences=split_sentences(text, language))

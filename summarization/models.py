@@ -1,0 +1,262 @@
+from dataclasses import fields
+
+from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+
+from summarization.llm.endpoint import Endpoint
+
+NAME_LENGTH = 200
+
+
+class Book(models.Model):
+    """A book. Its text is empty when only summaries of it were imported."""
+
+    key = models.CharField(max_length=NAME_LENGTH, unique=True)
+    title = models.CharField(max_length=500, blank=True)
+    author = models.CharField(max_length=500, blank=True)
+    language = models.CharField(max_length=35, blank=True)
+    words = models.PositiveIntegerField(default=0)
+    is_sample = models.BooleanField(default=False)
+
+    class Meta:
+        ordering = ["key"]
+
+    def __str__(self) -> str:
+        return self.title or self.key
+
+    def get_absolute_url(self) -> str:
+        return reverse("book", args=[self.pk])
+
+
+class BookText(models.Model):
+    """Kept apart from `Book`, so that no list or join drags a megabyte along."""
+
+    book = models.OneToOneField(Book, models.CASCADE, primary_key=True, related_name="content")
+    digest = models.CharField(max_length=64, unique=True)
+    left_out = models.JSONField(default=list, blank=True)
+    text = models.TextField()
+
+    def __str__(self) -> str:
+        return f"Text of {self.book}"
+
+
+class System(models.Model):
+    """A way of making summaries: method, model, settings and prompts, frozen under a name."""
+
+    class Method(models.TextChoices):
+        HIERARCHICAL = "hierarchical", "Hierarchical merging"
+        INCREMENTAL = "incremental", "Incremental updating"
+
+    name = models.CharField(max_length=NAME_LENGTH, unique=True)
+    method = models.CharField(max_length=20, choices=Method, blank=True)
+    model = models.CharField(max_length=NAME_LENGTH, blank=True)
+    settings = models.JSONField(default=dict, blank=True)  # empty for imported summaries
+    prompts = models.JSONField(default=dict, blank=True)
+    is_sample = models.BooleanField(default=False)
+
+    class Meta:
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("system", args=[self.pk])
+
+
+class Summary(models.Model):
+    """Its text and sentences never change: annotations point into them."""
+
+    class Flaw(models.TextChoices):
+        OVER_LIMIT = "over_limit", "Over its length limit"
+        CUT_OFF = "cut_off", "Cut off"
+        FLAWED_STEP = "flawed_step", "An earlier step was too long or cut off"
+
+    book = models.ForeignKey(Book, models.PROTECT, related_name="summaries", db_index=False)
+    system = models.ForeignKey(System, models.PROTECT, related_name="summaries")
+    words = models.PositiveIntegerField()
+    flaw = models.CharField(max_length=20, choices=Flaw, blank=True)
+    sentences = models.JSONField()  # [start, end] in code points
+    text = models.TextField()
+
+    class Meta:
+        verbose_name_plural = "summaries"
+        constraints = [models.UniqueConstraint(fields=["book", "system"], name="one_summary_per_book_and_system")]
+
+    def __str__(self) -> str:
+        return f"{self.book} by {self.system}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("summary", args=[self.pk])
+
+
+class Step(models.Model):
+    """One node of a summary's merge tree, or one moment of its update timeline."""
+
+    summary = models.ForeignKey(Summary, models.CASCADE, related_name="steps")
+    position = models.PositiveIntegerField()
+    name = models.CharField(max_length=50)
+    level = models.PositiveSmallIntegerField(default=0)
+    sources = models.JSONField(default=list, blank=True)
+    flaw = models.CharField(max_length=20, choices=Summary.Flaw, blank=True)
+    text = models.TextField()
+
+    class Meta:
+        ordering = ["position"]
+        constraints = [models.UniqueConstraint(fields=["summary", "position"], name="one_step_per_position")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Prompt(models.Model):
+    """An edited prompt, which new systems use in place of the built-in one."""
+
+    name = models.CharField(max_length=50, unique=True)
+    template = models.TextField()
+
+    def __str__(self) -> str:
+        return self.name
+
+
+def _price(label: str) -> "models.FloatField[float | None, float | None]":
+    return models.FloatField(label, null=True, blank=True, validators=[MinValueValidator(0)])
+
+
+class Provider(models.Model):
+    """A model that runs may call. It names the variable that holds its key, and never holds the key."""
+
+    class Kind(models.TextChoices):
+        OPENAI = "openai", "OpenAI, or a compatible server"
+        ANTHROPIC = "anthropic", "Anthropic"
+
+    kind = models.CharField("API", max_length=20, choices=Kind, default=Kind.OPENAI)
+    model = models.CharField(max_length=NAME_LENGTH, help_text="As the provider spells it.")
+    base_url = models.CharField(
+        "base URL",
+        max_length=500,
+        blank=True,
+        validators=[
+            RegexValidator(
+                r"\Ahttps?://(?:[\w.-]+|\[[\da-fA-F:]+\])(?::\d{1,5})?(?:/[\w./~%:@+-]*)?\Z",
+                "Give an http or https address, without a password or a query.",
+            )
+        ],
+        help_text="Only for another server, such as http://127.0.0.1:8080/v1.",
+    )
+    key_variable = models.CharField(
+        max_length=100,
+        blank=True,
+        # The suffix keeps this from being pointed at DATABASE_URL or the secret key.
+        validators=[RegexValidator(r"\A[A-Z][A-Z0-9_]*_API_KEY\Z", "Give a variable's name that ends in _API_KEY.")],
+        help_text="The environment variable that holds the key. If empty: OPENAI_API_KEY or ANTHROPIC_API_KEY "
+        "for the provider itself, and no key for another server.",
+    )
+    context_window = models.PositiveIntegerField(
+        default=8192, validators=[MinValueValidator(256), MaxValueValidator(100_000_000)], help_text="In tokens."
+    )
+    concurrency = models.PositiveIntegerField(
+        default=4,
+        validators=[MinValueValidator(1), MaxValueValidator(256)],
+        help_text="Calls at once to this address, over all runs and workers.",
+    )
+    input_price = _price("input price, $ per million tokens")
+    cached_price = _price("cached input price")
+    output_price = _price("output price")
+
+    class Meta:
+        ordering = ["model", "base_url"]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["kind", "base_url", "model"],
+                name="one_provider_per_model",
+                violation_error_message="This model is already set up at this address.",
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.model} at {self.endpoint.address}"
+
+    @property
+    def endpoint(self) -> Endpoint:
+        return Endpoint(**{field.name: getattr(self, field.name) for field in fields(Endpoint)})
+
+
+class Run(models.Model):
+    """Summarizing or judging one system. Starting the same work again resumes this row."""
+
+    class Status(models.TextChoices):
+        QUEUED = "queued"
+        RUNNING = "running"
+        DONE = "done"
+        FAILED = "failed", "Done, with failures"
+        STOPPED = "stopped"
+        CANCELLED = "cancelled"
+
+    job = models.CharField(max_length=20)  # a key of settings.RUN_JOBS
+    scope = models.CharField(max_length=50, blank=True)  # tells a job's runs on one system apart
+    system = models.ForeignKey(System, models.PROTECT, related_name="runs")
+    title = models.CharField(max_length=500)
+    arguments = models.JSONField(default=dict, blank=True)
+    endpoint = models.JSONField()
+    budget = models.FloatField(null=True, blank=True)
+    spent = models.FloatField(default=0)
+
+    status = models.CharField(max_length=20, choices=Status, default=Status.QUEUED, db_index=True)
+    message = models.TextField(blank=True)
+    failures = models.JSONField(default=dict, blank=True)  # book key to reason
+    steps_done = models.PositiveIntegerField(default=0)
+    steps_total = models.PositiveIntegerField(default=0)
+    seconds_left = models.PositiveIntegerField(null=True, blank=True)
+    started_at = models.DateTimeField(default=timezone.now)
+
+    # The claim of the one process that may work on the run, and its share of the address's concurrency.
+    lease = models.CharField(max_length=32, blank=True)
+    heartbeat = models.DateTimeField(null=True, blank=True)
+    address = models.CharField(max_length=500)
+    slots = models.PositiveIntegerField(default=0)
+    paused_until = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        ordering = ["-started_at", "-pk"]
+        constraints = [models.UniqueConstraint(fields=["job", "scope", "system"], name="one_run_per_piece_of_work")]
+
+    def __str__(self) -> str:
+        return self.title
+
+    def get_absolute_url(self) -> str:
+        return reverse("run", args=[self.pk])
+
+    @property
+    def is_active(self) -> bool:
+        return self.status in (self.Status.QUEUED, self.Status.RUNNING)
+
+
+class Call(models.Model):
+    """The ledger: every call to a model. A run resumes by replaying the answered ones."""
+
+    run = models.ForeignKey(Run, models.PROTECT, null=True, blank=True, related_name="calls", db_index=False)
+    book = models.ForeignKey(Book, models.PROTECT, null=True, blank=True, related_name="calls")
+    step = models.CharField(max_length=50)
+    attempt = models.PositiveIntegerField(default=1)
+    model = models.CharField(max_length=NAME_LENGTH)
+    outcome = models.CharField(max_length=20)
+    replay_key = models.CharField(max_length=64, blank=True)  # empty unless the reply can be used again
+    input_tokens = models.PositiveIntegerField(default=0)
+    cached_tokens = models.PositiveIntegerField(default=0)
+    output_tokens = models.PositiveIntegerField(default=0)
+    cost = models.FloatField(null=True, blank=True)
+    made_at = models.DateTimeField(default=timezone.now)
+    reply = models.TextField(blank=True)
+    request = models.TextField()
+
+    class Meta:
+        indexes = [models.Index(fields=["run", "book", "step"], name="calls_by_step")]
+        constraints = [
+            models.UniqueConstraint(fields=["replay_key"], condition=~models.Q(replay_key=""), name="answered_once")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.step}, attempt {self.attempt}"

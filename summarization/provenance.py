@@ -1,0 +1,41 @@
+"""How a summary came to be, and where along the way a name was lost."""
+
+import re
+from dataclasses import dataclass
+
+from django.db.models import Count, QuerySet, Sum
+
+from summarization.models import Call, Step, Summary
+from summarization.text.sentences import sentences_touched, split_sentences
+
+
+@dataclass
+class TracedStep:
+    step: Step
+    calls: int
+    cost: float | None
+    mentions: int = 0
+    first_mention: str = ""  # the sentence in which a reader would meet the name
+    lost: bool = False  # a step that fed this one had the name, and this one does not
+
+
+def calls_of(summary: Summary) -> QuerySet[Call]:
+    return Call.objects.filter(run__job="summarize", run__system=summary.system_id, book=summary.book_id)
+
+
+def trace(summary: Summary, name: str = "") -> list[TracedStep]:
+    totals = calls_of(summary).values("step").annotate(calls=Count("pk"), cost=Sum("cost"))
+    spending = {row["step"]: (row["calls"], row["cost"]) for row in totals}
+    traced = {step.name: TracedStep(step, *spending.get(step.name, (0, None))) for step in summary.steps.all()}
+    if name:
+        pattern = re.compile(re.escape(name), re.IGNORECASE)
+        for row in traced.values():
+            text = row.step.text
+            found = list(pattern.finditer(text))
+            row.mentions = len(found)
+            row.lost = not found and any(traced[source].mentions for source in row.step.sources if source in traced)
+            if found:
+                sentences = split_sentences(text)
+                start, end = sentences[sentences_touched(sentences, *found[0].span())[0]]
+                row.first_mention = text[start:end]
+    return list(traced.values())

@@ -1,0 +1,53 @@
+"""Setting a run up, and what people do to one."""
+
+from dataclasses import asdict
+from typing import Any
+
+from django.db.models.functions import Now
+from django.utils import timezone
+
+from summarization.errors import Refused
+from summarization.llm.endpoint import Endpoint
+from summarization.methods.recipe import Workload
+from summarization.models import Run, System
+
+
+def prepare_run(
+    job: str, system: System, title: str, endpoint: Endpoint, budget: float | None, scope: str = "", **arguments: Any
+) -> Run:
+    """The run for this work, new or as it was left, with the settings given now."""
+    check_budget(endpoint, budget)
+    details = {
+        "title": title[:500],
+        "arguments": arguments,
+        "endpoint": asdict(endpoint),
+        "address": endpoint.address,
+        "budget": budget,
+        "started_at": timezone.now(),
+        "heartbeat": Now(),  # or a worker might take it for abandoned before it has begun
+    }
+    return Run.objects.update_or_create(job=job, scope=scope, system=system, defaults=details)[0]
+
+
+def check_budget(endpoint: Endpoint, budget: float | None) -> None:
+    if budget is not None and not endpoint.has_prices:
+        raise Refused(f"A budget needs the input and output prices of {endpoint.model}, and they are not set.")
+
+
+def set_budget(run: Run, budget: float | None) -> None:
+    check_budget(Endpoint(**run.endpoint), budget)
+    Run.objects.filter(pk=run.pk).update(budget=budget)
+
+
+def cancel_run(run: Run) -> None:
+    """Calls that are out still finish and are recorded, so that resuming does not pay for them again."""
+    active = Run.objects.filter(pk=run.pk, status__in=[Run.Status.QUEUED, Run.Status.RUNNING])
+    active.update(status=Run.Status.CANCELLED, seconds_left=None)
+
+
+def describe_workload(workload: Workload, endpoint: Endpoint) -> str:
+    cost = endpoint.price(workload.input_tokens, workload.output_tokens)
+    return (
+        f"About {workload.calls:,} calls, {workload.input_tokens:,} input tokens and {workload.output_tokens:,} "
+        f"output tokens; " + ("cost unknown, as no prices are set." if cost is None else f"cost about ${cost:,.2f}.")
+    )

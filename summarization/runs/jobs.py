@@ -1,0 +1,29 @@
+"""What the engine needs from a kind of work. `settings.RUN_JOBS` names the kinds."""
+
+from collections.abc import Callable
+from typing import NamedTuple, Protocol
+
+from django.conf import settings
+from django.utils.module_loading import import_string
+
+from summarization.llm.messages import Ask
+from summarization.models import Book, Run
+
+# Stores a book's result and returns what went wrong with part of it, if anything. It must be safe to repeat.
+Save = Callable[[], str]
+
+
+class Unit(NamedTuple):
+    book: Book
+    calls: int  # as expected, for the progress bar
+    done: bool
+
+
+class Job(Protocol):
+    def units(self) -> list[Unit]: ...
+
+    async def perform(self, book: Book, ask: Ask) -> Save: ...
+
+
+def load_job(run: Run) -> Job:
+    return import_string(settings.RUN_JOBS[run.job])(run)

@@ -1,0 +1,84 @@
+"""One process works on a run at a time. It renews its lease, and can write only while it holds it."""
+
+import math
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from typing import Any, NamedTuple
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import QuerySet
+from django.db.models.functions import Now
+
+from summarization.database import exclusively
+from summarization.models import Run
+
+
+class LeaseLost(Exception):
+    """Another process has taken the run over."""
+
+
+class Grant(NamedTuple):
+    slots: int
+    pause: float  # seconds for which another run was told to back off
+    cancelled: bool
+    spent: float
+
+
+def claim(run_id: int, *, take_over: bool = False) -> Run | None:
+    lease = secrets.token_hex(16)
+    runs = Run.objects.filter(pk=run_id)
+    free = runs if take_over else runs.filter(status=Run.Status.QUEUED)
+    with transaction.atomic():
+        free.update(status=Run.Status.RUNNING, lease=lease, heartbeat=Now(), slots=0, message="", failures={})
+        return runs.filter(lease=lease).select_related("system").first()
+
+
+@contextmanager
+def holding(run: Run) -> Iterator[QuerySet[Run]]:
+    """A transaction in which the run cannot change hands."""
+    with transaction.atomic():
+        mine = Run.objects.filter(pk=run.pk, lease=run.lease)
+        if not mine.update(heartbeat=Now()):
+            raise LeaseLost
+        yield mine
+
+
+def renew(run: Run, *, limit: int, in_flight: int, pause: float, **progress: Any) -> Grant:
+    """Report progress, and settle this run's share of the calls that its address allows at once."""
+    with exclusively(f"slots at {run.address}"), holding(run) as mine:
+        status, now, spent = mine.values_list("status", "heartbeat", "spent").get()
+        assert now is not None
+        others = list(
+            Run.objects.filter(address=run.address, heartbeat__gt=now - timedelta(seconds=settings.LEASE_SECONDS))
+            .exclude(lease__in=["", run.lease])
+            .values_list("slots", "paused_until")
+        )
+        free = limit - sum(slots for slots, _ in others)
+        share = max(0, min(math.ceil(limit / (len(others) + 1)), free))
+        # A slot is given back only once its call has returned.
+        mine.update(slots=max(share, in_flight), paused_until=now + timedelta(seconds=pause), **progress)
+    pauses = [(until - now).total_seconds() for _, until in others if until]
+    return Grant(share, max([0.0, *pauses]), status != Run.Status.RUNNING, spent)
+
+
+def release(run: Run, status: str, **outcome: Any) -> None:
+    with holding(run) as mine:
+        mine.filter(status=Run.Status.RUNNING).update(status=status)
+        if status == Run.Status.RUNNING:  # put down, not ended: the next worker to look takes it at once
+            outcome["heartbeat"] = None
+        mine.update(lease="", slots=0, seconds_left=None, **outcome)
+
+
+def abandoned() -> QuerySet[Run]:
+    alive = Now() - timedelta(seconds=settings.LEASE_SECONDS)
+    return Run.objects.filter(status__in=[Run.Status.RUNNING, Run.Status.QUEUED]).exclude(heartbeat__gt=alive)
+
+
+def take_abandoned() -> list[int]:
+    """Queue the runs whose process has gone silent. The old holder can write no more."""
+    ids = list(abandoned().select_for_update(skip_locked=True).values_list("pk", flat=True))
+    Run.objects.filter(pk__in=ids).update(status=Run.Status.QUEUED, lease="", slots=0, heartbeat=Now())
+    return ids

@@ -1,0 +1,61 @@
+"""The background worker: django-tasks' own, several runs at once, and proof against a dropped database."""
+
+import logging
+import secrets
+import threading
+
+from django.db import Error, connection
+from django_tasks_db.management.commands.db_worker import Worker
+from django_tasks_db.models import DBTaskResult
+
+from summarization.runs.engine import shutting_down
+from summarization.runs.leases import abandoned
+from summarization.tasks import enqueue_abandoned
+
+RUNS_AT_ONCE = 4
+POLL_SECONDS = 0.5
+
+logger = logging.getLogger(__name__)
+
+
+def work_until_told_to_stop() -> None:
+    threads: list[threading.Thread] = []
+    while not shutting_down.wait(POLL_SECONDS):
+        threads = [thread for thread in threads if thread.is_alive()]
+        if len(threads) < RUNS_AT_ONCE and _there_is_work():
+            threads.append(threading.Thread(target=_take_one_task))
+            threads[-1].start()
+    for thread in threads:
+        thread.join()
+
+
+def _there_is_work() -> bool:
+    """Only reads while idle, so that it never holds SQLite's write lock against an annotator."""
+    try:
+        if DBTaskResult.objects.ready().exists():
+            return True
+        if abandoned().exists():
+            enqueue_abandoned()
+    except Error as error:
+        logger.warning("Waiting for the database: %s", str(error).partition("\n")[0])
+        connection.close()
+    return False
+
+
+def _take_one_task() -> None:
+    worker = Worker(
+        queue_names=["*"],
+        excluded_queue_names=[],
+        backend_name="default",
+        worker_id=secrets.token_hex(8),
+        interval=POLL_SECONDS,
+        startup_delay=False,
+        batch=True,
+        max_tasks=1,
+    )
+    try:
+        worker.run()
+    except Error as error:
+        logger.warning("A task lost the database, and its run will be taken up again: %s", error)
+    finally:
+        connection.close()

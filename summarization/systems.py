@@ -1,0 +1,76 @@
+"""Defining a system, and holding it to its definition."""
+
+from dataclasses import asdict, dataclass
+
+from summarization.errors import Refused
+from summarization.library import clean_name, get_tokenizer
+from summarization.llm.endpoint import Endpoint
+from summarization.methods import check_recipe, prompts_needed
+from summarization.methods.prompts import SLOTS, built_in_prompt, check_prompt
+from summarization.methods.recipe import Recipe
+from summarization.models import Prompt, System
+from summarization.text.cleaning import normalize
+from summarization.text.tokens import Estimate, Tokenizer
+
+
+@dataclass(frozen=True)
+class Options:
+    chunk_size: int = 2048
+    summary_tokens: int = 900
+    temperature: float | None = None
+    clean_up: bool = False
+
+
+def current_prompts() -> dict[str, str]:
+    return {name: built_in_prompt(name) for name in SLOTS} | dict(Prompt.objects.values_list("name", "template"))
+
+
+def edit_prompt(name: str, template: str) -> None:
+    """An empty template brings the built-in one back."""
+    template = normalize(template)
+    if template in ("", built_in_prompt(name)):
+        Prompt.objects.filter(name=name).delete()
+    else:
+        check_prompt(name, template)
+        Prompt.objects.update_or_create(name=name, defaults={"template": template})
+
+
+def define_system(name: str, method: str, endpoint: Endpoint, options: Options) -> System:
+    """The system of that name if it has these settings, or a new unsaved one."""
+    name = clean_name(name, "system")
+    wanted = asdict(options) | {"context_window": endpoint.context_window, "provider": endpoint.kind}
+    # Until a call has been answered there is nothing to be consistent with, so a mistyped model can be put right.
+    system = System.objects.filter(name=name).first() or System(name=name)
+    if system.pk and (system.summaries.exists() or system.runs.filter(calls__replay_key__gt="").exists()):
+        _check_unchanged(system, wanted | {"method": method, "model": endpoint.model})
+    else:
+        prompts = current_prompts()
+        system.method, system.model = method, endpoint.model
+        system.settings = wanted | {"tokenizer": get_tokenizer().name}
+        system.prompts = {key: prompts[key] for key in prompts_needed(method, clean_up=options.clean_up)}
+    check_recipe(method, recipe_of(system))
+    return system
+
+
+def recipe_of(system: System) -> Recipe:
+    sizes = {key: value for key, value in system.settings.items() if key not in ("provider", "tokenizer")}
+    return Recipe(system.prompts, _tokenizer_of(system), **sizes)
+
+
+def _tokenizer_of(system: System) -> Tokenizer:
+    """Another tokenizer would cut other chunks, and none of the ledger could be replayed."""
+    tokenizer = Estimate() if system.settings["tokenizer"] == Estimate.name else get_tokenizer()
+    if tokenizer.name != system.settings["tokenizer"]:
+        raise Refused(f"“{system}” counts with a tokenizer file that is not here. Set PLOTHOLE_TOKENIZER_DIR.")
+    return tokenizer
+
+
+def _check_unchanged(system: System, wanted: dict[str, object]) -> None:
+    if not system.settings:
+        raise Refused(f"“{system}” holds imported summaries. Choose another name.")
+    current = current_prompts()
+    had = system.settings | {"method": system.method, "model": system.model}
+    changes = [f"{key.replace('_', ' ')} {had[key]}, not {value}" for key, value in wanted.items() if had[key] != value]
+    changes += [f"another {key} prompt" for key, template in system.prompts.items() if current[key] != template]
+    if changes:
+        raise Refused(f"“{system}” exists with other settings ({'; '.join(changes)}). Choose another name.")

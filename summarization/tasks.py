@@ -1,0 +1,29 @@
+from django.db import transaction
+from django.db.models.functions import Now
+from django_tasks import task
+
+from summarization.errors import Refused
+from summarization.models import Run
+from summarization.runs.engine import execute
+from summarization.runs.leases import take_abandoned
+
+
+@task()
+def execute_run(run_id: int) -> None:
+    execute(run_id)
+
+
+@transaction.atomic
+def enqueue(run: Run) -> None:
+    """Hand a run to the workers. Given an ended one, this resumes it and tries its failures again."""
+    idle = Run.objects.filter(pk=run.pk).exclude(status=Run.Status.RUNNING)
+    if not idle.update(status=Run.Status.QUEUED, message="", heartbeat=Now()):
+        raise Refused(f"“{run}” is already under way. Wait for it, or cancel it first.")
+    execute_run.enqueue(run.pk)
+
+
+@transaction.atomic
+def enqueue_abandoned() -> None:
+    """django-tasks leaves the task of a killed worker running for ever, so its run gets a new one."""
+    for run_id in take_abandoned():
+        execute_run.enqueue(run_id)

@@ -1,0 +1,48 @@
+from django.contrib import messages
+from django.db.models import Count
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from summarization.access import RESEARCH, allow
+from summarization.forms import BookUploadForm
+from summarization.library import add_books, remove_book
+from summarization.models import Book, BookText
+from summarization.web import paginate, posted, refusals_as_messages, search
+
+EXCERPT = 700
+
+
+@allow(RESEARCH)
+def book_list(request: HttpRequest) -> HttpResponse:
+    form = BookUploadForm(posted(request), request.FILES or None)
+    if form.is_valid():
+        result = add_books((file.name, file.read) for file in form.cleaned_data["files"])
+        for problem in result.problems:
+            messages.error(request, problem)
+        for note in result.already_there:
+            messages.info(request, note)
+        if result.books:
+            messages.success(request, f"Books added: {len(result.books)}.")
+        return redirect(result.books[0] if len(result.books) == 1 else "books")
+    books = search(request, Book.objects.annotate(summary_count=Count("summaries")), "key", "title", "author")
+    return render(request, "summarization/books.html", {"form": form, "page": paginate(request, books.order_by("key"))})
+
+
+@allow(RESEARCH)
+def book_detail(request: HttpRequest, pk: int) -> HttpResponse:
+    book = get_object_or_404(Book, pk=pk)
+    context = {"book": book, "summaries": book.summaries.select_related("system").defer("text").order_by("system")}
+    if content := BookText.objects.filter(book=book).first():
+        context |= {"opening": content.text[:EXCERPT], "ending": content.text[-EXCERPT:], "left_out": content.left_out}
+    return render(request, "summarization/book.html", context)
+
+
+@allow(RESEARCH)
+@require_POST
+def book_remove(request: HttpRequest, pk: int) -> HttpResponse:
+    book = get_object_or_404(Book, pk=pk)
+    with refusals_as_messages(request):
+        remove_book(book)
+        messages.success(request, f"Removed “{book}”.")
+    return redirect("books")

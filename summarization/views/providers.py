@@ -1,0 +1,45 @@
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from summarization.access import MANAGE, allow
+from summarization.errors import Refused
+from summarization.forms import ProviderForm
+from summarization.models import Provider
+from summarization.providers import try_connection
+from summarization.web import paginate, posted, render_form, search
+
+
+@allow(MANAGE)
+def provider_list(request: HttpRequest) -> HttpResponse:
+    page = paginate(request, search(request, Provider.objects.all(), "model", "base_url"))
+    return render(request, "summarization/providers.html", {"page": page})
+
+
+@allow(MANAGE)
+def provider_edit(request: HttpRequest, pk: int | None = None) -> HttpResponse:
+    provider = get_object_or_404(Provider, pk=pk) if pk else None
+    form = ProviderForm(posted(request), instance=provider)
+    if form.is_valid():
+        messages.success(request, f"Saved {form.save()}.")
+        return redirect("providers")
+    return render_form(request, form, f"Edit {provider.model}" if provider else "Add a model", "Save")
+
+
+@allow(MANAGE)
+@require_POST
+def provider_test(request: HttpRequest, pk: int) -> HttpResponse:
+    endpoint = get_object_or_404(Provider, pk=pk).endpoint
+    try:
+        context = {"works": True, "text": try_connection(endpoint)}
+    except Refused as refusal:
+        context = {"works": False, "text": str(refusal)}
+    return render(request, "summarization/_connection.html", context)
+
+
+@allow(MANAGE)
+@require_POST
+def provider_remove(request: HttpRequest, pk: int) -> HttpResponse:
+    get_object_or_404(Provider, pk=pk).delete()
+    return redirect("providers")

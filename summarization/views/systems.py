@@ -1,0 +1,76 @@
+from itertools import groupby
+
+from django.contrib import messages
+from django.db.models import Avg, Count, Q
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from summarization.access import RESEARCH, allow
+from summarization.forms import PromptForm
+from summarization.methods.prompts import SLOTS, built_in_prompt
+from summarization.models import Step, Summary, System
+from summarization.provenance import calls_of, trace
+from summarization.systems import current_prompts, edit_prompt
+from summarization.web import paginate, posted, query, refusals_on, render_form, search
+
+
+@allow(RESEARCH)
+def system_list(request: HttpRequest) -> HttpResponse:
+    systems = System.objects.annotate(
+        summary_count=Count("summaries"),
+        flawed=Count("summaries", filter=Q(summaries__flaw__gt="")),
+        mean_words=Avg("summaries__words"),
+    )
+    page = paginate(request, search(request, systems, "name", "model").order_by("name"))
+    return render(request, "summarization/systems.html", {"page": page})
+
+
+@allow(RESEARCH)
+def system_detail(request: HttpRequest, pk: int) -> HttpResponse:
+    system = get_object_or_404(System, pk=pk)
+    summaries = search(
+        request, system.summaries.select_related("book").order_by("book__key"), "book__key", "book__title"
+    )
+    settings = {name.replace("_", " "): value for name, value in system.settings.items() if value is not None}
+    context = {"system": system, "settings": settings, "page": paginate(request, summaries)}
+    return render(request, "summarization/system.html", context)
+
+
+@allow(RESEARCH)
+def summary_detail(request: HttpRequest, pk: int) -> HttpResponse:
+    summary = get_object_or_404(Summary.objects.select_related("book", "system"), pk=pk)
+    steps = trace(summary, query(request))
+    levels = [list(row) for _, row in groupby(steps, key=lambda traced: traced.step.level)]
+    context = {"summary": summary, "steps": steps, "levels": levels[::-1], "name": query(request)}
+    return render(request, "summarization/summary.html", context)
+
+
+@allow(RESEARCH)
+def step_detail(request: HttpRequest, pk: int) -> HttpResponse:
+    step = get_object_or_404(Step.objects.select_related("summary__book", "summary__system"), pk=pk)
+    context = {
+        "step": step,
+        "sources": step.summary.steps.filter(name__in=step.sources),
+        "calls": calls_of(step.summary).filter(step=step.name).order_by("-pk"),
+    }
+    return render(request, "summarization/step.html", context)
+
+
+@allow(RESEARCH)
+def prompt_list(request: HttpRequest) -> HttpResponse:
+    prompts = [(name, text, text != built_in_prompt(name)) for name, text in current_prompts().items()]
+    return render(request, "summarization/prompts.html", {"prompts": prompts})
+
+
+@allow(RESEARCH)
+def prompt_edit(request: HttpRequest, name: str) -> HttpResponse:
+    if name not in SLOTS:
+        raise Http404
+    form = PromptForm(posted(request), initial={"template": current_prompts()[name]})
+    if form.is_valid():
+        with refusals_on(form):
+            edit_prompt(name, form.cleaned_data["template"])
+            messages.success(request, "Saved. New systems use it; existing ones keep their own.")
+            return redirect("prompts")
+    slots = ", ".join(f"{{{slot}}}" for slot in sorted(SLOTS[name]))
+    return render_form(request, form, f"The {name} prompt", "Save", intro=f"Its slots are {slots}.")
