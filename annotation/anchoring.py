@@ -15,7 +15,12 @@ def occurrences(text: str, quote: str) -> list[Span]:
     while start >= 0 and len(places) < MAX_OCCURRENCES:
         places.append((start, start + len(quote)))
         start = text.find(quote, start + 1)
-    return places
+    # Someone who marked "Hari" meant the name, not the start of "Harilal".
+    return [place for place in places if not any(_is_inside_word(text, edge) for edge in place)] or places
+
+
+def _is_inside_word(text: str, offset: int) -> bool:
+    return 0 < offset < len(text) and text[offset - 1 : offset + 1].isalnum()
 
 
 def anchor(text: str, quotes: Sequence[str], skip: int = 0) -> tuple[list[Span | None], str]:

@@ -277,6 +277,10 @@ class Validation(models.Model):
     def __str__(self) -> str:
         return self.get_verdict_display() or "No verdict yet"
 
+    @property
+    def reason_labels(self) -> list[str]:
+        return [str(self.Reason(reason).label) for reason in self.reasons]
+
 
 class Preference(models.Model):
     class Criterion(models.TextChoices):

@@ -57,7 +57,7 @@ class Plan:
 def draw_up(study: Study, design: Design, *, partial: bool = False) -> Plan:
     board, summaries = load_board(study), assignable(study)
     if not board.people:
-        raise Refused("The study has no annotators. Add some on its People page.")
+        raise Refused("The study has no annotators. Add some on its Annotators page.")
     if isinstance(design, ValidationDesign):
         return Plan(board, plan_validation(board, load_marks(study, design, summaries), design, partial=partial))
     pieces = list(pieces_of(summaries).values())

@@ -156,12 +156,12 @@ def checklist(study: Study) -> list[Stage]:
             "annotate" in totals and not assignable(study).exclude(pk__in=annotating).exists(),
             "study-assign",
         ),
-        Stage("Open the study", study.status != Study.Status.DRAFT, "study-settings"),
+        Stage("Open the study", study.status != Study.Status.DRAFT, ""),
         Stage(
             "Plan cross-validation", "validate" in totals or study.standing_validation is not None, "plan-validation"
         ),
         Stage("Wait for the work to come in", finished, "study-tasks"),
-        Stage("Close the study", study.status == Study.Status.CLOSED, "study-settings"),
+        Stage("Close the study", study.status == Study.Status.CLOSED, ""),
     ]
 
 

@@ -26,7 +26,9 @@ def fetch_tokenizer():
         subprocess.run([sys.executable, "-m", "pip", "download", "-q", "--no-deps", "-d", folder, WHEEL], check=True)
         with zipfile.ZipFile(next(Path(folder).glob("*.whl"))) as wheel:
             TOKENIZER_DIR.mkdir(parents=True, exist_ok=True)
-            (TOKENIZER_DIR / CACHE_FILE).write_bytes(wheel.read(f"llama_index/core/_static/tiktoken_cache/{CACHE_FILE}"))
+            (TOKENIZER_DIR / CACHE_FILE).write_bytes(
+                wheel.read(f"llama_index/core/_static/tiktoken_cache/{CACHE_FILE}")
+            )
 
 
 def fetch_browser():

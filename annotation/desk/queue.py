@@ -13,6 +13,7 @@ from summarization.access import ANNOTATE, MANAGE
 @dataclass(frozen=True)
 class Pile:
     study: str
+    slug: str
     kind: str
     left: int
     done: int
@@ -37,19 +38,18 @@ def waits_for_practice(task: Task) -> bool:
     )
 
 
-def next_task(user: Person, kind: str | None = None, *, like: Task | None = None) -> Task | None:
-    """Practice first, then what was begun. After a task, more of its study and kind come before any other."""
-    ready = _ready(user).only("key").order_by("purpose", "-status", "kind", "position")
-    if kind:
-        return ready.filter(kind=kind).first()
-    return (ready.filter(study=like.study_id, kind=like.kind).first() if like else None) or ready.first()
+def next_task(user: Person, study: str = "", kind: str = "") -> Task | None:
+    """Practice first, then what was begun. Tasks of the given study and kind come before any other."""
+    ready = _ready(user).only("key", "study").order_by("purpose", "-status", "kind", "position")
+    wanted = ready.filter(Q(kind=kind) | Q(purpose=kind), study__slug=study).first() if study else None
+    return wanted or ready.first()
 
 
 def piles_of(user: Person) -> Iterator[Pile]:
     rows = (
         tasks_of(user)
         .filter(status__in=Task.LIVE, study__status=Study.Status.OPEN)
-        .values("study__name", "kind", "purpose", "rater", "study__require_practice")
+        .values("study__name", "study__slug", "kind", "purpose", "rater", "study__require_practice")
         .annotate(left=Count("pk", filter=Q(status__in=Task.UNFINISHED)), total=Count("pk"))
         .order_by("study__name", "purpose", "kind")
     )
@@ -58,7 +58,12 @@ def piles_of(user: Person) -> Iterator[Pile]:
         is_work = row["purpose"] == Task.Purpose.WORK
         waits = is_work and row["study__require_practice"] and row["rater"] in practising
         yield Pile(
-            row["study__name"], row["kind" if is_work else "purpose"], row["left"], row["total"] - row["left"], waits
+            row["study__name"],
+            row["study__slug"],
+            row["kind" if is_work else "purpose"],
+            row["left"],
+            row["total"] - row["left"],
+            waits,
         )
 
 

@@ -25,7 +25,7 @@ class Verdicts:
             for key, item in self._items.items()
             if _is_asked(item)
         ]
-        return {"items": sorted(items, key=lambda item: (item["spans"], item["key"]))}
+        return {"asked": sorted(items, key=lambda item: (item["spans"], item["key"]))}
 
     def clean(self, key: str, value: Any) -> Any:
         one_of(key, self._items, "annotation of this task")

@@ -26,6 +26,14 @@ from summarization.errors import Refused
 from summarization.text.decoding import parse_json
 from summarization.web import paginate, query, search
 
+# What each screen's module imports, so that the browser can fetch it all in one round.
+_SHARED = ("task", "draft", "dom", "help")
+SCRIPTS = {
+    "annotate": (*_SHARED, "passage", "selecting", "margin"),
+    "validate": (*_SHARED, "passage"),
+    "compare": _SHARED,
+}
+
 
 @allow(ANNOTATE, MANAGE)
 def home(request: HttpRequest) -> HttpResponse:
@@ -44,7 +52,7 @@ def home(request: HttpRequest) -> HttpResponse:
 
 @allow(ANNOTATE, MANAGE)
 def next_task(request: HttpRequest) -> HttpResponse:
-    return redirect(queue.next_task(request.user, query(request, "kind")) or "tasks")
+    return redirect(queue.next_task(request.user, query(request, "study"), query(request, "kind")) or "tasks")
 
 
 @allow(ANNOTATE, MANAGE)
@@ -64,6 +72,7 @@ def task_page(request: HttpRequest, key: UUID) -> HttpResponse:
         "study": task.study,
         "types": types,
         "data": data,
+        "scripts": SCRIPTS[task.kind],
         "left": Task.objects.filter(rater=task.rater_id, status__in=Task.UNFINISHED).count(),
         "conditions": protocol.CONDITIONS,
         "remarks": protocol.REMARKS,
@@ -133,5 +142,5 @@ def _state(task: Task) -> dict[str, Any]:
 
 
 def _onwards(request: HttpRequest, task: Task) -> dict[str, Any]:
-    following = queue.next_task(request.user, like=task)
+    following = queue.next_task(request.user, task.study.slug, task.kind)
     return {"next": following.get_absolute_url() if following else reverse("tasks")}

@@ -40,6 +40,7 @@ def export_page(request: HttpRequest, study: Study) -> HttpResponseBase:
     context = {
         "study": study,
         "form": form,
+        "site": site_address(request),
         "tables": [table for table in TABLES.values() if is_admin or not table.admins_only],
         "tokens": _own_tokens(request, study).select_related("owner").order_by("pk"),
     }

@@ -63,6 +63,7 @@ def run_detail(request: HttpRequest, pk: int) -> HttpResponse:
     context = {
         "run": run,
         "form": form,
+        "failures": sorted(run.failures.items()),
         "totals": run.calls.aggregate(calls=Count("pk"), read=Sum("input_tokens"), written=Sum("output_tokens")),
         "errors": run.calls.filter(outcome="error").select_related("book").defer("request").order_by("-pk")[:10],
     }

@@ -1,0 +1,253 @@
+// The annotation screen. Each note is one entry of the draft: {spans, question, types}.
+
+import { $, element, hasModifier, onKey, randomId, setValue } from "./dom.js";
+import { Margin } from "./margin.js";
+import { Passage } from "./passage.js";
+import { Cursor, watchPointer } from "./selecting.js";
+import { ask, data, draft, start, toast } from "./task.js";
+
+const passage = new Passage($("text"));
+const margin = new Margin(passage, data.types, (key) => open(key));
+const cursor = new Cursor(passage, data.sentences, choose);
+const boxes = [...$("types").querySelectorAll("input")];
+const references = (data.reference ?? []).map((note, index) => ({
+  ...note,
+  key: `reference:${index}`,
+  isReference: true,
+  spans: note.spans.map(([start, end]) => ({ start, end })),
+}));
+
+let openKey = null;
+let lastKey = null;
+let picking = null; // which of the open note's spans the next selection sets
+let dragged = null; // the last selection as it was made, before snapping
+let showMentions = false;
+const history = []; // for undo
+
+const same = (a, b) => a.start === b.start && a.end === b.end;
+const size = (note) => note.spans.reduce((sum, span) => sum + span.end - span.start, 0);
+const isBlank = (note) => !note.question.trim() && !note.types.length && note.spans.length === 1;
+const lacks = (note) => (!note.question.trim() ? "Write the question that would clear this up." : !note.types.length ? "Pick at least one type." : "");
+const withQuote = ({ start, end }) => ({ start, end, quote: passage.quote({ start, end }) });
+const newKey = () => `note:${randomId()}`;
+
+function notes() {
+  const own = draft.keys().filter((key) => key !== "comment").map((key) => ({ key, ...draft.get(key) }));
+  return [...own, ...references].sort((a, b) => a.spans[0].start - b.spans[0].start || size(b) - size(a) || a.key.localeCompare(b.key));
+}
+
+function notesAt(x, y) {
+  return notes().filter((note) => note.spans.some((span) => passage.covers(span, x, y))).sort((a, b) => size(a) - size(b));
+}
+
+// Changing notes
+
+function change(key, value, { typing = false } = {}) {
+  const last = history.at(-1);
+  if (!(typing && last?.typing && last.key === key)) history.push({ key, before: draft.get(key), typing });
+  draft.set(key, value);
+  $("note-error").textContent = "";
+  render();
+}
+
+function edit(fields, options) {
+  change(openKey, { ...draft.get(openKey), ...fields }, options);
+}
+
+function choose(raw, { exact }) {
+  const span = passage.snap(raw, exact);
+  if (!span || draft.readOnly) return;
+  getSelection().removeAllRanges();
+  if (picking !== null) {
+    const spans = draft.get(openKey).spans.filter((other, index) => index !== picking && !same(other, span));
+    edit({ spans: [...spans, withQuote(span)].sort((a, b) => a.start - b.start) });
+    open(openKey, span);
+  } else {
+    // The same words again mean the same note, not a copy of it.
+    const twin = notes().find((note) => note.spans.length === 1 && same(note.spans[0], span));
+    const key = twin?.key ?? newKey();
+    if (!twin) change(key, { spans: [withQuote(span)], question: "", types: [] });
+    open(key, span);
+  }
+  dragged = { snapped: span, exact: passage.snap(raw, true) };
+  renderEditor();
+}
+
+function remove(key) {
+  if (key === openKey) close();
+  if (!draft.get(key)) return;
+  change(key, null);
+  passage.root.focus({ preventScroll: true });
+  toast("Note deleted.", { label: "Undo", run: undo });
+}
+
+function undo() {
+  close();
+  const step = history.pop();
+  if (!step) return toast("There is nothing to undo.");
+  draft.set(step.key, step.before);
+  $("toast").hidden = true;
+  render();
+  if (step.before) open(step.key);
+}
+
+// The editor
+
+function open(key, span) {
+  const note = notes().find((candidate) => candidate.key === key);
+  if (note.isReference) return passage.reveal(note.spans[0]);
+  if (key !== openKey) close();
+  [openKey, lastKey, picking, dragged] = [key, key, null, null];
+  span ??= note.spans[0];
+  render();
+  passage.reveal(span, $("editor"));
+  margin.layOut({ span, floor: scrollY + innerHeight });
+  $("question").focus({ preventScroll: true });
+}
+
+/** A selection that was left without a word or a type was a slip, and goes. */
+function close() {
+  const key = openKey;
+  [openKey, picking, dragged] = [null, null, null];
+  margin.anchor = null;
+  $("note-error").textContent = "";
+  if (key && draft.get(key) && isBlank(draft.get(key)) && !draft.readOnly) {
+    draft.set(key, null);
+    while (history.at(-1)?.key === key && (!history.at(-1).before || isBlank(history.at(-1).before))) history.pop();
+  }
+  render();
+}
+
+function leave() {
+  const span = margin.anchor?.span ?? draft.get(openKey).spans[0];
+  close();
+  cursor.resume(span);
+}
+
+function done() {
+  const note = draft.get(openKey);
+  if (draft.readOnly || !lacks(note)) return leave();
+  $("note-error").textContent = lacks(note);
+  (note.question.trim() ? boxes[0] : $("question")).focus();
+}
+
+function pick(index) {
+  picking = index;
+  renderEditor();
+  cursor.resume(draft.get(openKey).spans[0]);
+}
+
+function render() {
+  if (openKey && !draft.get(openKey)) [openKey, picking] = [null, null];
+  const all = notes();
+  margin.render(all, openKey);
+  renderEditor();
+  const count = all.length - references.length;
+  $("submit").textContent = count ? `Submit ${count} note${count > 1 ? "s" : ""}` : "Nothing confusing";
+}
+
+function renderEditor() {
+  const note = openKey && draft.get(openKey);
+  const mentions = note && showMentions ? note.spans.flatMap((span) => passage.mentions(span)) : [];
+  passage.paint("mention", mentions);
+  if (!note) return;
+  const action = (label, onclick, className = "plain editing") => element("button", { className, onclick }, label);
+  const replaced = (index, ...others) => ({ spans: note.spans.toSpliced(index, 1, ...others) });
+  $("spans").replaceChildren(
+    ...note.spans.map((span, index) => {
+      const row = element("div", { className: "span" }, action(span.quote, () => open(openKey, span), "plain quote"));
+      if (dragged && same(dragged.snapped, span) && !same(dragged.exact, span)) {
+        row.append(action("Exact", () => (edit(replaced(index, withQuote(dragged.exact))), $("question").focus())));
+      }
+      row.append(action("Reselect", () => pick(index)));
+      if (note.spans.length > 1) row.append(action("Remove", () => (edit(replaced(index)), open(openKey))));
+      return row;
+    }),
+  );
+  setValue($("question"), note.question);
+  for (const box of boxes) box.checked = note.types.includes(Number(box.value));
+  $("pair").hidden = note.spans.length > 1;
+  $("picking").hidden = picking === null;
+  $("editor").classList.toggle("picking", picking !== null);
+  $("mentions").setAttribute("aria-pressed", showMentions);
+  $("mention-list").hidden = !showMentions;
+  const sentences = data.sentences.filter(([start, end]) => mentions.some((found) => start <= found.start && found.start < end));
+  const lines = sentences.map(([start, end]) => passage.quote({ start, end }));
+  $("mention-list").replaceChildren(...(lines.length ? lines : ["No other mention."]).map((line) => element("li", {}, line)));
+}
+
+function toggleMentions() {
+  showMentions = !showMentions;
+  renderEditor();
+}
+
+// Input
+
+$("question").addEventListener("input", () => edit({ question: $("question").value }, { typing: true }));
+$("types").addEventListener("change", () => edit({ types: boxes.filter((box) => box.checked).map((box) => Number(box.value)) }));
+$("done").addEventListener("click", done);
+$("pair").addEventListener("click", () => pick(1));
+$("stop-picking").addEventListener("click", () => open(openKey));
+$("mentions").addEventListener("click", toggleMentions);
+$("delete").addEventListener("click", () => remove(openKey));
+$("undo").addEventListener("click", undo);
+$("another").addEventListener("click", () => {
+  const key = newKey();
+  change(key, { spans: [draft.get(openKey).spans[0]], question: "", types: [] });
+  open(key);
+});
+passage.root.addEventListener("pointermove", (event) => event.buttons || margin.point(notesAt(event.clientX, event.clientY)[0]?.key));
+passage.root.addEventListener("pointerleave", () => margin.point(null));
+
+watchPointer(passage, {
+  choose,
+  click(x, y) {
+    if (picking !== null) return;
+    // The smallest first, and each further click the next, so that a span under others can be reached.
+    const found = notesAt(x, y).filter((note) => !note.isReference);
+    const next = found[(found.findIndex((note) => note.key === openKey) + 1) % found.length];
+    if (next) open(next.key, next.spans.find((span) => passage.covers(span, x, y)));
+    else close();
+  },
+});
+
+onKey((key, event, isTyping) => {
+  if (key === "Escape" && openKey) return picking === null ? leave() : open(openKey);
+  if (isTyping && event.target !== $("question")) return false;
+  if (key === "Enter" && openKey && !hasModifier(event) && !event.shiftKey && event.target.matches("textarea, input")) {
+    return isTyping && $("question").value.trim() && !draft.get(openKey).types.length ? boxes[0].focus() : done();
+  }
+  // While typing, only Alt combinations that type nothing. On a Mac they all do, and Enter leads to the types.
+  const withAlt = event.altKey && !event.ctrlKey && !event.code.startsWith("Numpad");
+  const isUndo = !isTyping && key === "z" && !event.altKey;
+  if (!isUndo && (isTyping ? !withAlt : event.ctrlKey || event.metaKey)) return false;
+  if (key === "j" || key === "k") {
+    const own = notes().filter((note) => !note.isReference);
+    const at = own.findIndex((note) => note.key === (openKey ?? lastKey));
+    const next = own.at(key === "j" ? (at + 1) % own.length : Math.max(at, 0) - 1);
+    if (next) open(next.key);
+    return next && (draft.readOnly ? $("done") : boxes[0]).focus({ preventScroll: true });
+  }
+  if (openKey && key === "m") return toggleMentions();
+  if (draft.readOnly) return false;
+  if (isUndo) return undo();
+  if (!openKey || picking !== null) return false;
+  if (/^[1-9]$/.test(key)) return boxes[key - 1]?.click();
+  if (key === "p") return pick(1);
+  if (key === "r") return pick(0);
+  if (key === "e") return $("question").focus();
+  return !isTyping && (key === "Delete" || key === "Backspace") ? remove(openKey) : false;
+});
+
+start({
+  render,
+  tidy: close,
+  describe: (_, note) => `${note.spans.map((span) => `“${span.quote}”`).join(" and ")}: ${note.question} (${data.types.filter((type) => note.types.includes(type.id)).map((type) => type.name).join(", ")})`,
+  keepBoth: (note) => draft.set(newKey(), note),
+  async ready() {
+    const all = notes();
+    const unfinished = all.find(lacks);
+    if (unfinished) return open(unfinished.key), done();
+    return all.length ? {} : (await ask("nothing-confusing")) && { nothing_confusing: true };
+  },
+});

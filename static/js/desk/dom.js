@@ -1,0 +1,33 @@
+export const $ = (id) => document.getElementById(id);
+
+/** Children that are strings become text, never markup. */
+export function element(tag, properties = {}, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+}
+
+/** Assigning the same value would still move the cursor, and break off an input method. */
+export function setValue(field, value) {
+  if (field.value !== value) field.value = value;
+}
+
+export function randomId() {
+  return [...crypto.getRandomValues(new Uint8Array(8))].map((byte) => byte.toString(16).padStart(2, "0")).join("");
+}
+
+/** Safari sends the Enter that ends a composition after `compositionend`, with only the legacy code to show it. */
+const isComposing = (event) => event.isComposing || event.keyCode === 229;
+
+/** Call `handle(key, event, isTyping)`. If it returns anything but false, the key is used up. */
+export function onKey(handle) {
+  document.addEventListener("keydown", (event) => {
+    if (event.defaultPrevented || isComposing(event) || document.querySelector("dialog[open]")) return;
+    // On an AZERTY keyboard the digit row gives other characters, and on a Cyrillic one the letters do.
+    const digit = !event.altKey && /^Digit(\d)$/.exec(event.code)?.[1];
+    const letter = /^\P{ASCII}$/u.test(event.key) && !event.altKey && /^Key(\w)$/.exec(event.code)?.[1].toLowerCase();
+    if (handle(digit || letter || event.key, event, event.target.matches("textarea")) !== false) event.preventDefault();
+  });
+}
+
+export const hasModifier = (event) => event.ctrlKey || event.metaKey || event.altKey;

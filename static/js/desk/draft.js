@@ -1,0 +1,221 @@
+// The task's draft. A change goes to this browser's storage at once, and stays there until the server has it.
+// Clocks tell news from repeats and clashes; annotation/desk/drafts.py keeps the other half of the rule.
+
+import { randomId } from "./dom.js";
+
+const TYPING_PAUSE = 250;
+const RETRY = 2000;
+const PATIENCE = 15000;
+
+const includes = (clock, other) => Object.entries(other).every(([tab, count]) => (clock[tab] ?? 0) >= count);
+const later = (a, b) => ({ ...a, ...Object.fromEntries(Object.entries(b).map(([tab, n]) => [tab, Math.max(n, a[tab] ?? 0)])) });
+const ordered = (value) => JSON.stringify(value, (_, v) => (v?.constructor === Object ? Object.entries(v).sort() : v));
+
+/** Fires "state" when `state` may have changed, and "change" when entries come from elsewhere. */
+export class Draft extends EventTarget {
+  tab = randomId();
+  problems = {}; // by key: why the server refused the change
+  #pending = {};
+  #seconds = {};
+  #trouble = "";
+  #adopted = [];
+  #timer = null;
+  #sending = null;
+
+  constructor({ key, entries, revision, readOnly }) {
+    super();
+    Object.assign(this, { entries, revision, readOnly, prefix: `plothole:${key}:` });
+    this.#adopt();
+    this.#merge(entries);
+    if (this.#hasNews || Object.keys(this.#seconds).length) this.#schedule(0);
+    addEventListener("online", () => this.sync());
+    addEventListener("focus", () => this.sync());
+    addEventListener("pagehide", () => this.#leave());
+    document.addEventListener("visibilitychange", () => document.hidden && this.#leave());
+    addEventListener("beforeunload", (event) => this.unprotected && this.#hasNews && event.preventDefault());
+  }
+
+  get(key) {
+    return (this.#pending[key] ?? this.entries[key])?.value ?? null;
+  }
+
+  keys() {
+    return Object.keys({ ...this.entries, ...this.#pending }).filter((key) => this.get(key) !== null);
+  }
+
+  set(key, value) {
+    const clock = (this.#pending[key] ?? this.entries[key])?.clock ?? {};
+    this.#pending[key] = { value, clock: { ...clock, [this.tab]: (clock[this.tab] ?? 0) + 1 } };
+    delete this.problems[key];
+    this.#store();
+    this.#schedule(TYPING_PAUSE);
+    this.#announce("state");
+  }
+
+  addSeconds(count) {
+    const total = (this.#seconds[this.tab] = (this.#seconds[this.tab] ?? 0) + count);
+    this.#store();
+    if (total % 20 < count) this.#schedule(0);
+  }
+
+  get state() {
+    if (this.#trouble) return this.#trouble;
+    if (this.clashes.length || Object.keys(this.problems).length) return "refused";
+    return this.#hasNews ? "saving" : "saved";
+  }
+
+  /** Entries that this tab and another changed, neither knowing of the other. */
+  get clashes() {
+    return Object.entries(this.#pending)
+      .filter(([key, mine]) => this.entries[key] && !includes(mine.clock, this.entries[key].clock))
+      .map(([key, mine]) => ({ key, mine: mine.value, theirs: this.entries[key].value }));
+  }
+
+  /** End a clash with this value, which now knows of both sides. */
+  settle(key, value) {
+    this.#pending[key].clock = later(this.#pending[key].clock, this.entries[key].clock);
+    this.set(key, value);
+    this.#announce("change");
+  }
+
+  discard(key) {
+    delete this.#pending[key];
+    delete this.problems[key];
+    this.#store();
+    this.#announce("change", "state");
+  }
+
+  /** Send what is pending and learn what is new, one request at a time. */
+  sync() {
+    clearTimeout(this.#timer);
+    this.#timer = null;
+    this.#sending = (this.#sending ?? Promise.resolve()).then(async () => {
+      const changes = this.#sendable();
+      const reply = await this.call("save", { changes, seconds: this.#seconds });
+      for (const [key, sent] of Object.entries(changes)) {
+        const problem = reply?.error ?? reply?.problems[key];
+        if (problem && this.#pending[key] === sent) this.problems[key] = problem;
+      }
+      if (!reply || Object.keys(this.#sendable()).length) this.#schedule(reply ? TYPING_PAUSE : RETRY);
+      else this.#adoptAgain();
+      this.#announce("state");
+    });
+    return this.#sending;
+  }
+
+  /** The server's reply, or null with `state` saying why there is none. */
+  async call(action, body) {
+    try {
+      const response = await this.#post(action, body, { signal: AbortSignal.timeout(PATIENCE) });
+      if (response.type === "opaqueredirect" || [403, 404].includes(response.status)) {
+        this.#trouble = "signed-out";
+        return null;
+      }
+      const reply = await response.json();
+      this.#trouble = "";
+      if (reply.revision >= this.revision) {
+        this.revision = reply.revision;
+        this.readOnly = reply.readOnly;
+        if (this.#merge(reply.entries)) this.#announce("change");
+      }
+      return reply;
+    } catch {
+      this.#trouble = "offline";
+      return null;
+    } finally {
+      this.#announce("state");
+    }
+  }
+
+  /** The task is finished, so nothing of it needs to stay in the browser. */
+  close() {
+    this.#seconds = {};
+    this.#store();
+  }
+
+  get #hasNews() {
+    return Object.keys(this.#pending).length > 0;
+  }
+
+  #sendable() {
+    const held = new Set([...this.clashes.map(({ key }) => key), ...Object.keys(this.problems)]);
+    const sendable = Object.entries(this.#pending).filter(([key]) => !held.has(key));
+    return Object.fromEntries(sendable.slice(0, 40)); // so that a long time offline never makes a request too large
+  }
+
+  #post(action, body, options) {
+    // Read each time, because signing in again changes it.
+    const token = /(?:^|; )plothole_csrf=(\w+)/.exec(document.cookie)?.[1] ?? "";
+    const headers = { "Content-Type": "application/json", "X-CSRFToken": token };
+    return fetch(`${action}/`, { method: "POST", headers, body: JSON.stringify(body), redirect: "manual", ...options });
+  }
+
+  #merge(entries) {
+    const shown = () => ordered(Object.fromEntries(this.keys().map((key) => [key, this.get(key)])));
+    const before = shown();
+    this.entries = entries;
+    for (const [key, mine] of Object.entries(this.#pending)) {
+      const theirs = entries[key];
+      const agree = theirs && !includes(mine.clock, theirs.clock) && ordered(mine.value) === ordered(theirs.value);
+      if (agree || (theirs && includes(theirs.clock, mine.clock))) delete this.#pending[key];
+    }
+    this.#store();
+    return shown() !== before;
+  }
+
+  #schedule(delay) {
+    this.#timer ??= setTimeout(() => this.sync(), delay);
+  }
+
+  #leave() {
+    if (this.#hasNews || Object.keys(this.#seconds).length) {
+      this.#post("save", { changes: this.#sendable(), seconds: this.#seconds }, { keepalive: true }).catch(() => {});
+    }
+  }
+
+  #store() {
+    try {
+      const worthKeeping = this.#hasNews || Object.keys(this.#seconds).length;
+      if (worthKeeping) localStorage.setItem(this.prefix + this.tab, JSON.stringify([this.#pending, this.#seconds]));
+      else localStorage.removeItem(this.prefix + this.tab);
+      for (const name of this.#adopted.splice(0)) localStorage.removeItem(name);
+      this.unprotected = false;
+    } catch {
+      this.unprotected = true; // storage is full or switched off
+    }
+  }
+
+  /** Take over what earlier tabs left unsent. Two that clash are taken one after the other. */
+  #adopt() {
+    this.leftBehind = false;
+    try {
+      for (const name of Object.keys(localStorage)) {
+        if (!name.startsWith(this.prefix) || name === this.prefix + this.tab) continue;
+        const [pending, seconds] = JSON.parse(localStorage.getItem(name));
+        let whole = true;
+        for (const [key, theirs] of Object.entries(pending)) {
+          const mine = this.#pending[key];
+          if (!mine || includes(theirs.clock, mine.clock)) this.#pending[key] = theirs;
+          else whole &&= includes(mine.clock, theirs.clock);
+        }
+        this.#seconds = later(this.#seconds, seconds);
+        if (whole) this.#adopted.push(name);
+        else this.leftBehind = true;
+      }
+    } catch {
+      this.unprotected = true;
+    }
+  }
+
+  #adoptAgain() {
+    if (!this.leftBehind || this.#hasNews) return;
+    this.#adopt();
+    this.#merge(this.entries);
+    this.#announce("change");
+    this.#schedule(0);
+  }
+
+  #announce(...names) {
+    for (const name of names) this.dispatchEvent(new Event(name));
+  }
+}

@@ -1,0 +1,98 @@
+// The summary on the page. Spans are code points, as in Python; this is the one place that knows of UTF-16.
+
+const WORDS = new Intl.Segmenter(undefined, { granularity: "word" });
+const CHARACTERS = new Intl.Segmenter(undefined, { granularity: "grapheme" });
+const PRIORITY = { active: 1, mention: 2, cursor: 3 };
+
+export class Passage {
+  #units = [0]; // the UTF-16 offset of each code point, and of the end
+  #points = [];
+
+  constructor(root) {
+    this.root = root;
+    root.normalize(); // browsers split a long text into several nodes
+    this.node = root.firstChild;
+    this.text = this.node.data;
+    for (const character of this.text) {
+      for (let unit = 0; unit < character.length; unit++) this.#points.push(this.#units.length - 1);
+      this.#units.push(this.#units.at(-1) + character.length);
+    }
+    this.length = this.#units.length - 1;
+    this.#points.push(this.length);
+    this.segments = { word: WORDS.segment(this.text), character: CHARACTERS.segment(this.text) };
+  }
+
+  quote({ start, end }) {
+    return this.text.slice(this.#units[start], this.#units[end]);
+  }
+
+  range({ start, end }) {
+    const range = new Range();
+    range.setStart(this.node, this.#units[start]);
+    range.setEnd(this.node, this.#units[end]);
+    return range;
+  }
+
+  /** The part of the browser's selection that lies in the text, whichever way it was dragged. */
+  selected() {
+    const selection = getSelection();
+    if (!selection.rangeCount || selection.isCollapsed) return null;
+    const range = selection.getRangeAt(0);
+    const whole = this.range({ start: 0, end: this.length });
+    const offset = (container, within) => {
+      if (container === this.node) return this.#points[within];
+      return whole.comparePoint(container, within) < 0 ? 0 : this.length;
+    };
+    const span = { start: offset(range.startContainer, range.startOffset), end: offset(range.endContainer, range.endOffset) };
+    return span.start < span.end ? span : null;
+  }
+
+  /** Without white space at its ends, and grown to whole words or, if `exact`, whole characters. Null if blank. */
+  snap(span, exact) {
+    const quote = this.quote(span);
+    if (!quote.trim()) return null;
+    const first = this.#points[this.#units[span.start] + quote.length - quote.trimStart().length];
+    const last = this.#points[this.#units[span.start] + quote.trimEnd().length - 1];
+    const unit = exact ? "character" : "word";
+    return { start: this.unitAt(first, unit).start, end: this.unitAt(last, unit).end };
+  }
+
+  /** The word or character at an offset. Between words, a "word" is a space or a mark. */
+  unitAt(offset, unit) {
+    const { index, segment, isWordLike } = this.segments[unit].containing(this.#units[offset]);
+    const isStop = unit === "word" ? isWordLike || /\p{Extended_Pictographic}/u.test(segment) : segment.trim() !== "";
+    return { start: this.#points[index], end: this.#points[index + segment.length], isStop };
+  }
+
+  /** Whether a point of the screen is on the span. */
+  covers(span, x, y) {
+    return [...this.range(span).getClientRects()].some((r) => r.left <= x && x <= r.right && r.top <= y && y <= r.bottom);
+  }
+
+  /** Other places with the span's words. Of a longer span, each capitalized word is looked for by itself. */
+  mentions(span) {
+    const quote = this.quote(span);
+    const isCommon = (word) => this.text.includes(` ${word.toLowerCase()} `);
+    const names = (quote.match(/\p{Lu}[\p{L}\p{M}]+/gu) ?? []).filter((word) => !isCommon(word));
+    const terms = (names.length ? names : [quote]).map((term) => term.replace(/[.*+?^${}()|[\]\\]/g, "\\$&"));
+    // Scripts with capitals put spaces between words. In others, a name runs straight into what follows it.
+    const pattern = new RegExp(`(?<![\\p{Lu}\\p{Ll}])(?:${terms.join("|")})(?![\\p{Lu}\\p{Ll}])`, "gu");
+    return [...this.text.matchAll(pattern)]
+      .map((match) => ({ start: this.#points[match.index], end: this.#points[match.index + match[0].length] }))
+      .filter((found) => found.end <= span.start || found.start >= span.end);
+  }
+
+  paint(name, spans) {
+    const highlight = new Highlight(...spans.map((span) => this.range(span)));
+    highlight.priority = PRIORITY[name] ?? 0;
+    CSS.highlights.set(name, highlight);
+  }
+
+  /** Scroll only if the span is hidden, by the edge of the window, the bar or a sheet at its foot. */
+  reveal(span, sheet) {
+    const { top, bottom } = this.range(span).getBoundingClientRect();
+    const isSheet = sheet && getComputedStyle(sheet).position === "fixed" && !sheet.hidden;
+    const floor = isSheet ? sheet.getBoundingClientRect().top : innerHeight;
+    if (top < 70 || bottom > floor - 20) scrollBy(0, top - Math.max(80, (floor - (bottom - top)) / 2));
+  }
+}

@@ -1,0 +1,127 @@
+// Turning what a mouse, a finger or the keyboard selects into a span.
+
+import { $, hasModifier, onKey } from "./dom.js";
+
+/** Calls `choose(span)` with a raw selection, and `click(x, y)` for a click or tap that selects nothing. */
+export function watchPointer(passage, { choose, click }) {
+  let pressed = false;
+  let touching = false;
+  let held = null;
+
+  document.addEventListener("pointerdown", (event) => (touching = event.pointerType !== "mouse"), true);
+  document.addEventListener("mousedown", (event) => {
+    // A drag may start in the white beside the text, but not on a control or in the margin.
+    pressed = event.button === 0 && event.target.matches("main, .spread, #text, body");
+    if (pressed && event.detail > 2) event.preventDefault(); // a third click would select the paragraph
+  });
+  document.addEventListener("mouseup", (event) => {
+    if (!pressed || event.detail > 2) return;
+    pressed = false;
+    const span = passage.selected();
+    if (span && !touching) choose(span, { exact: event.altKey });
+    else if (!span) click(event.clientX, event.clientY);
+  });
+
+  // A long press has no end that a page can see, as its handles can be moved on and on. So a button ends it.
+  document.addEventListener("selectionchange", () => {
+    if (pressed && !touching) return;
+    const span = passage.selected();
+    if (span) held = span;
+    $("add-selection").hidden = !span;
+  });
+  $("add-selection").addEventListener("pointerdown", (event) => event.preventDefault());
+  $("add-selection").addEventListener("mousedown", (event) => event.preventDefault());
+  $("add-selection").addEventListener("click", () => choose(held, {}));
+}
+
+/** A cursor that moves by words and sentences, for browsers give none in text that cannot be edited. */
+export class Cursor {
+  #unit = "word";
+  #anchor = null;
+  #head = null;
+
+  constructor(passage, sentences, choose) {
+    Object.assign(this, { passage, sentences: sentences.map(([start, end]) => ({ start, end })) });
+    passage.root.addEventListener("blur", () => passage.paint("cursor", []));
+    passage.root.addEventListener("mousedown", () => this.clear());
+    onKey((key, event, isTyping) => {
+      const inText = event.target === passage.root || event.target === document.body;
+      if (isTyping || !inText || hasModifier(event)) return false;
+      if (key === "Enter") {
+        const span = passage.selected() ?? this.span; // caret browsing and screen readers make a real selection
+        return span ? choose(span, { exact: this.#unit === "character" }) : false;
+      }
+      // Up and down go on scrolling the page until the cursor has been called up.
+      if (!this.#head && (key === "ArrowUp" || key === "ArrowDown")) return false;
+      if (key === "Escape" && this.#head) return this.clear(), false;
+      return this.#move(key, event.shiftKey);
+    });
+  }
+
+  get span() {
+    return this.#head && { start: Math.min(this.#anchor.start, this.#head.start), end: Math.max(this.#anchor.end, this.#head.end) };
+  }
+
+  clear() {
+    this.#head = null;
+    this.passage.paint("cursor", []);
+  }
+
+  /** After a note, go on from where it ends, if the cursor was in use. */
+  resume(span) {
+    this.passage.root.focus({ preventScroll: true });
+    if (!this.#head) return;
+    this.#unit = "word";
+    this.#anchor = this.#head = this.passage.unitAt(span.end - 1, "word");
+    this.passage.paint("cursor", [this.span]);
+  }
+
+  #move(key, extend) {
+    const { passage, sentences } = this;
+    const step = { ArrowRight: 1, ArrowLeft: -1, ArrowDown: 1, ArrowUp: -1 }[key];
+    if (!step && !["s", "x"].includes(key)) return false;
+    const called = !this.#head;
+    if (called) {
+      const visible = sentences.find((s) => passage.range(s).getBoundingClientRect().top > 50) ?? sentences[0];
+      this.#anchor = this.#head = this.#next(visible.start, 1) ?? passage.unitAt(0, this.#unit);
+    }
+    const index = Math.max(0, sentences.findLastIndex(({ start }) => start <= this.#head.start));
+    if (key === "s") {
+      this.#anchor = passage.unitAt(sentences[index].start, this.#unit);
+      this.#head = passage.unitAt(sentences[index].end - 1, this.#unit);
+    } else if (key === "x") {
+      const { start, end } = this.span;
+      this.#unit = this.#unit === "word" ? "character" : "word";
+      [this.#anchor, this.#head] = [passage.unitAt(start, this.#unit), passage.unitAt(end - 1, this.#unit)];
+    } else if (!called) {
+      const sideways = key === "ArrowRight" || key === "ArrowLeft";
+      const next = sideways ? this.#next(step > 0 ? this.#head.end : this.#head.start - 1, step) : this.#bySentence(index, step, extend);
+      this.#head = next ?? this.#head;
+      if (!extend) this.#anchor = this.#head;
+    }
+    passage.root.focus({ preventScroll: true });
+    passage.paint("cursor", [this.span]);
+    passage.reveal(this.#head);
+    $("spoken").textContent = passage.quote(this.span);
+  }
+
+  #bySentence(index, step, extend) {
+    const here = this.sentences[index];
+    if (step > 0 && extend) {
+      const target = this.#head.end < here.end ? here : this.sentences[index + 1];
+      return target && this.passage.unitAt(target.end - 1, this.#unit);
+    }
+    const midway = step < 0 && this.#head.start > this.#next(here.start, 1)?.start;
+    const target = midway ? here : this.sentences[index + step];
+    return target && this.#next(target.start, 1);
+  }
+
+  #next(offset, step) {
+    while (offset >= 0 && offset < this.passage.length) {
+      const unit = this.passage.unitAt(offset, this.#unit);
+      if (unit.isStop) return unit;
+      offset = step > 0 ? unit.end : unit.start - 1;
+    }
+    return null;
+  }
+}

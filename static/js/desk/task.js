@@ -1,0 +1,135 @@
+// What the three screens share: the save state, clashes, active time, the comment, submitting and handing back.
+
+import { $, element, onKey, setValue } from "./dom.js";
+import { Draft } from "./draft.js";
+import "./help.js";
+
+const IDLE_SECONDS = 90; // about the time it takes to read a screen of text without touching anything
+const STATES = { saved: "Saved", saving: "Saving…", offline: "Offline", "signed-out": "Signed out", refused: "Not saved" };
+
+export const data = JSON.parse($("task-data").textContent);
+export const draft = new Draft(data);
+let leaving = false;
+let toastTimer;
+
+export function toast(message, action) {
+  const button = action ? [element("button", { className: "plain", onclick: action.run }, action.label)] : [];
+  $("toast").replaceChildren(message, ...button);
+  $("toast").hidden = false;
+  clearTimeout(toastTimer);
+  toastTimer = setTimeout(() => ($("toast").hidden = true), action ? 10000 : 6000);
+}
+
+/**
+ * `screen` has: render(); describe(key, value), an entry as text; and ready(), which points the person to what is
+ * unfinished and returns nothing, or returns what to submit. It may have tidy(), to run before
+ * submitting, and keepBoth(value), so that a clash can keep both sides.
+ */
+export function start(screen) {
+  const describe = (key, value) => (value === null ? "(deleted)" : typeof value === "string" ? value : screen.describe(key, value));
+  const render = () => {
+    setValue($("comment"), draft.get("comment") ?? "");
+    screen.render();
+  };
+  draft.addEventListener("change", render);
+  draft.addEventListener("state", () => showState(screen, describe));
+  $("comment").addEventListener("input", () => draft.set("comment", $("comment").value));
+  $("comment").closest("details").open = Boolean(draft.get("comment"));
+
+  const submit = () => {
+    screen.tidy?.();
+    finish("submit", async () => {
+      const revision = draft.revision;
+      const extra = await screen.ready();
+      return extra && { revision, ...extra };
+    });
+  };
+  for (const button of document.querySelectorAll("[data-submits]")) button.addEventListener("click", submit);
+  onKey((key, event) => (key === "Enter" && (event.ctrlKey || event.metaKey) ? void submit() : false));
+  $("hand-back-form")?.addEventListener("submit", (event) => {
+    if (event.submitter.value === "confirm") finish("hand-back", () => ({ reason: $("hand-back-reason").value }));
+  });
+  // A page that comes back through the Back button would show the task as it was before submission.
+  addEventListener("pageshow", (event) => event.persisted && location.reload());
+  countActiveTime();
+  render();
+  showState(screen, describe);
+}
+
+/** A yes or no from a dialog whose yes button has the value "confirm". */
+export function ask(name) {
+  $(name).returnValue = "";
+  $(name).showModal();
+  return new Promise((resolve) => $(name).addEventListener("close", () => resolve($(name).returnValue === "confirm"), { once: true }));
+}
+
+async function finish(action, prepare) {
+  if (leaving || draft.readOnly) return;
+  leaving = true;
+  let changedElsewhere = false;
+  const notice = () => (changedElsewhere = true);
+  draft.addEventListener("change", notice);
+  do await draft.sync();
+  while (draft.state === "saving");
+  draft.removeEventListener("change", notice);
+  if (draft.state !== "saved") toast("Not sent, because your work is not saved yet. See the notice at the top.");
+  else if (changedElsewhere && action === "submit") toast("Another tab changed this task. Look it over, then submit.");
+  else {
+    const body = await prepare();
+    const reply = body && (await draft.call(action, body));
+    if (reply?.next) {
+      draft.close();
+      return location.assign(reply.next);
+    }
+    if (body) toast(reply?.error ?? "The server did not answer. Your work is kept; try again in a moment.");
+  }
+  leaving = false;
+}
+
+function showState(screen, describe) {
+  const { state, readOnly } = draft;
+  if ($("save-state").dataset.state !== state) {
+    $("save-state").dataset.state = state;
+    $("save-state").textContent = STATES[state];
+  }
+  $("offline").hidden = state !== "offline";
+  $("signed-out").hidden = state !== "signed-out";
+  $("unprotected").hidden = !draft.unprotected || state === "saved" || state === "saving";
+  $("read-only").hidden = !readOnly || leaving;
+  $("read-only").textContent = readOnly;
+  document.body.classList.toggle("read-only", Boolean(readOnly));
+  for (const field of document.querySelectorAll("main textarea")) field.readOnly = Boolean(readOnly);
+  for (const field of document.querySelectorAll("main input, #verdicts button")) field.disabled = Boolean(readOnly);
+
+  const problems = Object.entries(draft.problems).map(([key, message]) => [key, message, describe(key, draft.get(key))]);
+  const clashes = draft.clashes.map((clash) => [clash, describe(clash.key, clash.mine), describe(clash.key, clash.theirs)]);
+  // Rebuilding buttons that have not changed would take one from under the pointer.
+  const signature = JSON.stringify([problems, clashes, readOnly]);
+  if ($("unsaved").dataset.shows === signature) return;
+  $("unsaved").dataset.shows = signature;
+  const button = (label, onclick) => element("button", { onclick }, label);
+  const notice = (heading, texts, buttons) =>
+    element("div", { className: "notice error" }, element("strong", {}, heading), ...texts.map((text) => element("p", { className: "lines" }, text)), element("div", { className: "row" }, ...buttons));
+  $("unsaved").replaceChildren(
+    ...problems.map(([key, message, text]) => notice(`Not saved. ${message}`, [text], [button("Discard this change", () => draft.discard(key))])),
+    ...clashes.map(([{ key, mine, theirs }, here, there]) => {
+      const buttons = [button("Keep this tab’s", () => draft.settle(key, mine)), button("Keep the other’s", () => draft.discard(key))];
+      if (screen.keepBoth && mine?.spans && theirs) {
+        buttons.push(button("Keep both", () => (screen.keepBoth(mine), draft.discard(key))));
+      }
+      return notice("This was also changed in another tab.", [`This tab: ${here}`, `The other: ${there}`], buttons);
+    }),
+  );
+}
+
+function countActiveTime() {
+  let lastInput = performance.now();
+  for (const name of ["pointermove", "pointerdown", "keydown", "input", "wheel", "scroll"]) {
+    addEventListener(name, () => (lastInput = performance.now()), { passive: true, capture: true });
+  }
+  setInterval(() => {
+    // Focus, not just visibility: two windows side by side must not both count the same second.
+    const active = document.hasFocus() && performance.now() - lastInput < IDLE_SECONDS * 1000;
+    if (active && !draft.readOnly) draft.addSeconds(1);
+  }, 1000);
+}

@@ -1,0 +1,107 @@
+// The validation screen. Each annotation is one entry of the draft: {verdict, reasons, comment}.
+
+import { $, element, hasModifier, onKey, setValue } from "./dom.js";
+import { Passage } from "./passage.js";
+import { data, draft, start, toast } from "./task.js";
+
+const SIGNS = { agree: "✓", partial: "~", disagree: "✗" };
+const REASON_KEYS = ["q", "w", "e", "r"];
+
+const passage = new Passage($("text"));
+const items = data.asked.map((item) => ({ ...item, spans: item.spans.map(([start, end]) => ({ start, end })) }));
+const verdictButtons = [...$("verdicts").children];
+const reasonBoxes = [...$("reasons").querySelectorAll("input")];
+const answerTo = (item) => draft.get(item.key) ?? { verdict: "", reasons: [], comment: "" };
+const firstOpen = () => items.findIndex((item) => !answerTo(item).verdict);
+const steps = items.map((_, index) => element("button", { onclick: () => go(index) }));
+let at = Math.max(0, firstOpen());
+let showMentions = false;
+
+function answer(fields) {
+  if (draft.readOnly) return;
+  draft.set(items[at].key, { ...answerTo(items[at]), ...fields });
+  render();
+}
+
+function decide(verdict) {
+  if (draft.readOnly) return;
+  answer({ verdict });
+  const next = items.findIndex((item, index) => index > at && !answerTo(item).verdict);
+  if (firstOpen() >= 0) return go(next >= 0 ? next : firstOpen());
+  toast("Every annotation has a verdict. Submit when you are ready.");
+  $("submit").focus();
+}
+
+function go(index) {
+  at = Math.min(Math.max(index, 0), items.length - 1);
+  render();
+  // Both ends of a pair if they fit on the screen, and the first in any case.
+  const { spans } = items[at];
+  passage.reveal({ start: spans[0].start, end: spans.at(-1).end }, $("panel"));
+}
+
+function render() {
+  const item = items[at];
+  if (!item) return;
+  const { verdict, reasons, comment } = answerTo(item);
+  passage.paint("active", item.spans);
+  passage.paint("mention", showMentions ? item.spans.flatMap((span) => passage.mentions(span)) : []);
+  $("position").textContent = `${at + 1} of ${items.length}`;
+  if ($("asked").dataset.key !== item.key) {
+    $("asked").dataset.key = item.key;
+    $("asked").textContent = item.question || "(No question was given.)";
+    $("quotes").replaceChildren(...item.spans.map((span) => element("p", {}, element("q", {}, passage.quote(span)))));
+    const ends = item.spans.map((span, index) => element("button", { className: "plain", onclick: () => passage.reveal(span, $("panel")) }, `Show the ${["first", "second"][index]}`));
+    $("ends").replaceChildren(...(ends.length > 1 ? ends : []));
+  }
+  for (const button of verdictButtons) button.setAttribute("aria-pressed", button.value === verdict);
+  for (const box of reasonBoxes) box.checked = reasons.includes(box.value);
+  setValue($("remark"), comment);
+  $("mentions").setAttribute("aria-pressed", showMentions);
+  steps.forEach((button, index) => {
+    const given = answerTo(items[index]).verdict;
+    button.textContent = `${index + 1} ${SIGNS[given] ?? ""}`;
+    button.className = given ? "answered" : "";
+    button.setAttribute("aria-label", `${index + 1}: ${given || "no verdict yet"}`);
+    button.setAttribute("aria-current", index === at);
+  });
+}
+
+function toggleMentions() {
+  showMentions = !showMentions;
+  render();
+}
+
+$("items").append(...steps);
+$("panel").hidden = !items.length;
+$("why").open = matchMedia("(min-width: 56rem)").matches;
+for (const button of verdictButtons) button.addEventListener("click", () => decide(button.value));
+$("reasons").addEventListener("change", () => answer({ reasons: reasonBoxes.filter((box) => box.checked).map((box) => box.value) }));
+$("remark").addEventListener("input", () => answer({ comment: $("remark").value }));
+$("mentions").addEventListener("click", toggleMentions);
+
+onKey((key, event, isTyping) => {
+  if (!items.length || hasModifier(event)) return false;
+  if (isTyping) {
+    const leaves = key === "Escape" || (key === "Enter" && !event.shiftKey && event.target === $("remark"));
+    return leaves ? event.target.blur() : false;
+  }
+  // A key that is held down must not hand out verdicts.
+  if (/^[1-3]$/.test(key)) return event.repeat || decide(verdictButtons[key - 1].value);
+  if (REASON_KEYS.includes(key)) return reasonBoxes[REASON_KEYS.indexOf(key)].click();
+  if (key === "ArrowRight" || key === "j") return go(at + 1);
+  if (key === "ArrowLeft" || key === "k") return go(at - 1);
+  if (key === "m") return toggleMentions();
+  return key === "c" ? (($("why").open = true), $("remark").focus()) : false;
+});
+
+start({
+  render,
+  describe: (key, { verdict, reasons, comment }) => [items.find((item) => item.key === key)?.question, verdict, ...reasons, comment].filter(Boolean).join(" · "),
+  ready() {
+    if (firstOpen() < 0) return {};
+    go(firstOpen());
+    toast("This one still needs a verdict.");
+  },
+});
+if (items.length) go(at);

@@ -1,0 +1,27 @@
+// Small conveniences for the pages outside the desk. Every page works without them.
+
+const MAX_UPLOAD = 200 * 1024 * 1024;
+
+document.addEventListener("submit", (event) => {
+  const question = event.submitter?.dataset.confirm;
+  if (question && !confirm(question)) event.preventDefault();
+});
+
+document.addEventListener("change", ({ target }) => {
+  if (target.dataset.selects) {
+    for (const box of document.getElementsByName(target.dataset.selects)) box.checked = target.checked;
+  }
+  if (target.type === "file") {
+    // The server would cut the connection, and the browser would say nothing useful.
+    const size = [...target.files].reduce((sum, file) => sum + file.size, 0);
+    target.setCustomValidity(size > MAX_UPLOAD ? "These files come to more than 200 MB. Choose fewer at a time." : "");
+    target.reportValidity();
+  }
+});
+
+document.addEventListener("click", async ({ target }) => {
+  if (!target.dataset.copies) return;
+  const source = document.getElementById(target.dataset.copies);
+  getSelection().selectAllChildren(source);
+  await navigator.clipboard?.writeText(source.textContent).then(() => (target.textContent = "Copied"), () => {});
+});
