@@ -12,7 +12,7 @@ test: .venv/installed-dev
 
 test-postgres: .venv/installed-dev
 	$(BIN)/python -m tests.prepare
-	$(BIN)/python -m tests.postgres $(BIN)/pytest -n 2 --dist loadfile $(ARGS)
+	$(BIN)/python -m tests.postgres $(BIN)/pytest -n 2 --dist loadfile -m "not once" $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

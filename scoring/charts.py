@@ -53,7 +53,7 @@ class DotChart:
 
     dots: list[Dot]
     axis: str
-    from_zero: bool = False
+    shows: tuple[float, ...] = ()  # values that the axis must reach, whatever the data
     digits: int = 1
 
     def render(self, title: str, credit: str = "") -> SafeString | None:
@@ -61,7 +61,7 @@ class DotChart:
         if not dots:
             return None
         values = [value for dot in dots for value in dot.estimate[:3] if value is not None]
-        scale = Scale.covering(values + [0] * self.from_zero)
+        scale = Scale.covering([*values, *self.shows])
         series = list(dict.fromkeys(dot.series for dot in dots))
         rows: list[dict[str, Any]] = []
         y, heading = 0, ""

@@ -54,8 +54,10 @@ class Figure:
 
     @property
     def heads(self) -> list[Shown]:
-        kinds = [not isinstance(value, str) for value in self.rows[0].values] if self.rows else []
-        return [Shown(c.label, is_number=kind) for c, kind in zip(self._columns, kinds, strict=False)]
+        return [
+            Shown(column.label, is_number=any(not isinstance(row.values[index], str) for row in self.rows))
+            for index, column in enumerate(self._columns)
+        ]
 
     @property
     def body(self) -> list[tuple[list[Shown], str]]:
@@ -112,7 +114,11 @@ class Figure:
 
 def _show(value: Value, digits: int) -> Shown:
     if isinstance(value, Estimate):
-        interval = "" if value.low is None else f"[{value.low:.{digits}f}, {value.high:.{digits}f}]"
+        interval = (
+            "[no interval]" * (value.value is not None)
+            if value.low is None
+            else f"[{value.low:.{digits}f}, {value.high:.{digits}f}]"
+        )
         return Shown("too little data" if value.value is None else f"{value.value:.{digits}f}", interval)
     if isinstance(value, str):
         return Shown(value, is_number=False)

@@ -60,12 +60,12 @@ class ModelCommand(Command):
     def run_to_the_end(self, run: Run) -> None:
         logging.getLogger("summarization.runs.engine").setLevel(logging.WARNING)
         stop_on_signals()
-        live, shown_at = sys.stderr.isatty(), 0.0
+        live, shown_at, shown_done = sys.stderr.isatty(), 0.0, -1
 
         def show(progress: Progress) -> None:
-            nonlocal shown_at
-            if live or time.monotonic() - shown_at > 10:
-                shown_at = time.monotonic()
+            nonlocal shown_at, shown_done
+            if live or (time.monotonic() - shown_at > 5 and progress.done != shown_done):
+                shown_at, shown_done = time.monotonic(), progress.done
                 self.stderr.write(_progress_line(progress), style_func=str, ending="\x1b[K\r" if live else "\n")
 
         execute(run.pk, take_over=True, watch=show)

@@ -73,7 +73,7 @@ class Examiner:
         results: dict[int, Verdict | Failure] = {}
         for attempt in range(MAX_ATTEMPTS):
             try:
-                reply = await ask(self.request(summary, left, attempts_made + attempt + 1, boost=2**attempt))
+                reply = await ask(self.request(summary, left, attempts_made + attempt + 1, boost=4**attempt))
             except CallFailed as failure:
                 return results | dict.fromkeys(left, Failure(str(failure)))
             verdicts = (

@@ -31,7 +31,7 @@ def figures(study: Study, choices: Mapping[str, str]) -> list[Figure]:
 
 
 def _kappa_figure(title: str, reading: str, columns: list[Column | str]) -> tuple[Figure, list[Dot]]:
-    chart = DotChart([], "Cohen’s kappa (0 is chance, 1 is perfect)", from_zero=True, digits=2)
+    chart = DotChart([], "Cohen’s kappa (0 is chance, 1 is perfect)", shows=(0, 1), digits=2)
     return Figure(title, reading, columns, _EMPTY, chart=chart), chart.dots
 
 
@@ -56,7 +56,7 @@ def _ranking(study: Study, ranked: dict[Who, Comparison]) -> Figure:
 
 
 def _between_people(study: Study, readings: list[Reading]) -> Figure:
-    chart = DotChart([], "Krippendorff’s alpha (0 is chance, 1 is perfect)", from_zero=True, digits=2)
+    chart = DotChart([], "Krippendorff’s alpha (0 is chance, 1 is perfect)", shows=(0, 1), digits=2)
     figure = Figure(
         "Agreement between people",
         "On summaries that were annotated more than once: alpha on which sentences are flagged, and F1 on which "

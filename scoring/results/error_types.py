@@ -28,7 +28,7 @@ def _by_method(study: Study, groups: Groups, names: list[str]) -> Figure:
             method = readings[0].method
             series.setdefault((who, method, "" if method else system), []).extend(readings)
     counts = {key: count_types(series[key]) for key in sorted(series)}
-    chart = DotChart([], "Per 100 sentences", from_zero=True, digits=2)
+    chart = DotChart([], "Per 100 sentences", shows=(0,), digits=2)
     figure = Figure(
         "Error types by method",
         "How often each type was given per 100 sentences, for hierarchical merging (HM) and incremental updating (IU), "
@@ -49,7 +49,7 @@ def _by_method(study: Study, groups: Groups, names: list[str]) -> Figure:
 
 
 def _by_system(study: Study, groups: Groups, names: list[str]) -> Figure:
-    chart = DotChart([], "Annotations per 100 sentences", from_zero=True)
+    chart = DotChart([], "Annotations per 100 sentences", shows=(0,))
     figure = Figure(
         "Error types by system",
         "The table gives each type per 100 sentences, and the chart all annotations together.",

@@ -54,7 +54,7 @@ def _precision(study: Study, title: str, reading: str, groups: dict[tuple[str, W
 
 
 def _reasons(study: Study, by_source: dict[Who, list[Ruling]]) -> Figure:
-    chart = DotChart([], "Percent of the verdicts short of “agree”", from_zero=True)
+    chart = DotChart([], "Percent of the verdicts short of “agree”", shows=(0,))
     figure = Figure(
         "Reasons for disagreement",
         "Among the verdicts of “partially agree” and “disagree”. Reasons are optional, and a verdict can have several.",

@@ -23,7 +23,7 @@ def figures(study: Study, choices: Mapping[str, str]) -> list[Figure]:
 
 
 def _shares(study: Study, contests: Contests) -> Figure:
-    chart = DotChart([], "Percent of choices", from_zero=True)
+    chart = DotChart([], "Percent of choices", shows=(0,))
     figure = Figure(
         "Preferences by criterion",
         "How often each summary was chosen when a person read both side by side.",

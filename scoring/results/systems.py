@@ -32,7 +32,7 @@ def _scores(study: Study, groups: Groups, readings: list[Reading]) -> Figure:
         "Scores by system",
         "A score is the share of a summary’s sentences that confuse nobody, averaged over summaries; a judge’s is "
         "BooookScore. The paper’s rule for people counts annotations instead. Precision is the share of the "
-        f"annotations that validators upheld. Intervals are 95%, and need {FEWEST_BOOKS} books.",
+        f"annotations that validators upheld. Intervals are 95%, and with fewer than {FEWEST_BOOKS} books that differ there is too little data for one.",
         ["System", "Rater", "Summaries", "Score", "Paper’s rule", "Precision", "Verdicts"],
         "No work has been submitted. Scores appear when an annotator submits a summary or a judge has read one.",
         chart=chart,
@@ -49,7 +49,7 @@ def _scores(study: Study, groups: Groups, readings: list[Reading]) -> Figure:
             score,
             by_annotations or "",
             analysis.precision(ruled) if ruled else "",
-            len(ruled),
+            len(ruled) or "",
         ]
         figure.rows.append(Row(values, link(study, "results-summaries", system=system, rater=who.rater)))
         chart.dots.append(Dot(system, who.label, score))
@@ -74,7 +74,7 @@ def _scores(study: Study, groups: Groups, readings: list[Reading]) -> Figure:
 
 
 def _judge_against_people(study: Study, groups: Groups) -> Figure:
-    chart = DotChart([], "Judge minus people, in points", from_zero=True)
+    chart = DotChart([], "Judge minus people, in points", shows=(0,))
     figure = Figure(
         "Judge against people",
         "The judge’s score minus people’s, on the books that both read. An interval across 0 means that the averages "
@@ -96,7 +96,7 @@ def _judge_against_people(study: Study, groups: Groups) -> Figure:
 
 
 def _differences(study: Study, groups: Groups, choices: Mapping[str, str]) -> Figure:
-    chart = DotChart([], "Difference in points", from_zero=True)
+    chart = DotChart([], "Difference in points", shows=(0,))
     figure = Figure(
         "Differences between systems",
         "One system’s score minus another’s, book by book, on the books that the rater read in both. An interval "

@@ -21,7 +21,7 @@ def figures(study: Study, choices: Mapping[str, str]) -> list[Figure]:
     )
 
     def figure(position: int, title: str, unit: str, reading: str, empty: str) -> Figure:
-        chart = DotChart([], unit, from_zero=True)
+        chart = DotChart([], unit, shows=(0,))
         made = Figure(title, reading, ["System", "Summaries", unit], empty if systems else _NO_SUMMARIES, chart=chart)
         for system, rows in systems.items():
             mean = mean_of([row[position] for row in rows if row[position] is not None])

@@ -61,5 +61,9 @@ def usable_window(context_window: int) -> int:
 
 
 def output_cap(context_window: int, input_tokens: int, wanted: int, boost: int = 1) -> int:
-    """Reasoning counts against the cap, so it is well above the length wanted, as far as the window allows."""
-    return min(usable_window(context_window) - input_tokens, wanted + 2048 * boost, max(32_000, wanted))
+    """Reasoning counts against the cap, so it is above the length wanted, and grows by `boost` when that was not enough.
+
+    The first allowance is modest: a small model that falls into a loop writes until it meets the cap.
+    """
+    allowance = max(wanted // 2, min(context_window // 16, 3000)) * boost
+    return min(usable_window(context_window) - input_tokens, wanted + allowance, max(32_000, wanted))

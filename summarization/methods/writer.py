@@ -13,6 +13,8 @@ MAX_ATTEMPTS = 6
 SHRINK = 0.85
 OVER_LIMIT, CUT_OFF = "over_limit", "cut_off"
 
+# Small models copy the tags that the prompts put around their input.
+_ECHOED_TAG = re.compile(r"</?(?:summary|summaries|passage|background)>")
 # Thai and Lao end a sentence with no mark.
 _ENDS_A_SENTENCE = re.compile(r"""[.!?…。！？؟۔।॥։።။។\u0e00-\u0eff][\s"'”’»“«)\]」』）*_]*\Z""")
 
@@ -55,7 +57,7 @@ class Writer:
             reply = await self._ask(replace(request, urgency=urgency))
             if reply.outcome == Outcome.REFUSED:
                 raise CallFailed(f"The model refused {step.name}. {reply.text[:200]}".strip())
-            written = replace(step, text=normalize(reply.text))
+            written = replace(step, text=normalize(_ECHOED_TAG.sub("", reply.text)))
             if self.recipe.tokenizer.count(written.text) > limit:
                 flawed.append(replace(written, flaw=OVER_LIMIT))
                 if stop_if_long:
@@ -66,7 +68,7 @@ class Writer:
                 if written.text:
                     flawed.append(replace(written, flaw=CUT_OFF))
                 if reply.outcome == Outcome.CUT_OFF:
-                    boost *= 2  # the cap went on reasoning
+                    boost *= 4  # the cap went on reasoning
             words = max(10, int(words * SHRINK))
         if not flawed:
             raise CallFailed(f"The model gave {MAX_ATTEMPTS} empty replies to {step.name}.")

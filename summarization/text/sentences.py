@@ -17,6 +17,10 @@ _BREAK = re.compile(
     )""",
     re.VERBOSE,
 )
+# sentencex takes these for abbreviations (Ill., No., Me.). In lower case and before a capital, they end a sentence.
+_NOT_ABBREVIATED = re.compile(
+    r"(?:(?<= me\.)|(?<= no\.)|(?<= (?:ill|art|may|ore|ark|arc|con|fig)\.)|(?<= miss\.)) (?=[A-Z])"
+)
 _LETTER = re.compile(r"[^\W\d_]")
 
 
@@ -53,7 +57,7 @@ def _split_block(text: str, start: int, end: int, language: str) -> list[Span]:
         return []
     spans: list[Span] = []
     opened = position = 0
-    for piece in sentencex.segment(language, block):
+    for piece in (part for whole in sentencex.segment(language, block) for part in _split_further(whole)):
         piece = piece.strip()
         found = block.find(piece, position)
         if not piece or found < 0:
@@ -67,3 +71,8 @@ def _split_block(text: str, start: int, end: int, language: str) -> list[Span]:
         last = start + len(block.rstrip())
         spans.append((spans.pop()[0] if spans else last - len(rest), last))
     return spans
+
+
+def _split_further(piece: str) -> list[str]:
+    # Inside a quotation, sentencex leaves the sentences together on purpose.
+    return _NOT_ABBREVIATED.split(piece) if ". " in piece and not ('"' in piece or "“" in piece) else [piece]

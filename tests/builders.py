@@ -1,0 +1,138 @@
+"""Short ways to set a study up. They go through the product's own functions."""
+
+import csv
+import io
+import json
+
+from django.test import Client
+
+from annotation.assigning import assign_books
+from annotation.members import add_members
+from annotation.models import Study, Task
+from annotation.studies import create_study
+from plothole.accounts.models import User
+from plothole.exchange.exports import export
+from plothole.exchange.exports.selection import Selection
+from plothole.exchange.imports.batch import Options
+from plothole.exchange.imports.files import read_files
+from plothole.exchange.imports.loading import load
+from summarization.library import add_book
+from summarization.llm.endpoint import Endpoint
+from summarization.models import Book
+from summarization.text.books.parsed import ParsedBook
+
+TEXT = "Ana keeps the lamp. Zed arrives by night.\n\nThe lamp is out. Ana leaves for good."
+
+
+def make_user(username, *roles):
+    return User.objects.create(
+        username=username, password="!", **{f"is_{role}": True for role in roles or ["annotator"]}
+    )
+
+
+def signed_in(user):
+    client = Client()
+    client.force_login(user)
+    return client
+
+
+def session_of(user):
+    return signed_in(user).session.session_key
+
+
+def import_files(study, files, **options):
+    encoded = [
+        (name, c if isinstance(c, bytes) else (c if isinstance(c, str) else json.dumps(c)).encode())
+        for name, c in files.items()
+    ]
+    return load(read_files(encoded, Options(**options)), study, "files", None)
+
+
+def add_summaries(study, books, systems=("alpha-system", "beta-system"), text=TEXT):
+    rows = [{"book": book, "system": system, "summary": text} for book in books for system in systems]
+    import_files(study, {"rows.json": rows})
+
+
+def make_study(
+    slug="study", books=("one", "two"), people=(), systems=("alpha-system", "beta-system"), text=TEXT, **settings
+):
+    study = create_study(Study(name=slug.title(), slug=slug, **{"status": "open", "seed": 1} | settings))
+    if books:
+        add_summaries(study, books, systems, text)
+    add_members(study, people, None)
+    return study
+
+
+def assign(study, user, book):
+    rater = study.raters.get(user=user)
+    assign_books(study, rater, [Book.objects.get(key=book).pk], None)
+    return list(rater.tasks.filter(summary__book__key=book, kind="annotate").order_by("summary__system__name"))
+
+
+def note(task, *quotes, question="Who is that?", types=("entity omission",)):
+    text = task.summary.text
+    spans = [{"start": text.index(quote), "end": text.index(quote) + len(quote), "quote": quote} for quote in quotes]
+    ids = list(task.study.error_types.filter(name__in=types).values_list("pk", flat=True))
+    return {"spans": spans, "question": question, "types": ids}
+
+
+class Desk:
+    """A browser tab, as far as the server can tell."""
+
+    def __init__(self, task, tab="tab"):
+        self.task, self.tab, self.client = task, tab, signed_in(task.rater.user)
+
+    def post(self, action, **body):
+        return self.client.post(f"{self.task.get_absolute_url()}{action}/", body, content_type="application/json")
+
+    def save(self, key, value, clock=None):
+        if clock is None:
+            known = Task.objects.get(pk=self.task.pk).draft.get(key, {}).get("clock", {})
+            clock = known | {self.tab: known.get(self.tab, 0) + 1}
+        return self.post("save", changes={key: {"value": value, "clock": clock}}).json()
+
+    def submit(self, **body):
+        return self.post("submit", revision=Task.objects.get(pk=self.task.pk).revision, **body)
+
+    def page_data(self):
+        return self.client.get(self.task.get_absolute_url()).context["data"]
+
+
+def annotate(task, *notes):
+    desk = Desk(task)
+    for number, value in enumerate(notes):
+        assert not desk.save(f"note:{number}", value)["problems"]
+    assert desk.submit(nothing_confusing=not notes).status_code == 200
+
+
+def validate(task, verdict="agree"):
+    desk = Desk(task)
+    for item in desk.page_data()["asked"]:
+        desk.save(item["key"], {"verdict": verdict, "reasons": [], "comment": ""})
+    assert desk.submit().status_code == 200
+
+
+def exported(study, table, kind="jsonl", **filters):
+    out = io.BytesIO()
+    export(out, table, kind, Selection(study, filters), None)
+    return out.getvalue()
+
+
+def rows_of(study, table, **filters):
+    return [json.loads(line) for line in exported(study, table, **filters).decode().splitlines()]
+
+
+def read_csv(data):
+    return list(csv.DictReader(io.StringIO(data.decode("utf-8-sig"), newline="")))
+
+
+def make_book(key="tale", paragraphs=40):
+    """About 60 tokens and one marker to a paragraph."""
+    text = "\n\n".join(
+        f"MARK{n} opens part {n} of {key}. " + "The keeper walks the shore. " * 8 for n in range(paragraphs)
+    )
+    return add_book(ParsedBook(key, text))
+
+
+def endpoint_of(server, kind="openai", **settings):
+    return Endpoint(kind, "test-model", server.url, **{"context_window": server.window} | settings)

@@ -1,0 +1,98 @@
+import os
+from pathlib import Path
+
+import pytest
+from django.conf import settings as django_settings
+from django.db import connection
+from hypothesis import HealthCheck, settings
+
+from summarization.library import get_tokenizer
+from summarization.llm import caller
+from tests import builders
+from tests.model_server import ModelServer
+from tests.processes import Installation
+
+SHARED = Path(__file__).parents[2] / "shared" / "data"
+
+settings.register_profile(
+    "quick", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("quick")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome, report.longrepr = "failed", f"Nothing may be skipped in CI. {report.longrepr[-1]}"
+    return report
+
+
+@pytest.fixture(scope="session")
+def shared():
+    if not SHARED.is_dir():
+        pytest.skip("The real books and the BooookScore release are not in ../shared/data.")
+    return SHARED
+
+
+@pytest.fixture(scope="session")
+def tokenizer():
+    return get_tokenizer()
+
+
+@pytest.fixture
+def model(tokenizer, monkeypatch):
+    monkeypatch.setattr(caller, "FIRST_WAIT", 0.002)
+    with ModelServer(tokenizer.count) as server:
+        yield server
+
+
+@pytest.fixture
+def site(transactional_db, tmp_path):
+    """Real processes on the test's own database."""
+    db = connection.settings_dict
+    url = f"sqlite:///{db['NAME']}"
+    if connection.vendor == "postgresql":
+        url = f"postgresql://{db['USER']}:{db['PASSWORD']}@{db['HOST']}:{db['PORT']}/{db['NAME']}"
+    with Installation(tmp_path / "site", url, PLOTHOLE_SECRET_KEY=django_settings.SECRET_KEY) as installation:
+        yield installation
+
+
+@pytest.fixture
+def fresh(tmp_path):
+    """A new installation with an SQLite database of its own."""
+    with Installation(tmp_path / "fresh") as installation:
+        yield installation
+
+
+# The cast
+
+
+@pytest.fixture
+def admin(db):
+    return builders.make_user("the-admin", "admin")
+
+
+@pytest.fixture
+def researcher(db):
+    return builders.make_user("the-researcher", "researcher")
+
+
+@pytest.fixture
+def first(db):
+    return builders.make_user("first-person")
+
+
+@pytest.fixture
+def second(db):
+    return builders.make_user("second-person")
+
+
+@pytest.fixture
+def study(first, second):
+    return builders.make_study(people=[first, second])
+
+
+@pytest.fixture
+def task(study, first):
+    return builders.assign(study, first, "one")[0]

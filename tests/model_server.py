@@ -1,0 +1,172 @@
+"""A loopback stand-in for OpenAI's and Anthropic's servers. It enforces a window, keeps records, and fails on request."""
+
+import json
+import re
+import threading
+import time
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+MARKER = re.compile(r"MARK\d+")
+FILLER = "Then the story goes on. "  # six tokens
+
+
+@dataclass
+class Say:
+    """A model's reply. `stop` is "end", "length" or "refusal"."""
+
+    text: str | None
+    stop: str = "end"
+    input_tokens: int | None = None
+
+
+@dataclass
+class Raw:
+    status: int
+    body: object = ""
+    headers: dict = field(default_factory=dict)
+
+
+DROP = Raw(0)
+
+
+def error(status, message="", headers=None, **details):
+    return Raw(status, {"type": "error", "error": {"message": message, **details}}, headers or {})
+
+
+@dataclass
+class Seen:
+    api: str
+    body: dict
+    headers: dict
+    prompt: str
+    began: float
+    ended: float = 0.0
+
+
+def retell(prompt, sentences=3):
+    """Keeps the markers of the text to summarize, in order, but not those of the background."""
+    markers = dict.fromkeys(MARKER.findall(re.sub(r"<background>.*?</background>", "", prompt, flags=re.S)))
+    return f"{' '.join(markers)} {FILLER * sentences}".strip()
+
+
+def is_confusing(sentence):
+    return "Zed" in sentence or "Unora" in sentence
+
+
+def verdict(sentence):
+    if is_confusing(sentence):
+        return {"confusing": True, "questions": "Who is that?", "types": ["entity omission"]}
+    return {"confusing": False, "questions": "", "types": []}
+
+
+def answer(prompt):
+    if "The sentence to judge:\n" in prompt:
+        return json.dumps(verdict(prompt.rpartition("The sentence to judge:\n")[2]))
+    if "The sentences to judge:\n" in prompt:
+        lines = prompt.rpartition("The sentences to judge:\n")[2].split("\n")
+        return json.dumps({"verdicts": [{"sentence_num": n, **verdict(line)} for n, line in enumerate(lines, 1)]})
+    return retell(prompt)
+
+
+class ModelServer(ThreadingHTTPServer):
+    request_queue_size = 128
+
+    def __init__(self, count_tokens, window=8192):
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.count_tokens, self.window = count_tokens, window
+        self.url = f"http://127.0.0.1:{self.server_port}/v1"
+        self.delay = 0.0
+        self.script = []  # replies to give first, one for each request
+        self.reply = lambda seen: None  # may return a reply, or None for the usual one
+        self.seen, self.overflows = [], 0
+        self.at_once = self.most_at_once = 0
+        self.lock = threading.Lock()
+
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self.shutdown()
+        self.server_close()
+
+    def handle_error(self, request, client_address):
+        pass  # clients are killed on purpose
+
+    def respond(self, seen):
+        tokens = self.count_tokens(seen.prompt)
+        if tokens + (seen.body.get("max_completion_tokens") or seen.body["max_tokens"]) > self.window:
+            self.overflows += 1
+            return error(400, "Too long.", type="exceed_context_size_error")
+        with self.lock:
+            scripted = self.script.pop(0) if self.script else None
+        reply = scripted or self.reply(seen) or answer(seen.prompt)
+        time.sleep(max(0, seen.began + self.delay - time.monotonic()))
+        if isinstance(reply, Raw):
+            return reply
+        say = reply if isinstance(reply, Say) else Say(reply)
+        usage = say.input_tokens or tokens, self.count_tokens(say.text or "")
+        return Raw(200, (_as_openai if seen.api == "openai" else _as_anthropic)(say, *usage))
+
+
+def _as_openai(say, read, written):
+    finish = {"end": "stop", "refusal": "content_filter"}.get(say.stop, say.stop)
+    return {
+        "choices": [{"index": 0, "finish_reason": finish, "message": {"role": "assistant", "content": say.text}}],
+        "usage": {"prompt_tokens": read, "completion_tokens": written},
+    }
+
+
+def _as_anthropic(say, read, written):
+    thinking = {"type": "thinking", "thinking": "Let me see.", "signature": ""}
+    return {
+        "type": "message",
+        "content": [thinking, *([{"type": "text", "text": say.text}] if say.text else [])],
+        "stop_reason": {"end": "end_turn", "length": "max_tokens"}.get(say.stop, say.stop),
+        "usage": {"input_tokens": read, "output_tokens": written},
+    }
+
+
+class Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def do_GET(self):
+        model = {"id": "test-model", "meta": {"n_ctx": self.server.window}, "max_input_tokens": self.server.window}
+        self.send(Raw(200, {"data": [model]} if self.path == "/v1/models" else model))
+
+    def do_POST(self):
+        server = self.server
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        api = {"/v1/chat/completions": "openai", "/v1/messages": "anthropic"}.get(self.path)
+        if api is None:
+            return self.send(error(404, "No such path."))
+        content = body["messages"][0]["content"]
+        prompt = content if isinstance(content, str) else "".join(block["text"] for block in content)
+        seen = Seen(api, body, {k.lower(): v for k, v in self.headers.items()}, prompt, time.monotonic())
+        with server.lock:
+            server.seen.append(seen)
+            server.at_once += 1
+            server.most_at_once = max(server.most_at_once, server.at_once)
+        try:
+            reply = server.respond(seen)
+        finally:
+            with server.lock:
+                server.at_once -= 1
+            seen.ended = time.monotonic()
+        return self.send(reply)
+
+    def send(self, reply):
+        if reply is DROP:
+            self.close_connection = True
+            return
+        data = (reply.body if isinstance(reply.body, str) else json.dumps(reply.body)).encode()
+        self.send_response(reply.status)
+        for name, value in {"Content-Type": "application/json", "Content-Length": len(data), **reply.headers}.items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        self.wfile.write(data)
+
+    def log_message(self, *_):
+        pass

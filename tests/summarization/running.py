@@ -1,0 +1,15 @@
+from summarization.runs.engine import execute
+from summarization.summarizing import prepare_summaries
+from summarization.systems import Options, define_system
+
+
+def prepare(endpoint, books, name="system", method="hierarchical", budget=None, **options):
+    system = define_system(name, method, endpoint, Options(**{"chunk_size": 200} | options))
+    return prepare_summaries(system, books, endpoint, budget)
+
+
+def summarize(*arguments, watch=None, **options):
+    run = prepare(*arguments, **options)
+    execute(run.pk, take_over=True, watch=watch)
+    run.refresh_from_db()
+    return run

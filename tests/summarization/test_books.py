@@ -1,0 +1,166 @@
+import json
+import os
+import pickle
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from summarization.errors import Refused
+from summarization.models import Book
+from summarization.text.books import read_books
+from tests.builders import signed_in
+from tests.summarization.book_files import epub_files, pdf, zipped
+
+FRENCH = "“Zoë’s café” — déjà vu.\n\nThe end."
+KOREAN = "그는 바다로 갔다.\n\n그녀는 남았다."
+
+
+def read(name, data, **options):
+    (book,) = read_books(name, data if isinstance(data, bytes) else data.encode(), **options)
+    return book
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [(FRENCH, e) for e in ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")]
+    + [(KOREAN, e) for e in ("utf-8", "utf-16", "utf-16-le", "cp949")],
+)
+def test_text_reads_the_same_however_it_was_saved(text, encoding, line_end):
+    assert read("a.txt", text.replace("\n", line_end).encode(encoding)).text == text
+
+
+def test_mends_wraps_and_leaves_out_gutenberg():
+    book = read(
+        "a.txt",
+        "Title: The Lamp\nAuthor: Anon\nLanguage: English\n\n*** START OF THE PROJECT GUTENBERG EBOOK THE LAMP ***\n\n"
+        "The keeper climbed the stairs of the tower every\nnight, well-\nfed and slow, and trimmed the wick of the old\nlamp.\n\n"
+        "Then he slept.\n\n*** END OF THE PROJECT GUTENBERG EBOOK THE LAMP ***\nLicence",
+    )
+    assert book.text == (
+        "The keeper climbed the stairs of the tower every night, well-fed and slow, and trimmed the wick of the old "
+        "lamp.\n\nThen he slept."
+    )
+    assert (book.title, book.author, book.language) == ("The Lamp", "Anon", "en")
+    assert [part["what"] for part in book.left_out] == ["Project Gutenberg header", "Project Gutenberg footer"]
+
+
+def test_html_keeps_prose_alone():
+    book = read(
+        "a.html",
+        '<html lang="en"><head><title>The Lamp</title><meta name="Author" content="Anon"><style>p {}</style></head>'
+        "<nav>Home</nav><h1>One</h1><p><span>W</span>ell,<br>said <!-- x -->he<span class='pagenum'>[3]</span>."
+        "<script>alert(1)</script><p>A &amp; B<section epub:type='colophon'>Set in lead</section>",
+    )
+    assert book.text == "One\n\nWell, said he.\n\nA & B"
+    assert (book.title, book.author, book.language) == ("The Lamp", "Anon", "en")
+
+
+def test_markdown_keeps_prose_alone():
+    book = read(
+        "a.md", "---\ntitle: The Lamp\nauthor: Anon\n---\n# One\n\nHe *ran* to\n[the sea](http://x). ![map](m.png)\n"
+    )
+    assert (book.title, book.author, book.text) == ("The Lamp", "Anon", "One\n\nHe ran to the sea.")
+
+
+def test_epub_follows_the_spine_and_its_guide():
+    chapters = {
+        "c3": "<p>Three.</p>",
+        "c1": "<p><span>W</span>ell, one.</p>",
+        "c2": "<p>Two.</p>",
+        "legal": "<p>All rights.</p>",
+    }
+    guide = '<reference type="copyright-page" href="legal.xhtml"/>'
+    book = read("a.epub", zipped(epub_files(chapters, ["legal", "c1", "c2", "c3"], guide)))
+    assert book.text == "Well, one.\n\nTwo.\n\nThree."
+    assert (book.title, book.author, book.left_out[0]["excerpt"]) == ("The Lamp", "Anon", "All rights.")
+
+
+def test_pdf_loses_its_page_numbers_and_running_heads():
+    lines = [f"and the keeper of the {word} went down the stairs to the very bot-" for word in ("lamp", "bell", "boat")]
+    text = read(
+        "a.pdf",
+        pdf(
+            [
+                ["THE LAMP", lines[n], "tom of " + "it all " * n + "the tower, where the sea came in at night", str(n)]
+                for n in range(3)
+            ]
+        ),
+    ).text
+    assert text.count("very bottom of") == 3
+    assert not any(part in text for part in ("THE LAMP", "1", "\n"))
+
+
+def encrypted(part):
+    listing = f'<encryption xmlns="e"><CipherReference URI="{part}"/></encryption>'
+    return zipped(epub_files({"c1": "<p>One.</p>"}, ["c1"]) | {"META-INF/encryption.xml": listing})
+
+
+def test_an_obfuscated_font_is_not_drm():
+    assert read("a.epub", encrypted("OPS/font.otf")).text == "One."
+
+
+@pytest.mark.parametrize(
+    ("name", "make", "message"),
+    [
+        ("a.txt", lambda: b"", "empty"),
+        ("a.txt", lambda: bytes(range(256)) * 9, "not text"),
+        ("a.docx", lambda: b"x", "cannot be read"),
+        ("a.epub", lambda: b"PK nothing", "broken"),
+        ("a.epub", lambda: encrypted("OPS/c1.xhtml"), "DRM"),
+        ("a.epub", lambda: zipped({"bomb": bytes(30_000_000)}), "unpacks to"),
+        ("a.pdf", lambda: pdf([[], []]), "scanned"),
+        ("a.pdf", lambda: pdf([["Some words on a page."]], password="x"), "locked"),
+        ("a.pdf", lambda: b"%PDF-1.4 nothing", "broken"),
+        ("a.json", lambda: b'{"a": "x",', "line 1, column 11"),
+        ("a.json", lambda: b'{"a": 3}', "does not name a text"),
+        ("a.json", lambda: b'{"a": "x", "a": "y"}', "twice"),
+        ("a.json", lambda: b"[" * 100_000, "nested too deeply"),
+        ("a.html", lambda: b"<div>" * 5000 + b"text", "nested too deeply"),
+        ("a.pkl", lambda: pickle.dumps({"a": "x"}), "only from the command line"),
+    ],
+)
+def test_names_why_a_file_is_refused(name, make, message):
+    with pytest.raises(Refused, match=message):
+        read(name, make())
+
+
+def test_a_pickle_can_hold_only_plain_data(tmp_path):
+    class Trap:
+        def __reduce__(self):
+            return os.mkdir, (str(tmp_path / "sprung"),)
+
+    assert read("a.pkl", pickle.dumps({"tale": "Once."}), allow_pickle=True).key == "tale"
+    with pytest.raises(Refused, match="only plain text"):
+        read("a.pkl", pickle.dumps({"tale": Trap()}), allow_pickle=True)
+    assert not (tmp_path / "sprung").exists()
+
+
+def test_the_rest_of_a_batch_goes_in(researcher):
+    contents = {
+        "a.txt": "Once.",
+        "empty.txt": "",
+        "copy.txt": "Once.",
+        "a.md": "Twice.",
+        "set.json": json.dumps({"b": "Then.", "c": " "}),
+    }
+    files = [SimpleUploadedFile(name, text.encode()) for name, text in contents.items()]
+    page = signed_in(researcher).post("/books/", {"files": files}, follow=True).text
+    assert list(Book.objects.values_list("key", flat=True)) == ["a", "b"]
+    for message in ("empty.txt: The file is empty", "is a duplicate", "with another text", "“c” is empty"):
+        assert message in page
+
+
+@pytest.mark.parametrize(
+    ("name", "opening", "ending"),
+    [
+        ("pride-and-prejudice.txt", "single man in possession of a good fortune", "means of uniting them."),
+        ("pride-and-prejudice.pdf", "single man in possession of a good fortune", "means of uniting them."),
+        ("moby-dick.epub", "Call me Ishmael.", "only found another orphan."),
+    ],
+)
+def test_real_books(shared, name, opening, ending):
+    text = read(name, (shared / "books" / name).read_bytes()).text
+    assert opening in text[:300]
+    assert text.endswith(ending)
+    assert "Gutenberg" not in text

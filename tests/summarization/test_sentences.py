@@ -1,0 +1,51 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from summarization.text.cleaning import normalize, normalized_offset
+from summarization.text.sentences import sentences_touched, split_sentences
+
+PROSE = st.lists(st.sampled_from([*'ab Z.?!“”"\n#-*1)🦊한。', " me. ", "\n\n"]) | st.characters(codec="utf-8")).map(
+    "".join
+)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("“It is late.” She left.", ["“It is late.”", "She left."]),
+        ("D.C. Stephenson went to St. Paul.", ["D.C. Stephenson went to St. Paul."]),
+        (
+            "# Part one\nShe left.\n- a boat\n- a lamp\n1. First",
+            ["# Part one", "She left.", "- a boat", "- a lamp", "1. First"],
+        ),
+        ("Part One\nShe left.", ["Part One", "She left."]),
+        ("She left. She left.", ["She left.", "She left."]),
+        ("He falls ill. She says no. It ends.", ["He falls ill.", "She says no.", "It ends."]),
+        ("She walked all the way down to the harbour with\nTom and the dog.", None),
+        ("그는 떠났다. 그녀는 남았다.", ["그는 떠났다.", "그녀는 남았다."]),
+    ],
+)
+def test_splits(text, expected):
+    assert [text[start:end] for start, end in split_sentences(text)] == (expected or [text])
+
+
+@given(PROSE)
+def test_sentences_are_in_order_and_hold_all_but_white_space(text):
+    spans = split_sentences(text)
+    edges = [edge for span in spans for edge in span]
+    assert edges == sorted(edges)
+    assert all(text[start:end] and text[start:end] == text[start:end].strip() for start, end in spans)
+    assert "".join("".join(text[start:end] for start, end in spans).split()) == "".join(text.split())
+
+
+def test_a_span_touches_only_sentences_that_share_a_character():
+    sentences = [(0, 5), (6, 10), (11, 15)]
+    assert [list(sentences_touched(sentences, *span)) for span in [(0, 6), (5, 6), (4, 12)]] == [[0], [], [0, 1, 2]]
+
+
+@given(st.text(" \r\nab"), st.text(" \r\nab"))
+def test_offsets_follow_the_text_when_it_is_normalized(before, after):
+    raw = f"{before}WORD{after}"
+    start, end = (normalized_offset(raw, len(before) + n) for n in (0, 4))
+    assert normalize(raw)[start:end] == "WORD"
