@@ -16,7 +16,6 @@ atexit.register(shutil.rmtree, os.environ["PLOTHOLE_HOME"], ignore_errors=True)
 from plothole.settings import *  # noqa: E402, F403
 from plothole.settings import DATABASES, HOME  # noqa: E402
 
-PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
     # A file, so that real server and worker processes can share it with the test.
     DATABASES["default"]["TEST"] = {"NAME": str(HOME / "test.sqlite3")}

@@ -13,6 +13,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import ensure_csrf_cookie
+from django.views.decorators.gzip import gzip_page
 from django.views.decorators.http import require_POST
 
 from annotation import protocol
@@ -56,6 +57,7 @@ def next_task(request: HttpRequest) -> HttpResponse:
 
 
 @allow(ANNOTATE, MANAGE)
+@gzip_page
 @never_cache
 @ensure_csrf_cookie
 def task_page(request: HttpRequest, key: UUID) -> HttpResponse:

@@ -93,7 +93,8 @@ def _verdict(entry: dict[str, Any], type_names: Sequence[str]) -> Verdict | None
     has_content = bool(questions or types)
     said = entry.get("confusing", has_content)
     said = {"true": True, "yes": True, "false": False, "no": False}.get(str(said).lower())
-    if said != has_content:
+    # Asked for a flag and a question, a judge that gives only the flag has copied the form.
+    if said != has_content or (said and "confusing" in entry and not questions):
         return None
     if "confusing" not in entry and has_content and _NO_CONFUSION.fullmatch(str(entry["questions"])):
         return None

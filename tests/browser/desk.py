@@ -1,0 +1,119 @@
+"""The annotation screen as a person uses it, in Chromium through Playwright or in Firefox through Marionette."""
+
+from annotation.models import Task
+from tests.processes import wait_until
+
+# Where on the screen some words start and end, after scrolling them into view.
+LOCATE = """(words) => {
+  const node = document.getElementById("text").firstChild;
+  const start = node.data.indexOf(words);
+  const range = new Range();
+  range.setStart(node, start);
+  range.setEnd(node, start + words.length);
+  const { top, bottom } = range.getBoundingClientRect();
+  if (top < 70 || bottom > innerHeight - 10) scrollBy(0, top - 200);
+  const lines = [...range.getClientRects()].filter((line) => line.width);
+  const [first, last] = [lines[0], lines.at(-1)];
+  return [[first.left + 1, (first.top + first.bottom) / 2], [last.right - 1, (last.top + last.bottom) / 2]];
+}"""
+
+
+class Gestures:
+    def middle_of(self, words):
+        (left, y), (right, _) = self.evaluate(LOCATE, words)
+        return (left + right) / 2, y
+
+    def select(self, words, backwards=False):
+        start, end = self.evaluate(LOCATE, words)
+        self.drag(*((end, start) if backwards else (start, end)))
+
+    def wait_until_saved(self):
+        wait_until(lambda: self.evaluate("() => document.getElementById('save-state').textContent") == "Saved", 30)
+
+    def saved_notes(self):
+        self.wait_until_saved()
+        values = [entry["value"] for key, entry in Task.objects.get(pk=self.task.pk).draft.items() if key != "comment"]
+        return sorted(filter(None, values), key=lambda note: (note["spans"][0]["start"], note["spans"][0]["end"]))
+
+    def saved_quotes(self):
+        return [span["quote"] for note in self.saved_notes() for span in note["spans"]]
+
+    def open_question(self):
+        return self.evaluate(
+            "() => !document.getElementById('editor').hidden && document.getElementById('question').value"
+        )
+
+
+class DeskPage(Gestures):
+    def __init__(self, page):
+        self.page, self.evaluate, self.type = page, page.evaluate, page.keyboard.type
+
+    def open(self, task):
+        self.task = task
+        self.page.goto(task.get_absolute_url())
+        return self
+
+    def reload(self):
+        self.page.reload()
+
+    def drag(self, start, end):
+        self.page.mouse.move(*start)
+        self.page.mouse.down()
+        self.page.mouse.move(*end, steps=3)
+        self.page.mouse.up()
+
+    def click(self, words, times=1):
+        self.page.mouse.click(*self.middle_of(words), click_count=times)
+
+    def press(self, *keys):
+        for key in keys:
+            self.page.keyboard.press(key)
+
+    def write_note(self, words, question, digit="1"):
+        self.select(words)
+        self.type(question)
+        self.press("Enter", digit, "Enter")
+
+    def lit(self, name):
+        return self.evaluate("(name) => [...CSS.highlights.get(name)].map(String)", name)
+
+    def submit(self):
+        with self.page.expect_navigation():
+            self.press("Control+Enter")
+
+
+class FirefoxDesk(Gestures):
+    def __init__(self, marionette, url, session):
+        self.marionette, self.url = marionette, url
+        marionette.navigate(f"{url}/sign-in/")
+        marionette.add_cookie({"name": "plothole_session", "value": session})
+
+    def open(self, task):
+        self.task = task
+        self.marionette.navigate(self.url + task.get_absolute_url())
+        return self
+
+    def reload(self):
+        self.marionette.refresh()
+
+    def evaluate(self, function, argument=None):
+        return self.marionette.execute_script(f"return ({function})(arguments[0])", [argument], sandbox=None)
+
+    def _mouse(self, point):
+        return self.marionette.actions.sequence("pointer", "mouse", {"pointerType": "mouse"}).pointer_move(
+            *map(round, point)
+        )
+
+    def drag(self, start, end):
+        self._mouse(start).pointer_down().pointer_move(*map(round, end), duration=60).pointer_up().perform()
+        self.marionette.actions.release()
+
+    def click(self, words, times=1):
+        mouse = self._mouse(self.middle_of(words))
+        for _ in range(times):
+            mouse.pointer_down().pointer_up()
+        mouse.perform()
+        self.marionette.actions.release()  # or the next click would count as one more of these
+
+    def type(self, text):
+        self.marionette.actions.sequence("key", "keyboard").send_keys(text).perform()

@@ -1,0 +1,146 @@
+import pytest
+from django.contrib.sessions.models import Session
+from playwright.sync_api import expect
+
+from annotation.models import Task
+from tests.browser.desk import DeskPage
+from tests.builders import Desk, annotate, note
+from tests.processes import wait_until
+
+pytestmark = pytest.mark.once
+
+
+def questions(desk):
+    return [saved["question"] for saved in desk.saved_notes()]
+
+
+def another_tab(desk):
+    return DeskPage(desk.page.context.new_page()).open(desk.task)
+
+
+def state(desk):
+    return expect(desk.page.locator("#save-state"))
+
+
+def test_a_tab_closed_with_the_cursor_in_the_question(open_desk, task):
+    desk = open_desk(task)
+    desk.select("Zed")
+    desk.type("Who is thi")
+    desk.page.close()
+    again = another_tab(desk)
+    expect(again.page.locator(".note")).to_contain_text("Who is thi")
+    assert questions(again) == ["Who is thi"]
+
+
+def test_a_dropped_network(open_desk, task):
+    desk = open_desk(task)
+    desk.page.context.set_offline(True)
+    desk.write_note("Zed", "Offline?")
+    state(desk).to_have_text("Offline")
+    desk.press("Control+Enter")
+    expect(desk.page.get_by_text("your work is not saved yet")).to_be_visible()
+    desk.page.context.set_offline(False)
+    assert questions(desk) == ["Offline?"]
+
+
+def test_a_tab_closed_while_offline(open_desk, task):
+    desk = open_desk(task)
+    desk.page.context.set_offline(True)
+    desk.write_note("Zed", "Offline?")
+    desk.page.close()
+    desk.page.context.set_offline(False)
+    assert questions(another_tab(desk)) == ["Offline?"]
+
+
+def test_a_killed_server(open_desk, task, site, server):
+    desk = open_desk(task)
+    desk.write_note("Zed", "Before?")
+    desk.wait_until_saved()
+    site.kill(server)
+    desk.write_note("lamp", "During?")
+    state(desk).to_have_text("Offline")
+    site.serve("--no-worker")
+    assert questions(desk) == ["During?", "Before?"]
+
+
+def test_an_expired_login(open_desk, task, first):
+    desk = open_desk(task)
+    first.set_password("a long passphrase")
+    first.save()
+    Session.objects.all().delete()
+    desk.write_note("Zed", "Still here?")
+    state(desk).to_have_text("Signed out")
+    desk.page.get_by_role("link", name="Sign in to send it.").click()
+    desk.page.get_by_label("user name").fill(first.username)
+    desk.page.get_by_label("Password").fill("a long passphrase")
+    desk.page.get_by_role("button", name="Sign in").click()
+    expect(desk.page.locator(".note")).to_contain_text("Still here?")
+    assert questions(desk) == ["Still here?"]
+
+
+def test_a_save_that_arrives_late_changes_nothing(open_desk, task):
+    desk, bodies = open_desk(task), []
+    desk.page.on("request", lambda request: bodies.append(request.post_data_json))
+    desk.select("Zed")
+    desk.type("Old")
+    desk.wait_until_saved()
+    old = bodies[-1]
+    desk.type(" and new?")
+    desk.press("Alt+1")
+    desk.wait_until_saved()
+    Desk(task).post("save", **old)
+    desk.submit()
+    Desk(task).post("save", **old)
+    assert task.annotations.get().question == "Old and new?"
+
+
+def test_two_submits_make_one_record(open_desk, task):
+    desk = open_desk(task)
+    desk.write_note("Zed", "Who?")
+    with desk.page.expect_navigation():
+        desk.evaluate("() => { submit.click(); setTimeout(() => submit.click(), 20); }")
+    assert (task.annotations.count(), Task.objects.filter(status="submitted").count()) == (1, 1)
+
+
+def test_two_tabs_merge_different_notes_and_ask_about_the_same_one(open_desk, task):
+    one = open_desk(task)
+    one.write_note("Zed", "Who")
+    one.wait_until_saved()
+    two = another_tab(one)
+    two.page.route("**/save/", lambda route: route.abort())
+    two.write_note("good", "Why?")
+    two.click("Zed")
+    two.type(" in two?")
+    one.click("Zed")
+    one.type(" in one?")
+    one.wait_until_saved()
+    two.page.unroute("**/save/")
+    expect(two.page.get_by_role("alert").first).to_contain_text("Who in one?")
+    expect(two.page.get_by_role("alert").first).to_contain_text("Who in two?")
+    two.page.get_by_role("button", name="Keep both").click()
+    assert sorted(questions(two)) == ["Who in one?", "Who in two?", "Why?"]
+    one.press("Control+Enter")
+    expect(one.page.get_by_text("Another tab changed this task")).to_be_visible()
+    expect(one.page.locator(".note")).to_have_count(3)
+
+
+def test_text_typed_after_another_tab_submitted_stays_in_view(open_desk, task):
+    desk = open_desk(task)
+    desk.page.route("**/save/", lambda route: route.abort())
+    desk.write_note("lamp", "Too late?")
+    annotate(task, note(task, "Zed"))
+    desk.page.unroute("**/save/")
+    expect(desk.page.locator("#unsaved")).to_contain_text("Too late?")
+    assert task.annotations.get().quote == "Zed"
+
+
+def test_active_time_leaves_idle_time_out(server, new_page, task):
+    page = new_page(task.rater.user)
+    page.clock.install()
+    desk = DeskPage(page).open(task)
+    page.clock.run_for(3_600_000)
+    page.mouse.move(50, 300)
+    page.clock.run_for(30_000)
+    desk.write_note("Zed", "Who?")
+    desk.submit()
+    assert 115 <= wait_until(lambda: Task.objects.get(pk=task.pk).active_seconds) <= 135
