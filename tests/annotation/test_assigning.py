@@ -1,0 +1,164 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from django.db import connection
+
+from annotation import assigning
+from annotation.models import Study, Task
+from annotation.planning.annotating import AnnotationDesign
+from annotation.planning.reviewing import ValidationDesign
+from annotation.plans import apply_plan
+from summarization.errors import Refused
+from summarization.models import Book, System
+from tests.builders import (
+    Desk,
+    add_summaries,
+    annotate,
+    assign,
+    make_study,
+    make_user,
+    note,
+    rows_of,
+    signed_in,
+    validate,
+)
+
+PLAN = {"per_summary": 1, "double_share": 0, "grouping": "together"}
+
+
+def test_a_preview_changes_nothing_and_a_stale_one_is_refused(study, admin):
+    client = signed_in(admin)
+    fingerprint = client.post("/studies/study/assign/", PLAN).context["plan"].fingerprint
+    assert not study.tasks.exists()
+    add_summaries(study, ["three"])
+    again = client.post("/studies/study/assign/", PLAN | {"apply": fingerprint})
+    assert "changed after the preview" in again.text
+    client.post("/studies/study/assign/", PLAN | {"apply": again.context["plan"].fingerprint})
+    assert study.tasks.count() == 6
+
+
+def test_two_admins_planning_at_once_make_no_duplicate(transactional_db, first, second):
+    make_study(books=[f"book{n}" for n in range(40)], people=[first, second])
+
+    def plan(_):
+        try:
+            return apply_plan(Study.objects.get(), AnnotationDesign(), None)
+        finally:
+            connection.close()
+
+    with ThreadPoolExecutor(4) as pool:
+        assert sorted(pool.map(plan, range(4))) == [0, 0, 0, 80]
+
+
+def test_someone_stops_at_three_of_ten_and_someone_finished_gets_more(first, second, admin):
+    study = make_study(books=[f"book{n}" for n in range(11)], people=[first, second], systems=["only"])
+    tasks = [assign(study, first, f"book{n}")[0] for n in range(10)]
+    for task in [*tasks[:3], *assign(study, second, "book10")]:
+        annotate(task)
+    Desk(tasks[3]).save("comment", "Half a thought")
+    assert "All done" in signed_in(second).get("/tasks/").text
+    move = {"action": "move", "everything": "on", "person": study.raters.get(user=second).pk}
+    assert "moved: 7" in signed_in(admin).post("/studies/study/tasks/?rater=annotator-1", move, follow=True).text
+    home = signed_in(second).get("/tasks/")
+    assert ("All done" in home.text, home.context["piles"][0].left) == (False, 7)
+    assert Task.objects.filter(pk=tasks[3].pk, status="withdrawn", comment="Half a thought").exists()
+
+
+def test_a_books_summaries_move_together(study, task, second):
+    assert assigning.move_tasks(study, study.tasks.filter(pk=task.pk), study.raters.get(user=second), None) == 2
+
+
+def test_the_grid_saves_only_what_was_changed(study, admin, first, second):
+    one, two = (Book.objects.get(key=key).pk for key in ("one", "two"))
+    a, b = (study.raters.get(user=user).pk for user in (first, second))
+    assign(study, first, "one")
+    assign(study, second, "two")  # by another admin, after the page was drawn
+    client = signed_in(admin)
+    client.post("/studies/study/assign/grid/", {"was": f"{a}:{one}", "cell": f"{a}:{two}"})
+    assert set(study.tasks.values_list("rater", "summary__book")) == {(a, two), (b, two)}
+    client.post("/studies/study/assign/grid/", {"bulk": "assign", "person": b, "book": [one, two]})
+    assert study.tasks.filter(rater=b).count() == 4
+
+
+def test_nobody_is_given_their_own_annotations_or_a_book_that_they_validate(study, task, first, second):
+    annotate(task, note(task, "Zed"))
+    apply_plan(study, ValidationDesign(), None)
+    with pytest.raises(Refused, match="wrote some of its annotations"):
+        assigning.move_tasks(study, study.tasks.filter(kind="validate"), task.rater, None)
+    with pytest.raises(Refused, match="validates or compares this book"):
+        assign(study, second, "one")
+    assert signed_in(first).get(study.tasks.get(kind="validate").get_absolute_url()).status_code == 404
+
+
+def test_a_small_team_validates_after_its_own_submission(first, second):
+    study = make_study(people=[first, second], systems=["only"], small_team=True)
+    apply_plan(study, ValidationDesign(), None, standing=True)
+    tasks = [assign(study, user, "one")[0] for user in (first, second)]
+    annotate(tasks[0], note(tasks[0], "Zed"))
+    assert not study.tasks.filter(kind="validate").exists()
+    annotate(tasks[1], note(tasks[1], "Ana"))
+    assert set(study.tasks.filter(kind="validate").values_list("rater", "validations__annotation__quote")) == {
+        (tasks[0].rater_id, "Ana"),
+        (tasks[1].rater_id, "Zed"),
+    }
+    with pytest.raises(Refused, match="others’ marks"):
+        assigning.reopen_tasks(study, study.tasks.filter(pk=tasks[0].pk), None)
+
+
+def test_verdicts_on_an_annotation_that_changes_are_kept_but_not_counted(study, task):
+    annotate(task, note(task, "Zed"), note(task, "Ana"))
+    apply_plan(study, ValidationDesign(), None)
+    validate(study.tasks.get(kind="validate"))
+    assigning.reopen_tasks(study, study.tasks.filter(pk=task.pk), None)
+    assert rows_of(study, "scores") == []
+    Desk(task).save("note:1", note(task, "Ana", question="Changed?"))
+    Desk(task).submit()
+    assert [(r["quote"], r["status"]) for r in rows_of(study, "annotations")] == [
+        ("Zed", "counted"),
+        ("Ana", "replaced"),
+        ("Ana", "counted"),
+    ]
+    assert [row["counted"] for row in rows_of(study, "validations")] == [True, False]
+    assert rows_of(study, "precision")[0]["verdicts"] == 1
+
+
+def test_a_handed_back_task_is_shown_and_planned_for_someone_else(study, task, admin, second):
+    assert Desk(task).post("hand-back", reason=" ").status_code == 422
+    Desk(task).post("hand-back", reason="I know this book.")
+    assert "I know this book." in signed_in(admin).get("/studies/study/").text
+    apply_plan(study, AnnotationDesign(), None)
+    assert study.tasks.get(summary=task.summary, status="assigned").rater.user == second
+
+
+def test_contents_with_tasks_cannot_leave_the_study(study, task, admin):
+    client = signed_in(admin)
+    client.post("/studies/study/contents/", {"books": "exclude", "book": Book.objects.get(key="two").pk})
+    for form in ({"books": "exclude", "book": task.summary.book_id}, {"save": "", "systems": System.objects.last().pk}):
+        assert "stay in the study" in client.post("/studies/study/contents/", form, follow=True).text
+    assert list(study.summaries.values_list("book__key", flat=True)) == ["one", "one"]
+
+
+def test_a_draft_study_is_hidden_and_a_removed_member_is_shut_out(study, task, first, admin):
+    client, boss = signed_in(first), signed_in(admin)
+    boss.post("/studies/study/status/", {"status": "draft"})
+    assert client.get(task.get_absolute_url()).status_code == 404
+    boss.post("/studies/study/status/", {"status": "open"})
+    assert client.get(task.get_absolute_url()).status_code == 200
+    boss.post(f"/studies/study/people/{task.rater_id}/remove/")
+    assert client.get(task.get_absolute_url()).status_code == 404
+    assert "has no access" in boss.get("/studies/study/").text
+    log = boss.get("/studies/study/log/").text
+    assert all(
+        entry in log for entry in ("assigned</strong> one to first-person", "removed</strong> first-person", "imported")
+    )
+
+
+def test_the_order_of_tasks_is_shuffled_and_follows_the_seed(db):
+    people, books = [make_user("person")], [f"book{n:02}" for n in range(12)]
+
+    def order(slug, seed):
+        study = make_study(slug, books, people, ["only"], seed=seed)
+        apply_plan(study, AnnotationDesign(), None)
+        return list(study.tasks.order_by("position").values_list("summary__book__key", flat=True))
+
+    assert books != order("a", 1) == order("b", 1) != order("c", 2)
