@@ -74,7 +74,9 @@ class StudyForm(forms.Form):
 
 
 class MembersForm(StudyForm):
-    people = forms.ModelMultipleChoiceField(None, widget=forms.CheckboxSelectMultiple, label="Annotators to add")
+    people: forms.ModelMultipleChoiceField = forms.ModelMultipleChoiceField(
+        None, widget=forms.CheckboxSelectMultiple, label="Annotators to add"
+    )
 
     def choices(self) -> dict[str, Any]:
         annotators = get_user_model().objects.filter(is_active=True, is_annotator=True)
@@ -118,7 +120,7 @@ class AnnotationPlanForm(StudyForm):
 
 class ValidationPlanForm(StudyForm):
     people = forms.BooleanField(label="Validate people’s annotations", required=False, initial=True)
-    judges = forms.ModelMultipleChoiceField(
+    judges: forms.ModelMultipleChoiceField = forms.ModelMultipleChoiceField(
         None, label="And those of these judge runs", required=False, widget=forms.CheckboxSelectMultiple
     )
     share = _percent("Percent of summaries", 100, 1, "Each is drawn with this chance, with all of its annotations.")
@@ -138,8 +140,10 @@ class ValidationPlanForm(StudyForm):
 
 
 class ComparisonPlanForm(StudyForm):
-    system_a = forms.ModelChoiceField(None, label="Compare")
-    system_b = forms.ModelChoiceField(None, label="With", help_text="Which one is on the left is drawn for each task.")
+    system_a: forms.ModelChoiceField = forms.ModelChoiceField(None, label="Compare")
+    system_b: forms.ModelChoiceField = forms.ModelChoiceField(
+        None, label="With", help_text="Which one is on the left is drawn for each task."
+    )
     share = _percent("Percent of books", 100, 1)
     raters = _people("People per pair")
 

@@ -1,4 +1,4 @@
-"""Django's admin site, as a back door for repairs. It adds and deletes nothing, and cannot change whose work a row is."""
+"""Django's admin site, a back door for repairs. It cannot add or delete a row, or change whose work it is."""
 
 from typing import Any
 

@@ -13,7 +13,10 @@ from scoring.readings import Reading, group, load_readings
 from summarization.models import Summary
 
 STATUSES = ("counted", "reopened", "replaced", "unmatched", "practice", "decoy")
-_VERDICTS = {"any": Validation.Verdict.values, "doubted": [Validation.Verdict.PARTIAL, Validation.Verdict.DISAGREE]}
+_VERDICTS: dict[str, list[str]] = {
+    "any": Validation.Verdict.values,
+    "doubted": [Validation.Verdict.PARTIAL, Validation.Verdict.DISAGREE],
+}
 
 
 class Disagreement(NamedTuple):

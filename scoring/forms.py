@@ -10,7 +10,7 @@ from summarization.models import Provider
 
 
 class JudgeForm(StudyForm):
-    systems = forms.ModelMultipleChoiceField(None, widget=forms.CheckboxSelectMultiple)
+    systems: forms.ModelMultipleChoiceField = forms.ModelMultipleChoiceField(None, widget=forms.CheckboxSelectMultiple)
     provider = forms.ModelChoiceField(Provider.objects.all(), label="Model", empty_label=None)
     mode = forms.ChoiceField(choices=Judge.Mode.choices, initial=Judge.Mode.SENTENCE, widget=forms.RadioSelect)
     study_examples = forms.BooleanField(

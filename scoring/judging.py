@@ -49,7 +49,7 @@ def prepare_judging(definition: Definition, system: System, endpoint: Endpoint, 
 
 class JudgeJob:
     def __init__(self, run: Run) -> None:
-        self.judge = Judge.objects.select_related("rater__study").get(pk=run.scope)
+        self.judge = Judge.objects.select_related("rater__study").get(pk=int(run.scope))
         self.examiner = _examiner(self.judge, Endpoint(**run.endpoint))
         definition = Definition(self.judge, set(self.judge.example_books.values_list("pk", flat=True)))
         self.summaries = _summaries(definition, run.system)

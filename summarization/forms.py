@@ -24,7 +24,7 @@ def budget_field() -> forms.FloatField:
 
 
 class BookUploadForm(forms.Form):
-    files = FilesField(
+    uploads = FilesField(
         label="Book files",
         help_text="Text, Markdown, HTML, EPUB, PDF, or JSON like {“book”: “text”}. "
         f"Up to {MAX_FILE_BYTES // MEGABYTE} MB at a time.",

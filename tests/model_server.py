@@ -1,4 +1,4 @@
-"""A loopback stand-in for OpenAI's and Anthropic's servers. It enforces a window, keeps records, and fails on request."""
+"""A loopback stand-in for OpenAI's and Anthropic's servers. It enforces a window, and fails on request."""
 
 import json
 import re

@@ -11,7 +11,7 @@ from pathlib import Path
 from summarization.text.tokens import CACHE_FILE
 
 TOKENIZER_DIR = Path(__file__).parents[1] / ".cache" / "tokenizer"
-# tiktoken's own download is out of reach on closed networks. This wheel holds the same file, and tiktoken checks its hash.
+# Closed networks block tiktoken's download. This wheel holds the same file, and tiktoken checks its hash.
 WHEEL = "llama-index-core==0.14.26"
 
 

@@ -26,7 +26,7 @@ def tasks_of(user: Person) -> QuerySet[Task]:
     reference = Q(purpose=Task.Purpose.REFERENCE)
     work = Q(rater__is_member=True) & ~Q(study__status=Study.Status.DRAFT) & ~reference
     allowed = [rule for rule, role in ((reference, MANAGE), (work, ANNOTATE)) if user.has_perm(role)]
-    return mine.filter(Q.create(allowed, Q.OR)) if allowed else mine.none()
+    return mine.filter(Q(*allowed, _connector=Q.OR)) if allowed else mine.none()
 
 
 def waits_for_practice(task: Task) -> bool:

@@ -39,7 +39,7 @@ def plan(request: HttpRequest, study: Study, what: str) -> HttpResponse:
     if what == "validation" and (design := study.standing_validation):
         initial = design | {"share": round(design["share"] * 100), "standing": True}
     form = PLAN_FORMS[what](study, posted(request), initial=initial)
-    context = {"study": study, "form": form, "what": what}
+    context: dict[str, object] = {"study": study, "form": form, "what": what}
     if form.is_valid():
         standing = form.cleaned_data.get("standing", False)
         if "apply" in request.POST:
@@ -96,7 +96,7 @@ def task_list(request: HttpRequest, study: Study) -> HttpResponse:
             tasks = tasks.filter(**{field: value})
     tasks = search(request, tasks, "summary__book__key", "summary__book__title", "summary__system__name", "comment")
     if request.method == "POST":
-        picked = tasks.values("pk") if "everything" in request.POST else chosen_ids(request, "task")
+        picked = tasks.values_list("pk", flat=True) if "everything" in request.POST else chosen_ids(request, "task")
         chosen, action = study.tasks.filter(pk__in=picked), request.POST.get("action")
         with refusals_as_messages(request):
             if action == "move":

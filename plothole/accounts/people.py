@@ -85,10 +85,10 @@ def deliver(invitations: Iterable[Invitation], site: str) -> None:
     for invitation in (invitation for invitation in invitations if invitation.link):
         invitation.link = site + invitation.link
         if settings.MAIL_URL and invitation.user.email:
-            body = f"Open this link to choose your password. It works once, for {LIFETIME.days} days.\n\n{invitation.link}\n"
+            body = f"Choose your password here. The link works once, for {LIFETIME.days} days:\n\n"
             try:
                 if not failure:
-                    send_mail("Your link to Plothole", body, None, [invitation.user.email])
+                    send_mail("Your link to Plothole", body + invitation.link, None, [invitation.user.email])
             except OSError as error:
                 logger.warning("Mail failed: %s", error)
                 failure = "The mail failed: pass the link on yourself."

@@ -34,7 +34,8 @@ class ExportForm(forms.Form):
 
 
 class ImportForm(forms.Form):
-    files = FilesField(
+    uploads = FilesField(
+        label="Files",
         required=False,
         help_text=f"Up to {MAX_FILE_BYTES // MEGABYTE} MB and 1,000 files at a time. Put more files in a zip.",
     )

@@ -86,7 +86,7 @@ def import_page(request: HttpRequest) -> HttpResponse:
     context: dict[str, Any] = {"form": form}
     if form.is_valid():
         data = form.cleaned_data
-        fresh = [(file.name, file.read()) for file in data["files"]]
+        fresh = [(file.name, file.read()) for file in data["uploads"]]
         kept = uploads.keep(fresh, request.user) if fresh else data["kept"]
         form.data = request.POST.dict() | {"kept": kept}
         with refusals_on(form):

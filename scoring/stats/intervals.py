@@ -24,7 +24,7 @@ def mean_of(values: Sequence[float]) -> Estimate:
 
 
 def percent_of(parts: Sequence[float], wholes: Sequence[float]) -> Estimate:
-    """100 × all parts over all wholes. No whole may be 0."""
+    """All parts as a percentage of all wholes. No whole may be 0."""
     if not wholes:
         return Estimate()
     varies = len({part / whole for part, whole in zip(parts, wholes, strict=True)}) > 1

@@ -61,7 +61,7 @@ def usable_window(context_window: int) -> int:
 
 
 def output_cap(context_window: int, input_tokens: int, wanted: int, boost: int = 1) -> int:
-    """Reasoning counts against the cap, so it is above the length wanted, and grows by `boost` when that was not enough.
+    """Reasoning counts against the cap, so it is above the length wanted, and grows by `boost` if need be.
 
     The first allowance is modest: a small model that falls into a loop writes until it meets the cap.
     """

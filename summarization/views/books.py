@@ -17,7 +17,7 @@ EXCERPT = 700
 def book_list(request: HttpRequest) -> HttpResponse:
     form = BookUploadForm(posted(request), request.FILES or None)
     if form.is_valid():
-        result = add_books((file.name, file.read) for file in form.cleaned_data["files"])
+        result = add_books((file.name, file.read) for file in form.cleaned_data["uploads"])
         for problem in result.problems:
             messages.error(request, problem)
         for note in result.already_there:
@@ -32,7 +32,10 @@ def book_list(request: HttpRequest) -> HttpResponse:
 @allow(RESEARCH)
 def book_detail(request: HttpRequest, pk: int) -> HttpResponse:
     book = get_object_or_404(Book, pk=pk)
-    context = {"book": book, "summaries": book.summaries.select_related("system").defer("text").order_by("system")}
+    context: dict[str, object] = {
+        "book": book,
+        "summaries": book.summaries.select_related("system").defer("text").order_by("system"),
+    }
     if content := BookText.objects.filter(book=book).first():
         context |= {"opening": content.text[:EXCERPT], "ending": content.text[-EXCERPT:], "left_out": content.left_out}
     return render(request, "summarization/book.html", context)

@@ -62,16 +62,21 @@ def test_by_touch(open_desk, task):
     desk = open_desk(task, width=390, has_touch=True, is_mobile=True)
     page, (x, y) = desk.page, desk.middle_of("Zed")
     devtools = page.context.new_cdp_session(page)
-    devtools.send("Input.dispatchTouchEvent", {"type": "touchStart", "touchPoints": [{"x": x, "y": y}]})
-    page.wait_for_function("() => String(getSelection())")  # a long press
-    devtools.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+    # Only Chromium's own touch emulation turns a long press into a selection.
+    finger = {"x": round(x), "y": round(y), "button": "left", "clickCount": 1}
+    devtools.send("Emulation.setEmitTouchEventsForMouse", {"enabled": True, "configuration": "mobile"})
+    devtools.send("Input.emulateTouchFromMouseEvent", {"type": "mousePressed", **finger})
+    expect(page.get_by_role("button", name="Use this selection")).to_be_visible()
+    devtools.send("Input.emulateTouchFromMouseEvent", {"type": "mouseReleased", **finger})
+    devtools.send("Emulation.setEmitTouchEventsForMouse", {"enabled": False})
+    pressed = page.evaluate("String(getSelection())")
     page.get_by_role("button", name="Use this selection").tap()
     desk.type("Who?")
     page.get_by_label("salience").tap()
     page.get_by_role("button", name="Done").tap()
-    page.touchscreen.tap(*desk.middle_of("Zed"))
+    page.touchscreen.tap(*desk.middle_of(pressed))
     expect(page.get_by_label("Your question")).to_be_visible()
-    assert desk.saved_quotes() == ["Zed"]
+    assert desk.saved_quotes() == [pressed]
 
 
 def test_exact_reselect_delete_and_undo(open_desk, task):

@@ -34,7 +34,8 @@ def test_mends_wraps_and_leaves_out_gutenberg():
     book = read(
         "a.txt",
         "Title: The Lamp\nAuthor: Anon\nLanguage: English\n\n*** START OF THE PROJECT GUTENBERG EBOOK THE LAMP ***\n\n"
-        "The keeper climbed the stairs of the tower every\nnight, well-\nfed and slow, and trimmed the wick of the old\nlamp.\n\n"
+        "The keeper climbed the stairs of the tower every\n"
+        "night, well-\nfed and slow, and trimmed the wick of the old\nlamp.\n\n"
         "Then he slept.\n\n*** END OF THE PROJECT GUTENBERG EBOOK THE LAMP ***\nLicence",
     )
     assert book.text == (
@@ -145,7 +146,7 @@ def test_the_rest_of_a_batch_goes_in(researcher):
         "set.json": json.dumps({"b": "Then.", "c": " "}),
     }
     files = [SimpleUploadedFile(name, text.encode()) for name, text in contents.items()]
-    page = signed_in(researcher).post("/books/", {"files": files}, follow=True).text
+    page = signed_in(researcher).post("/books/", {"uploads": files}, follow=True).text
     assert list(Book.objects.values_list("key", flat=True)) == ["a", "b"]
     for message in ("empty.txt: The file is empty", "is a duplicate", "with another text", "“c” is empty"):
         assert message in page

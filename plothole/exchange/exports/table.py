@@ -38,4 +38,4 @@ def table(name: str, about: str, columns: dict[str, str], **options: bool) -> Ca
 
 
 def iso(moment: datetime | None) -> str | None:
-    return moment and moment.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    return moment.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ") if moment else None

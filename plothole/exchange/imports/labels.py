@@ -28,7 +28,7 @@ def store_labels(batch: b.Batch, study: Study, summaries: dict[b.Of, Summary], a
         batch.notes.append(f"{count:,} readings and labels of {system} were left out: their summaries are not here.")
     if count := annotations.anchorings[Annotation.Anchoring.AMBIGUOUS]:
         batch.notes.append(
-            f"{count:,} annotations quote words that repeat. They are marked ambiguous, and can be placed by hand."
+            f"{count:,} annotations quote words that repeat. They are marked ambiguous: place them by hand."
         )
     if count := annotations.anchorings[Annotation.Anchoring.UNLOCATED]:
         batch.notes.append(

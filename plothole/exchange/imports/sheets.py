@@ -65,13 +65,14 @@ def json_records(items: Iterable[tuple[str, Any]]) -> Records:
 
 def _csv_rows(text: str, separator: str, *, strict: bool) -> Iterator[list[Any]]:
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=strict)
-    number = 0
+    number = 1
     try:
-        for number, row in enumerate(reader, start=1):  # noqa: B007 (the error below names it)
+        for row in reader:
             yield [unguard(cell) for cell in row]
+            number += 1
     except csv.Error:
         raise Refused(
-            f"Row {number + 1} has a quotation mark that is not closed, or not doubled inside its cell."
+            f"Row {number} has a quotation mark that is not closed, or not doubled inside its cell."
         ) from None
 
 

@@ -14,15 +14,90 @@ from summarization.text.decoding import decode
 
 # Words of epub:type, of ARIA's doc- roles and of an EPUB 2 guide that mark a part as not the story.
 NOT_THE_STORY = frozenset(
-    "frontmatter backmatter cover titlepage title-page halftitlepage copyright-page toc landmarks loi lot index "
-    "colophon imprint dedication acknowledgments acknowledgements bibliography glossary footnote footnotes endnote "
-    "endnotes rearnotes notes other-credits contributors navigation banner contentinfo".split()
+    [
+        "frontmatter",
+        "backmatter",
+        "cover",
+        "titlepage",
+        "title-page",
+        "halftitlepage",
+        "copyright-page",
+        "toc",
+        "landmarks",
+        "loi",
+        "lot",
+        "index",
+        "colophon",
+        "imprint",
+        "dedication",
+        "acknowledgments",
+        "acknowledgements",
+        "bibliography",
+        "glossary",
+        "footnote",
+        "footnotes",
+        "endnote",
+        "endnotes",
+        "rearnotes",
+        "notes",
+        "other-credits",
+        "contributors",
+        "navigation",
+        "banner",
+        "contentinfo",
+    ]
 )
 _PAGE_FURNITURE = frozenset({"pagebreak", "noteref", "pagenum", "pageno"})
-_NOT_PROSE = frozenset("head script style template noscript svg iframe object button select textarea rt rp".split())
+_NOT_PROSE = frozenset(
+    [
+        "head",
+        "script",
+        "style",
+        "template",
+        "noscript",
+        "svg",
+        "iframe",
+        "object",
+        "button",
+        "select",
+        "textarea",
+        "rt",
+        "rp",
+    ]
+)
 _BLOCKS = frozenset(
-    "p div section article main aside header footer h1 h2 h3 h4 h5 h6 blockquote pre li ul ol dl dt dd "
-    "table tr hr figure figcaption caption address center".split()
+    [
+        "p",
+        "div",
+        "section",
+        "article",
+        "main",
+        "aside",
+        "header",
+        "footer",
+        "h1",
+        "h2",
+        "h3",
+        "h4",
+        "h5",
+        "h6",
+        "blockquote",
+        "pre",
+        "li",
+        "ul",
+        "ol",
+        "dl",
+        "dt",
+        "dd",
+        "table",
+        "tr",
+        "hr",
+        "figure",
+        "figcaption",
+        "caption",
+        "address",
+        "center",
+    ]
 )
 _CHARSET = re.compile(rb"""(?:charset|encoding)=["']?([\w-]+)""", re.I)
 _SELF_CLOSED = re.compile(r"<(title|script|style|textarea|iframe|a|span|div|p)(\s[^<>]*?)?/>", re.I)

@@ -1,0 +1,76 @@
+"""Every route, and who may use it."""
+
+from django.urls import URLResolver, get_resolver, reverse
+
+from annotation.models import Task
+from plothole.exchange.models import ExportToken
+from summarization.models import Book, Provider, Run, Step, Summary
+
+EVERYONE = {"stranger", "annotator", "outsider", "researcher", "admin"}
+SIGNED_IN = EVERYONE - {"stranger"}
+GROUPS = [
+    (EVERYONE, "sign-in join health admin-sign-in"),
+    (set(), "live-export"),  # a token, not a session
+    (SIGNED_IN, "home password sign-out"),
+    ({"annotator", "outsider", "admin"}, "tasks task-next"),
+    ({"annotator"}, "task task-save task-submit task-hand-back"),
+    ({"researcher", "admin"}, "studies study export token-revoke"),
+    (
+        {"researcher"},
+        "books book book-remove systems system summary step prompts prompt runs run summarize run-cancel import judge "
+        "results results-page results-download results-annotations results-disagreements results-choices "
+        "results-summaries results-summary annotation-place token-new",
+    ),
+    (
+        {"admin"},
+        "people invite person person-link providers provider provider-new provider-test provider-remove study-new "
+        "study-settings study-status study-contents error-type error-type-new error-type-delete study-log study-people "
+        "member-remove study-practice study-assign plan-validation plan-comparison study-grid study-tasks "
+        "sample-remove admin:index",
+    ),
+]
+WHO_MAY = {name: allowed for allowed, names in GROUPS for name in names.split()}
+
+
+def all_routes(patterns=None, inherited=()):
+    """By name, the arguments that each takes. Django's admin site stands as its index."""
+    routes = {}
+    for entry in patterns or get_resolver().url_patterns:
+        arguments = (*inherited, *entry.pattern.converters)
+        if not isinstance(entry, URLResolver):
+            routes[entry.name] = arguments
+        else:
+            routes |= {"admin:index": ()} if entry.namespace == "admin" else all_routes(entry.url_patterns, arguments)
+    return routes
+
+
+def addresses(study, annotator, researcher):
+    task = Task.objects.filter(rater__user=annotator).latest("pk")
+    rows = {
+        "book": Book.objects.get(content__isnull=False),
+        "system": task.summary.system,
+        "summary": task.summary,
+        "results-summary": task.summary,
+        "step": Step.objects.first(),
+        "run": Run.objects.first(),
+        "provider": Provider.objects.first(),
+        "person": annotator,
+        "member": task.rater,
+        "error-type": study.error_types.last(),
+        "annotation": study.annotations.get(anchoring="ambiguous"),
+        "token": ExportToken.objects.create(owner=researcher, study=study),
+    }
+    values = {
+        "slug": study.slug,
+        "key": task.key,
+        "token": "unknown",
+        "page": "systems",
+        "table": "scores",
+        "kind": "csv",
+    }
+    found = {}
+    for name, arguments in all_routes().items():
+        row = next((row for prefix, row in rows.items() if name.startswith(prefix)), Summary())
+        given = values | {"pk": row.pk, "name": "chunk" if name == "prompt" else "scores-by-system"}
+        found[name] = reverse(name, kwargs={argument: given[argument] for argument in arguments})
+    return found
