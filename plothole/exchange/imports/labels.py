@@ -27,12 +27,10 @@ def store_labels(batch: b.Batch, study: Study, summaries: dict[b.Of, Summary], a
     for system, count in tasks.unplaced.items():
         batch.notes.append(f"{count:,} readings and labels of {system} were left out: their summaries are not here.")
     if count := annotations.anchorings[Annotation.Anchoring.AMBIGUOUS]:
-        batch.notes.append(
-            f"{count:,} annotations quote words that repeat. They are marked ambiguous: place them by hand."
-        )
+        batch.notes.append(f"{count:,} annotations quote words that repeat. They are marked ambiguous.")
     if count := annotations.anchorings[Annotation.Anchoring.UNLOCATED]:
         batch.notes.append(
-            f"{count:,} annotations quote words that are not in their summary. They are marked unlocated, and count."
+            f"{count:,} annotations quote words that are not in their summary. They count, as unlocated."
         )
     if annotations.unknown_types:
         batch.notes.append(

@@ -1,0 +1,26 @@
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+
+from benchmarks.common import DATA
+from tests.prepare import TOKENIZER_DIR
+
+NAMES = ("generation", "planning", "results", "exchange", "serving")
+
+parser = argparse.ArgumentParser(prog="make bench ARGS=")
+parser.add_argument("names", nargs="*", metavar="NAME", help=f"{', '.join(NAMES)} (default: all)")
+parser.add_argument("--peers", action="store_true", help="install Potato and Label Studio, and measure them too")
+arguments = parser.parse_args()
+if not DATA.is_dir():
+    print("Skipped: the benchmarks need the real books and the BooookScore release in ../shared/data.")
+    sys.exit(bool(os.environ.get("CI")))
+for name in arguments.names or NAMES:
+    print(f"\n## {name}\n\n| Measure | Plothole | Held against | Ratio |\n|---|---|---|---|", flush=True)
+    # A process and a database for each, so that none inherits another's memory or rows.
+    with tempfile.TemporaryDirectory(prefix="plothole-bench-") as home:
+        environment = {"PLOTHOLE_HOME": home, "PLOTHOLE_TOKENIZER_DIR": str(TOKENIZER_DIR), "DATABASE_URL": ""}
+        environment |= {"DJANGO_SETTINGS_MODULE": "plothole.settings", "PLOTHOLE_LOG_LEVEL": "WARNING"}
+        start = f"from benchmarks.common import run; run({name!r}, peers={arguments.peers})"
+        subprocess.run([sys.executable, "-c", start], env=os.environ | environment, check=True)

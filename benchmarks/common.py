@@ -1,0 +1,56 @@
+import json
+import statistics
+import time
+import tracemalloc
+from collections.abc import Callable
+from importlib import import_module
+from itertools import cycle, islice
+from pathlib import Path
+
+import django
+
+DATA = Path(__file__).parents[2] / "shared" / "data"
+RELEASE = DATA / "booookscore"
+
+
+def run(name: str, *, peers: bool) -> None:
+    django.setup()
+    from django.conf import settings
+
+    from plothole.installation import migrate_if_needed
+
+    settings.ALLOWED_HOSTS.append("testserver")
+    migrate_if_needed()
+    main = import_module(f"benchmarks.{name}").main
+    main(peers) if name == "serving" else main()
+
+
+def seconds(action: Callable[[], object], repeats: int = 1) -> float:
+    """The median."""
+    times = []
+    for _ in range(repeats):
+        began = time.perf_counter()
+        action()
+        times.append(time.perf_counter() - began)
+    return statistics.median(times)
+
+
+def peak_megabytes(action: Callable[[], object]) -> float:
+    tracemalloc.start()
+    action()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak / 2**20
+
+
+def report(measure: str, ours: float, unit: str, against: str, theirs: float) -> None:
+    def show(value: float) -> str:
+        return f"{value:,.0f} {unit}" if value >= 100 else f"{value:.3g} {unit}"
+
+    print(f"| {measure} | {show(ours)} | {against}: {show(theirs)} | {ours / theirs:.2f} |", flush=True)
+
+
+def real_summaries(count: int) -> dict[str, str]:
+    """The release's longest system, over and over under new book keys."""
+    texts = json.loads((RELEASE / "summaries" / "gpt4-4096-inc-cleaned.json").read_text()).values()
+    return {f"book{number}": text for number, text in enumerate(islice(cycle(texts), count))}

@@ -1,0 +1,87 @@
+"""Chunking, both methods against a server that takes half a second a call, and the judge's input tokens."""
+
+import heapq
+import json
+from functools import partial
+
+from annotation.studies import create_study, draft_study
+from benchmarks.common import DATA, RELEASE, peak_megabytes, report, seconds
+from scoring.judges import JudgeOptions, define_judge
+from scoring.judging import prepare_judging
+from summarization.library import add_book, get_tokenizer
+from summarization.models import Summary, System
+from summarization.runs.engine import execute
+from summarization.text.books import read_books
+from summarization.text.books.parsed import ParsedBook
+from summarization.text.chunks import split_chunks
+from tests.builders import endpoint_of, import_files
+from tests.model_server import FILLER, ModelServer
+from tests.summarization.running import summarize
+
+DELAY, SLOTS = 0.5, 16
+AUTHORS_TOKENS = 153_000
+
+
+def main() -> None:
+    tokenizer = get_tokenizer()
+    text = read_books("book.txt", (DATA / "books" / "pride-and-prejudice.txt").read_bytes())[0].text
+    for name, sample in (("Pride and Prejudice", text), ("one endless line", text.replace("\n", " "))):
+        one_pass = seconds(partial(tokenizer.count, sample), 5)
+        chunking = seconds(partial(split_chunks, sample, 2048, tokenizer), 5)
+        report(f"Chunking {name}", chunking * 1000, "ms", "one tiktoken pass", one_pass * 1000)
+
+    with ModelServer(tokenizer.count) as server:
+        server.delay, server.reply = DELAY, lambda seen: FILLER * 45  # 270 tokens
+        run = partial(summarize, endpoint_of(server, concurrency=SLOTS), chunk_size=2048)
+        book = add_book(ParsedBook("once", text))
+        run([book], name="hm")
+        report("HM, first call to last", _span(server), "s", "least possible", _least_time(Summary.objects.get()))
+
+        server.seen.clear()
+        parts = [add_book(ParsedBook(f"part{n}", text[n * 9000 :][: 100_000 + n * 4000])) for n in range(32)]
+        run(parts, name="iu", method="incremental")
+        report("IU on 32 books, slots busy", len(server.seen) * DELAY / _span(server), "slots", "there are", SLOTS)
+
+        server.delay = 0
+        books = [book], [add_book(ParsedBook("tenfold", "\n\n".join([text] * 10)))]
+        short, long = (seconds(partial(run, chosen, name="time")) for chosen in books)
+        report("HM on ten times the book, instant replies", long, "s", "the book once", short)
+        server.seen = _Forgetful()
+        short, long = (peak_megabytes(partial(run, chosen, name="memory")) for chosen in books)
+        report("Its peak memory", long, "MiB", "the book once", short)
+
+    with ModelServer(tokenizer.count) as server:
+        study = create_study(draft_study("Judged"))
+        import_files(
+            study, {"judged.json": json.loads((RELEASE / "summaries/gpt4-2048-hier-cleaned.json").read_text())}
+        )
+        definition = define_judge(study, "test-model", JudgeOptions("batched"))
+        judging = prepare_judging(definition, System.objects.get(name="judged"), endpoint_of(server), None)
+        execute(judging.pk)
+        tokens = sum(judging.calls.values_list("input_tokens", flat=True)) / study.summaries.count()
+        report("Batched judge, input for one summary", tokens, "tokens", "the authors' prompt", AUTHORS_TOKENS)
+
+
+class _Forgetful(list):
+    """The test server's records are not Plothole's memory."""
+
+    def append(self, item: object) -> None:
+        pass
+
+
+def _span(server: ModelServer) -> float:
+    return max(seen.ended for seen in server.seen) - min(seen.began for seen in server.seen)
+
+
+def _least_time(summary: Summary) -> float:
+    """A lower bound: chunks go out in order on all slots, and each merge starts the moment that it can, slot or not."""
+    slots, done = [0.0] * SLOTS, dict[str, float]()
+    previous: dict[int, float] = {}
+    for step in summary.steps.all():
+        if step.level == 0:
+            done[step.name] = heapq.heappop(slots) + DELAY
+            heapq.heappush(slots, done[step.name])
+        else:
+            ready = max(previous.get(step.level, 0), *(done[source] for source in step.sources))
+            done[step.name] = previous[step.level] = ready + DELAY
+    return max(done.values())
