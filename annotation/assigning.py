@@ -9,6 +9,7 @@ from annotation.desk.notes import rebuild_draft
 from annotation.events import Person, log
 from annotation.models import Annotation, Rater, Study, Task, Validation
 from annotation.planning.board import Assignment, Board, Piece
+from annotation.plans import apply_standing_validation
 from annotation.studies import locked
 from summarization.errors import Refused
 
@@ -46,6 +47,8 @@ def withdraw_tasks(study: Study, tasks: QuerySet[Task], actor: Person) -> int:
         if found:
             people = ", ".join(sorted({task.rater.real_name for task in found}))
             log(study, actor, "withdrew", f"{len(found)} tasks from {people}: {_books(_keys(found))}")
+        for book in {task.summary.book_id for task in found if task.kind == Task.Kind.ANNOTATE}:
+            apply_standing_validation(study, book)  # it may have been waiting for these
     return len(found)
 
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from annotation.decoys import add_decoys
 from annotation.members import references
@@ -22,11 +22,22 @@ def assignable(study: Study) -> QuerySet[Summary]:
     return study.summaries.exclude(book__in=references(study).values("summary__book"))
 
 
-def load_board(study: Study, books: Collection[int] | None = None) -> Board:
+def unopened_books(study: Study) -> QuerySet[Task]:
+    """Annotation tasks on books of which their holder has opened nothing."""
+    work = study.tasks.filter(kind=Task.Kind.ANNOTATE, purpose=Task.Purpose.WORK)
+    opened = work.exclude(status=Task.Status.ASSIGNED).filter(
+        rater=OuterRef("rater"), summary__book=OuterRef("summary__book")
+    )
+    return work.filter(status=Task.Status.ASSIGNED).exclude(Exists(opened))
+
+
+def load_board(study: Study, books: Collection[int] | None = None, *, only_opened: bool = False) -> Board:
     """With `books`, the board knows only of tasks on those, which is all that the rules ask about."""
     summaries, tasks = study.summaries, study.tasks.filter(purpose=Task.Purpose.WORK, rater__source=Rater.Source.HUMAN)
     if books is not None:
         summaries, tasks = summaries.filter(book__in=books), tasks.filter(summary__book__in=books)
+    if only_opened:
+        tasks = tasks.exclude(pk__in=unopened_books(study))
     pieces = pieces_of(summaries)
     held = (
         Held(

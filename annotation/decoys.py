@@ -18,16 +18,17 @@ def add_decoys(study: Study, board: Board, given: Sequence[tuple[Task, Assignmen
     tested = set(study.annotations.filter(standing=Annotation.Standing.DECOY).values_list("task__rater", flat=True))
     real = study.annotations.filter(standing=Annotation.Standing.CURRENT, task__purpose=Task.Purpose.WORK)
     pool = list(
-        real.exclude(question="")
-        .order_by("-pk")
-        .values_list("question", "task__rater", "task__summary__book__key")[:QUESTION_POOL]
+        real.exclude(question="").order_by("-pk").values_list("question", "task__summary__book__key")[:QUESTION_POOL]
     )
+    annotating = study.tasks.filter(kind=Task.Kind.ANNOTATE, summary__book__key__in={book for _, book in pool})
+    theirs = set(annotating.values_list("rater", "summary__book__key"))
     chosen = []
     for task, (_, rater, piece, _, annotations) in given:
         luck = board.draw("decoy", board.people[rater], piece.book, piece.system)
         if rater in tested and luck >= len(annotations) * DECOYS_PER_ITEM:
             continue
-        if questions := [question for question, author, book in pool if author != rater and book != piece.book]:
+        # Never from a book that they annotate: it would show them a colleague's doubts.
+        if questions := [question for question, book in pool if book != piece.book and (rater, book) not in theirs]:
             chosen.append((task, questions[int(luck * 1e9) % len(questions)], luck))
             tested.add(rater)
     for batch in in_batches(chosen):

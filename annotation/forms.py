@@ -112,10 +112,16 @@ class AnnotationPlanForm(StudyForm):
         widget=forms.RadioSelect,
         help_text="Keep them apart if one reading must not inform the next.",
     )
+    rebalance = forms.BooleanField(
+        label="Share out again the books that their holders have not opened",
+        required=False,
+        help_text="For when people have joined or left.",
+    )
 
     def design(self) -> AnnotationDesign:
         self.study.grouping = self.cleaned_data["grouping"]
-        return AnnotationDesign(self.cleaned_data["per_summary"], self.cleaned_data["double_share"] / 100)
+        data = self.cleaned_data
+        return AnnotationDesign(data["per_summary"], data["double_share"] / 100, data["rebalance"])
 
 
 class ValidationPlanForm(StudyForm):

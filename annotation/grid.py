@@ -1,7 +1,7 @@
 """The book-by-annotator grid."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from django.db import transaction
@@ -41,10 +41,10 @@ def grid_rows(study: Study, books: Sequence[Book], raters: Sequence[Rater]) -> l
 @transaction.atomic
 def change_grid(study: Study, give: set[Pair], take: set[Pair], actor: Person) -> tuple[int, int]:
     """All or nothing. Returns how many tasks were given and taken back."""
-    given = taken = 0
-    for rater in study.raters.filter(pk__in={rater for rater, _ in give | take}).select_related("user"):
-        if books := [book for pk, book in take if pk == rater.pk]:
-            taken += unassign_books(study, rater, books, actor)
-        if books := [book for pk, book in give if pk == rater.pk]:
-            given += assign_books(study, rater, books, actor)
-    return given, taken
+
+    def apply(action: Callable[[Study, Rater, list[int], Person], int], pairs: set[Pair]) -> int:
+        raters = study.raters.filter(pk__in={rater for rater, _ in pairs}).select_related("user")
+        return sum(action(study, rater, [book for pk, book in pairs if pk == rater.pk], actor) for rater in raters)
+
+    taken = apply(unassign_books, take)  # first, so that a swap hands over the very summary that it freed
+    return apply(assign_books, give), taken

@@ -43,6 +43,17 @@ def start_reference(study: Study, summary: Summary, author: Person) -> Task:
         return Task.objects.create(study=study, rater=rater, summary=summary, purpose=Task.Purpose.REFERENCE)
 
 
+def remove_practice(reference: Task, actor: Person) -> None:
+    study = reference.study
+    with locked(study):
+        tasks = study.tasks.filter(summary=reference.summary_id).exclude(purpose=Task.Purpose.WORK)
+        if tasks.filter(purpose=Task.Purpose.PRACTICE).exclude(status=Task.Status.ASSIGNED).exists():
+            raise Refused("Someone has opened this practice task, so it stays. You can make practice optional.")
+        reference.annotations.all().delete()
+        tasks.delete()
+        log(study, actor, "removed practice", str(reference.summary))
+
+
 def hand_out_practice(study: Study) -> None:
     ready = references(study).filter(status=Task.Status.SUBMITTED).values_list("summary", flat=True)
     members = list(study.members)

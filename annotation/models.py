@@ -51,6 +51,7 @@ class Study(models.Model):
     )
     require_practice = models.BooleanField("Require the practice tasks before real work", default=False)
     decoys = models.BooleanField("Mix decoys into validation", default=False)
+    annotation_design = models.JSONField(default=dict, blank=True)  # the last one applied, for top-ups
     standing_validation = models.JSONField(null=True, blank=True)  # the design to apply as submissions arrive
     is_sample = models.BooleanField(default=False)
 

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field
 
 from django.db.models import Sum
 
-from annotation.boards import assignable, create_tasks, load_board, load_marks, pieces_of
+from annotation.boards import assignable, create_tasks, load_board, load_marks, pieces_of, unopened_books
 from annotation.events import Person, log
 from annotation.models import Rater, Study, Task
 from annotation.planning.annotating import AnnotationDesign, plan_annotation
@@ -55,7 +55,8 @@ class Plan:
 
 
 def draw_up(study: Study, design: Design, *, partial: bool = False) -> Plan:
-    board, summaries = load_board(study), assignable(study)
+    rebalance = isinstance(design, AnnotationDesign) and design.rebalance
+    board, summaries = load_board(study, only_opened=rebalance), assignable(study)
     if not board.people:
         raise Refused("The study has no annotators. Add some on its Annotators page.")
     if isinstance(design, ValidationDesign):
@@ -77,7 +78,10 @@ def apply_plan(
         if fingerprint not in (None, plan.fingerprint):
             raise Refused("The study or the settings changed after the preview, so nothing was assigned. Look again.")
         if isinstance(design, AnnotationDesign):
-            study.save(update_fields=["grouping"])
+            study.annotation_design = {"per_summary": design.per_summary, "double_share": design.double_share}
+            study.save(update_fields=["grouping", "annotation_design"])
+            if design.rebalance:
+                unopened_books(study).delete()
         elif isinstance(design, ValidationDesign):
             study.standing_validation = asdict(design) if standing else None
             study.save(update_fields=["standing_validation"])

@@ -94,9 +94,8 @@ def people_tasks(study: Study) -> QuerySet[Task]:
 
 def counted_validations(study: Study) -> QuerySet[Validation]:
     """The verdicts that precision is made of."""
-    return submitted_validations(study).filter(
-        annotation__standing__in=[Annotation.Standing.CURRENT, Annotation.Standing.UNMATCHED]
-    )
+    stands = Q(annotation__standing=Annotation.Standing.CURRENT, annotation__task__status=Task.Status.SUBMITTED)
+    return submitted_validations(study).filter(stands | Q(annotation__standing=Annotation.Standing.UNMATCHED))
 
 
 def submitted_validations(study: Study) -> QuerySet[Validation]:

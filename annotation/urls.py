@@ -14,6 +14,7 @@ study_patterns = [
     path("people/", people.people, name="study-people"),
     path("people/<int:pk>/remove/", people.member_remove, name="member-remove"),
     path("practice/", people.practice, name="study-practice"),
+    path("practice/<int:pk>/remove/", people.practice_remove, name="practice-remove"),
     path("assign/", assignments.plan, {"what": "annotation"}, name="study-assign"),
     path("assign/validation/", assignments.plan, {"what": "validation"}, name="plan-validation"),
     path("assign/comparison/", assignments.plan, {"what": "comparison"}, name="plan-comparison"),

@@ -1,5 +1,6 @@
 """The `plothole` command. It is Django's, with our own commands in front."""
 
+import io
 import os
 import sys
 from importlib.metadata import version
@@ -12,6 +13,8 @@ from plothole.environment import warn_of_unknown_variables
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # redirected on Windows, it is not UTF-8
     os.environ["DJANGO_SETTINGS_MODULE"] = "plothole.settings"
     try:
         django.setup()

@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from annotation.annotations import store_annotations
 from annotation.models import Annotation, Task
+from annotation.plans import apply_standing_validation
 from scoring.judge.asking import MAX_ATTEMPTS, Examiner, Failure
 from scoring.judge.replies import Verdict
 from scoring.judges import Definition, save_judge
@@ -93,6 +94,7 @@ class JudgeJob:
                 annotations.append((annotation, existing & {self.judge.type_ids[name] for name in result.types}))
         FailedSentence.objects.bulk_create(failures)
         store_annotations(annotations)
+        apply_standing_validation(rater.study, summary.book_id)
         return f"No verdict on {len(failures)} of its sentences. {failures[0].reason}" if failures else ""
 
 

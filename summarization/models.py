@@ -243,7 +243,7 @@ class Call(models.Model):
     attempt = models.PositiveIntegerField(default=1)
     model = models.CharField(max_length=NAME_LENGTH)
     outcome = models.CharField(max_length=20)
-    replay_key = models.CharField(max_length=64, blank=True)  # empty unless the reply can be used again
+    replay_key = models.CharField(max_length=64, null=True, blank=True, unique=True)  # none for an error
     input_tokens = models.PositiveIntegerField(default=0)
     cached_tokens = models.PositiveIntegerField(default=0)
     output_tokens = models.PositiveIntegerField(default=0)
@@ -254,9 +254,6 @@ class Call(models.Model):
 
     class Meta:
         indexes = [models.Index(fields=["run", "book", "step"], name="calls_by_step")]
-        constraints = [
-            models.UniqueConstraint(fields=["replay_key"], condition=~models.Q(replay_key=""), name="answered_once")
-        ]
 
     def __str__(self) -> str:
         return f"{self.step}, attempt {self.attempt}"

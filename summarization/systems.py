@@ -41,7 +41,7 @@ def define_system(name: str, method: str, endpoint: Endpoint, options: Options) 
     wanted = asdict(options) | {"context_window": endpoint.context_window, "provider": endpoint.kind}
     # Until a call has been answered there is nothing to be consistent with, so a mistyped model can be put right.
     system = System.objects.filter(name=name).first() or System(name=name)
-    if system.pk and (system.summaries.exists() or system.runs.filter(calls__replay_key__gt="").exists()):
+    if system.pk and (system.summaries.exists() or system.runs.filter(calls__replay_key__isnull=False).exists()):
         _check_unchanged(system, wanted | {"method": method, "model": endpoint.model})
     else:
         prompts = current_prompts()

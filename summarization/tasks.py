@@ -5,7 +5,7 @@ from django_tasks import task
 from summarization.errors import Refused
 from summarization.models import Run
 from summarization.runs.engine import execute
-from summarization.runs.leases import take_abandoned
+from summarization.runs.leases import being_worked_on, take_abandoned
 
 
 @task()
@@ -16,9 +16,9 @@ def execute_run(run_id: int) -> None:
 @transaction.atomic
 def enqueue(run: Run) -> None:
     """Hand a run to the workers. Given an ended one, this resumes it and tries its failures again."""
-    idle = Run.objects.filter(pk=run.pk).exclude(status=Run.Status.RUNNING)
+    idle = Run.objects.filter(pk=run.pk).exclude(status=Run.Status.RUNNING).exclude(pk__in=being_worked_on())
     if not idle.update(status=Run.Status.QUEUED, message="", heartbeat=Now()):
-        raise Refused(f"“{run}” is already under way. Wait for it, or cancel it first.")
+        raise Refused(f"“{run}” is under way, or still waiting for its last calls. Try again when it has ended.")
     execute_run.enqueue(run.pk)
 
 

@@ -67,7 +67,7 @@ class Notes:
 
 def rebuild_draft(task: Task) -> None:
     """Bring the draft up to the stored annotations, which an import or a repair may have changed."""
-    notes: dict[str, Any] = dict.fromkeys(task.draft.keys() - {"comment"})
+    notes: dict[str, Any] = dict.fromkeys(task.draft.keys() - drafts.MESSAGES)
     for annotation in _current(task):
         if not annotation.note:
             annotation.note = f"note:{annotation.pk}"

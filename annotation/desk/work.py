@@ -16,8 +16,6 @@ from annotation.models import Study, Task
 from annotation.plans import apply_standing_validation
 from summarization.errors import Refused
 
-COMMENT = "comment"  # the entry that every kind of task has
-
 
 class Screen(Protocol):
     def page_data(self) -> dict[str, Any]: ...
@@ -68,7 +66,7 @@ def save_draft(task: Task, changes: Any, seconds: Any) -> dict[str, str]:
         try:
             if task.status == Task.Status.SUBMITTED:
                 raise Refused("The task was submitted before this change arrived.")
-            value = text(change.get("value")) if key == COMMENT else screen.clean(key, change.get("value"))
+            value = text(change.get("value")) if key in drafts.MESSAGES else screen.clean(key, change.get("value"))
             drafts.put(task.draft, key, value, clock)
             task.revision += 1
         except Refused as refusal:
@@ -78,7 +76,7 @@ def save_draft(task: Task, changes: Any, seconds: Any) -> dict[str, str]:
         Task.objects.filter(pk=task.pk).update(
             draft=task.draft,
             revision=task.revision,
-            comment=drafts.values_of(task.draft).get(COMMENT, "").strip(),
+            comment=drafts.values_of(task.draft).get("comment", "").strip(),
             seconds_by_tab=task.seconds_by_tab,
             active_seconds=task.active_seconds,
             status=Task.Status.STARTED if task.is_unfinished else task.status,
@@ -94,7 +92,7 @@ def submit_task(task: Task, revision: int, *, nothing_confusing: bool = False) -
     _check_writable(task)
     if revision != task.revision:
         raise Refused("This task was changed in another tab. The changes are here now: look them over, then submit.")
-    values = {key: value for key, value in drafts.values_of(task.draft).items() if key != COMMENT}
+    values = {key: value for key, value in drafts.values_of(task.draft).items() if key not in drafts.MESSAGES}
     if task.kind == Task.Kind.ANNOTATE and bool(values) == nothing_confusing:
         raise Refused("A task has either notes or “nothing confusing”: one of the two, and not both.")
     screen_for(task).commit(values)
@@ -119,6 +117,13 @@ def hand_back(task: Task, reason: Any) -> None:
     task.status, task.touched_at = Task.Status.RETURNED, timezone.now()
     task.save(update_fields=["status", "return_reason", "touched_at"])
     log(task.study, task.rater.user, "handed back", f"{task.summary}: {task.return_reason}")
+    if task.kind == Task.Kind.ANNOTATE and task.study.grouping == Study.Grouping.TOGETHER:
+        # The book's other summaries go back with it, so that they can go to one person again.
+        siblings = task.rater.tasks.filter(
+            kind=task.kind, summary__book=task.summary.book_id, status__in=Task.UNFINISHED
+        )
+        siblings.update(status=Task.Status.RETURNED, return_reason=task.return_reason, touched_at=task.touched_at)
+    apply_standing_validation(task.study, task.summary.book_id)
 
 
 def _check_writable(task: Task) -> None:

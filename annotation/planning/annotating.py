@@ -12,6 +12,7 @@ from summarization.errors import Refused
 class AnnotationDesign:
     per_summary: int = 1
     double_share: float = 0.0
+    rebalance: bool = False  # share out again the books that their holders have not opened
 
 
 def plan_annotation(board: Board, pieces: Sequence[Piece], design: AnnotationDesign) -> list[Assignment]:

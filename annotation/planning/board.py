@@ -50,6 +50,7 @@ class Board:
         self._read: dict[tuple[int, str], set[int]] = defaultdict(set)
         self._unfinished: set[tuple[int, str]] = set()
         self._reviews: set[tuple[int, str]] = set()
+        self._reviewing: set[tuple[int, str]] = set()
         self._marks_seen: set[tuple[int, int]] = set()
         for task in held:
             self.add(*task)
@@ -60,6 +61,8 @@ class Board:
             self.load[kind][rater] += piece.words + (other.words if other else 0)
         if kind != "annotate":
             self._reviews.add((rater, piece.book))
+            if live and not finished:
+                self._reviewing.add((rater, piece.book))
             if other:
                 self.comparers[frozenset((piece.id, other.id))][rater] = live
             else:
@@ -80,7 +83,8 @@ class Board:
         return "has seen this summary with others’ marks" if (rater, piece.id) in self._marks_seen else ""
 
     def why_not_annotate(self, rater: int, piece: Piece) -> str:
-        if not self.rules.small_team and (rater, piece.book) in self._reviews:
+        lenient = self.rules.small_team and not self.rules.apart
+        if (rater, piece.book) in (self._reviewing if lenient else self._reviews):
             return "validates or compares this book"
         if self.rules.apart and self._read.get((rater, piece.book), set()) - {piece.id}:
             return "has another summary of this book"

@@ -10,6 +10,7 @@ from annotation.boards import assignable
 from annotation.forms import AnnotationPlanForm, ComparisonPlanForm, PersonForm, ValidationPlanForm
 from annotation.grid import Pair, change_grid, grid_rows
 from annotation.models import Rater, Study, Task
+from annotation.planning.annotating import AnnotationDesign
 from annotation.plans import apply_plan, draw_up
 from annotation.views.access import study_page
 from summarization.access import MANAGE
@@ -35,7 +36,12 @@ TASK_FILTERS = {
 
 @study_page(MANAGE)
 def plan(request: HttpRequest, study: Study, what: str) -> HttpResponse:
-    initial = {"grouping": study.grouping}
+    last = AnnotationDesign(**study.annotation_design)
+    initial = {
+        "grouping": study.grouping,
+        "per_summary": last.per_summary,
+        "double_share": round(last.double_share * 100),
+    }
     if what == "validation" and (design := study.standing_validation):
         initial = design | {"share": round(design["share"] * 100), "standing": True}
     form = PLAN_FORMS[what](study, posted(request), initial=initial)

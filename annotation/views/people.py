@@ -47,3 +47,11 @@ def practice(request: HttpRequest, study: Study) -> HttpResponse:
         "page": paginate(request, search(request, free, "book__key", "book__title").order_by("words", "pk"), 10),
     }
     return render(request, "annotation/practice.html", context)
+
+
+@study_page(MANAGE)
+@require_POST
+def practice_remove(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
+    with refusals_as_messages(request):
+        members.remove_practice(get_object_or_404(members.references(study), pk=pk), request.user)
+    return redirect("study-practice", study.slug)

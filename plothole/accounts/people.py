@@ -12,7 +12,7 @@ from django.core.mail import send_mail
 from django.core.validators import validate_email
 
 from annotation.events import Person, log
-from annotation.members import add_members
+from annotation.members import add_members, hand_out_practice
 from annotation.models import Study
 from plothole.accounts.links import LIFETIME, issue_link
 from plothole.accounts.models import ROLES, SignInLink, User
@@ -74,6 +74,7 @@ def invite(people: Iterable[User], roles: Iterable[str], study: Study | None, ac
             invitations.append(Invitation(user, "" if user.has_usable_password() else issue_link(user)))
         users = [invitation.user for invitation in invitations]
         log(None, actor, "invited", ", ".join(user.username for user in users))
+        _catch_up_on_practice(users)
         if study:
             add_members(study, [user for user in users if user.is_annotator], actor)
     return invitations
@@ -103,6 +104,7 @@ def update_person(user: User, changed: list[str], actor: Person) -> None:
     user.save()
     if not user.is_active:
         SignInLink.objects.filter(user=user).delete()
+    _catch_up_on_practice([user])
     if changed:
         log(None, actor, "changed", f"{user.username}: {', '.join(changed).replace('is_', '')}")
 
@@ -115,3 +117,9 @@ def admin_without_a_way_in() -> User | None:
             return None
         details = {"is_active": True, "password": make_password(None)} | dict.fromkeys(ROLES.values(), True)
         return admins.order_by("pk").first() or User.objects.update_or_create(username="admin", defaults=details)[0]
+
+
+def _catch_up_on_practice(users: list[User]) -> None:
+    """Someone who is an active annotator again missed what was handed out meanwhile."""
+    for study in Study.objects.filter(raters__user__in=users).distinct():
+        hand_out_practice(study)

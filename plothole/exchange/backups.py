@@ -28,6 +28,8 @@ _NOT_DATA = {"accounts.signinlink", "annotation.event"}
 
 def write_backup(path: Path) -> int:
     """Returns the number of rows. The file appears only once it is whole."""
+    if path.is_dir():
+        raise Refused(f"{path} is a folder. Give the name of a file.")
     partial = path.with_name(path.name + ".partial")
     graph = MigrationExecutor(connection).loader.graph
     counts = {}
@@ -89,6 +91,9 @@ def _load(archive: zipfile.ZipFile, models: dict[str, Any], counts: dict[str, in
             model._base_manager.bulk_create(model(**row) for row in rows)
         if model._base_manager.count() != counts[label]:
             raise ValueError(label)
+    # The original may have finished these since. Going on by themselves, they would pay again.
+    active = models["summarization.run"]._base_manager.filter(status__in=["queued", "running"])
+    active.update(status="cancelled", lease="", slots=0)
     with connection.cursor() as cursor:
         for statement in connection.ops.sequence_reset_sql(no_style(), list(models.values())):
             cursor.execute(statement)

@@ -29,8 +29,14 @@ def amount(text: str) -> float:
 
 
 def stop_on_signals() -> None:
+    """The first lets the calls that are out come back. A second ends the process at once."""
+
+    def stop(number: int, _frame: object) -> None:
+        shutting_down.set()
+        signal.signal(number, signal.SIG_DFL)
+
     for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: shutting_down.set())
+        signal.signal(number, stop)
 
 
 class ModelCommand(Command):

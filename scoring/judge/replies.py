@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 from summarization.text.cleaning import normalize
 
 MAX_REPLY = 100_000
-_NOTHING = re.compile(r"\W*(?:no confusion|none|null|n/a)?\W*", re.IGNORECASE)
-_NO_CONFUSION = re.compile(r"\W*no confusion\W*", re.IGNORECASE)
+_CLEAN = r"(?:there (?:is|are) )?no (?:confusion|questions?)(?: here| found| detected)?"
+_NO_CONFUSION = re.compile(rf"\W*+{_CLEAN}\W*+", re.IGNORECASE)
+_NOTHING = re.compile(rf"\W*+(?:{_CLEAN}|none|null|n/a)?\W*+", re.IGNORECASE)
 _LABEL = re.compile(r"(?:^|(?<=[\s*_]))(questions?|types?)[*_ ]{0,4}:[*_]{0,4}", re.IGNORECASE)
 _OPENING = re.compile(r"[\[{]")
 
@@ -25,6 +26,8 @@ def read_verdicts(reply: str, sentences: Sequence[str], type_names: Sequence[str
     if len(reply) > MAX_REPLY:
         return {}
     entries = list(_json_entries(reply))
+    if len(sentences) == 1 and reply.count('"confusing"') > len(entries):
+        return {}  # the one that could be read may be the prompt's example, echoed
     if not entries and len(sentences) == 1:
         entries = _labelled_entries(reply)
     if any(entry.get("sentence_num") in (0, "0") for entry in entries):
@@ -70,10 +73,11 @@ def _labelled_entries(reply: str) -> list[dict[str, Any]]:
     if [label.lower()[0] for label in parts[::2]] != ["q", "t"]:
         return []
     questions, types = parts[1].strip(" \n*_#-"), parts[3].strip().partition("\n\n")[0]
-    said_clean = [bool(_NO_CONFUSION.fullmatch(part)) for part in (questions, types.partition("\n")[0])]
-    if not any(said_clean) and _NOTHING.fullmatch(questions):
+    if _NO_CONFUSION.fullmatch(questions):
+        return [{"confusing": False}] if _NOTHING.fullmatch(types.partition("\n")[0]) else []
+    if _NOTHING.fullmatch(questions) or _NO_CONFUSION.fullmatch(types):
         return []
-    return [{"confusing": not any(said_clean), "questions": questions, "types": None if all(said_clean) else types}]
+    return [{"confusing": True, "questions": questions, "types": types}]
 
 
 def _index_of(entry: dict[str, Any], sentences: Sequence[str]) -> int | None:
@@ -98,7 +102,10 @@ def _verdict(entry: dict[str, Any], type_names: Sequence[str]) -> Verdict | None
         return None
     if "confusing" not in entry and has_content and _NO_CONFUSION.fullmatch(str(entry["questions"])):
         return None
-    return Verdict(has_content, questions, match_types(types, type_names))
+    known = match_types(types, type_names)
+    if not known and "no confusion" in f"{questions} {types}".lower():
+        return None  # some other way of saying that it is clean, or not
+    return Verdict(has_content, questions, known)
 
 
 def match_types(text: str, type_names: Sequence[str]) -> tuple[str, ...]:

@@ -9,7 +9,7 @@ from typing import Protocol
 from summarization.llm.client import Client
 from summarization.llm.endpoint import CACHE_WRITE_FACTOR
 from summarization.llm.gate import Gate
-from summarization.llm.messages import CallFailed, Outcome, Reply, Request, RunStopped, TryAgain, Unsupported
+from summarization.llm.messages import CallFailed, Outcome, Reply, Request, RunStopped, TimedOut, TryAgain, Unsupported
 from summarization.text.cleaning import storable
 
 MAX_TRIES = 7
@@ -33,8 +33,7 @@ class Caller:
         self.in_flight: set[asyncio.Task[Reply]] = set()
 
     async def ask(self, ledger: Ledger, request: Request) -> Reply:
-        reply = await ledger.find(request) or await self._ask_with_retries(ledger, request)
-        return replace(reply, text=_THINKING.sub("", reply.text))
+        return await ledger.find(request) or await self._ask_with_retries(ledger, request)
 
     async def _ask_with_retries(self, ledger: Ledger, request: Request) -> Reply:
         worst_cost = self.client.endpoint.price(int(request.input_tokens * CACHE_WRITE_FACTOR), request.max_tokens) or 0
@@ -63,9 +62,9 @@ class Caller:
         cost = None
         try:
             reply = await self.client.send(request)
-            reply = replace(reply, text=storable(reply.text))
             if not reply.input_tokens:  # some servers report no usage, and a budget needs one
                 reply = replace(reply, input_tokens=request.input_tokens, output_tokens=len(reply.text.encode()) // 3)
+            reply = replace(reply, text=_THINKING.sub("", storable(reply.text)))
             cost = self.client.endpoint.cost(reply)
             if _prompt_was_cut(request, reply):
                 message = f"The server read only {reply.input_tokens} tokens of the prompt. Raise its context size."
@@ -75,6 +74,8 @@ class Caller:
                 return reply
         except (TryAgain, Unsupported, CallFailed, RunStopped) as fault:
             self._react(fault, backoff)
+            if isinstance(fault, TimedOut):
+                cost = worst_cost  # the provider may have finished it and billed it, so the budget counts it
             await ledger.record(request, Reply(str(fault), Outcome.ERROR), None)
             raise
         finally:

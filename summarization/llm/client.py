@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import Any
 
 from summarization.llm.endpoint import Endpoint
-from summarization.llm.messages import CallFailed, Reply, Request, RunStopped, TryAgain, Unsupported
+from summarization.llm.messages import CallFailed, Reply, Request, RunStopped, TimedOut, TryAgain, Unsupported
 from summarization.text.cleaning import storable
 
 # Each SDK takes a second to import, so a client's module is loaded when a run needs it.
@@ -61,7 +61,7 @@ class Client(ABC):
         except self.sdk.APIStatusError as error:
             raise self._classify(error, parameters) from None
         except self.sdk.APITimeoutError:
-            raise TryAgain("The server took too long to answer.") from None
+            raise TimedOut("The server took too long to answer.") from None
         except self.sdk.APIConnectionError:
             raise TryAgain(f"Could not reach {self.endpoint.address}.", affects_all=True) from None
         except (self.sdk.APIError, ValueError, AttributeError, TypeError, LookupError):

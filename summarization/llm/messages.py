@@ -62,6 +62,10 @@ class TryAgain(Exception):
         self.affects_all = affects_all
 
 
+class TimedOut(TryAgain):
+    pass
+
+
 class Unsupported(Exception):
     """The server rejects an optional parameter. The request is worth sending without it."""
 

@@ -10,6 +10,7 @@ from summarization.errors import Refused
 from summarization.llm.endpoint import Endpoint
 from summarization.methods.recipe import Workload
 from summarization.models import Run, System
+from summarization.runs.leases import is_beating
 
 
 def prepare_run(
@@ -24,9 +25,15 @@ def prepare_run(
         "address": endpoint.address,
         "budget": budget,
         "started_at": timezone.now(),
-        "heartbeat": Now(),  # or a worker might take it for abandoned before it has begun
     }
-    return Run.objects.update_or_create(job=job, scope=scope, system=system, defaults=details)[0]
+    new = details | {"heartbeat": Now()}  # or a worker might take it for abandoned before it has begun
+    return Run.objects.update_or_create(job=job, scope=scope, system=system, defaults=details, create_defaults=new)[0]
+
+
+def check_nobody_is_running(job: str, system: System, scope: str = "") -> None:
+    """Taking a run from a live process would throw its calls away."""
+    if system.pk and is_beating(system.runs.filter(job=job, scope=scope)):
+        raise Refused(f"Another process is already at work on “{system}”. Wait for it, or cancel it under Runs.")
 
 
 def check_budget(endpoint: Endpoint, budget: float | None) -> None:

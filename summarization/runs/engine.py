@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 
 from asgiref.sync import async_to_sync, sync_to_async
 from django.conf import settings
@@ -20,13 +21,12 @@ from summarization.llm.messages import CallFailed, Reply, Request, RunStopped
 from summarization.models import Run
 from summarization.runs import leases
 from summarization.runs.jobs import Save, Unit, load_job
-from summarization.runs.ledger import BookLedger
+from summarization.runs.ledger import BookLedger, forget_dead_ends
 from summarization.runs.progress import Progress
 
 BEAT_SECONDS = 0.5
 BOOKS_PER_SLOT = 3  # enough open books to keep every slot busy, and few enough to bound memory
-CANCEL_GRACE = 120  # seconds for calls that are out to come back and be recorded
-STOP_GRACE = 3
+GRACE_SECONDS = 60  # for the calls that are out when a run stops to come back and be recorded
 
 # Set when the process is told to end. Its runs are put down, for the next worker or command to take up.
 shutting_down = threading.Event()
@@ -97,14 +97,15 @@ class Execution:
             await self._beat()
             if self.cancelled or shutting_down.is_set():
                 self.gate.close("Interrupted.")
-            if self.gate.closed:
-                grace = CANCEL_GRACE if self.cancelled and not shutting_down.is_set() else STOP_GRACE
-                deadline = min(deadline, time.monotonic() + grace)
+            if self.gate.closed and deadline == float("inf"):
+                deadline = time.monotonic() + GRACE_SECONDS
+                if shutting_down.is_set() and self.gate.in_flight:
+                    logger.warning("Waiting for %s calls that are out. Ctrl-C again drops them.", self.gate.in_flight)
             for lane in lanes:
                 if lane.done():
                     lane.result()
             busy = [task for task in (*lanes, *self.caller.in_flight) if not task.done()]
-            if not busy or time.monotonic() > deadline:
+            if not busy or time.monotonic() > deadline or (self.gate.closed and not self.caller.in_flight):
                 return not busy
             await asyncio.wait(busy, timeout=BEAT_SECONDS)
 
@@ -133,6 +134,7 @@ class Execution:
                 problem = await sync_to_async(self._store)(save)
             except (CallFailed, Refused) as failure:
                 problem = str(failure)
+                await sync_to_async(patiently)(partial(forget_dead_ends, self.run, unit.book))
             except RunStopped as stop:
                 self.gate.close(str(stop))
                 return

@@ -2,6 +2,7 @@
 
 import math
 import secrets
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
@@ -70,6 +71,21 @@ def release(run: Run, status: str, **outcome: Any) -> None:
         if status == Run.Status.RUNNING:  # put down, not ended: the next worker to look takes it at once
             outcome["heartbeat"] = None
         mine.update(lease="", slots=0, seconds_left=None, **outcome)
+
+
+def being_worked_on() -> QuerySet[Run]:
+    return Run.objects.exclude(lease="").filter(heartbeat__gt=Now() - timedelta(seconds=settings.LEASE_SECONDS))
+
+
+def is_beating(runs: QuerySet[Run]) -> bool:
+    """Whether a process is at work on any of them. A few missed beats tell a killed one sooner than its lease does."""
+    beats = (runs & being_worked_on()).values_list("pk", "heartbeat")
+    before = set(beats)
+    for _ in range(8 if before else 0):
+        time.sleep(0.25)
+        if set(beats.all()) - before:
+            return True
+    return False
 
 
 def abandoned() -> QuerySet[Run]:

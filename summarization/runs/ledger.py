@@ -4,7 +4,7 @@ import hashlib
 import json
 
 from asgiref.sync import sync_to_async
-from django.db.models import F
+from django.db.models import F, Q
 
 from summarization.database import patiently
 from summarization.llm.endpoint import Endpoint
@@ -43,8 +43,8 @@ class BookLedger:
     async def record(self, request: Request, reply: Reply, cost: float | None) -> None:
         call = build_call(self.endpoint, request, reply, cost)
         call.run, call.book = self.run, self.book
-        # Refusals and empty replies are not replayed: trying a failed book again must ask again.
-        if reply.outcome in (Outcome.OK, Outcome.CUT_OFF) and reply.text:
+        # Bad replies are replayed too: asked again, one might come out good, and every later step would differ.
+        if reply.outcome != Outcome.ERROR:
             call.replay_key = self._key(request)
         await sync_to_async(patiently)(lambda: self._store(call))
 
@@ -62,7 +62,13 @@ class BookLedger:
         return hashlib.sha256(json.dumps(identity).encode()).hexdigest()
 
 
+def forget_dead_ends(run: Run, book: Book) -> None:
+    """The book has failed. Trying it again must ask again for the steps that got no usable reply."""
+    calls = run.calls.filter(book=book)
+    usable = calls.filter(outcome__in=[Outcome.OK, Outcome.CUT_OFF]).exclude(reply="")
+    calls.filter(Q(outcome=Outcome.REFUSED) | ~Q(step__in=usable.values("step"))).update(replay_key=None)
+
+
 def _answer(key: str) -> Reply | None:
-    # The exclusion lets the database use the partial index.
-    rows = Call.objects.exclude(replay_key="").filter(replay_key=key).values_list("reply", "outcome")[:1]
+    rows = Call.objects.filter(replay_key=key).values_list("reply", "outcome")[:1]
     return next((Reply(text, Outcome(outcome)) for text, outcome in rows), None)

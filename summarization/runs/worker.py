@@ -4,7 +4,7 @@ import logging
 import secrets
 import threading
 
-from django.db import Error, connection
+from django.db import Error, connection, transaction
 from django_tasks_db.management.commands.db_worker import Worker
 from django_tasks_db.models import DBTaskResult
 
@@ -35,6 +35,10 @@ def _there_is_work() -> bool:
         if DBTaskResult.objects.ready().exists():
             return True
         if abandoned().exists():
+            # A long import on SQLite holds heartbeats up too. Wait for it to end, then give them a moment.
+            with transaction.atomic():
+                pass
+            shutting_down.wait(1)
             enqueue_abandoned()
     except Error as error:
         logger.warning("Waiting for the database: %s", str(error).partition("\n")[0])

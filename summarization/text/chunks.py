@@ -40,8 +40,8 @@ def _last_boundary(window: str, language: str, at_paragraph: bool) -> int:
     earliest = len(window) // 8
     if at_paragraph and (paragraph := window.rfind("\n\n", earliest)) >= 0:
         return paragraph + 2
-    sentences = split_sentences(window, language)
-    if len(sentences) > 1 and sentences[-1][0] > earliest:
-        return sentences[-1][0]
+    for skipped in (len(window) - earliest, earliest):  # the last eighth nearly always has one, and is quicker
+        if len(sentences := split_sentences(window[skipped:], language)) > 1 + (skipped > earliest):
+            return skipped + sentences[-1][0]
     word = _THROUGH_LAST_SPACE.match(window, earliest)
     return word.end() if word else len(window)

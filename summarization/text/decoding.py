@@ -31,7 +31,7 @@ def decode(data: bytes, declared: str = "") -> str:
     """Text with its line ends as they were. `declared` is the encoding that the file itself names, if any."""
     text = _decode(data, declared)
     sample = text[:20_000]
-    if len(_CONTROL.findall(sample)) > max(2, len(sample) // 100):
+    if not data.startswith(codecs.BOM_UTF8) and len(_CONTROL.findall(sample)) > max(2, len(sample) // 100):
         raise Refused("The file is not text, or its encoding is unknown. Save it as UTF-8.")
     return text.removeprefix("\ufeff").removesuffix("\x1a")
 
@@ -98,14 +98,12 @@ def _guess(data: bytes) -> str:
     high = len(re.findall(rb"[\x80-\xff]", sample))
     in_runs = sum(map(len, re.findall(rb"[\x80-\xff]{2,}", sample)))
     # Detectors confuse the Latin code pages. Lone high bytes among ASCII are Windows-1252 far more often than not.
-    if in_runs * 2 <= high:
+    if in_runs * 2 <= high or not re.search(rb"[\x80-\xff]{4}", sample):
         return data.decode("cp1252", errors="replace")
     if korean := _as_korean(data):
         return korean
     best = from_bytes(data, cp_isolation=["cp1252", "cp1251", "cp932", "gb18030", "big5", "cp1253", "cp1255"]).best()
-    if best is None:
-        raise Refused("The file is not text, or its encoding is unknown. Save it as UTF-8.")
-    return str(best)
+    return str(best) if best else data.decode("cp1252", errors="replace")
 
 
 def _as_korean(data: bytes) -> str:

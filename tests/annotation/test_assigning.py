@@ -4,6 +4,8 @@ import pytest
 from django.db import connection
 
 from annotation import assigning
+from annotation.grid import change_grid
+from annotation.members import add_members
 from annotation.models import Study, Task
 from annotation.planning.annotating import AnnotationDesign
 from annotation.planning.reviewing import ValidationDesign
@@ -110,7 +112,7 @@ def test_verdicts_on_an_annotation_that_changes_are_kept_but_not_counted(study, 
     apply_plan(study, ValidationDesign(), None)
     validate(study.tasks.get(kind="validate"))
     assigning.reopen_tasks(study, study.tasks.filter(pk=task.pk), None)
-    assert rows_of(study, "scores") == []
+    assert rows_of(study, "scores") == rows_of(study, "precision") == []
     Desk(task).save("note:1", note(task, "Ana", question="Changed?"))
     Desk(task).submit()
     assert [(r["quote"], r["status"]) for r in rows_of(study, "annotations")] == [
@@ -162,3 +164,34 @@ def test_the_order_of_tasks_is_shuffled_and_follows_the_seed(db):
         return list(study.tasks.order_by("position").values_list("summary__book__key", flat=True))
 
     assert books != order("a", 1) == order("b", 1) != order("c", 2)
+
+
+def test_newcomers_can_take_over_unopened_books_and_the_design_is_remembered(first, second, admin):
+    study = make_study(books=[f"book{n}" for n in range(6)], people=[first])
+    apply_plan(study, AnnotationDesign(), None)
+    begun = study.tasks.first()
+    Desk(begun).page_data()
+    add_members(study, [second], None)
+    apply_plan(study, AnnotationDesign(1, 0.17, rebalance=True), None)
+    assert sorted(rater.tasks.count() for rater in study.members) == [6, 8]
+    assert begun.rater.tasks.filter(summary__book=begun.summary.book).count() == 2
+    assert signed_in(admin).get("/studies/study/assign/").context["form"]["double_share"].value() == 17
+
+
+def test_standing_validation_goes_ahead_when_the_other_annotator_hands_back(study, task, second):
+    add_members(study, [make_user("third")], None)
+    apply_plan(study, ValidationDesign(), None, standing=True)
+    other = assign(study, second, "one")[0]
+    annotate(task, note(task, "Zed"))
+    Desk(other).post("hand-back", reason="No time.")
+    assert study.tasks.get(kind="validate").rater.user.username == "third"
+    assert set(other.rater.tasks.values_list("status", flat=True)) == {"returned"}
+
+
+def test_a_swap_on_the_grid_hands_over_the_summary_that_it_freed(first, second):
+    study = make_study(people=[first, second, third := make_user("third")], grouping="apart")
+    assign(study, second, "one")
+    (freed,) = assign(study, third, "one")
+    book, newcomer = freed.summary.book_id, study.raters.get(user=first)
+    change_grid(study, {(newcomer.pk, book)}, {(freed.rater_id, book)}, None)
+    assert newcomer.tasks.get().summary == freed.summary

@@ -78,3 +78,24 @@ def test_a_type_in_use_cannot_be_deleted(study, task, admin):
     for error_type in study.error_types.all():
         signed_in(admin).post(f"/studies/study/types/{error_type.pk}/delete/")
     assert list(study.error_types.values_list("name", flat=True)) == ["salience", "language"]
+
+
+def test_a_decoy_never_comes_from_a_book_that_the_validator_annotates(first, second):
+    study = make_study(people=[first, second], systems=["only"], decoys=True)
+    assign(study, second, "one")
+    for book in ("one", "two"):
+        task = assign(study, first, book)[0]
+        annotate(task, note(task, "Zed"))
+    assert apply_plan(study, ValidationDesign(), None) == 1
+    assert not study.annotations.filter(standing="decoy").exists()
+
+
+def test_practice_reaches_someone_reactivated_and_can_be_removed_while_unopened(study, first, admin):
+    client, person = signed_in(admin), f"/people/{first.pk}/"
+    client.post(person, {"is_annotator": "on"})
+    reference = start_reference(study, study.summaries.first(), admin)
+    annotate(reference, note(reference, "Zed"))
+    client.post(person, {"is_annotator": "on", "is_active": "on"})
+    assert study.tasks.filter(purpose="practice").count() == 2
+    client.post(f"/studies/study/practice/{reference.pk}/remove/")
+    assert not study.tasks.exists()

@@ -46,7 +46,9 @@ def moves(study, dice):
     return [
         lambda: add_members(study, [make_user(f"late{dice.random()}")], None),
         lambda: add_summaries(study, [f"late{dice.random()}"]),
-        lambda: apply_plan(study, AnnotationDesign(dice.randint(1, 2), dice.choice([0, 0.5])), None),
+        lambda: apply_plan(
+            study, AnnotationDesign(dice.randint(1, 2), dice.choice([0, 0.5]), dice.random() < 0.3), None
+        ),
         lambda: apply_plan(study, ValidationDesign(validators=dice.randint(1, 2)), None, standing=dice.random() < 0.5),
         lambda: apply_plan(study, ComparisonDesign("alpha-system", "beta-system", 0.3), None),
         lambda: assigning.assign_books(study, person(), [dice.choice(list(Book.objects.all())).pk], None),

@@ -32,7 +32,9 @@ class Gestures:
 
     def saved_notes(self):
         self.wait_until_saved()
-        values = [entry["value"] for key, entry in Task.objects.get(pk=self.task.pk).draft.items() if key != "comment"]
+        values = [
+            entry["value"] for key, entry in Task.objects.get(pk=self.task.pk).draft.items() if key.startswith("note:")
+        ]
         return sorted(filter(None, values), key=lambda note: (note["spans"][0]["start"], note["spans"][0]["end"]))
 
     def saved_quotes(self):

@@ -50,7 +50,7 @@ def test_by_keyboard_alone(open_desk, task):
     assert desk.saved_quotes() == ["Zed arrives", "The lamp is out.", "An"]
     desk.press("j", "Delete")
     assert desk.saved_quotes() == ["An"]
-    desk.press("z")
+    desk.press("Control+z", "Control+z", "Control+y")
     desk.submit()
     assert {row["question"]: row["types"] for row in rows_of(task.study, "annotations")} == {
         "Who is number 1?": ["entity omission", "event omission"],

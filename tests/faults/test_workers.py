@@ -121,3 +121,11 @@ def test_three_workers_one_killed_one_frozen_and_the_database_restarted(model, t
             sum(call["cost"] for call in calls)
         )
         assert [worker.poll() for worker in workers[1:]] == [None, None]
+
+
+def test_a_second_command_does_not_take_a_run_from_a_live_one(site, model):
+    make_book(paragraphs=120)
+    model.delay = 60
+    site.start(*command(model))
+    wait_until(lambda: model.seen)
+    assert "already at work" in site.run(*command(model), succeeds=False).stderr

@@ -3,6 +3,7 @@
 from django.urls import URLResolver, get_resolver, reverse
 
 from annotation.models import Task
+from annotation.studies import rater_for
 from plothole.exchange.models import ExportToken
 from summarization.models import Book, Provider, Run, Step, Summary
 
@@ -26,7 +27,7 @@ GROUPS = [
         "people invite person person-link providers provider provider-new provider-test provider-remove study-new "
         "study-settings study-status study-contents error-type error-type-new error-type-delete study-log study-people "
         "member-remove study-practice study-assign plan-validation plan-comparison study-grid study-tasks "
-        "sample-remove admin:index",
+        "practice-remove sample-remove admin:index",
     ),
 ]
 WHO_MAY = {name: allowed for allowed, names in GROUPS for name in names.split()}
@@ -56,6 +57,9 @@ def addresses(study, annotator, researcher):
         "provider": Provider.objects.first(),
         "person": annotator,
         "member": task.rater,
+        "practice": Task.objects.create(
+            study=study, rater=rater_for(study, researcher), summary=task.summary, purpose="reference"
+        ),
         "error-type": study.error_types.last(),
         "annotation": study.annotations.get(anchoring="ambiguous"),
         "token": ExportToken.objects.create(owner=researcher, study=study),

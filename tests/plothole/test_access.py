@@ -81,7 +81,7 @@ def test_no_page_needs_more_queries_as_the_data_grows(full_study, first, researc
     add_summaries(full_study, [f"book{n}" for n in range(60)])
     add_members(full_study, [make_user(f"person{n}") for n in range(60)], None)
     apply_plan(full_study, AnnotationDesign(), None)
-    for task in full_study.tasks.filter(kind="annotate", status="assigned")[:8]:
+    for task in full_study.tasks.filter(kind="annotate", purpose="work", status="assigned")[:8]:
         annotate(task, note(task, "Zed"))
     for n in range(5):
         make_study(f"study{n}", books=())

@@ -243,3 +243,27 @@ def test_export_import_and_export_again_gives_the_same(texts, kind):
         after = tables(study)
         transaction.set_rollback(True)
     assert after == before
+
+
+def test_failed_sentences_stay_failed_when_the_readings_come_second(study):
+    who = "book,system,source,rater,{}\none,alpha-system,judge,j,{}"
+    report = import_files(study, {"a.csv": who.format("start,end,quote,question", "3,9, keeps,Why?")})
+    assert "readings table too" in report.notes[0]
+    import_files(study, {"r.csv": who.format("failed_sentences", "2; 3")})
+    assert [row["verdict"] for row in rows_of(study, "sentences")] == ["confusing", "failed", "failed", "clean"]
+
+
+def test_a_second_version_of_a_file_without_ids_is_not_mixed_with_the_first(study):
+    def load(question, types):
+        flags = {"one": {"Zed": {"questions": question, "types": types}}, "two": None}
+        return import_files(study, {"j.json": flags}, system="alpha-system")
+
+    load("Who?", ["salience"])
+    assert load("Who?", ["language"]).added == {"changed annotations": 1}
+    with pytest.raises(Refused, match="Use another rater's name"):
+        load("Why?", ["language"])
+
+
+def test_a_folder_called_summaries_does_not_make_a_zip_the_release(empty):
+    import_files(empty, {"a.zip": zipped({"summaries/my_own.json": '{"a": "One."}', "summaries/more.csv": CSV})})
+    assert list(empty.systems.values_list("name", flat=True)) == ["more", "my_own"]

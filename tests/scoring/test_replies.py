@@ -21,6 +21,8 @@ CLEAN, WHO = Verdict(False), Verdict(True, "Who?", ("entity omission",))
         ("Questions: no confusion\nTypes: no confusion", CLEAN),
         ("**Questions:** No confusion.\n\n**Types:** No confusion.\n\nIt is all clear.", CLEAN),
         ("No confusion.", CLEAN),
+        ("Questions: No confusion here.\nTypes: N/A", CLEAN),
+        ('{"questions": ["No questions"], "types": []}', CLEAN),
         ("Questions: Who?\nTypes: entity omission", WHO),
         (
             "- Questions: Who?\n- Types: language, entity omission",
@@ -33,6 +35,8 @@ CLEAN, WHO = Verdict(False), Verdict(True, "Who?", ("entity omission",))
         # Unreadable, and so neither clean nor confusing:
         ("", None),
         ("{}", None),
+        ("Questions: I see no confusion at all.\nTypes: none", None),
+        ('{"confusing": false, "questions": "", "types": []} So: {"confusing": true, questions: Who?}', None),
         ("I cannot help with that.", None),
         ("There is no confusion about the fact that this is confusing.", None),
         ("Questions: Who?", None),

@@ -165,3 +165,21 @@ def test_real_books(shared, name, opening, ending):
     assert opening in text[:300]
     assert text.endswith(ending)
     assert "Gutenberg" not in text
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "expected"),
+    [
+        ("a.html", "<html><body><p>One.</p></body></html><html><body><p>Two.</p></body></html>", "One.\n\nTwo."),
+        ("a.html", "<title>T</title><section>One.</section>", "One."),
+        (
+            "a.md",
+            "<I can hear you> said <b>the</b> <title>.\n\n<!-- Two.",
+            "<I can hear you> said the <title>.\n\n<!-- Two.",
+        ),
+        ("a.json", '{"title": "T", "text": "One."}', "One."),
+        ("a.txt", "Hän päätti jäädä tänään. Sää on hyvä.".encode("cp1252"), "Hän päätti jäädä tänään. Sää on hyvä."),
+    ],
+)
+def test_no_prose_is_lost_in_silence(name, content, expected):
+    assert read(name, content).text == expected

@@ -8,12 +8,14 @@ from summarization.library import add_book
 from summarization.models import Provider, Run, Summary, System
 from summarization.runs.control import cancel_run
 from summarization.runs.engine import execute
+from summarization.runs.leases import claim
 from summarization.systems import edit_prompt
+from summarization.tasks import enqueue
 from summarization.text.books import read_books
 from summarization.text.books.parsed import ParsedBook
 from tests.builders import endpoint_of, make_book, signed_in
-from tests.model_server import FILLER, MARKER, error, retell
-from tests.summarization.running import summarize
+from tests.model_server import FILLER, MARKER, Say, error, retell
+from tests.summarization.running import prepare, summarize
 from tests.summarization.test_providers import PASSING_FAULTS
 
 pytestmark = pytest.mark.django_db
@@ -146,3 +148,30 @@ def test_real_books_come_through_every_fault_whole_and_in_order(model, marked_bo
     assert len(hit) > len(PASSING_FAULTS)
     for summary in Summary.objects.all():
         assert MARKER.findall(summary.text) == MARKER.findall(marked_books[summary.book.key])
+
+
+def test_a_resume_replays_bad_replies_too(model):
+    books, endpoint = [make_book()], endpoint_of(model)
+    model.script = [Say(None, "length"), *[None] * 5, error(401)]
+    assert summarize(endpoint, books, method="incremental").status == "stopped"
+    model.seen.clear()
+    summarize(endpoint, books, method="incremental")
+    assert "MARK15 opens" in model.seen[0].prompt
+
+
+def test_a_book_that_got_only_empty_replies_is_asked_again_on_a_retry(model):
+    books, model.script = [make_book(paragraphs=1)], [Say("<think>Hmm")] * 6
+    assert [summarize(endpoint_of(model), books).status for _ in range(2)] == ["failed", "done"]
+
+
+def test_calls_that_time_out_count_against_the_budget(model, settings):
+    settings.MODEL_TIMEOUT, model.delay = 0.2, 1
+    run = summarize(endpoint_of(model, input_price=10, output_price=10), [make_book(paragraphs=1)], budget=0.04)
+    assert ("budget" in run.message, len(model.seen)) == (True, 2)
+
+
+def test_a_cancelled_run_cannot_be_resumed_while_its_calls_are_out(model):
+    run = claim(prepare(endpoint_of(model), [make_book()]).pk)
+    cancel_run(run)
+    with pytest.raises(Refused, match="still waiting for its last calls"):
+        enqueue(run)

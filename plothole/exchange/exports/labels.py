@@ -113,15 +113,24 @@ def sentences(study: Study) -> Iterator[Row]:
         "reasons": "A list of `not_about_span`, `answered`, `unimportant` and `other`.",
         "comment": "The validator's own words.",
         "counted": "False if it is left out of precision.",
-        "status": "`counted`, or why not: the annotation was `replaced`, or is a `decoy`.",
+        "status": "`counted`, or why not: the annotation was `reopened` or `replaced`, or is a `decoy`.",
     },
 )
 def validations(study: Study) -> Iterator[Row]:
     author = (f"annotation__task__{field}" for field in _ABOUT_TASK)
     rows = progress.submitted_validations(study).values_list(
-        "annotation__public_id", *author, "task__rater__name", "verdict", "reasons", "comment", "annotation__standing"
+        "annotation__public_id",
+        *author,
+        "task__rater__name",
+        "verdict",
+        "reasons",
+        "comment",
+        "annotation__standing",
+        "annotation__task__status",
     )
-    for *row, standing in rows.order_by("annotation", "pk").iterator():
+    for *row, standing, task_status in rows.order_by("annotation", "pk").iterator():
+        if standing == Annotation.Standing.CURRENT and task_status != Task.Status.SUBMITTED:
+            standing = "reopened"
         counted = standing in (Annotation.Standing.CURRENT, Annotation.Standing.UNMATCHED)
         yield *row, counted, "counted" if counted else standing
 

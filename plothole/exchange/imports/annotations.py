@@ -39,6 +39,8 @@ class Annotations:
             "annotation", "error_type"
         ):
             self._labels[annotation].append(error_type)
+        self._annotated = {a.task_id for a in self.by_id.values() if a.standing == Annotation.Standing.CURRENT}
+        self._whole_readings = {(reading.of, reading.by) for reading in tasks.batch.readings}
         self._twins: Counter[str] = Counter()
         self._seen: set[str] = set()
         self._unsaved: list[Labelled] = []
@@ -57,8 +59,13 @@ class Annotations:
             raise Refused(
                 f"The id {new.public_id} belongs to another summary or rater. Clear it to add a new annotation."
             )
-        # Without an id of its own, a record is known by its content, and its place may have been settled by hand.
-        if old and (not record.id or content_of(old, self._labels[old.pk]) == content_of(new, types)):
+        is_addition = not (old or record.id) and record.status == "counted" and new.task.pk in self._annotated
+        if is_addition and (record.of, record.by) in self._whole_readings:
+            raise Refused(
+                f"{record.by.name} has already annotated this summary, differently. Use another rater's name."
+            )
+        # Without an id of its own, a record is known by its words, and its place may have been settled by hand.
+        if old and content_of(old, self._labels[old.pk]) == content_of(new if record.id else old, types):
             if record.id and old.standing != standing:
                 old.standing = standing
                 old.save(update_fields=["standing"])

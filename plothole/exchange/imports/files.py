@@ -113,7 +113,7 @@ def _read_zip(batch: b.Batch, archive: Archive, options: b.Options) -> None:
     names = [name for name in archive.names if not PurePosixPath(name).name.startswith(".")]
     if settings := next((name for name in names if PurePosixPath(name).name == "study.json"), None):
         _read_bundle(batch, archive, settings.removesuffix("study.json"))
-    elif release.release_files(names):
+    elif not options.system and release.is_release(names):
         release.read_release(batch, {str(PurePosixPath(name)): partial(archive.read, name) for name in names})
     else:
         for name in names:

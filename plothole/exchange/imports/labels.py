@@ -24,6 +24,8 @@ def store_labels(batch: b.Batch, study: Study, summaries: dict[b.Of, Summary], a
     _store_comparisons(batch, tasks, added)
     added["readings"] += sum(task.kind == Task.Kind.ANNOTATE for task in tasks.submitted)
 
+    if batch.annotations and not batch.readings and added["readings"]:
+        batch.notes.append("This table lacks the summaries that were found clean. Import the readings table too.")
     for system, count in tasks.unplaced.items():
         batch.notes.append(f"{count:,} readings and labels of {system} were left out: their summaries are not here.")
     if count := annotations.anchorings[Annotation.Anchoring.AMBIGUOUS]:
@@ -61,9 +63,11 @@ def _store_readings(batch: b.Batch, tasks: Tasks) -> None:
                 task, is_news = tasks.get(Task.Kind.ANNOTATE, record.by, summary.pk, submitted_at=record.submitted_at)
                 if is_news:
                     task.active_seconds = record.active_seconds
+                # Its annotations may have come first, in another import. A judge that ran here knows better.
+                if is_news or (record.failed and not hasattr(tasks.rater(record.by), "judge")):
                     failed += [FailedSentence(task=task, sentence=index) for index in set(record.failed)]
     tasks.flush()
-    FailedSentence.objects.bulk_create(failed)
+    FailedSentence.objects.bulk_create(failed, ignore_conflicts=True)
 
 
 def _store_validations(batch: b.Batch, annotations: Annotations) -> None:

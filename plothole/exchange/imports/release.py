@@ -32,6 +32,11 @@ def release_files(paths: list[str]) -> list[PurePosixPath]:
     return sorted(found, key=lambda path: (_FOLDERS.index(path.parent.name), "cleaned" not in path.stem, path.name))
 
 
+def is_release(paths: list[str]) -> bool:
+    """Anyone may have a folder called summaries. The release also names its files for their methods."""
+    return any(_METHODS.keys() & system_name(path.stem).split("-") for path in release_files(paths))
+
+
 def read_release(batch: b.Batch, files: Mapping[str, Callable[[], bytes]]) -> None:
     paths = release_files(list(files))
     if not paths:

@@ -64,7 +64,9 @@ def json_records(items: Iterable[tuple[str, Any]]) -> Records:
 
 
 def _csv_rows(text: str, separator: str, *, strict: bool) -> Iterator[list[Any]]:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=strict)
+    # People type a space after each separator. Our own exports do not, and there a quote may begin with one.
+    spaced = f"{separator}quote{separator}" not in text[:2000]
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=spaced, strict=strict)
     number = 1
     try:
         for row in reader:

@@ -17,10 +17,12 @@ Built = dict[Of, tuple[str, Summary]]  # with where each was read
 def build_summaries(batch: Batch) -> Built:
     """Splitting sentences is the slow part, so it is done before the database is locked."""
     built: Built = {}
+    languages = {key: details["language"] for key, details in batch.books.items()}
+    languages |= Book.objects.exclude(language="").values_list("key", "language")
     for record in batch.summaries:
         with batch.at(record.where):
             if record.of not in built:
-                built[record.of] = record.where, build_summary(record.text)
+                built[record.of] = record.where, build_summary(record.text, languages.get(record.of.book, ""))
                 built[record.of][1].flaw = record.flaw
             elif built[record.of][1].text != normalize(record.text):
                 raise Refused(f"“{record.of.book}” by {record.of.system} has another text at {built[record.of][0]}.")

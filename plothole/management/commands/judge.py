@@ -1,10 +1,12 @@
 from argparse import ArgumentParser
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 from django.db import transaction
 
-from annotation.studies import create_study, find_or_draft_study
+from annotation.models import Study
+from annotation.studies import create_study, find_or_draft_study, find_study
 from plothole.management.base import add_study_argument
 from plothole.management.running import ModelCommand
 from scoring.judges import JudgeOptions, define_judge
@@ -13,7 +15,7 @@ from scoring.models import Judge
 from summarization.errors import Refused
 from summarization.library import get_tokenizer
 from summarization.models import System
-from summarization.runs.control import describe_workload
+from summarization.runs.control import check_nobody_is_running, describe_workload
 from summarization.text.decoding import decode
 
 
@@ -42,16 +44,21 @@ class Command(ModelCommand):
         settings = JudgeOptions(
             options["mode"], template, options["name"], options["study_examples"], options["temperature"]
         )
-        get_tokenizer()  # it may wait for a download, which must not happen inside the transaction
-        with transaction.atomic():
-            study = find_or_draft_study(options["study"])
-            (study if study.pk else create_study(study)).systems.add(system)
+        study = find_or_draft_study(options["study"])
+        if study.pk is None and Study.objects.filter(is_sample=False).exists():
+            find_study(options["study"])  # a mistyped slug must not start a second study, and pay for it
+        get_tokenizer()  # it may wait for a download, which must not happen inside a transaction
+        joins = study.pk is None or not study.systems.filter(pk=system.pk).exists()
+        with transaction.atomic() if joins else nullcontext():
+            if joins:
+                (study if study.pk else create_study(study)).systems.add(system)
             definition = define_judge(study, endpoint.model, settings)
             estimate = describe_workload(estimate_judging(definition, system, endpoint), endpoint)
-            if options["dry_run"]:
-                self.stdout.write(estimate)
-                transaction.set_rollback(True)
-                return
-            run = prepare_judging(definition, system, endpoint, options["budget"])
+            if joins:
+                transaction.set_rollback(options["dry_run"])
+        if options["dry_run"]:
+            self.stdout.write(estimate)
+            return
         self.tell(estimate)
-        self.run_to_the_end(run)
+        check_nobody_is_running("judge", system, str(definition.judge.pk))
+        self.run_to_the_end(prepare_judging(definition, system, endpoint, options["budget"]))

@@ -3,7 +3,7 @@ from typing import Any
 
 from plothole.management.running import ModelCommand
 from summarization.methods import METHODS
-from summarization.runs.control import describe_workload
+from summarization.runs.control import check_nobody_is_running, describe_workload
 from summarization.summarizing import estimate_summaries, find_books, prepare_summaries
 from summarization.systems import Options, define_system
 
@@ -32,6 +32,7 @@ class Command(ModelCommand):
         if options["dry_run"]:
             self.stdout.write(describe_workload(estimate_summaries([system], books)[0], endpoint))
             return
+        check_nobody_is_running("summarize", system)
         self.run_to_the_end(prepare_summaries(system, books, endpoint, options["budget"]))
         for summary in system.summaries.exclude(flaw="").select_related("book"):
             self.tell(f"{summary.book.key} is marked: {summary.get_flaw_display().lower()}.")

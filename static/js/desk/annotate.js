@@ -23,6 +23,7 @@ let picking = null; // which of the open note's spans the next selection sets
 let dragged = null; // the last selection as it was made, before snapping
 let showMentions = false;
 const history = []; // for undo
+const undone = [];
 
 const same = (a, b) => a.start === b.start && a.end === b.end;
 const size = (note) => note.spans.reduce((sum, span) => sum + span.end - span.start, 0);
@@ -32,7 +33,7 @@ const withQuote = ({ start, end }) => ({ start, end, quote: passage.quote({ star
 const newKey = () => `note:${randomId()}`;
 
 function notes() {
-  const own = draft.keys().filter((key) => key !== "comment").map((key) => ({ key, ...draft.get(key) }));
+  const own = draft.keys().filter((key) => key.startsWith("note:")).map((key) => ({ key, ...draft.get(key) }));
   return [...own, ...references].sort((a, b) => a.spans[0].start - b.spans[0].start || size(b) - size(a) || a.key.localeCompare(b.key));
 }
 
@@ -45,6 +46,7 @@ function notesAt(x, y) {
 function change(key, value, { typing = false } = {}) {
   const last = history.at(-1);
   if (!(typing && last?.typing && last.key === key)) history.push({ key, before: draft.get(key), typing });
+  undone.length = 0;
   draft.set(key, value);
   $("note-error").textContent = "";
   render();
@@ -75,21 +77,28 @@ function choose(raw, { exact }) {
 
 function remove(key) {
   if (key === openKey) close();
-  if (!draft.get(key)) return;
+  const deleted = draft.get(key);
+  if (!deleted) return;
   change(key, null);
   passage.root.focus({ preventScroll: true });
-  toast("Note deleted.", { label: "Undo", run: undo });
+  toast("Note deleted.", { label: "Undo", run: () => (change(key, deleted), open(key)) });
 }
 
-function undo() {
-  close();
-  const step = history.pop();
-  if (!step) return toast("There is nothing to undo.");
+/** Take a step from one stack, and put what it replaces on the other, so that neither loses a word. */
+function travel(from, to) {
+  if (openKey && isBlank(draft.get(openKey)) && from === history) return close();
+  const step = from.pop();
+  if (!step) return toast("There is nothing more to bring back.");
+  to.push({ key: step.key, before: draft.get(step.key) });
   draft.set(step.key, step.before);
-  $("toast").hidden = true;
   render();
   if (step.before) open(step.key);
+  $("types").querySelector("input").focus({ preventScroll: true });
+  if (from === history) toast("Undone.", { label: "Redo", run: redo });
 }
+
+const undo = () => travel(history, undone);
+const redo = () => travel(undone, history);
 
 // The editor
 
@@ -183,6 +192,8 @@ function toggleMentions() {
 
 // Input
 
+// Undoing across another tab's change would overwrite it in silence.
+draft.addEventListener("change", () => (history.length = undone.length = 0));
 $("question").addEventListener("input", () => edit({ question: $("question").value }, { typing: true }));
 $("types").addEventListener("change", () => edit({ types: boxes.filter((box) => box.checked).map((box) => Number(box.value)) }));
 $("done").addEventListener("click", done);
@@ -219,7 +230,7 @@ onKey((key, event, isTyping) => {
   }
   // While typing, only Alt combinations that type nothing. On a Mac they all do, and Enter leads to the types.
   const withAlt = event.altKey && !event.ctrlKey && !event.code.startsWith("Numpad");
-  const isUndo = !isTyping && key === "z" && !event.altKey;
+  const isUndo = !isTyping && /^[zy]$/i.test(key) && (event.ctrlKey || event.metaKey);
   if (!isUndo && (isTyping ? !withAlt : event.ctrlKey || event.metaKey)) return false;
   if (key === "j" || key === "k") {
     const own = notes().filter((note) => !note.isReference);
@@ -230,7 +241,7 @@ onKey((key, event, isTyping) => {
   }
   if (openKey && key === "m") return toggleMentions();
   if (draft.readOnly) return false;
-  if (isUndo) return undo();
+  if (isUndo) return key === "z" && !event.shiftKey ? undo() : redo();
   if (!openKey || picking !== null) return false;
   if (/^[1-9]$/.test(key)) return boxes[key - 1]?.click();
   if (key === "p") return pick(1);

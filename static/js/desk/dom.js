@@ -24,7 +24,7 @@ export function onKey(handle) {
   document.addEventListener("keydown", (event) => {
     if (event.defaultPrevented || isComposing(event) || document.querySelector("dialog[open]")) return;
     // On an AZERTY keyboard the digit row gives other characters, and on a Cyrillic one the letters do.
-    const digit = !event.altKey && /^Digit(\d)$/.exec(event.code)?.[1];
+    const digit = !event.altKey && event.key !== "?" && /^Digit(\d)$/.exec(event.code)?.[1];
     const letter = /^\P{ASCII}$/u.test(event.key) && !event.altKey && /^Key(\w)$/.exec(event.code)?.[1].toLowerCase();
     if (handle(digit || letter || event.key, event, event.target.matches("textarea")) !== false) event.preventDefault();
   });

@@ -13,7 +13,7 @@ let leaving = false;
 let toastTimer;
 
 export function toast(message, action) {
-  const button = action ? [element("button", { className: "plain", onclick: action.run }, action.label)] : [];
+  const button = action ? [element("button", { className: "plain", onclick: () => (($("toast").hidden = true), action.run()) }, action.label)] : [];
   $("toast").replaceChildren(message, ...button);
   $("toast").hidden = false;
   clearTimeout(toastTimer);
@@ -27,13 +27,14 @@ export function toast(message, action) {
  */
 export function start(screen) {
   const describe = (key, value) => (value === null ? "(deleted)" : typeof value === "string" ? value : screen.describe(key, value));
+  const messages = [$("comment"), $("return-reason")].filter(Boolean);
   const render = () => {
-    setValue($("comment"), draft.get("comment") ?? "");
+    for (const field of messages) setValue(field, draft.get(field.id) ?? "");
     screen.render();
   };
   draft.addEventListener("change", render);
   draft.addEventListener("state", () => showState(screen, describe));
-  $("comment").addEventListener("input", () => draft.set("comment", $("comment").value));
+  for (const field of messages) field.addEventListener("input", () => draft.set(field.id, field.value));
   $("comment").closest("details").open = Boolean(draft.get("comment"));
 
   const submit = () => {
@@ -47,7 +48,7 @@ export function start(screen) {
   for (const button of document.querySelectorAll("[data-submits]")) button.addEventListener("click", submit);
   onKey((key, event) => (key === "Enter" && (event.ctrlKey || event.metaKey) ? void submit() : false));
   $("hand-back-form")?.addEventListener("submit", (event) => {
-    if (event.submitter.value === "confirm") finish("hand-back", () => ({ reason: $("hand-back-reason").value }));
+    if (event.submitter.value === "confirm") finish("hand-back", () => ({ reason: $("return-reason").value }));
   });
   // A page that comes back through the Back button would show the task as it was before submission.
   addEventListener("pageshow", (event) => event.persisted && location.reload());

@@ -75,7 +75,9 @@ function toggleMentions() {
 $("items").append(...steps);
 $("panel").hidden = !items.length;
 $("why").open = matchMedia("(min-width: 56rem)").matches;
-for (const button of verdictButtons) button.addEventListener("click", () => decide(button.value));
+// A double click or a held key would give the next annotation a verdict unseen.
+for (const button of verdictButtons) button.addEventListener("click", (event) => event.detail > 1 || decide(button.value));
+$("verdicts").addEventListener("keydown", (event) => event.repeat && event.key === "Enter" && event.preventDefault());
 $("reasons").addEventListener("change", () => answer({ reasons: reasonBoxes.filter((box) => box.checked).map((box) => box.value) }));
 $("remark").addEventListener("input", () => answer({ comment: $("remark").value }));
 $("mentions").addEventListener("click", toggleMentions);
@@ -86,7 +88,6 @@ onKey((key, event, isTyping) => {
     const leaves = key === "Escape" || (key === "Enter" && !event.shiftKey && event.target === $("remark"));
     return leaves ? event.target.blur() : false;
   }
-  // A key that is held down must not hand out verdicts.
   if (/^[1-3]$/.test(key)) return event.repeat || decide(verdictButtons[key - 1].value);
   if (REASON_KEYS.includes(key)) return reasonBoxes[REASON_KEYS.indexOf(key)].click();
   if (key === "ArrowRight" || key === "j") return go(at + 1);

@@ -3,6 +3,7 @@
 import io
 import pickle
 import pickletools
+from dataclasses import replace
 from typing import Any, NoReturn
 
 from summarization.errors import Refused
@@ -18,8 +19,13 @@ class _PlainDataUnpickler(pickle.Unpickler):
         raise Refused(f"The pickle asks for {module}.{name}; only plain text in a dictionary is loaded.")
 
 
-def read_json(_key: str, data: bytes) -> list[ParsedBook]:
-    return _books(parse_json(decode(data)))
+def read_json(key: str, data: bytes) -> list[ParsedBook]:
+    loaded = parse_json(decode(data))
+    books = _books(loaded)
+    if "text" in loaded and len(loaded) > 1 and loaded.keys() <= {"text", "title", "author", "language"}:
+        # One book's record, not books called "title" and "text".
+        return [replace(from_plain_text(key, loaded.pop("text")), **loaded)]
+    return books
 
 
 def read_pickle(_key: str, data: bytes) -> list[ParsedBook]:

@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from lxml import etree, html
+from lxml.html import defs
 from markdown_it import MarkdownIt
 
 from summarization.errors import Refused
@@ -14,94 +15,20 @@ from summarization.text.decoding import decode
 
 # Words of epub:type, of ARIA's doc- roles and of an EPUB 2 guide that mark a part as not the story.
 NOT_THE_STORY = frozenset(
-    [
-        "frontmatter",
-        "backmatter",
-        "cover",
-        "titlepage",
-        "title-page",
-        "halftitlepage",
-        "copyright-page",
-        "toc",
-        "landmarks",
-        "loi",
-        "lot",
-        "index",
-        "colophon",
-        "imprint",
-        "dedication",
-        "acknowledgments",
-        "acknowledgements",
-        "bibliography",
-        "glossary",
-        "footnote",
-        "footnotes",
-        "endnote",
-        "endnotes",
-        "rearnotes",
-        "notes",
-        "other-credits",
-        "contributors",
-        "navigation",
-        "banner",
-        "contentinfo",
-    ]
+    "frontmatter backmatter cover titlepage title-page halftitlepage copyright-page toc landmarks loi lot index "
+    "colophon imprint dedication acknowledgments acknowledgements bibliography glossary footnote footnotes "
+    "endnote endnotes rearnotes notes other-credits contributors navigation banner contentinfo".split()
 )
 _PAGE_FURNITURE = frozenset({"pagebreak", "noteref", "pagenum", "pageno"})
-_NOT_PROSE = frozenset(
-    [
-        "head",
-        "script",
-        "style",
-        "template",
-        "noscript",
-        "svg",
-        "iframe",
-        "object",
-        "button",
-        "select",
-        "textarea",
-        "rt",
-        "rp",
-    ]
-)
+_NOT_PROSE = frozenset("title script style template noscript svg iframe object button select textarea rt rp".split())
 _BLOCKS = frozenset(
-    [
-        "p",
-        "div",
-        "section",
-        "article",
-        "main",
-        "aside",
-        "header",
-        "footer",
-        "h1",
-        "h2",
-        "h3",
-        "h4",
-        "h5",
-        "h6",
-        "blockquote",
-        "pre",
-        "li",
-        "ul",
-        "ol",
-        "dl",
-        "dt",
-        "dd",
-        "table",
-        "tr",
-        "hr",
-        "figure",
-        "figcaption",
-        "caption",
-        "address",
-        "center",
-    ]
+    "p div section article main aside header footer h1 h2 h3 h4 h5 h6 blockquote pre li ul ol dl dt dd table tr "
+    "hr figure figcaption caption address center".split()
 )
 _CHARSET = re.compile(rb"""(?:charset|encoding)=["']?([\w-]+)""", re.I)
 _SELF_CLOSED = re.compile(r"<(title|script|style|textarea|iframe|a|span|div|p)(\s[^<>]*?)?/>", re.I)
 _FRONT_MATTER = re.compile(r"---\n((?:\w[\w-]*:.*\n(?:[ \t-].*\n)*?)+?)---\n")
+_ANGLED = re.compile(r"</?([A-Za-z]\w*+)([^<>]*+)>")
 _PARAGRAPH = "\0"  # `normalize` leaves none in the text
 
 
@@ -123,6 +50,9 @@ def read_markdown(key: str, data: bytes) -> list[ParsedBook]:
         book.title, book.author = details.get("title", ""), details.get("author", "")
         book.language = details.get("lang") or details.get("language", "")
         text = text[front.end() :]
+    text = _ANGLED.sub(lambda match: match[0] if _is_tag(*match.groups()) else "&lt;" + match[0][1:], text)
+    before, closing, after = text.rpartition("-->")
+    text = before + closing + after.replace("<!--", "&lt;!--")
     root = _parse(MarkdownIt().enable(["table", "strikethrough"]).render(text))
     book.title = book.title or str(root.xpath("normalize-space(//h1)"))
     book.text = strip_gutenberg(book, extract_prose(book, root))
@@ -135,7 +65,9 @@ def parse_html(data: bytes) -> Any:
     # Browsers read Latin-1 as Windows-1252, and authors rely on it.
     text = normalize(decode(data, "cp1252" if declared in ("iso-8859-1", "latin1") else declared))
     # To an HTML parser, XHTML's <title/> opens a title that swallows the rest of the page.
-    return _parse(_SELF_CLOSED.sub(r"<\1\2></\1>", text))
+    text = _SELF_CLOSED.sub(r"<\1\2></\1>", text)
+    # The parser drops whatever follows the end, and chapters do get pasted one after another.
+    return _parse(re.sub(r"</(?:body|html)\s*>", "", text, flags=re.I))
 
 
 def extract_prose(book: ParsedBook, root: Any) -> str:
@@ -156,6 +88,11 @@ def extract_prose(book: ParsedBook, root: Any) -> str:
     return "\n\n".join(filter(None, paragraphs))
 
 
+def _is_tag(name: str, rest: str) -> bool:
+    """In Markdown, <I can hear you> is speech."""
+    return name.lower() in defs.tags - {"title", "html", "body"} and ("=" in rest or not rest.strip(" /"))
+
+
 def _parse(text: str) -> Any:
     parser = html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
     root = etree.fromstring(text.encode(), parser) if text.strip() else None
@@ -165,7 +102,7 @@ def _parse(text: str) -> Any:
 
 
 def _is_left_out(book: ParsedBook, element: Any) -> bool:
-    if element.tag in _NOT_PROSE or element.get("hidden") is not None:
+    if element.tag in _NOT_PROSE:
         return True
     marks = {word.removeprefix("doc-") for word in f"{element.get('epub:type', '')} {element.get('role', '')}".split()}
     classes = set(element.get("class", "").split())
@@ -174,6 +111,8 @@ def _is_left_out(book: ParsedBook, element: Any) -> bool:
     if element.tag == "nav" or "toc" in classes:
         marks.add("navigation")
     reason = "Project Gutenberg boilerplate" if "pg-boilerplate" in classes else min(marks & NOT_THE_STORY, default="")
+    if element.get("hidden") is not None:
+        reason = reason or "hidden"
     if reason:
         book.leave_out(reason, " ".join(element.itertext()))
     return bool(reason)
