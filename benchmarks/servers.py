@@ -36,7 +36,8 @@ class Browser:
             "X-CSRFToken": token,
             "Accept-Encoding": "gzip",
         }
-        headers["Content-Type"] = "application/x-www-form-urlencoded" if form else "application/json"
+        if body is not None:
+            headers["Content-Type"] = "application/x-www-form-urlencoded" if form else "application/json"
         data = None if body is None else (urlencode(body) if form else json.dumps(body)).encode()
         self.connection.request(method or ("GET" if body is None else "POST"), path, data, headers)
         response = self.connection.getresponse()

@@ -12,6 +12,7 @@ from typing import Any
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 from waitress import create_server
+from waitress.task import ThreadedTaskDispatcher
 
 from summarization.errors import Refused
 from summarization.text.decoding import MAX_FILE_BYTES, MEGABYTE
@@ -19,6 +20,23 @@ from summarization.text.decoding import MAX_FILE_BYTES, MEGABYTE
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
 logger = logging.getLogger(__name__)
+
+
+class _Lanes(ThreadedTaskDispatcher):
+    """Saves get a thread of their own. SQLite has one writer anyway, and threads that fight for its lock and for
+    Python's save about half as much. This way, slow pages cannot hold a save up either."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.saves = ThreadedTaskDispatcher()
+        self.saves.set_thread_count(1)
+
+    def add_task(self, channel: Any) -> None:
+        is_save = channel.requests and getattr(channel.requests[0], "path", "").endswith("/save/")
+        if is_save and settings.DATABASES["default"]["ENGINE"].endswith("sqlite3"):
+            self.saves.add_task(channel)
+        else:
+            super().add_task(channel)
 
 
 def listen(host: str, port: int) -> tuple[Any, str]:
@@ -29,13 +47,15 @@ def listen(host: str, port: int) -> tuple[Any, str]:
         logger.warning("Listening on %s over plain HTTP. For a team, put HTTPS in front and set PLOTHOLE_URL.", host)
     # WhiteNoise serves from the finders, so there is no STATIC_ROOT to miss.
     warnings.filterwarnings("ignore", "No directory at")
+    lanes = _Lanes()
+    lanes.set_thread_count(settings.THREADS)
     proxy = {"trusted_proxy": settings.TRUSTED_PROXY, "trusted_proxy_headers": "x-forwarded-for"}
     try:
         server = create_server(
             get_wsgi_application(),
             host="127.0.0.1" if host == "localhost" else host,
             port=port,
-            threads=settings.THREADS,
+            _dispatcher=lanes,
             url_scheme=public.scheme if public else "http",
             max_request_body_size=MAX_FILE_BYTES + MEGABYTE,
             connection_limit=500,

@@ -132,6 +132,8 @@ DATA_UPLOAD_MAX_NUMBER_FILES = 1000
 # People
 
 AUTH_USER_MODEL = "accounts.User"
+AUTHENTICATION_BACKENDS = ["plothole.accounts.sessions.Backend"]
+SESSION_ENGINE = "plothole.accounts.sessions"
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 10}},
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},

@@ -1,17 +1,21 @@
-"""The few things that SQLite and PostgreSQL do differently."""
+"""Transactions and queries that the ORM does not offer, for both SQLite and PostgreSQL."""
 
 import logging
+import threading
 import time
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from itertools import islice
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from django.db import InterfaceError, OperationalError, connection, transaction
+from django.db.models import Model
 
 OUTAGE_SECONDS = 120
 T = TypeVar("T")
+M = TypeVar("M", bound=Model)
 
 logger = logging.getLogger(__name__)
 
@@ -57,6 +61,30 @@ def patiently(action: Callable[[], T]) -> T:
             logger.warning("Waiting for the database: %s", str(error).partition("\n")[0])
             connection.close()
             time.sleep(1)
+
+
+def select(model: type[M], sql: str, *parameters: object) -> M | None:
+    """The first row of a query for all of a model's columns: `raw()`, less the set-up that it repeats on each call."""
+    with connection.cursor() as cursor:
+        cursor.execute(sql, parameters)
+        names, rows = [column[0] for column in cursor.description], cursor.fetchall()
+    if not rows:
+        return None
+    row, values = dict(zip(names, rows[0], strict=True)), []
+    for name, column, converters in _columns(model, threading.get_ident()):
+        values.append(row.pop(name))
+        for convert in converters:
+            values[-1] = convert(values[-1], column, connection)
+    found = model.from_db(connection.alias, [], values)
+    vars(found).update(row)
+    return found
+
+
+@lru_cache(maxsize=1024)
+def _columns(model: Any, _thread: int) -> list[tuple[str, Any, list[Any]]]:
+    """For each thread, since converters belong to its connection."""
+    columns = {field.column: field.get_col(model._meta.db_table) for field in model._meta.concrete_fields}
+    return [(n, c, connection.ops.get_db_converters(c) + c.get_db_converters(connection)) for n, c in columns.items()]
 
 
 def in_batches(items: Iterable[T], size: int = 900) -> Iterator[list[T]]:

@@ -5,8 +5,9 @@ from typing import Any
 
 from annotation.annotations import check_span, content_of, retire, store_annotations
 from annotation.desk import drafts
+from annotation.desk.lookup import type_ids
 from annotation.desk.values import expect, one_of, text
-from annotation.models import Annotation, ErrorType, Task
+from annotation.models import Annotation, Task
 from summarization.errors import Refused
 from summarization.text.cleaning import normalize, storable
 
@@ -62,7 +63,7 @@ class Notes:
 
     @cached_property
     def _type_ids(self) -> set[int]:
-        return set(ErrorType.objects.filter(study=self.task.study_id).values_list("pk", flat=True))
+        return type_ids(self.task.study_id)
 
 
 def rebuild_draft(task: Task) -> None:

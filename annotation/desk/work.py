@@ -6,6 +6,7 @@ from django.utils import timezone
 
 from annotation.desk import drafts
 from annotation.desk.choices import Choices
+from annotation.desk.lookup import store_draft
 from annotation.desk.notes import Notes
 from annotation.desk.queue import waits_for_practice
 from annotation.desk.values import expect, text
@@ -73,15 +74,9 @@ def save_draft(task: Task, changes: Any, seconds: Any) -> dict[str, str]:
             problems[key] = str(refusal)
     if task.status != Task.Status.SUBMITTED:
         _record_time(task, drafts.clean_counts(seconds))
-        Task.objects.filter(pk=task.pk).update(
-            draft=task.draft,
-            revision=task.revision,
-            comment=drafts.values_of(task.draft).get("comment", "").strip(),
-            seconds_by_tab=task.seconds_by_tab,
-            active_seconds=task.active_seconds,
-            status=Task.Status.STARTED if task.is_unfinished else task.status,
-            touched_at=timezone.now(),
-        )
+        task.comment = drafts.values_of(task.draft).get("comment", "").strip()
+        task.status = Task.Status.STARTED if task.is_unfinished else task.status
+        store_draft(task)
     return problems
 
 

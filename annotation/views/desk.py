@@ -7,9 +7,8 @@ from uuid import UUID
 
 from django.contrib import messages
 from django.db import transaction
-from django.db.models import QuerySet
-from django.http import HttpRequest, HttpResponse, JsonResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import ensure_csrf_cookie
@@ -18,6 +17,7 @@ from django.views.decorators.http import require_POST
 
 from annotation import protocol
 from annotation.desk import queue, work
+from annotation.desk.lookup import own_task
 from annotation.desk.values import expect
 from annotation.members import reference_annotations
 from annotation.models import Preference, Task, Validation
@@ -61,7 +61,7 @@ def next_task(request: HttpRequest) -> HttpResponse:
 @never_cache
 @ensure_csrf_cookie
 def task_page(request: HttpRequest, key: UUID) -> HttpResponse:
-    task = get_object_or_404(_own_tasks(request), key=key)
+    task = _own_task(request, key)
     if queue.waits_for_practice(task):
         messages.info(request, "The practice tasks come first.")
         return redirect("tasks")
@@ -98,15 +98,14 @@ def desk_call(*, locks_study: bool) -> Callable[[Any], Any]:
         @require_POST
         @wraps(view)
         def call(request: HttpRequest, key: UUID) -> HttpResponse:
-            tasks = _own_tasks(request)
             try:
                 body = expect(parse_json(request.body.decode(errors="replace")), dict)
                 # Study before task, as everywhere: the other order could deadlock with an admin's move.
-                with locked(get_object_or_404(tasks, key=key).study) if locks_study else transaction.atomic():
-                    task = get_object_or_404(tasks.select_for_update(of=["self"]), key=key)
+                with locked(_own_task(request, key).study) if locks_study else transaction.atomic():
+                    task = _own_task(request, key, lock=True)
                     reply = view(request, task, body)
             except Refused as refusal:
-                return JsonResponse({"error": str(refusal), **_state(get_object_or_404(tasks, key=key))}, status=422)
+                return JsonResponse({"error": str(refusal), **_state(_own_task(request, key))}, status=422)
             return JsonResponse(reply | _state(task))
 
         return call
@@ -135,8 +134,10 @@ def hand_back(request: HttpRequest, task: Task, body: dict[str, Any]) -> dict[st
     return _onwards(request, task)
 
 
-def _own_tasks(request: HttpRequest) -> QuerySet[Task]:
-    return queue.tasks_of(request.user).select_related("study", "summary")
+def _own_task(request: HttpRequest, key: UUID, *, lock: bool = False) -> Task:
+    if task := own_task(request.user, key, lock=lock):
+        return task
+    raise Http404
 
 
 def _state(task: Task) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 import sentencex
 
@@ -18,9 +19,7 @@ _BREAK = re.compile(
     re.VERBOSE,
 )
 # sentencex takes these for abbreviations (Ill., No., Me.). In lower case and before a capital, they end a sentence.
-_NOT_ABBREVIATED = re.compile(
-    r"(?:(?<= me\.)|(?<= no\.)|(?<= (?:ill|art|may|ore|ark|arc|con|fig)\.)|(?<= miss\.)) (?=[A-Z])"
-)
+_NOT_ABBREVIATED = re.compile(r"\. (?:(?<= (?:me|no)\. )|(?<= (?:ill|art|may|ore|ark|arc|con|fig)\. ))(?=[A-Z])")
 _LETTER = re.compile(r"[^\W\d_]")
 
 
@@ -57,8 +56,10 @@ def _split_block(text: str, start: int, end: int, language: str) -> list[Span]:
         return []
     spans: list[Span] = []
     opened = position = 0
-    for piece in (part for whole in sentencex.segment(language, block) for part in _split_further(whole)):
-        piece = piece.strip()
+    pieces = [piece.strip() for piece in sentencex.segment(language, block)]
+    if _NOT_ABBREVIATED.search(block):
+        pieces = [part for piece in pieces for part in _split_further(piece)]
+    for piece in pieces:
         found = block.find(piece, position)
         if not piece or found < 0:
             continue
@@ -75,4 +76,7 @@ def _split_block(text: str, start: int, end: int, language: str) -> list[Span]:
 
 def _split_further(piece: str) -> list[str]:
     # Inside a quotation, sentencex leaves the sentences together on purpose.
-    return _NOT_ABBREVIATED.split(piece) if ". " in piece and not ('"' in piece or "“" in piece) else [piece]
+    if '"' in piece or "“" in piece:
+        return [piece]
+    cuts = [0, *(match.end() for match in _NOT_ABBREVIATED.finditer(piece)), len(piece)]
+    return [piece[start:end].rstrip() for start, end in pairwise(cuts)]

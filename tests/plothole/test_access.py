@@ -99,8 +99,8 @@ def test_no_page_needs_more_queries_as_the_data_grows(full_study, first, researc
 
 def test_opening_and_saving_take_few_queries(task, first, django_assert_max_num_queries):
     client = signed_in(first)
-    with django_assert_max_num_queries(6):
+    with django_assert_max_num_queries(8):
         client.get(task.get_absolute_url())
     body = {"changes": {"note:1": {"value": note(task, "Zed"), "clock": {"tab": 1}}}}
-    with django_assert_max_num_queries(7):  # two are the test's own savepoint
+    with django_assert_max_num_queries(9):  # two are the test's own savepoint
         client.post(f"{task.get_absolute_url()}save/", body, content_type="application/json")

@@ -2,13 +2,14 @@
 
 import hashlib
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from typing import Any
 
 from annotation.anchoring import anchor
 from annotation.annotations import Labelled, check_span, content_of, retire, store_annotations
 from annotation.models import Annotation, Label, Task
-from plothole.exchange.imports.batch import AnnotationRecord, Quote
+from plothole.exchange.imports.batch import AnnotationRecord, Quote, folded
 from plothole.exchange.imports.tasks import ANCHOR, Tasks
 from summarization.errors import Refused
 from summarization.text.cleaning import normalize, storable
@@ -33,7 +34,7 @@ class Annotations:
         }
         self.anchorings: Counter[str] = Counter()
         self.unknown_types: set[str] = set()
-        self._types = {name.casefold(): pk for pk, name in study.error_types.values_list("pk", "name")}
+        self._types = {folded(name): pk for pk, name in study.error_types.values_list("pk", "name")}
         self._labels = defaultdict(list)
         for annotation, error_type in Label.objects.filter(annotation__study=study).values_list(
             "annotation", "error_type"
@@ -100,7 +101,7 @@ class Annotations:
         return record.id
 
     def _type_ids(self, record: AnnotationRecord) -> list[int]:
-        names = [" ".join(storable(name).replace("\xa0", " ").split()).casefold() for name in record.types]
+        names = [folded(name) for name in record.types]
         names = [name if name in self._types else name.replace("_", " ") for name in names if name]
         unknown = [name[:60] for name in names if name not in self._types]
         # A model makes types up, and its verdict stands all the same. A person's unknown type is a mistake to mend.
@@ -111,7 +112,7 @@ class Annotations:
 
 
 def _placed(record: AnnotationRecord, text: str) -> Annotation:
-    quotes = [quote._replace(text=storable(quote.text)) for quote in record.quotes]
+    quotes = [quote._replace(text=_as_in(text, storable(quote.text))) for quote in record.quotes]
     if not all(quote.text for quote in quotes):
         raise Refused("The quote is empty.")
     given = [_given_span(quote, text) for quote in quotes]
@@ -130,11 +131,19 @@ def _placed(record: AnnotationRecord, text: str) -> Annotation:
     return annotation
 
 
+def _as_in(text: str, quote: str) -> str:
+    """Some programs compose or decompose accents when they save."""
+    forms = (quote, unicodedata.normalize("NFC", quote), unicodedata.normalize("NFD", quote))
+    return next((form for form in forms if form in text), quote)
+
+
 def _given_span(quote: Quote, text: str) -> tuple[int, int] | None:
     if quote.start is None and quote.end is None:
         return None
+    if quote.start is None or quote.end is None:
+        raise Refused("Give both start and end, or neither.")
     try:
-        check_span(text, quote.start or 0, quote.end or 0, quote.text)
+        check_span(text, quote.start, quote.end, quote.text)
     except Refused as refusal:
         raise Refused(f"{refusal} Clear start and end to have the quote looked up.") from None
-    return quote.start or 0, quote.end or 0
+    return quote.start, quote.end

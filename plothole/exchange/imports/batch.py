@@ -1,5 +1,7 @@
 """What every reader makes of its files, and the one thing that the loader takes."""
 
+import re
+import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -8,6 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from summarization.errors import Refused
 from summarization.library import clean_name
+from summarization.text.cleaning import storable
 
 T = TypeVar("T")
 _KINDS = {str: "text", list: "a list", dict: "an object", int: "a whole number"}
@@ -134,7 +137,14 @@ class Batch:
             self.problems += [f"{where}: {problem}" for problem in refusal.problems]
 
 
+def folded(name: str) -> str:
+    """A name from a fixed list, however it was typed."""
+    return " ".join(unicodedata.normalize("NFKC", storable(name)).split()).casefold().rstrip(".")
+
+
 def need(value: Any, kind: type[T], what: str) -> T:
+    if kind is int and re.fullmatch(r"[0-9]{1,9}(\.0)?", str(value)):
+        value = int(float(value))
     if type(value) is not kind:
         raise Refused(f"{what} is missing." if value is None else f"{what} must be {_KINDS[kind]}.")
     return value

@@ -1,6 +1,7 @@
 """Records of summaries, and of our own exported tables. A table is known by its columns."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Container
 from datetime import UTC, datetime
 from typing import Any
@@ -16,6 +17,7 @@ from summarization.models import Summary, System
 
 Reader = Callable[[b.Batch, str, Record, b.Options], None]
 NO_TABLE = "No header was found. A table of summaries needs the columns book and summary (or text)."
+NO_TABLE += " One of annotations needs book, quote and question."
 
 
 def kind_of(columns: set[str]) -> Reader | None:
@@ -142,11 +144,13 @@ def _text(row: Record, column: str) -> str:
 
 
 def _number(row: Record, column: str) -> int | None:
-    value = _text(row, column).strip()
-    if value.lower() in ("", "na", "nan", "null", "none"):
+    value = unicodedata.normalize("NFKC", _text(row, column)).strip()
+    if value.lower() in ("", "na", "n/a", "nan", "null", "none"):
         return None
+    if re.fullmatch(r"\d\.\d{1,15}E\+0?\d", value, re.IGNORECASE) and float(value).is_integer():
+        value = str(int(float(value)))
     # Offsets are whole, so three digits after a separator are thousands, and zeros after one are nothing.
-    match = re.fullmatch(r"([0-9]{1,9}|[1-9][0-9]{0,2}(?:[,.' \xa0\u202f][0-9]{3}){1,2})(?:[.,]00?)?", value)
+    match = re.fullmatch(r"([0-9]{1,9}|[1-9][0-9]{0,2}(?:[,.' ][0-9]{3}){1,2})(?:[.,]00?)?", value)
     if not match:
         raise Refused(f"“{column}” must be a whole number, not “{value[:40]}”.")
     return int(re.sub(r"\D", "", match[1]))
@@ -159,7 +163,7 @@ def _list(row: Record, column: str) -> list[str]:
 
 
 def _choice(row: Record, column: str, allowed: Container[str], default: str = "") -> str:
-    value = _text(row, column).strip().lower() or default
+    value = b.folded(_text(row, column)) or default
     if value not in allowed:
         raise Refused(f"“{value[:40]}” is not a known {column}.")
     return value

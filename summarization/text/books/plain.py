@@ -22,7 +22,7 @@ def read_text(key: str, data: bytes) -> list[ParsedBook]:
 
 def from_plain_text(key: str, text: str) -> ParsedBook:
     book = ParsedBook(key)
-    book.text = mend_wraps(strip_gutenberg(book, normalize(text)))
+    book.text = mend_wraps(strip_gutenberg(book, normalize(text).replace("\xa0", " ")))
     return book
 
 
