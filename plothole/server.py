@@ -11,6 +11,7 @@ from typing import Any
 
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
+from django.db import connection
 from waitress import create_server
 from waitress.task import ThreadedTaskDispatcher
 
@@ -32,8 +33,8 @@ class _Lanes(ThreadedTaskDispatcher):
         self.saves.set_thread_count(1)
 
     def add_task(self, channel: Any) -> None:
-        is_save = channel.requests and getattr(channel.requests[0], "path", "").endswith("/save/")
-        if is_save and settings.DATABASES["default"]["ENGINE"].endswith("sqlite3"):
+        path = getattr(channel.requests[0], "path", "")  # a request that could not be parsed has none
+        if path.endswith("/save/") and connection.vendor == "sqlite":
             self.saves.add_task(channel)
         else:
             super().add_task(channel)

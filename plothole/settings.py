@@ -1,5 +1,6 @@
 """Every variable read here is described in docs/deploying.md."""
 
+import gc
 from ipaddress import ip_address
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,9 @@ from zoneinfo import ZoneInfo
 from platformdirs import user_data_path
 
 from plothole import environment as env
+
+# Results and imports build long lists of small objects, which at the default the collector would walk again and again.
+gc.set_threshold(50_000)
 
 PACKAGE = Path(__file__).resolve().parent
 # A wheel holds templates and static files inside the package; a checkout holds them beside it.

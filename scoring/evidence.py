@@ -70,7 +70,9 @@ def filter_annotations(study: Study, filters: Mapping[str, str]) -> QuerySet[Ann
 def disagreements(study: Study, filters: Mapping[str, str]) -> Iterator[Disagreement]:
     narrowed = {"summary__system__name": filters["system"]} if filters.get("system") else {}
     error_type, side = filters.get("type"), filters.get("flagged_by")
-    for (_, who), comparison in judges_against_people(group(load_readings(study, **narrowed))).items():
+    for (_, who), comparison in judges_against_people(
+        group(load_readings(study, with_types=bool(error_type), **narrowed))
+    ).items():
         if filters.get("judge") in (None, "", who.rater):
             for person, judge in comparison.pairs:
                 by_person, by_judge = (r.flagged_as(error_type) if error_type else r.flagged for r in (person, judge))

@@ -74,7 +74,7 @@ def counted_tasks(study: Study) -> QuerySet[Task]:
 
 
 @snapshot()
-def load_readings(study: Study, **filters: object) -> list[Reading]:
+def load_readings(study: Study, *, with_types: bool = True, **filters: object) -> list[Reading]:
     """In order of system, book and rater. `filters` narrow the tasks."""
     tasks = counted_tasks(study).filter(**filters)
     raters = {pk: Who(source, name) for pk, source, name in study.raters.values_list("pk", "source", "name")}
@@ -87,9 +87,8 @@ def load_readings(study: Study, **filters: object) -> list[Reading]:
     annotations = Annotation.objects.filter(task__in=tasks, standing=Annotation.Standing.CURRENT)
     names = dict(study.error_types.values_list("pk", "name"))
     types = defaultdict(list)
-    for annotation, error_type in Label.objects.filter(annotation__task__in=tasks).values_list(
-        "annotation", "error_type"
-    ):
+    labels = Label.objects.filter(annotation__task__in=tasks) if with_types else Label.objects.none()
+    for annotation, error_type in labels.values_list("annotation", "error_type"):
         types[annotation].append(names[error_type])
     for pk, task, start, end, start_2, end_2 in annotations.values_list(
         "pk", "task", "start", "end", "start_2", "end_2"

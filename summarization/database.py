@@ -63,7 +63,7 @@ def patiently(action: Callable[[], T]) -> T:
             time.sleep(1)
 
 
-def select(model: type[M], sql: str, *parameters: object) -> M | None:
+def select(model: type[M], sql: str, *parameters: Any) -> M | None:
     """The first row of a query for all of a model's columns: `raw()`, less the set-up that it repeats on each call."""
     with connection.cursor() as cursor:
         cursor.execute(sql, parameters)

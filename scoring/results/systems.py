@@ -16,7 +16,7 @@ ALL_PAIRS_UP_TO = 3
 
 
 def figures(study: Study, choices: Mapping[str, str]) -> list[Figure]:
-    readings = load_readings(study)
+    readings = load_readings(study, with_types=False)
     groups = group(readings)
     return [
         _scores(study, groups, readings),

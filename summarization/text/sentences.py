@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from operator import itemgetter
 
 import sentencex
 
@@ -20,6 +21,7 @@ _BREAK = re.compile(
 )
 # sentencex takes these for abbreviations (Ill., No., Me.). In lower case and before a capital, they end a sentence.
 _NOT_ABBREVIATED = re.compile(r"\. (?:(?<= (?:me|no)\. )|(?<= (?:ill|art|may|ore|ark|arc|con|fig)\. ))(?=[A-Z])")
+_START, _END = itemgetter(0), itemgetter(1)
 _LETTER = re.compile(r"[^\W\d_]")
 
 
@@ -31,7 +33,7 @@ def split_sentences(text: str, language: str = "") -> list[Span]:
 
 def sentences_touched(sentences: Sequence[Sequence[int]], start: int, end: int) -> range:
     """Indexes of the sentences that share a character with the span."""
-    return range(bisect_right(sentences, start, key=lambda s: s[1]), bisect_left(sentences, end, key=lambda s: s[0]))
+    return range(bisect_right(sentences, start, key=_END), bisect_left(sentences, end, key=_START))
 
 
 def _blocks(text: str) -> Iterator[Span]:

@@ -178,3 +178,10 @@ def test_practice_shows_the_reference_after_submission(open_desk, study, admin, 
     desk.submit()
     expect(desk.page.locator(".note.reference")).to_contain_text("The reference question?")
     assert desk.lit("reference") == ["Zed"]
+
+
+def test_a_drag_near_the_foot_of_the_window_does_not_scroll_the_text_away(open_desk, task_on):
+    desk = open_desk(task_on("The keeper walks the shore. " * 50 + "Then came the flood. " + "It rains. " * 400))
+    desk.page.set_viewport_size({"width": 1440, "height": round(desk.middle_of("the flood")[1]) + 60})
+    desk.write_note("the flood", "Which flood?")
+    assert desk.saved_quotes() == ["the flood"]

@@ -2,6 +2,7 @@
 
 const WORDS = new Intl.Segmenter(undefined, { granularity: "word" });
 const CHARACTERS = new Intl.Segmenter(undefined, { granularity: "grapheme" });
+const TITLE = /^(King|Queen|Prince|Princess|Emperor|Empress|Lord|Lady|Sir|Captain|Aunt|Uncle|Mr|Mrs|Ms|Miss|Dr)$/;
 const PRIORITY = { active: 1, mention: 2, cursor: 3 };
 
 export class Passage {
@@ -72,7 +73,7 @@ export class Passage {
   /** Other places with the span's words. Of a longer span, each capitalized word is looked for by itself. */
   mentions(span) {
     const quote = this.quote(span);
-    const isCommon = (word) => this.text.includes(` ${word.toLowerCase()} `);
+    const isCommon = (word) => TITLE.test(word) || this.text.includes(` ${word.toLowerCase()} `);
     const names = (quote.match(/\p{Lu}[\p{L}\p{M}]+/gu) ?? []).filter((word) => !isCommon(word));
     const terms = (names.length ? names : [quote]).map((term) => term.replace(/[.*+?^${}()|[\]\\]/g, "\\$&"));
     // Scripts with capitals put spaces between words. In others, a name runs straight into what follows it.

@@ -51,7 +51,7 @@ function render() {
     $("asked").dataset.key = item.key;
     $("asked").textContent = item.question || "(No question was given.)";
     $("quotes").replaceChildren(...item.spans.map((span) => element("p", {}, element("q", {}, passage.quote(span)))));
-    const ends = item.spans.map((span, index) => element("button", { className: "plain", onclick: () => passage.reveal(span, $("panel")) }, `Show the ${["first", "second"][index]}`));
+    const ends = item.spans.map((span, index) => element("button", { className: "plain", onclick: () => passage.reveal(span, $("panel")) }, `Span ${index + 1}`));
     $("ends").replaceChildren(...(ends.length > 1 ? ends : []));
   }
   for (const button of verdictButtons) button.setAttribute("aria-pressed", button.value === verdict);
