@@ -2,6 +2,7 @@ import json
 import sqlite3
 import zipfile
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from django.apps import apps
@@ -82,3 +83,12 @@ def test_sqlite_is_copied_aside_before_a_migration(fresh, tmp_path):
     with closing(sqlite3.connect(copy)) as old:
         assert old.execute("SELECT key FROM summarization_book").fetchall() == [("a",)]
         assert not old.execute("SELECT name FROM sqlite_master WHERE name LIKE 'exchange%'").fetchall()
+
+
+@pytest.mark.parametrize(
+    "backup", sorted((Path(__file__).parent / "released").glob("*.zip")), ids=lambda path: path.name
+)
+def test_a_backup_in_a_released_format_restores_whole(site, backup):
+    site.run("restore", backup)
+    assert (len(site.export("annotations")), len(site.export("validations"))) == (25, 25)
+    assert [row["verdicts"] for row in site.export("precision", "--rater", "humans")] == [16]

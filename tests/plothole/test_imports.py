@@ -267,3 +267,9 @@ def test_a_second_version_of_a_file_without_ids_is_not_mixed_with_the_first(stud
 def test_a_folder_called_summaries_does_not_make_a_zip_the_release(empty):
     import_files(empty, {"a.zip": zipped({"summaries/my_own.json": '{"a": "One."}', "summaries/more.csv": CSV})})
     assert list(empty.systems.values_list("name", flat=True)) == ["more", "my_own"]
+
+
+def test_a_judges_unknown_type_is_dropped_and_named(study):
+    flags = {"one": {"Zed": {"questions": "Who?", "types": ["Salience.", "vibes"]}}, "two": None}
+    assert import_files(study, {"j.json": flags}, system="alpha-system").notes[0].endswith("dropped: vibes.")
+    assert rows_of(study, "annotations")[0]["types"] == ["salience"]

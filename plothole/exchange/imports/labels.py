@@ -35,7 +35,8 @@ def store_labels(batch: b.Batch, study: Study, summaries: dict[b.Of, Summary], a
             f"{count:,} annotations quote words that are not in their summary. They count, as unlocated."
         )
     if annotations.unknown_types:
-        batch.notes.append(f"{count:,} annotations quote words that are not in their summary. They still count.")
+        dropped = ", ".join(sorted(annotations.unknown_types))
+        batch.notes.append(f"A judge gave types that the study lacks, which were dropped: {dropped}.")
 
 
 def _store_readings(batch: b.Batch, tasks: Tasks) -> None:
