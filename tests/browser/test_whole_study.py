@@ -15,10 +15,12 @@ from tests.builders import annotate, note, read_csv
 def go(page, *links):
     for name in links:
         page.get_by_role("link", name=name, exact=True).first.click()
+        page.wait_for_load_state()
 
 
 def press(page, name):
     page.get_by_role("button", name=name, exact=True).click()
+    page.wait_for_load_state()
 
 
 @pytest.fixture

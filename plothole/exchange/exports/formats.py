@@ -10,6 +10,7 @@ from plothole.exchange.exports.table import Row
 from summarization.errors import Refused
 from summarization.text.cells import guard
 
+XLSX_AUTHOR = "Plothole"
 XLSX_CELL, XLSX_ROWS = 32_767, 1_048_575
 # Python's and JavaScript's line readers split at these, which JSON leaves as they are.
 _LINE_SEPARATORS = {0x85: "\\u0085", 0x2028: "\\u2028", 0x2029: "\\u2029"}
@@ -41,6 +42,7 @@ def write_xlsx(out: IO[bytes], columns: Sequence[str], rows: Iterable[Row]) -> N
     from xlsxwriter import Workbook
 
     with Workbook(out, {"constant_memory": True, "use_zip64": True}) as workbook:
+        workbook.set_properties({"author": XLSX_AUTHOR})
         sheet = workbook.add_worksheet()
         sheet.write_row(0, 0, columns, workbook.add_format({"bold": True}))
         sheet.freeze_panes(1, 0)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import Any
 
+from plothole.exchange.exports.formats import XLSX_AUTHOR
 from summarization.errors import Refused
 from summarization.text.archives import Archive
 from summarization.text.cells import unguard
@@ -43,13 +44,16 @@ def xlsx_records(data: bytes, is_header: IsHeader) -> Records | None:
 
     Archive(data)  # for its limits
     try:
-        sheets = load_workbook(io.BytesIO(data), read_only=True, data_only=True).worksheets
+        workbook = load_workbook(io.BytesIO(data), read_only=True, data_only=True)
+        sheets = workbook.worksheets
         found = [s for s in sheets if _find_header(list(islice(_sheet_rows(s), HEADER_WITHIN)), is_header) is not None]
         rows = list(islice(_sheet_rows(found[0]), MAX_ROWS + HEADER_WITHIN + 1)) if found else []
     except Exception as error:  # openpyxl lets many kinds escape from a damaged file
         raise Refused("The file is broken: it cannot be read as XLSX.") from error
     if len(found) > 1:
         raise Refused(f"The sheets {' and '.join(s.title for s in found)} each hold a table. Keep one in a file.")
+    if workbook.properties.creator != XLSX_AUTHOR:  # it may have begun as our CSV, whose cells are guarded
+        rows = [[unguard(cell) if isinstance(cell, str) else cell for cell in row] for row in rows]
     return _records(iter(rows), is_header) if found else None
 
 
