@@ -21,6 +21,7 @@ _BREAK = re.compile(
 )
 # sentencex takes these for abbreviations (Ill., No., Me.). In lower case and before a capital, they end a sentence.
 _NOT_ABBREVIATED = re.compile(r"\. (?:(?<= (?:me|no)\. )|(?<= (?:ill|art|may|ore|ark|arc|con|fig)\. ))(?=[A-Z])")
+_WIDE_SPACE = re.compile("[\x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]")
 _START, _END = itemgetter(0), itemgetter(1)
 _LETTER = re.compile(r"[^\W\d_]")
 
@@ -28,6 +29,8 @@ _LETTER = re.compile(r"[^\W\d_]")
 def split_sentences(text: str, language: str = "") -> list[Span]:
     """Half-open code point offsets of each sentence, without the white space around it."""
     code = language.split("-")[0].lower() or "en"
+    if not text.isascii():
+        text = _WIDE_SPACE.sub(" ", text)  # sentencex crashes on one between a capital and a full stop
     return [span for start, end in _blocks(text) for span in _split_block(text, start, end, code)]
 
 
@@ -54,24 +57,21 @@ def _blocks(text: str) -> Iterator[Span]:
 
 def _split_block(text: str, start: int, end: int, language: str) -> list[Span]:
     block = text[start:end]
-    if not block or block.isspace():
-        return []
-    spans: list[Span] = []
-    opened = position = 0
-    pieces = [piece.strip() for piece in sentencex.segment(language, block)]
+    pieces = sentencex.segment(language, block)  # joined, they are the block
     if _NOT_ABBREVIATED.search(block):
         pieces = [part for piece in pieces for part in _split_further(piece)]
+    spans: list[Span] = []
+    sentence = ""
     for piece in pieces:
-        found = block.find(piece, position)
-        if not piece or found < 0:
-            continue
-        position = found + len(piece)
+        sentence += piece
         # A piece without letters, such as a list's "1.", belongs to the sentence after it.
-        if _LETTER.search(piece):
-            spans.append((start + position - len(block[opened:position].lstrip()), start + position))
-            opened = position
-    if rest := block[opened:].strip():
-        last = start + len(block.rstrip())
+        if piece[:1].isalpha() or _LETTER.search(piece):
+            last = start + len(sentence.rstrip())
+            spans.append((last - len(sentence.strip()), last))
+            start += len(sentence)
+            sentence = ""
+    if rest := sentence.strip():
+        last = start + len(sentence.rstrip())
         spans.append((spans.pop()[0] if spans else last - len(rest), last))
     return spans
 
@@ -81,4 +81,4 @@ def _split_further(piece: str) -> list[str]:
     if '"' in piece or "“" in piece:
         return [piece]
     cuts = [0, *(match.end() for match in _NOT_ABBREVIATED.finditer(piece)), len(piece)]
-    return [piece[start:end].rstrip() for start, end in pairwise(cuts)]
+    return [piece[start:end] for start, end in pairwise(cuts)]

@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 from summarization.text.cleaning import normalize, normalized_offset
 from summarization.text.sentences import sentences_touched, split_sentences
 
-PROSE = st.lists(st.sampled_from([*'ab Z.?!“”"\n#-*1)🦊한。', " me. ", "\n\n"]) | st.characters(codec="utf-8")).map(
-    "".join
-)
+PROSE = st.lists(
+    st.sampled_from([*'ab Z.?!“”"\n#-*1)🦊한。\xa0\u3000', " me. ", "\n\n"]) | st.characters(codec="utf-8")
+).map("".join)
 
 
 @pytest.mark.parametrize(
@@ -23,6 +23,7 @@ PROSE = st.lists(st.sampled_from([*'ab Z.?!“”"\n#-*1)🦊한。', " me. ", "
         ("She left. She left.", ["She left.", "She left."]),
         ("He falls ill. She says no. It ends.", ["He falls ill.", "She says no.", "It ends."]),
         ("She walked all the way down to the harbour with\nTom and the dog.", None),
+        ("It was plan Z\xa0. She left.", ["It was plan Z\xa0.", "She left."]),
         ("그는 떠났다. 그녀는 남았다.", ["그는 떠났다.", "그녀는 남았다."]),
     ],
 )
