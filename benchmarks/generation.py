@@ -42,7 +42,8 @@ def main() -> None:
         run(parts, name="iu", method="incremental")
         report("IU on 32 books, slots busy", len(server.seen) * DELAY / _span(server), "slots", "there are", SLOTS)
 
-        server.delay = 0
+        # A longer book has more levels and so a lower limit for its chunks. These 150 tokens are within it.
+        server.delay, server.reply = 0, lambda seen: FILLER * 25
         books = [book], [add_book(ParsedBook("tenfold", "\n\n".join([text] * 10)))]
         short, long = (seconds(partial(run, chosen, name="time")) for chosen in books)
         report("HM on ten times the book, instant replies", long, "s", "the book once", short)

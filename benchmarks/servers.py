@@ -1,6 +1,7 @@
 """Plothole and its two peers behind one interface, each on its default server, on loopback, with telemetry off."""
 
 import http.client
+import io
 import json
 import os
 import re
@@ -12,6 +13,7 @@ from urllib.parse import urlencode
 
 import psutil
 from django.conf import settings
+from django.core.management import call_command
 
 from annotation.planning.annotating import AnnotationDesign
 from annotation.plans import apply_plan
@@ -95,13 +97,12 @@ class Plothole(Server):
         return [sys.executable, "-m", "plothole", "serve", "--port", self.port]
 
     def load(self, summaries: dict[str, str]) -> float:
-        """More may be loaded later. Returns the seconds that the import took, the command's start-up included."""
+        """More may be loaded later. Returns the seconds that the import took in a running process, like a peer's."""
         if not hasattr(self, "study"):
             self.users = [make_user(f"person{n}") for n in range(PEOPLE)]
             self.study = make_study(books=(), people=self.users)
         (self.folder / "system.json").write_text(json.dumps(summaries))
-        command = [sys.executable, "-m", "plothole", "add_summaries", self.folder / "system.json"]
-        taken = seconds(lambda: subprocess.run(command, check=True, capture_output=True))
+        taken = seconds(lambda: call_command("add_summaries", self.folder / "system.json", stdout=io.StringIO()))
         apply_plan(self.study, AnnotationDesign(), None)
         self.type_id = self.study.error_types.first().pk
         return taken

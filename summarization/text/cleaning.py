@@ -1,6 +1,7 @@
 """The one form in which text is stored."""
 
 import re
+from contextlib import suppress
 
 # PostgreSQL cannot hold NUL, UTF-8 cannot hold a lone surrogate, and browsers drop or replace both.
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
@@ -8,8 +9,9 @@ _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 def storable(text: str) -> str:
     """Replace what cannot be stored, character for character."""
-    if text.isascii() and "\0" not in text:
-        return text
+    with suppress(UnicodeEncodeError):
+        if b"\0" not in text.encode():  # much quicker than the search
+            return text
     return _UNSTORABLE.sub("\ufffd", text)
 
 
@@ -24,4 +26,4 @@ def normalized_offset(raw: str, offset: int) -> int:
 
 
 def _unify_line_ends(text: str) -> str:
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
