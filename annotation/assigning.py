@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 
 from django.db.models import QuerySet
 
-from annotation.boards import assignable, create_tasks, load_board, pieces_of
+from annotation.boards import assignable, create_tasks, load_board, pieces_of, settle_handed_back
 from annotation.desk.notes import rebuild_draft
 from annotation.events import Person, log
 from annotation.models import Annotation, Rater, Study, Task, Validation
@@ -30,6 +30,7 @@ def assign_books(study: Study, rater: Rater, book_ids: Collection[int], actor: P
                 board.add(a) for a in _checked(board, rater, [Assignment("annotate", rater.pk, p) for p in missing])
             ]
         _give(study, board, wanted)
+        settle_handed_back(study, wanted)
         if wanted:
             log(study, actor, "assigned", f"{_books(a.piece.book for a in wanted)} to {rater.real_name}")
     return len(wanted)

@@ -1,6 +1,6 @@
 """Between the database and the planners: reading a study's board, and storing assignments as tasks."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
@@ -88,3 +88,13 @@ def create_tasks(study: Study, board: Board, plan: Sequence[Assignment]) -> list
     if study.decoys:
         add_decoys(study, board, [(task, a) for task, a in zip(tasks, plan, strict=True) if a.annotations])
     return tasks
+
+
+def settle_handed_back(study: Study, plan: Sequence[Assignment]) -> None:
+    """Withdraw the handed-back tasks that the plan replaces. Moved or reopened, they would be done once too often."""
+    new = Counter((kind, frozenset({piece.id, other and other.id})) for kind, _, piece, other, _ in plan)
+    returned = study.tasks.filter(status=Task.Status.RETURNED).order_by("pk")
+    for pk, kind, *summaries in list(returned.values_list("pk", "kind", "summary", "other_summary")):
+        if new[work := (kind, frozenset(summaries))]:
+            new[work] -= 1
+            returned.filter(pk=pk).update(status=Task.Status.WITHDRAWN)

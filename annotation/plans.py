@@ -6,7 +6,15 @@ from dataclasses import asdict, dataclass, field
 
 from django.db.models import Sum
 
-from annotation.boards import assignable, create_tasks, load_board, load_marks, pieces_of, unopened_books
+from annotation.boards import (
+    assignable,
+    create_tasks,
+    load_board,
+    load_marks,
+    pieces_of,
+    settle_handed_back,
+    unopened_books,
+)
 from annotation.events import Person, log
 from annotation.models import Rater, Study, Task
 from annotation.planning.annotating import AnnotationDesign, plan_annotation
@@ -86,6 +94,7 @@ def apply_plan(
             study.standing_validation = asdict(design) if standing else None
             study.save(update_fields=["standing_validation"])
         create_tasks(study, plan.board, plan.assignments)
+        settle_handed_back(study, plan.assignments)
         if plan.assignments:
             log(study, actor, "assigned", f"{len(plan.assignments)} tasks to {plan.assignments[0].kind}, by plan")
     return len(plan.assignments)

@@ -130,6 +130,8 @@ def test_a_handed_back_task_is_shown_and_planned_for_someone_else(study, task, a
     assert "I know this book." in signed_in(admin).get("/studies/study/").text
     apply_plan(study, AnnotationDesign(), None)
     assert study.tasks.get(summary=task.summary, status="assigned").rater.user == second
+    assert "I know this book." not in signed_in(admin).get("/studies/study/").text
+    assert assigning.reopen_tasks(study, study.tasks.filter(pk=task.pk), None) == 0
 
 
 def test_contents_with_tasks_cannot_leave_the_study(study, task, admin):

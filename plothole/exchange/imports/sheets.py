@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import Any
@@ -21,6 +22,7 @@ Records = Iterator[tuple[str, Record | Refused]]  # with where each is, as in "r
 IsHeader = Callable[[set[str]], bool]
 
 csv.field_size_limit(MAX_FILE_BYTES)
+warnings.filterwarnings("ignore", module="openpyxl")  # it warns of styles and extensions, which we never read
 
 
 def column_name(cell: Any) -> str:
