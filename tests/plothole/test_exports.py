@@ -105,6 +105,17 @@ def test_libreoffice_reads_the_files_and_what_it_saves_imports_as_no_change(awkw
     assert not import_files(awkward, {"a.xlsx": from_csv}).added
 
 
+def test_what_r_saves_imports_as_no_change(study, task):
+    annotate(task, note(task, "Zed"))
+    table = pd.read_csv(io.BytesIO(exported(study, "annotations", "csv")))
+    assert not import_files(study, {"a.csv": table.to_csv(na_rep="NA")}).added
+
+
+def test_a_question_may_be_na(study, task):
+    annotate(task, note(task, "Zed", question="NA"))
+    assert not import_files(study, {"a.csv": exported(study, "annotations", "csv")}).added
+
+
 def test_every_table_comes_in_every_format_and_in_the_zip(full_study, researcher):
     client = signed_in(researcher)
     for name in PROMISED:

@@ -129,7 +129,7 @@ def test_an_export_edited_in_a_spreadsheet(study, task):
     validate(study.tasks.get(kind="validate"))
     table = exported(study, "annotations", "csv").decode()
     assert not import_files(
-        study, {"a.csv": table.replace(",", ";").replace("true", "TRUE").replace(";20;", ";2.0E+01;")}
+        study, {"a.csv": table.replace(",", ";").replace("TRUE", "true").replace(";20;", ";2.0E+01;")}
     ).added
     for old, new, message in (
         (",Zed,", ",Zod,", "row 2: The quote “Zod” does not match"),

@@ -72,5 +72,5 @@ def _joined(items: list[Any]) -> str:
     return "; ".join(map(str, items))
 
 
-_CSV_CELLS: dict[type, Any] = {str: guard, list: lambda items: guard(_joined(items)), bool: lambda b: str(b).lower()}
+_CSV_CELLS: dict[type, Any] = {str: guard, list: lambda items: guard(_joined(items)), bool: lambda b: str(b).upper()}
 WRITERS = {"csv": write_csv, "jsonl": write_jsonl, "xlsx": write_xlsx}

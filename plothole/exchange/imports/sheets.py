@@ -73,10 +73,12 @@ def _csv_rows(text: str, separator: str, *, strict: bool) -> Iterator[list[Any]]
     # People type a space after each separator. Our own exports do not, and there a quote may begin with one.
     spaced = f"{separator}quote{separator}" not in text[:2000]
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=spaced, strict=strict)
+    # R writes NA for an empty cell. People type it too, but not in two cells running.
+    from_r = f"{separator}NA{separator}NA{separator}" in text
     number = 1
     try:
         for row in reader:
-            yield [unguard(cell) for cell in row]
+            yield ["" if from_r and cell == "NA" else unguard(cell) for cell in row]
             number += 1
     except csv.Error:
         raise Refused(

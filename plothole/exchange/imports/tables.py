@@ -18,6 +18,7 @@ from summarization.models import Summary, System
 Reader = Callable[[b.Batch, str, Record, b.Options], None]
 NO_TABLE = "No header was found. A table of summaries needs the columns book and summary (or text)."
 NO_TABLE += " One of annotations needs book, quote and question."
+_MISSING = ("", "na", "n/a", "nan", "null", "none")
 
 
 def kind_of(columns: set[str]) -> Reader | None:
@@ -145,7 +146,7 @@ def _text(row: Record, column: str) -> str:
 
 def _number(row: Record, column: str) -> int | None:
     value = unicodedata.normalize("NFKC", _text(row, column)).strip()
-    if value.lower() in ("", "na", "n/a", "nan", "null", "none"):
+    if value.lower() in _MISSING:
         return None
     if re.fullmatch(r"\d\.\d{1,15}E\+0?\d", value, re.IGNORECASE) and float(value).is_integer():
         value = str(int(float(value)))
@@ -170,7 +171,7 @@ def _choice(row: Record, column: str, allowed: Container[str], default: str = ""
 
 
 def _time(row: Record, column: str) -> datetime | None:
-    if not (value := _text(row, column).strip()):
+    if (value := _text(row, column).strip()).lower() in _MISSING:
         return None
     try:
         moment = datetime.fromisoformat(value)
