@@ -7,6 +7,7 @@ from annotation.models import ErrorType, Rater, Study
 from annotation.planning.annotating import AnnotationDesign
 from annotation.planning.reviewing import ComparisonDesign, ValidationDesign
 from summarization.models import System
+from summarization.text.cleaning import normalize
 
 MAX_ERROR_TYPES = 30
 
@@ -25,6 +26,11 @@ class NewStudyForm(SystemsForm):
     field_order = ["name"]
 
 
+class LinesField(forms.CharField):
+    def to_python(self, value: Any) -> str:
+        return normalize(super().to_python(value) or "")  # browsers send CRLF, which is no change
+
+
 class StudySettingsForm(forms.ModelForm):
     class Meta:
         model = Study
@@ -40,6 +46,7 @@ class StudySettingsForm(forms.ModelForm):
             "credit",
         ]
         widgets = {"credit": forms.Textarea({"rows": 2}), "grouping": forms.RadioSelect}
+        field_classes = {"guidelines": LinesField, "credit": LinesField}
 
 
 class ErrorTypeForm(forms.ModelForm):

@@ -147,6 +147,8 @@ def checklist(study: Study) -> list[Stage]:
     totals = {row["kind"]: row for row in totals_by_kind(study)}
     annotating = people_tasks(study).filter(kind=Task.Kind.ANNOTATE, status__in=Task.LIVE).values("summary")
     finished = bool(totals) and all(row["done"] == row["total"] for row in totals.values())
+    judged = study.raters.filter(source=Rater.Source.JUDGE).exists()
+    validating = "validate" in totals or study.standing_validation is not None
     return [
         Stage("Choose the systems and books", study.summaries.exists(), "study-contents"),
         Stage("Add annotators", study.members.exists(), "study-people"),
@@ -156,9 +158,8 @@ def checklist(study: Study) -> list[Stage]:
             "study-assign",
         ),
         Stage("Open the study", study.status != Study.Status.DRAFT, ""),
-        Stage(
-            "Plan cross-validation", "validate" in totals or study.standing_validation is not None, "plan-validation"
-        ),
+        *([Stage("Run a judge, if you want one", judged, "")] if judged or not validating else []),
+        Stage("Plan cross-validation", validating, "plan-validation"),
         Stage("Wait for the work to come in", finished, "study-tasks"),
         Stage("Close the study", study.status == Study.Status.CLOSED, ""),
     ]

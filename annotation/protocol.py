@@ -57,8 +57,7 @@ Read the summary as someone who has not read the book and wants to follow the st
 - When the problem lies between two places, such as a contradiction or a repetition, mark both as one pair.
 - Pick every type that fits.
 - A summary leaves things out by nature. Wanting to know more is not confusion.
-- If nothing confuses you, say so. That is as useful as a long list.
-"""
+- If nothing confuses you, say so. That is as useful as a long list."""
 
 # A comparison's free-text notes. A is the summary on the left.
 REMARKS = {

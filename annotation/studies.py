@@ -78,6 +78,22 @@ def set_status(study: Study, status: str, actor: Person) -> None:
     log(study, actor, "set status", status)
 
 
+def holds_work(study: Study) -> bool:
+    opened = study.tasks.exclude(status=Task.Status.ASSIGNED)
+    return opened.exists() or study.raters.filter(source=Rater.Source.JUDGE).exists()
+
+
+def delete_study(study: Study, actor: Person) -> None:
+    """For one that was made by mistake. Its books and summaries stay."""
+    with locked(study):
+        if holds_work(study):
+            raise Refused("This study holds people’s or a judge’s work, so it stays. You can close it.")
+        study.tasks.all().delete()
+        study.raters.all().delete()
+        study.delete()
+        log(None, actor, "deleted study", study.name)
+
+
 def choose_systems(study: Study, systems: Iterable[System]) -> None:
     with locked(study):
         study.systems.set(systems)

@@ -6,6 +6,7 @@ study_patterns = [
     path("", studies.overview, name="study"),
     path("settings/", studies.study_settings, name="study-settings"),
     path("status/", studies.study_status, name="study-status"),
+    path("delete/", studies.study_delete, name="study-delete"),
     path("contents/", studies.contents, name="study-contents"),
     path("types/new/", studies.error_type_edit, name="error-type-new"),
     path("types/<int:pk>/", studies.error_type_edit, name="error-type"),
@@ -20,6 +21,7 @@ study_patterns = [
     path("assign/comparison/", assignments.plan, {"what": "comparison"}, name="plan-comparison"),
     path("assign/grid/", assignments.grid, name="study-grid"),
     path("tasks/", assignments.task_list, name="study-tasks"),
+    path("tasks/<int:pk>/", assignments.submitted_task, name="study-task"),
 ]
 
 urlpatterns = [

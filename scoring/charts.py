@@ -2,15 +2,18 @@
 
 import math
 from dataclasses import dataclass
+from itertools import cycle
 from typing import Any, NamedTuple
 
 from django.template.loader import render_to_string
 from django.utils.safestring import SafeString
 
+from scoring.readings import PEOPLE
 from scoring.stats.intervals import Estimate
 
 # From Okabe and Ito's colour-blind safe set, those that hold up on white and on black. Every mark has a label too.
-COLOURS = ("#1f83c3", "#d55e00", "#009e73", "#c0669a", "#b58500", "#7f7f7f")
+PEOPLES_COLOURS = ("#1f83c3", "#56b4e9")
+OTHER_COLOURS = ("#d55e00", "#b58500", "#009e73", "#c0669a", "#7f7f7f")
 PLOT_LEFT, PLOT_RIGHT = 38.0, 88.0
 LINE = 20
 MAX_LABEL = 21
@@ -62,21 +65,25 @@ class DotChart:
             return None
         values = [value for dot in dots for value in dot.estimate[:3] if value is not None]
         scale = Scale.covering([*values, *self.shows])
-        series = list(dict.fromkeys(dot.series for dot in dots))
+        colours = _colours(dots)
+        bands = [[6, 0]]  # grid lines, which stop short of each heading
         rows: list[dict[str, Any]] = []
         y, heading = 0, ""
         for group, name, (value, low, high, _) in dots:
             if group != heading:
                 y, heading = y + LINE + 4 * bool(y), group
                 rows.append({"y": y, "heading": group})
+                bands.append([y + LINE // 2, 0])
             y += LINE
+            bands[-1][1] = y + LINE // 2
             x, left, right = (v if v is None else scale.place(v, PLOT_LEFT, PLOT_RIGHT) for v in (value, low, high))
-            colour = COLOURS[series.index(name) % len(COLOURS) if group else 0]
+            colour = colours[name]
             label = name if len(name) <= MAX_LABEL else f"{name[:9]}…{name[-11:]}"
             text = f"{value:.{self.digits}f}"
             rows.append({"y": y, "label": label, "x": x, "left": left, "right": right, "colour": colour, "text": text})
         ticks = [(scale.place(tick, PLOT_LEFT, PLOT_RIGHT), f"{tick:g}") for tick in scale.ticks]
-        return _draw("dots", title, credit, y + 58, rows=rows, ticks=ticks, bottom=y + 10, axis=self.axis)
+        bands = [band for band in bands if band[1]]
+        return _draw("dots", title, credit, y + 58, rows=rows, ticks=ticks, bands=bands, bottom=y + 10, axis=self.axis)
 
 
 @dataclass
@@ -97,7 +104,16 @@ class Scatter:
 
         points = [(*place(point.x, point.y), point.label) for point in self.points]
         ticks = [(*place(tick, tick), f"{tick:g}") for tick in scale.ticks]
-        return _draw("scatter", title, credit, 378, points=points, ticks=ticks, chart=self, colour=COLOURS[0])
+        return _draw("scatter", title, credit, 378, points=points, ticks=ticks, chart=self, colour=PEOPLES_COLOURS[0])
+
+
+def _colours(dots: list[Dot]) -> dict[str, str]:
+    """People are blue in every chart. A plain list with no people in it needs only one colour."""
+    series = list(dict.fromkeys(dot.series for dot in dots))
+    people = [name for name in series if name.startswith(PEOPLE.label)]
+    others = [name for name in series if name not in people]
+    palette = OTHER_COLOURS if people or dots[0].group else PEOPLES_COLOURS[:1]
+    return dict(zip(people, cycle(PEOPLES_COLOURS))) | dict(zip(others, cycle(palette)))
 
 
 def _draw(kind: str, title: str, credit: str, height: int, **geometry: Any) -> SafeString:

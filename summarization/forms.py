@@ -19,7 +19,7 @@ def budget_field() -> forms.FloatField:
         label="Budget in $",
         required=False,
         min_value=0,
-        help_text="For each run. It stops before a call that could pass this, and can be resumed.",
+        help_text="For each system, with what it has spent before. The run stops before a call that could pass this.",
     )
 
 
@@ -63,10 +63,13 @@ class BudgetForm(forms.Form):
     budget = budget_field()
 
 
+class BooksField(forms.ModelMultipleChoiceField):
+    def label_from_instance(self, book: Any) -> str:
+        return f"{book} (sample)" if book.is_sample else str(book)
+
+
 class SummarizeForm(forms.Form):
-    books = forms.ModelMultipleChoiceField(
-        Book.objects.filter(content__isnull=False), widget=forms.CheckboxSelectMultiple
-    )
+    books = BooksField(Book.objects.filter(content__isnull=False), widget=forms.CheckboxSelectMultiple)
     methods = forms.MultipleChoiceField(
         choices=System.Method.choices, initial=System.Method.values, widget=forms.CheckboxSelectMultiple
     )

@@ -16,7 +16,7 @@ class TracedStep:
     cost: float | None
     mentions: int = 0
     first_mention: str = ""  # the sentence in which a reader would meet the name
-    lost: bool = False  # a step that fed this one had the name, and this one does not
+    lost: bool = False  # what went into this step had the name, and its text does not
 
 
 def calls_of(summary: Summary) -> QuerySet[Call]:
@@ -29,11 +29,14 @@ def trace(summary: Summary, name: str = "") -> list[TracedStep]:
     traced = {step.name: TracedStep(step, *spending.get(step.name, (0, None))) for step in summary.steps.all()}
     if name:
         pattern = re.compile(re.escape(name), re.IGNORECASE)
+        read_it = set(calls_of(summary).filter(request__icontains=name).values_list("step", flat=True))
         for row in traced.values():
             text = row.step.text
             found = list(pattern.finditer(text))
             row.mentions = len(found)
-            row.lost = not found and any(traced[source].mentions for source in row.step.sources if source in traced)
+            in_sources = any(traced[source].mentions for source in row.step.sources if source in traced)
+            # Steps on the lowest level read the book too. A merge's request holds background, which is no loss.
+            row.lost = not found and (in_sources or (row.step.level == 0 and row.step.name in read_it))
             if found:
                 sentences = split_sentences(text)
                 start, end = sentences[sentences_touched(sentences, *found[0].span())[0]]

@@ -18,6 +18,7 @@ class Pile:
     left: int
     done: int
     waits_for_practice: bool
+    is_closed: bool
 
 
 def tasks_of(user: Person) -> QuerySet[Task]:
@@ -48,8 +49,9 @@ def next_task(user: Person, study: str = "", kind: str = "") -> Task | None:
 def piles_of(user: Person) -> Iterator[Pile]:
     rows = (
         tasks_of(user)
-        .filter(status__in=Task.LIVE, study__status=Study.Status.OPEN)
-        .values("study__name", "study__slug", "kind", "purpose", "rater", "study__require_practice")
+        .filter(status__in=Task.LIVE)
+        .exclude(study__status=Study.Status.DRAFT)
+        .values("study__name", "study__slug", "study__status", "kind", "purpose", "rater", "study__require_practice")
         .annotate(left=Count("pk", filter=Q(status__in=Task.UNFINISHED)), total=Count("pk"))
         .order_by("study__name", "purpose", "kind")
     )
@@ -64,6 +66,7 @@ def piles_of(user: Person) -> Iterator[Pile]:
             row["left"],
             row["total"] - row["left"],
             waits,
+            row["study__status"] == Study.Status.CLOSED,
         )
 
 

@@ -59,7 +59,8 @@ def plan_validation(
         if max(lacking.values()) > 0:
             short.append((piece.book, max(lacking.values())))
     if short and not partial:
-        raise Refused(_explain(board, short, "validator"))
+        some = "To assign the rest now, tick “Keep planning as submissions arrive”."
+        raise Refused(f"{_explain(board, short, 'validator', design.validators)} {some}")
     return plan
 
 
@@ -81,18 +82,19 @@ def plan_comparison(board: Board, pieces: Sequence[Piece], design: ComparisonDes
         if len(able) < lacking:
             short.append((book, lacking - len(able)))
     if short:
-        raise Refused(_explain(board, short, "rater"))
+        raise Refused(_explain(board, short, "rater", design.raters))
     return plan
 
 
-def _explain(board: Board, short: list[tuple[str, int]], role: str) -> str:
+def _explain(board: Board, short: list[tuple[str, int]], role: str, wanted: int) -> str:
     book, more = max(short, key=lambda shortage: shortage[1])
     if board.rules.small_team:
         rule, remedy = "their own work, or a book that they have yet to submit", "wait for submissions"
     else:
-        rule, remedy = "a book that they annotate", "turn on “Small team” in the study’s settings"
-    others = f", and {len(short) - 1} other summaries lack some too" if len(short) > 1 else ""
+        rule, remedy = "a book that they annotate or began to", "turn on “Small team” in the study’s settings"
+    others = f" ({len(short)} tasks are short in all)" if len(short) > 1 else ""
+    fewer = f" ask for fewer {role}s," if wanted > more else ""
     return (
         f"“{book}” lacks {more} {role}{'s' * (more > 1)}{others}: nobody may be given {rule}. "
-        f"Add {more} more to the study, ask for fewer {role}s, or {remedy}."
+        f"Add {more} more to the study,{fewer} or {remedy}."
     )

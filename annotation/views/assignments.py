@@ -1,17 +1,19 @@
 import re
+from typing import Any
 
 from django.contrib import messages
 from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import get_object_or_404, redirect, render
 
 from annotation import assigning, progress
 from annotation.boards import assignable
 from annotation.forms import AnnotationPlanForm, ComparisonPlanForm, PersonForm, ValidationPlanForm
 from annotation.grid import Pair, change_grid, grid_rows
-from annotation.models import Rater, Study, Task
+from annotation.models import Annotation, Rater, Study, Task
 from annotation.planning.annotating import AnnotationDesign
 from annotation.plans import apply_plan, draw_up
+from annotation.protocol import REMARKS
 from annotation.views.access import study_page
 from summarization.access import MANAGE
 from summarization.errors import Refused
@@ -37,11 +39,13 @@ TASK_FILTERS = {
 @study_page(MANAGE)
 def plan(request: HttpRequest, study: Study, what: str) -> HttpResponse:
     last = AnnotationDesign(**study.annotation_design)
-    initial = {
+    initial: dict[str, Any] = {
         "grouping": study.grouping,
         "per_summary": last.per_summary,
         "double_share": round(last.double_share * 100),
     }
+    if what == "validation":
+        initial = {"judges": study.raters.filter(source=Rater.Source.JUDGE)}
     if what == "validation" and (design := study.standing_validation):
         initial = design | {"share": round(design["share"] * 100), "standing": True}
     form = PLAN_FORMS[what](study, posted(request), initial=initial)
@@ -67,17 +71,15 @@ def grid(request: HttpRequest, study: Study) -> HttpResponse:
     books = search(request, Book.objects.filter(pk__in=assignable(study).values("book")), "key", "title")
     if request.method == "POST":
         with refusals_as_messages(request):
+            # Only what this admin changed, so that a page left open undoes nobody else's work.
+            before, after = _cells(request, "was"), _cells(request, "cell")
+            give, take = after - before, before - after
             if "bulk" in request.POST:
                 ids = (
                     books.values_list("pk", flat=True) if "everything" in request.POST else chosen_ids(request, "book")
                 )
                 rater = _chosen_person(request, study)
-                pairs: set[Pair] = {(rater.pk, book) for book in ids}
-                give, take = (pairs, set()) if request.POST["bulk"] == "assign" else (set(), pairs)
-            else:
-                # Only what this admin changed, so that a page left open undoes nobody else's work.
-                before, after = _cells(request, "was"), _cells(request, "cell")
-                give, take = after - before, before - after
+                (give if request.POST["bulk"] == "assign" else take).update((rater.pk, book) for book in ids)
             given, taken = change_grid(study, give, take, request.user)
             messages.success(request, f"Tasks assigned: {given}. Taken back: {taken}.")
         return redirect(request.get_full_path())
@@ -107,12 +109,13 @@ def task_list(request: HttpRequest, study: Study) -> HttpResponse:
         with refusals_as_messages(request):
             if action == "move":
                 count = assigning.move_tasks(study, chosen, _chosen_person(request, study), request.user)
-                messages.success(request, f"Unfinished tasks moved: {count}.")
+                _report(request, count, "Tasks moved", "Tick unfinished tasks of other people to move them.")
             elif action == "withdraw":
                 count = assigning.withdraw_tasks(study, chosen, request.user)
-                messages.success(request, f"Unfinished tasks taken back: {count}.")
+                _report(request, count, "Tasks taken back", "Tick unfinished tasks to take them back.")
             elif action == "reopen":
-                messages.success(request, f"Tasks reopened: {assigning.reopen_tasks(study, chosen, request.user)}.")
+                count = assigning.reopen_tasks(study, chosen, request.user)
+                _report(request, count, "Tasks reopened", "Tick submitted or handed-back tasks to reopen them.")
         return redirect(request.get_full_path())
     rows = tasks.select_related("rater__user", "summary__book", "summary__system").defer("draft", "summary__text")
     context = {
@@ -124,6 +127,27 @@ def task_list(request: HttpRequest, study: Study) -> HttpResponse:
         "raters": study.raters.filter(source=Rater.Source.HUMAN).select_related("user"),
     }
     return render(request, "annotation/tasks.html", context)
+
+
+@study_page(MANAGE)
+def submitted_task(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
+    task = get_object_or_404(progress.people_tasks(study), pk=pk, status=Task.Status.SUBMITTED)
+    annotations = task.annotations.filter(standing=Annotation.Standing.CURRENT)
+    context = {
+        "study": study,
+        "task": task,
+        "annotations": annotations.prefetch_related("types").order_by("start", "pk"),
+        "validations": task.validations.exclude(verdict="").select_related("annotation").order_by("annotation__start"),
+        "remarks": [(label, task.remarks[key]) for key, label in REMARKS.items() if key in task.remarks],
+    }
+    return render(request, "annotation/task.html", context)
+
+
+def _report(request: HttpRequest, count: int, done: str, hint: str) -> None:
+    if count:
+        messages.success(request, f"{done}: {count}.")
+    else:
+        messages.warning(request, f"Nothing changed. {hint}")
 
 
 def _chosen_person(request: HttpRequest, study: Study) -> Rater:

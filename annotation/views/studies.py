@@ -47,7 +47,9 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
         "study": study,
         "totals": progress.totals_by_kind(study),
         "stuck": [person for person in people if person.stuck],
-        "voiced": voiced.select_related("rater__user", "summary__book").defer("draft").order_by("-touched_at")[:8],
+        "voiced": voiced.select_related("rater__user", "summary__book", "summary__system")
+        .defer("draft")
+        .order_by("-touched_at")[:8],
         "stages": stages,
         "next_stage": next((stage for stage in stages if not stage.done), None),
     }
@@ -65,7 +67,17 @@ def study_settings(request: HttpRequest, study: Study) -> HttpResponse:
         messages.success(request, "Saved.")
         return redirect("study-settings", study.slug)
     types = study.error_types.annotate(uses=Count("labels")).order_by("pk")
-    return render(request, "annotation/settings.html", {"study": study, "form": form, "types": types})
+    context = {"study": study, "form": form, "types": types, "can_delete": not studies.holds_work(study)}
+    return render(request, "annotation/settings.html", context)
+
+
+@study_page(MANAGE)
+@require_POST
+def study_delete(request: HttpRequest, study: Study) -> HttpResponse:
+    with refusals_as_messages(request):
+        studies.delete_study(study, request.user)
+        messages.success(request, f"“{study}” is deleted.")
+    return redirect("studies")
 
 
 @study_page(MANAGE)

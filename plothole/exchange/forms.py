@@ -13,7 +13,9 @@ from summarization.web import FilesField
 
 class ExportForm(forms.Form):
     table = forms.ChoiceField(choices=[(name, name) for name in EXPORTS])
-    format = forms.ChoiceField(choices=[(kind, kind) for kind in WRITERS], required=False)
+    format = forms.ChoiceField(
+        choices=[(kind, kind.upper().replace("JSONL", "JSON Lines")) for kind in WRITERS], required=False
+    )
     names = forms.BooleanField(label="Real names in place of pseudonyms", required=False)
 
     def __init__(self, study: Study, *args: Any, **kwargs: Any) -> None:
@@ -50,7 +52,12 @@ class ImportForm(forms.Form):
         to_field_name="slug",
         empty_label="A new study",
     )
-    new_study = forms.CharField(label="Name of the new study", required=False, max_length=200, initial="Main study")
+    new_study = forms.CharField(
+        label="Name of the new study",
+        required=False,
+        max_length=200,
+        help_text="If empty, it is the name in Plothole’s zip, or “Main study”.",
+    )
     rater = forms.CharField(required=False, max_length=100, help_text="For labels that do not say whose they are.")
     missing_books = forms.ChoiceField(
         label="Books missing from a judge’s file",

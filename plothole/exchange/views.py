@@ -94,12 +94,15 @@ def import_page(request: HttpRequest) -> HttpResponse:
             context["files"] = names = ", ".join(name for name, _ in files)
             study = data["study"] or draft_study(data["new_study"] or "Main study")
             batch, confirmed = read_files(files, form.options()), "confirm" in request.POST and not fresh
+            if data["new_study"]:
+                batch.study.pop("name", None)
             report = load(batch, study, names, request.user, preview=not confirmed)
             if confirmed:
                 uploads.discard(kept)
                 messages.success(request, " ".join([f"Imported {report}.", *report.notes]))
                 return redirect(study)
-            context |= {"report": report, "summaries": batch.summaries[:5], "annotations": batch.annotations[:5]}
+            context |= {"report": report, "into": study.name, "is_new": not data["study"]}
+            context |= {"summaries": batch.summaries[:5], "annotations": batch.annotations[:5]}
     return render(request, "exchange/import.html", context)
 
 

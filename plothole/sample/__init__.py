@@ -47,7 +47,7 @@ def add_sample_once() -> None:
         newcomers = User.objects.filter(username=ANNOTATOR) | User.objects.filter(is_admin=True, is_annotator=True)
         add_members(study, newcomers, None)
         _hand_out_tasks(study)
-        log(None, None, _ADDED, study.slug)
+        log(None, None, _ADDED, "")
 
 
 def sample_annotator() -> User | None:

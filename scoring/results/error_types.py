@@ -32,7 +32,8 @@ def _by_method(study: Study, groups: Groups, names: list[str]) -> Figure:
     figure = Figure(
         "Error types by method",
         "How often each type was given per 100 sentences, for hierarchical merging (HM) and incremental updating (IU), "
-        "on the systems that people read, if any. An annotation with two types counts under both.",
+        "on the systems that people read, if any. An annotation with two types counts under both. "
+        "A system whose method is unknown stands under its own name.",
         ["Type", "Method", "Rater", "Count", "Sentences", Column("Per 100 sentences", 2)],
         "No work has been submitted. Types appear when an annotator submits a summary or a judge has read one.",
         chart=chart,

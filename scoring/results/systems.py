@@ -30,10 +30,10 @@ def _scores(study: Study, groups: Groups, readings: list[Reading]) -> Figure:
     chart = DotChart([], "Score (higher is more coherent)")
     figure = Figure(
         "Scores by system",
-        "A score is the share of a summary’s sentences that confuse nobody, averaged over summaries; a judge’s is "
-        "BooookScore. The paper’s rule for people counts annotations instead. Precision is the share of the "
-        f"annotations that validators upheld. Intervals are 95%. With fewer than {FEWEST_BOOKS} books, or none that "
-        "differ, there is too little data for one.",
+        "A score is the share of a summary’s sentences that its reader did not mark, averaged over summaries; a "
+        "judge’s is BooookScore. The paper’s rule for people counts annotations instead. Precision is the share of "
+        f"the annotations that validators upheld. Intervals are 95%. With fewer than {FEWEST_BOOKS} books, or none "
+        "that differ, there is too little data for one.",
         ["System", "Rater", "Summaries", "Score", "Paper’s rule", "Precision", "Verdicts"],
         "No work has been submitted. Scores appear when an annotator submits a summary or a judge has read one.",
         chart=chart,

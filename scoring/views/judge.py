@@ -11,7 +11,7 @@ from scoring.judges import define_judge
 from scoring.judging import estimate_judging, prepare_judging
 from summarization.access import RESEARCH
 from summarization.models import Provider
-from summarization.runs.control import describe_workload
+from summarization.runs.control import describe_workloads
 from summarization.tasks import enqueue
 from summarization.web import posted, refusals_on
 
@@ -24,7 +24,7 @@ def judge(request: HttpRequest, study: Study) -> HttpResponse:
         with refusals_on(form):
             endpoint, systems = form.cleaned_data["provider"].endpoint, form.cleaned_data["systems"]
             definition = define_judge(study, endpoint.model, form.options())
-            estimates = [(s, describe_workload(estimate_judging(definition, s, endpoint), endpoint)) for s in systems]
+            estimates = describe_workloads([(s, estimate_judging(definition, s, endpoint), endpoint) for s in systems])
             if "start" in request.POST:
                 with transaction.atomic():
                     for system in systems:

@@ -2,10 +2,16 @@
 
 const MAX_UPLOAD = 200 * 1024 * 1024;
 
+let unsaved = null; // a form marked data-guarded that has been typed in
+
 document.addEventListener("submit", (event) => {
   const question = event.submitter?.dataset.confirm;
   if (question && !confirm(question)) event.preventDefault();
+  else if (event.target === unsaved) unsaved = null;
 });
+
+document.addEventListener("input", ({ target }) => (unsaved = target.closest("form[data-guarded]") ?? unsaved));
+addEventListener("beforeunload", (event) => unsaved && event.preventDefault());
 
 document.addEventListener("change", ({ target }) => {
   if (target.dataset.selects) {

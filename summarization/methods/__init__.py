@@ -24,7 +24,7 @@ def prompts_needed(method: str, *, clean_up: bool) -> list[str]:
 
 def check_recipe(method: str, recipe: Recipe) -> None:
     if recipe.chunk_size < SMALLEST_CHUNK:
-        raise Refused(f"The chunk size must be at least {SMALLEST_CHUNK} tokens.")
+        raise Refused(f"The chunk size must be at least {SMALLEST_CHUNK} tokens, not {recipe.chunk_size}.")
     if recipe.summary_tokens < SHORTEST_SUMMARY:
         raise Refused(f"The summary limit must be at least {SHORTEST_SUMMARY} tokens.")
     for name, template in recipe.prompts.items():

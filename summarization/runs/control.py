@@ -1,6 +1,7 @@
 """Setting a run up, and what people do to one."""
 
 from dataclasses import asdict
+from functools import reduce
 from typing import Any
 
 from django.db.models.functions import Now
@@ -53,8 +54,20 @@ def cancel_run(run: Run) -> None:
 
 
 def describe_workload(workload: Workload, endpoint: Endpoint) -> str:
-    cost = endpoint.price(workload.input_tokens, workload.output_tokens)
+    return _describe([(workload, endpoint)])
+
+
+def describe_workloads(estimates: list[tuple[System, Workload, Endpoint]]) -> list[tuple[str, str]]:
+    """A line for each system and, if there are several, one for all."""
+    lines = [(system.name, describe_workload(workload, endpoint)) for system, workload, endpoint in estimates]
+    return lines + [("In all", _describe([estimate[1:] for estimate in estimates]))] * (len(lines) > 1)
+
+
+def _describe(parts: list[tuple[Workload, Endpoint]]) -> str:
+    total = reduce(Workload.plus, (workload for workload, _ in parts))
+    costs = [endpoint.price(workload.input_tokens, workload.output_tokens) for workload, endpoint in parts]
+    cost = "cost unknown, as no prices are set" if None in costs else f"cost about ${sum(filter(None, costs)):,.2f}"
     return (
-        f"About {workload.calls:,} calls, {workload.input_tokens:,} input tokens and {workload.output_tokens:,} "
-        f"output tokens; " + ("cost unknown, as no prices are set." if cost is None else f"cost about ${cost:,.2f}.")
+        f"About {total.calls:,} calls, {total.input_tokens:,} input tokens and {total.output_tokens:,} "
+        f"output tokens; {cost}."
     )

@@ -9,7 +9,7 @@ from django_htmx.http import HttpResponseClientRefresh
 from summarization.access import RESEARCH, allow
 from summarization.forms import BudgetForm, SummarizeForm
 from summarization.models import Book, Provider, Run
-from summarization.runs.control import cancel_run, describe_workload, set_budget
+from summarization.runs.control import cancel_run, describe_workloads, set_budget
 from summarization.summarizing import estimate_summaries, prepare_summaries
 from summarization.tasks import enqueue
 from summarization.web import paginate, posted, query, refusals_on, search
@@ -37,7 +37,7 @@ def summarize(request: HttpRequest) -> HttpResponse:
                         enqueue(prepare_summaries(system, picked, endpoint, form.cleaned_data["budget"]))
                 return redirect("runs")
             workloads = estimate_summaries([system for system, _ in systems], picked)
-            estimates = [(s, describe_workload(w, e)) for (s, e), w in zip(systems, workloads, strict=True)]
+            estimates = describe_workloads([(s, w, e) for (s, e), w in zip(systems, workloads, strict=True)])
     context = {
         "form": form,
         "estimates": estimates,

@@ -31,7 +31,11 @@ def system_detail(request: HttpRequest, pk: int) -> HttpResponse:
     summaries = search(
         request, system.summaries.select_related("book").order_by("book__key"), "book__key", "book__title"
     )
-    settings = {name.replace("_", " "): value for name, value in system.settings.items() if value is not None}
+    settings = {
+        name.replace("_", " "): value
+        for name, value in system.settings.items()
+        if value is not None and value is not False
+    }
     context = {"system": system, "settings": settings, "page": paginate(request, summaries)}
     return render(request, "summarization/system.html", context)
 
@@ -42,6 +46,7 @@ def summary_detail(request: HttpRequest, pk: int) -> HttpResponse:
     steps = trace(summary, query(request))
     levels = [list(row) for _, row in groupby(steps, key=lambda traced: traced.step.level)]
     context = {"summary": summary, "steps": steps, "levels": levels[::-1], "name": query(request)}
+    context["has_name"] = any(traced.mentions or traced.lost for traced in steps)
     return render(request, "summarization/summary.html", context)
 
 

@@ -60,7 +60,7 @@ def test_someone_stops_at_three_of_ten_and_someone_finished_gets_more(first, sec
     Desk(tasks[3]).save("comment", "Half a thought")
     assert "All done" in signed_in(second).get("/tasks/").text
     move = {"action": "move", "everything": "on", "person": study.raters.get(user=second).pk}
-    assert "moved: 7" in signed_in(admin).post("/studies/study/tasks/?rater=annotator-1", move, follow=True).text
+    assert "Tasks moved: 7" in signed_in(admin).post("/studies/study/tasks/?rater=annotator-1", move, follow=True).text
     home = signed_in(second).get("/tasks/")
     assert ("All done" in home.text, home.context["piles"][0].left) == (False, 7)
     assert Task.objects.filter(pk=tasks[3].pk, status="withdrawn", comment="Half a thought").exists()
@@ -78,8 +78,9 @@ def test_the_grid_saves_only_what_was_changed(study, admin, first, second):
     client = signed_in(admin)
     client.post("/studies/study/assign/grid/", {"was": f"{a}:{one}", "cell": f"{a}:{two}"})
     assert set(study.tasks.values_list("rater", "summary__book")) == {(a, two), (b, two)}
-    client.post("/studies/study/assign/grid/", {"bulk": "assign", "person": b, "book": [one, two]})
-    assert study.tasks.filter(rater=b).count() == 4
+    bulk = {"bulk": "assign", "person": b, "book": [one, two]}
+    client.post("/studies/study/assign/grid/", bulk | {"cell": f"{a}:{one}"})
+    assert study.tasks.count() == 8
 
 
 def test_nobody_is_given_their_own_annotations_or_a_book_that_they_validate(study, task, first, second):
@@ -197,3 +198,32 @@ def test_a_swap_on_the_grid_hands_over_the_summary_that_it_freed(first, second):
     book, newcomer = freed.summary.book_id, study.raters.get(user=first)
     change_grid(study, {(newcomer.pk, book)}, {(freed.rater_id, book)}, None)
     assert newcomer.tasks.get().summary == freed.summary
+
+
+def test_an_admin_reads_submitted_work_and_its_annotator_is_told_of_a_reopening(study, task, first, admin):
+    client, address = signed_in(admin), f"/studies/study/tasks/{task.pk}/"
+    reopen = {"action": "reopen", "task": task.pk}
+    assert "Nothing changed" in client.post("/studies/study/tasks/", reopen, follow=True).text
+    annotate(task, note(task, "Zed", question="Where from?"))
+    assert address in client.get("/studies/study/tasks/").text
+    assert "Where from?" in client.get(address).text
+    client.post("/studies/study/tasks/", reopen)
+    assert "An admin reopened this task" in signed_in(first).get(task.get_absolute_url()).text
+
+
+def test_a_closed_study_still_shows_what_was_done(study, task, first, admin):
+    annotate(task)
+    signed_in(admin).post("/studies/study/status/", {"status": "closed"})
+    home = signed_in(first).get("/tasks/")
+    assert [(pile.done, pile.is_closed) for pile in home.context["piles"]] == [(1, True)]
+    assert home.context["next"] is None
+
+
+def test_only_a_study_without_work_can_be_deleted(study, task, second, admin):
+    mistake = make_study("mistake", people=[second])
+    assign(mistake, second, "one")
+    Desk(task).page_data()
+    for slug in ("study", "mistake"):
+        signed_in(admin).post(f"/studies/{slug}/delete/")
+    assert list(Study.objects.all()) == [study]
+    assert study.summaries.count() == 4

@@ -134,6 +134,14 @@ def test_an_unfinished_note_is_refused_and_keeps_what_was_typed(open_desk, task)
     expect(desk.page.locator(".note")).to_contain_text("x" * 10_001)
 
 
+def test_a_bare_highlight_is_not_taken_for_nothing_confusing(open_desk, task):
+    desk = open_desk(task)
+    desk.select("Zed")
+    desk.page.get_by_role("button", name="Submit 1 note").click()
+    expect(desk.page.locator("#note-error")).to_contain_text("Write the question")
+    assert desk.saved_quotes() == ["Zed"]
+
+
 def test_nothing_confusing_is_explicit(open_desk, task):
     desk = open_desk(task)
     desk.page.get_by_text("Comment to the admin").click()

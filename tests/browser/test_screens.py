@@ -33,6 +33,7 @@ def test_the_desk_meets_wcag_and_fits(new_page, newcomer, width, scheme):
     page.goto("/tasks/")
     check(page)
     desk = DeskPage(page).open(tasks.get(kind="annotate", summary__system__name="sample-a"))
+    check(page)
     desk.write_note("Osk", "Who?")
     desk.select("Maren Tull")
     desk.press("Alt+m")

@@ -27,7 +27,7 @@ GROUPS = [
         "people invite person person-link providers provider provider-new provider-test provider-remove study-new "
         "study-settings study-status study-contents error-type error-type-new error-type-delete study-log study-people "
         "member-remove study-practice study-assign plan-validation plan-comparison study-grid study-tasks "
-        "practice-remove sample-remove admin:index",
+        "study-delete study-task practice-remove sample-remove admin:index",
     ),
 ]
 WHO_MAY = {name: allowed for allowed, names in GROUPS for name in names.split()}
@@ -57,6 +57,7 @@ def addresses(study, annotator, researcher):
         "provider": Provider.objects.first(),
         "person": annotator,
         "member": task.rater,
+        "study-task": task,
         "practice": Task.objects.create(
             study=study, rater=rater_for(study, researcher), summary=task.summary, purpose="reference"
         ),

@@ -97,7 +97,7 @@ def test_one_form_estimates_and_starts_a_grid(model, researcher):
     form = {"books": [make_book().pk], "methods": System.Method.values, "providers": providers}
     form |= {"chunk_sizes": "500, 1000", "summary_tokens": 900}
     client = signed_in(researcher)
-    assert client.post("/runs/summarize/", form).text.count("cost about $") == 8
+    assert client.post("/runs/summarize/", form).text.count("cost about $") == 8 + 1  # and the total
     assert not System.objects.exists()
     client.post("/runs/summarize/", form | {"start": ""})
     for run in Run.objects.all():
@@ -117,6 +117,8 @@ def test_provenance_shows_where_a_name_was_lost(model, researcher):
     ]
     assert all(row.cost > 0 for row in steps)
     assert "MARK7 opens part 7" in client.get(f"/steps/{steps[2].step.pk}/").text
+    dropped_at_once = client.get(summary.get_absolute_url(), {"q": "opens part 7 "}).context["steps"]
+    assert [row.step.name for row in dropped_at_once if row.lost] == ["chunk 3"]
 
 
 @pytest.fixture(scope="module")

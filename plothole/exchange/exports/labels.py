@@ -20,7 +20,7 @@ _PAIR_FIELDS = ("summary__system__name", "other_summary__system__name")
 
 @table(
     "annotations",
-    "One row per annotation. A pair of spans is one row.",
+    "One row per annotation. A pair of spans is one row. A decoy stands under the validator who was shown it.",
     {"annotation": "Its id, the same in every export and in `validations`."}
     | BOOK
     | SYSTEM
@@ -107,7 +107,7 @@ def sentences(study: Study) -> Iterator[Row]:
     | SYSTEM
     | {
         "source": "Of the annotation: `human` or `judge`.",
-        "rater": "Who made the annotation.",
+        "rater": "Who made the annotation. A decoy has no author, and stands under its validator.",
         "validator": "Who gave the verdict.",
         "verdict": "`agree`, `partial` or `disagree`.",
         "reasons": "A list of `not_about_span`, `answered`, `unimportant` and `other`.",

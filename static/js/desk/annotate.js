@@ -252,7 +252,6 @@ onKey((key, event, isTyping) => {
 
 start({
   render,
-  tidy: close,
   describe: (_, note) => `${note.spans.map((span) => `“${span.quote}”`).join(" and ")}: ${note.question} (${data.types.filter((type) => note.types.includes(type.id)).map((type) => type.name).join(", ")})`,
   keepBoth: (note) => draft.set(newKey(), note),
   async ready() {

@@ -22,8 +22,8 @@ export function toast(message, action) {
 
 /**
  * `screen` has: render(); describe(key, value), an entry as text; and ready(), which points the person to what is
- * unfinished and returns nothing, or returns what to submit. It may have tidy(), to run before
- * submitting, and keepBoth(value), so that a clash can keep both sides.
+ * unfinished and returns nothing, or returns what to submit. It may have keepBoth(value), so that a clash can
+ * keep both sides.
  */
 export function start(screen) {
   const describe = (key, value) => (value === null ? "(deleted)" : typeof value === "string" ? value : screen.describe(key, value));
@@ -38,7 +38,6 @@ export function start(screen) {
   $("comment").closest("details").open = Boolean(draft.get("comment"));
 
   const submit = () => {
-    screen.tidy?.();
     finish("submit", async () => {
       const revision = draft.revision;
       const extra = await screen.ready();
