@@ -4,11 +4,10 @@ from collections import defaultdict
 from dataclasses import dataclass
 from itertools import count
 
-from django.db import transaction
-
 from annotation.models import EVERYONE, Annotation, Rater, Study, Validation
 from annotation.progress import counted_validations
 from annotation.protocol import CONDITIONS
+from annotation.studies import locked
 from scoring.judge.templates import Example, TypeText, build_template, mode_of
 from scoring.models import Judge
 from summarization.errors import Refused
@@ -57,9 +56,8 @@ def define_judge(study: Study, model: str, options: JudgeOptions) -> Definition:
         type_ids={error_type.name: error_type.pk for error_type in types},
     )
     name = clean_name(options.name, "judge run") if options.name else ""
-    for judge in Judge.objects.filter(rater__study=study).select_related("rater"):
-        if name in ("", judge.rater.name) and all(getattr(judge, f) == getattr(wanted, f) for f in _FROZEN):
-            return Definition(judge, set(judge.example_books.values_list("pk", flat=True)))
+    if twin := _find_twin(study, wanted, name):
+        return Definition(twin, set(twin.example_books.values_list("pk", flat=True)))
     taken = {EVERYONE, *study.raters.values_list("name", flat=True)}
     if name in taken:
         raise Refused(f"“{name}” is taken in this study, with another model or prompt. Choose another name.")
@@ -69,13 +67,26 @@ def define_judge(study: Study, model: str, options: JudgeOptions) -> Definition:
     return Definition(wanted, set(examples))
 
 
-@transaction.atomic
 def save_judge(definition: Definition) -> None:
-    judge = definition.judge
-    if judge.rater.pk is None:
-        judge.rater.save()
-        judge.save()
-        judge.example_books.set(definition.example_books)
+    judge, study = definition.judge, definition.judge.rater.study
+    if judge.rater.pk:
+        return
+    with locked(study):
+        if twin := _find_twin(study, judge, judge.rater.name):  # from a command that started at the same moment
+            definition.judge = twin
+        elif study.raters.filter(name=judge.rater.name).exists():
+            raise Refused(f"Another run has just taken the name “{judge.rater.name}”. Start this one again.")
+        else:
+            judge.rater.save()
+            judge.save()
+            judge.example_books.set(definition.example_books)
+
+
+def _find_twin(study: Study, wanted: Judge, name: str) -> Judge | None:
+    for judge in Judge.objects.filter(rater__study=study).select_related("rater"):
+        if name in ("", judge.rater.name) and all(getattr(judge, f) == getattr(wanted, f) for f in _FROZEN):
+            return judge
+    return None
 
 
 def _check_custom(template: str, options: JudgeOptions) -> str:

@@ -12,7 +12,7 @@ from summarization.errors import Refused
 from summarization.models import NAME_LENGTH, Book, BookText, Summary
 from summarization.text.books import read_books
 from summarization.text.books.parsed import ParsedBook
-from summarization.text.cleaning import normalize, storable
+from summarization.text.cleaning import count_words, normalize, storable
 from summarization.text.sentences import split_sentences
 from summarization.text.tokens import Tokenizer, load_tokenizer
 
@@ -73,7 +73,7 @@ def add_book(parsed: ParsedBook) -> Book | None:
         "title": " ".join(storable(parsed.title).split())[:500],
         "author": " ".join(storable(parsed.author).split())[:500],
         "language": storable(parsed.language).strip()[:35],
-        "words": len(text.split()),
+        "words": count_words(text),
     }
     with exclusively("library"):
         if twin := Book.objects.filter(content__digest=digest).first():
@@ -101,4 +101,4 @@ def build_summary(raw: str, language: str = "") -> Summary:
         raise Refused("The summary is empty.")
     if len(text) > MAX_SUMMARY_CHARACTERS:
         raise Refused(f"The summary has {len(text):,} characters; the limit is {MAX_SUMMARY_CHARACTERS:,}.")
-    return Summary(text=text, words=len(text.split()), sentences=split_sentences(text, language))
+    return Summary(text=text, words=count_words(text), sentences=split_sentences(text, language))

@@ -10,7 +10,7 @@ from summarization.llm.client import Client
 from summarization.llm.endpoint import CACHE_WRITE_FACTOR
 from summarization.llm.gate import Gate
 from summarization.llm.messages import CallFailed, Outcome, Reply, Request, RunStopped, TimedOut, TryAgain, Unsupported
-from summarization.text.cleaning import storable
+from summarization.text.cleaning import count_words, storable
 
 MAX_TRIES = 7
 FIRST_WAIT = 0.5
@@ -101,4 +101,4 @@ class Caller:
 
 def _prompt_was_cut(request: Request, reply: Reply) -> bool:
     """Some servers drop the start of a long prompt in silence. No tokenizer needs fewer tokens than words."""
-    return 500 <= reply.input_tokens < len(request.text.split()) * 0.95
+    return 500 <= reply.input_tokens < count_words(request.text) * 0.95

@@ -1,10 +1,11 @@
-"""The one form in which text is stored."""
+"""The one form in which text is stored, and how long it is."""
 
 import re
 from contextlib import suppress
 
 # PostgreSQL cannot hold NUL, UTF-8 cannot hold a lone surrogate, and browsers drop or replace both.
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+_UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff]")  # kana and Chinese characters
 
 
 def storable(text: str) -> str:
@@ -18,6 +19,12 @@ def storable(text: str) -> str:
 def normalize(text: str) -> str:
     """Line ends become LF, as in a browser, and white space at both ends goes."""
     return _unify_line_ends(storable(text)).strip()
+
+
+def count_words(text: str) -> int:
+    """Chinese and Japanese have no spaces, so two of their characters count as a word."""
+    words = len(text.split())
+    return words + len(_UNSPACED.findall(text)) // 2 if len(text) > 8 * words else words
 
 
 def normalized_offset(raw: str, offset: int) -> int:

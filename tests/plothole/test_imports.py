@@ -2,6 +2,7 @@ import io
 import json
 
 import openpyxl
+import pandas as pd
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import transaction
@@ -32,6 +33,7 @@ from tests.summarization.book_files import zipped
 pytestmark = pytest.mark.django_db
 EXPECTED = {"1984": "Zoë left; “why”?\nNobody knew.", "two": "Fine."}
 CSV = 'book,summary\n1984,"Zoë left; “why”?\nNobody knew."\ntwo,Fine.\n'
+FRAME = pd.DataFrame(EXPECTED.items(), columns=["book", "summary"])
 
 
 def workbook(*sheets):
@@ -66,6 +68,8 @@ def empty():
             )
         },
         {"a.json": EXPECTED},
+        *({"a.json": FRAME.to_json(orient=shape)} for shape in ("columns", "split", "index", "table")),
+        {"a.json": FRAME.to_dict("list")},
         {"a.json": [{"Book": book, "Text": text} for book, text in EXPECTED.items()]},
         {"a.jsonl": "\n\n".join(json.dumps({"book": book, "summary": text}) for book, text in EXPECTED.items())},
         {f"{book}.txt": text + "\r\n" for book, text in EXPECTED.items()},
@@ -100,6 +104,28 @@ def test_summaries_read_the_same_however_they_were_saved(empty, files):
 def test_what_is_unclear_is_named(empty, name, content, message):
     with pytest.raises(Refused, match=message):
         import_files(empty, {name: content}, system="s")
+
+
+def test_in_cells_that_are_only_joined_by_tabs_a_quotation_mark_is_text(empty):
+    import_files(empty, {"a.tsv": 'book\tsummary\nx\t"Run," she said.\n'})
+    assert empty.summaries.get().text == '"Run," she said.'
+
+
+def test_a_merged_system_cell_is_not_taken_for_the_files_name(empty):
+    with pytest.raises(Refused, match="row 3: Its system is empty"):
+        import_files(
+            empty, {"a.xlsx": workbook([["system", "book", "text"], ["hm", "x", "One."], [None, "y", "Two."]])}
+        )
+
+
+def test_a_key_that_a_spreadsheet_made_a_number_is_found_by_the_id_and_a_question_cannot_go(first):
+    study = make_study(books=["007"], people=[first])
+    task = assign(study, first, "007")[0]
+    annotate(task, note(task, "Zed", question="Who?"))
+    table = exported(study, "annotations", "csv").decode()
+    assert not import_files(study, {"a.csv": table.replace(",007,", ",7,")}).added
+    with pytest.raises(Refused, match="The question is empty"):
+        import_files(study, {"a.csv": table.replace("Who?", "")})
 
 
 def test_an_import_is_all_or_nothing_and_names_every_problem(study):

@@ -143,3 +143,12 @@ def test_a_window_that_is_too_small_is_refused_before_any_call(model, study):
         estimate_judging(
             define_judge(study, "m", JudgeOptions()), System.objects.first(), endpoint_of(model, context_window=600)
         )
+
+
+def test_commands_that_start_together_share_one_judge(study, model):
+    definitions = [define_judge(study, "test-model", JudgeOptions()) for _ in range(2)]
+    runs = [
+        prepare_judging(definition, system, endpoint_of(model), None)
+        for definition, system in zip(definitions, System.objects.all(), strict=True)
+    ]
+    assert {run.scope for run in runs} == {str(study.raters.get(source="judge").pk)}

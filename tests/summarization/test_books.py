@@ -177,9 +177,26 @@ def test_real_books(shared, name, opening, ending):
             "<I can hear you> said <b>the</b> <title>.\n\n<!-- Two.",
             "<I can hear you> said the <title>.\n\n<!-- Two.",
         ),
+        ("a.md", "1984. It was cold.[^1]\n\n[^1]: A note\n    in two lines.", "1984. It was cold."),
+        ("a.html", '<p><img alt="T">he lamp.<img alt="A picture"></p>', "The lamp."),
         ("a.json", '{"title": "T", "text": "One."}', "One."),
         ("a.txt", "Hän päätti jäädä tänään. Sää on hyvä.".encode("cp1252"), "Hän päätti jäädä tänään. Sää on hyvä."),
     ],
 )
 def test_no_prose_is_lost_in_silence(name, content, expected):
     assert read(name, content).text == expected
+
+
+def test_pdf_keeps_chapter_headings_and_drops_heads_that_change_with_the_chapter():
+    pages = []
+    for chapter, title in enumerate(["The Lamp", "The Bell", "The Boat", "The Sea"], start=1):
+        pages.append([f"Chapter {chapter}", f"Keeper {chapter} came.", f"Keeper {chapter} went home."])
+        pages += [[title, f"It rained on day {chapter}{day}.", f"Tales, {len(pages) + day}"] for day in range(3)]
+    text = read("a.pdf", pdf(pages)).text
+    assert (text.count("Chapter"), text.count("went home"), text.count("It rained")) == (4, 4, 12)
+    assert not any(head in text for head in ("The ", "Tales"))
+
+
+def test_a_book_without_a_text_holds_up_no_other():
+    books = read_books("a.json", b'{"good": "One.", "bad": null}')
+    assert [book.text for book in books] == ["One.", ""]

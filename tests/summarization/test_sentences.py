@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from summarization.text.cleaning import normalize, normalized_offset
+from summarization.text.cleaning import count_words, normalize, normalized_offset
 from summarization.text.sentences import sentences_touched, split_sentences
 
 PROSE = st.lists(
@@ -50,3 +50,7 @@ def test_offsets_follow_the_text_when_it_is_normalized(before, after):
     raw = f"{before}WORD{after}"
     start, end = (normalized_offset(raw, len(before) + n) for n in (0, 4))
     assert normalize(raw)[start:end] == "WORD"
+
+
+def test_words_are_counted_in_scripts_without_spaces():
+    assert [count_words(text) for text in ("Zoë went home.", "그는 떠났다.", "他回家了" * 10)] == [3, 2, 21]

@@ -40,7 +40,7 @@ def books(study: Study | None) -> Iterator[Row]:
     | {
         "text": "What all offsets point into.",
         "sentences": "How many it has.",
-        "words": "How many it has.",
+        "words": "How many it has; two Chinese or Japanese characters count as one.",
         "tokens": "Its length in `cl100k_base` tokens; empty without the tokenizer file.",
         "repeated_trigrams": "Percent of its word trigrams that repeat an earlier one.",
         "novel_trigrams": "Percent that are not in the book; empty without the book's text.",

@@ -56,10 +56,10 @@ def check_filters(selection: Selection) -> None:
 def write_table(out: IO[bytes], name: str, kind: str, selection: Selection) -> None:
     table = TABLES[name]
     columns = list(columns_of(table))
-    check_filters(selection)
     for wanted in selection.filters:
         if not set(FILTERS[wanted]) & set(columns):
             raise Refused(f"The {name} table cannot be filtered by {wanted}.")
+    check_filters(selection)
     if name == "summaries":
         measure(library.summaries_in(selection.study))
     with snapshot():

@@ -9,7 +9,7 @@ from typing import Any
 from annotation.anchoring import anchor
 from annotation.annotations import Labelled, check_span, content_of, retire, store_annotations
 from annotation.models import Annotation, Label, Task
-from plothole.exchange.imports.batch import AnnotationRecord, Quote, folded
+from plothole.exchange.imports.batch import AnnotationRecord, Of, Quote, folded
 from plothole.exchange.imports.tasks import ANCHOR, Tasks
 from summarization.errors import Refused
 from summarization.text.cleaning import normalize, storable
@@ -42,12 +42,13 @@ class Annotations:
             self._labels[annotation].append(error_type)
         self._annotated = {a.task_id for a in self.by_id.values() if a.standing == Annotation.Standing.CURRENT}
         self._whole_readings = {(reading.of, reading.by) for reading in tasks.batch.readings}
+        self._keys = {summary.pk: of for of, summary in tasks.summaries.items()}
         self._twins: Counter[str] = Counter()
         self._seen: set[str] = set()
         self._unsaved: list[Labelled] = []
 
     def add(self, record: AnnotationRecord) -> Annotation | None:
-        summary = self.tasks.summary(record.of)
+        summary = self.tasks.summary(self._about(record))
         if summary is None:
             return None
         standing, task_state = _STORED_AS[record.status]
@@ -73,6 +74,8 @@ class Annotations:
                 self.added["changed annotations"] += 1
             return old
         if old:
+            if old.question and not new.question:
+                raise Refused("The question is empty. To leave the annotation out, set its status to “replaced”.")
             new.note = old.note
             retire(old, free_its_id=True)
         self.added["changed annotations" if old else "annotations"] += 1
@@ -85,6 +88,12 @@ class Annotations:
         self.tasks.flush()
         store_annotations(self._unsaved)
         self._unsaved = []
+
+    def _about(self, record: AnnotationRecord) -> Of:
+        """A spreadsheet turns the book 007 into 7, but a known id still tells the summary."""
+        if record.of in self.tasks.summaries or record.id not in self.by_id:
+            return record.of
+        return self._keys.get(self.by_id[record.id].task.summary_id, record.of)
 
     def _id_of(self, record: AnnotationRecord) -> str:
         if not record.id:

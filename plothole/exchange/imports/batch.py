@@ -23,6 +23,7 @@ class Options:
     system: str = ""
     rater: str = ""
     missing_books: str = ""  # of a judge's flagged-only file: "clean" or "unread"
+    system_is_guessed: bool = False  # from the file's name
 
 
 class Of(NamedTuple):

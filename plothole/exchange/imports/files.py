@@ -42,7 +42,7 @@ def _read_file(batch: b.Batch, name: str, data: bytes, options: b.Options) -> No
     if not data or text.isspace():
         raise Refused("The file is empty.")
     # A file of one system's summaries is named for it, if nothing else says.
-    named = replace(options, system=options.system or path.stem)
+    named = replace(options, system=options.system or path.stem, system_is_guessed=not options.system)
     records: sheets.Records | None
     if suffix == ".xlsx":
         records = sheets.xlsx_records(data, _is_header)
@@ -82,8 +82,8 @@ def _json_lines(text: str) -> sheets.Records:
 
 
 def _read_json(batch: b.Batch, name: str, content: Any, options: b.Options, named: b.Options) -> None:
-    if isinstance(content, dict) and _is_header(set(map(sheets.column_name, content))):
-        content = [content]
+    if isinstance(content, dict):
+        content = sheets.frame_records(content, _is_header) or content
     if label_studio.looks_like_export(content):
         label_studio.read_export(batch, name, content, options)
     elif isinstance(content, list):
@@ -100,6 +100,7 @@ def _read_authors_file(file: AuthorsFile, options: b.Options) -> None:
     if shape == "summaries":
         return file.read_summaries()
     if shape == "steps":
+        file.batch.notes.append(f"{file.name} was read as each summary's steps. A book's last text is its summary.")
         return file.read_steps(are_final=True)
     file = replace(file, system=options.system or release.system_name(PurePath(file.name).stem))
     if shape == "judge":

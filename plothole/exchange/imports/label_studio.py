@@ -1,5 +1,6 @@
 """Label Studio's JSON export: spans with questions and types, or the release's side-by-side comparisons."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,7 +9,7 @@ from plothole.exchange.imports import batch as b
 from plothole.exchange.imports.batch import need, texts
 from summarization.errors import Refused
 from summarization.library import clean_name
-from summarization.text.cleaning import normalize, normalized_offset
+from summarization.text.cleaning import normalize, normalized_offset, storable
 
 _CRITERIA = {"detail": "detail", "structure": "structure", "logic": "logic", "preference": "overall"}
 _CHOICES = {"Summary 1": "a", "Summary 2": "b", "Draw": "tie"}
@@ -34,6 +35,7 @@ def looks_like_export(content: Any) -> bool:
 
 
 def read_export(batch: b.Batch, name: str, tasks: list[Any], options: b.Options) -> None:
+    left_out: Counter[str] = Counter()
     for number, task in enumerate(tasks, start=1):
         with batch.at(f"{name}, task {number}") as where:
             data = need(need(task, dict, "The task").get("data"), dict, "“data”")
@@ -54,6 +56,13 @@ def read_export(batch: b.Batch, name: str, tasks: list[Any], options: b.Options)
                 batch.annotations += [
                     b.AnnotationRecord(where, of, by, *parts) for parts in _annotations(raw, found["result"])
                 ]
+                left_out.update(str(r.get("from_name"))[:40] for r in found["result"] if _is_about_the_task(r))
+    for field_name, count in left_out.items():
+        batch.notes.append(f"{name}: {count:,} answers to “{storable(field_name)}” are on no span, and were left out.")
+
+
+def _is_about_the_task(result: dict[str, Any]) -> bool:
+    return isinstance(value := result.get("value"), dict) and "start" not in value
 
 
 def _passes(task: dict[str, Any], options: b.Options) -> Iterator[tuple[str, dict[str, Any]]]:

@@ -34,6 +34,8 @@ def store_labels(batch: b.Batch, study: Study, summaries: dict[b.Of, Summary], a
         batch.notes.append(
             f"{count:,} annotations quote words that are not in their summary. They count, as unlocated."
         )
+    if added["annotations"] and (count := sum(not record.question.strip() for record in batch.annotations)):
+        batch.notes.append(f"{count:,} annotations have no question. They count all the same.")
     if annotations.unknown_types:
         dropped = ", ".join(sorted(annotations.unknown_types))
         batch.notes.append(f"A judge gave types that the study lacks, which were dropped: {dropped}.")

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 import warnings
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import Any
@@ -37,7 +38,9 @@ def csv_records(text: str, is_header: IsHeader) -> Records | None:
         except Refused:
             continue
         if _find_header(top, is_header) is not None:
-            return _records(_csv_rows(text, separator, strict=True), is_header)
+            # Many programs just join cells with tabs, and there a quotation mark is text.
+            quoted = separator != "\t" or _is_well_quoted(text, separator)
+            return _records(_csv_rows(text, separator, strict=True, quoted=quoted), is_header)
     return None
 
 
@@ -59,6 +62,23 @@ def xlsx_records(data: bytes, is_header: IsHeader) -> Records | None:
     return _records(iter(rows), is_header) if found else None
 
 
+def frame_records(content: dict[str, Any], is_header: IsHeader) -> list[Any] | None:
+    """The records of a table in one of the shapes that pandas' `to_json` and R write, or of a single record."""
+    values, data = list(content.values()), content.get("data")
+    if is_header(set(map(column_name, content))):
+        if all(isinstance(column, list) and len(column) == len(values[0]) for column in values):
+            return [dict(zip(content, row, strict=True)) for row in zip(*values, strict=True)]
+        if all(isinstance(column, dict) and column.keys() == values[0].keys() for column in values):
+            return [{name: column[row] for name, column in content.items()} for row in values[0]]
+        return [content]
+    if isinstance(data, list) and isinstance(columns := content.get("columns"), list):
+        return [dict(zip(map(str, columns), row, strict=False)) if isinstance(row, list) else row for row in data]
+    if isinstance(data, list) and isinstance(content.get("schema"), dict):
+        return data
+    by_row = values and isinstance(values[0], dict) and is_header(set(map(column_name, values[0])))
+    return values if by_row and all(key.isdecimal() for key in content) else None
+
+
 def json_records(items: Iterable[tuple[str, Any]]) -> Records:
     for where, item in items:
         if not isinstance(item, dict):
@@ -69,10 +89,24 @@ def json_records(items: Iterable[tuple[str, Any]]) -> Records:
             yield where, record
 
 
-def _csv_rows(text: str, separator: str, *, strict: bool) -> Iterator[list[Any]]:
+def _is_well_quoted(text: str, separator: str) -> bool:
+    try:
+        deque(_csv_rows(text, separator, strict=True), maxlen=0)
+    except Refused:
+        return False
+    return True
+
+
+def _csv_rows(text: str, separator: str, *, strict: bool, quoted: bool = True) -> Iterator[list[Any]]:
     # People type a space after each separator. Our own exports do not, and there a quote may begin with one.
     spaced = f"{separator}quote{separator}" not in text[:2000]
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=spaced, strict=strict)
+    reader = csv.reader(
+        io.StringIO(text, newline=""),
+        delimiter=separator,
+        skipinitialspace=spaced,
+        strict=strict,
+        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+    )
     # R writes NA for an empty cell. People type it too, but not in two cells running.
     from_r = f"{separator}NA{separator}NA{separator}" in text
     number = 1

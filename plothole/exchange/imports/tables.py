@@ -26,6 +26,7 @@ def kind_of(columns: set[str]) -> Reader | None:
 
 
 def read_records(batch: b.Batch, name: str, records: Records, options: b.Options) -> None:
+    names_systems = False
     for place, record in records:
         with batch.at(f"{name}, {place}") as where:
             if isinstance(record, Refused):
@@ -33,6 +34,10 @@ def read_records(batch: b.Batch, name: str, records: Records, options: b.Options
             reader = kind_of(set(record))
             if reader is None:
                 raise Refused("A summary needs the keys book and summary (or text).")
+            if _text(record, "system").strip():
+                names_systems = True
+            elif names_systems and options.system_is_guessed:
+                raise Refused("Its system is empty, though a row above has one. Fill it in, and unmerge any cells.")
             reader(batch, where, record, options)
 
 

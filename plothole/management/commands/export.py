@@ -29,6 +29,8 @@ class Command(base.Command):
     def handle(self, *, table: str, study: str | None, output: Path | None, names: bool, **options: Any) -> None:
         suffix = output.suffix.lower()[1:] if output else ""
         kind = options["format"] or (suffix if suffix in WRITERS else "csv")
+        if suffix in ("json", "tsv", "xls") and table in TABLES and not options["format"]:
+            self.tell(f"Writing CSV, as “.{suffix}” is not among the formats: {', '.join(WRITERS)}.")
         if not output and extension_of(table, kind) in ("xlsx", "zip") and sys.stdout.isatty():
             raise Refused("That is not text. Give a file with --output.")
         everything = not study and table in TABLES and not TABLES[table].needs_study

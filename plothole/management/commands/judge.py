@@ -12,6 +12,7 @@ from plothole.management.running import ModelCommand
 from scoring.judges import JudgeOptions, define_judge
 from scoring.judging import estimate_judging, prepare_judging
 from scoring.models import Judge
+from summarization.database import exclusively
 from summarization.errors import Refused
 from summarization.library import get_tokenizer
 from summarization.models import System
@@ -49,8 +50,9 @@ class Command(ModelCommand):
             find_study(options["study"])  # a mistyped slug must not start a second study, and pay for it
         get_tokenizer()  # it may wait for a download, which must not happen inside a transaction
         joins = study.pk is None or not study.systems.filter(pk=system.pk).exists()
-        with transaction.atomic() if joins else nullcontext():
+        with exclusively("library") if joins else nullcontext():
             if joins:
+                study = find_or_draft_study(options["study"])  # another command may have made it meanwhile
                 (study if study.pk else create_study(study)).systems.add(system)
             definition = define_judge(study, endpoint.model, settings)
             estimate = describe_workload(estimate_judging(definition, system, endpoint), endpoint)

@@ -20,7 +20,8 @@ def read_epub(key: str, data: bytes) -> list[ParsedBook]:
         raise Refused("The file is broken: the EPUB names no package.")
     package_path = rootfile.get("full-path")
     package = _xml(archive, package_path)
-    title, author, language = (package.findtext(f".//{{*}}{tag}") or "" for tag in ("title", "creator", "language"))
+    title, language = (package.findtext(f".//{{*}}{tag}") or "" for tag in ("title", "language"))
+    author = "; ".join(creator.text for creator in package.iterfind(".//{*}creator") if creator.text)
     book = ParsedBook(key, title=title, author=author, language=language)
 
     items = {item.get("id"): item for item in package.iterfind(".//{*}manifest/{*}item")}

@@ -24,7 +24,8 @@ def read_json(key: str, data: bytes) -> list[ParsedBook]:
     books = _books(loaded)
     if "text" in loaded and len(loaded) > 1 and loaded.keys() <= {"text", "title", "author", "language"}:
         # One book's record, not books called "title" and "text".
-        return [replace(from_plain_text(key, loaded.pop("text")), **loaded)]
+        record: dict[str, Any] = {name: value or "" for name, value in loaded.items()}
+        return [replace(from_plain_text(key, record.pop("text")), **record)]
     return books
 
 
@@ -45,7 +46,8 @@ def read_pickle(_key: str, data: bytes) -> list[ParsedBook]:
 def _books(loaded: Any) -> list[ParsedBook]:
     if not isinstance(loaded, dict) or not loaded:
         raise Refused('The file must hold one object of books, like {"book": "its text"}.')
-    for key, text in loaded.items():
+    texts = {key: "" if text is None else text for key, text in loaded.items()}  # an empty book holds up no other
+    for key, text in texts.items():
         if not isinstance(key, str) or not isinstance(text, str):
             raise Refused(f'“{str(key)[:80]}” does not name a text. Books must look like {{"book": "its text"}}.')
-    return [from_plain_text(key, text) for key, text in loaded.items()]
+    return [from_plain_text(key, text) for key, text in texts.items()]

@@ -29,6 +29,10 @@ _CHARSET = re.compile(rb"""(?:charset|encoding)=["']?([\w-]+)""", re.I)
 _SELF_CLOSED = re.compile(r"<(title|script|style|textarea|iframe|a|span|div|p)(\s[^<>]*?)?/>", re.I)
 _FRONT_MATTER = re.compile(r"---\n((?:\w[\w-]*:.*\n(?:[ \t-].*\n)*?)+?)---\n")
 _ANGLED = re.compile(r"</?([A-Za-z]\w*+)([^<>]*+)>")
+_YEAR_FIRST = re.compile(r"^\d{3,9}(?=[.)] )", re.M)
+_FOOTNOTE = re.compile(r"^\[\^[\w-]{1,40}\]:.*(?:\n(?: {4}|\t).*)*", re.M)
+_FOOTNOTE_MARK = re.compile(r"\[\^[\w-]{1,40}\]")
+_DROP_CAP = re.compile(r"[“‘\"']?[^\W\d_]")
 _PARAGRAPH = "\0"  # `normalize` leaves none in the text
 
 
@@ -50,6 +54,9 @@ def read_markdown(key: str, data: bytes) -> list[ParsedBook]:
         book.title, book.author = details.get("title", ""), details.get("author", "")
         book.language = details.get("lang") or details.get("language", "")
         text = text[front.end() :]
+    book.leave_out("footnotes", " ".join(_FOOTNOTE.findall(text)))
+    text = _FOOTNOTE_MARK.sub("", _FOOTNOTE.sub("", text))
+    text = _YEAR_FIRST.sub(r"\g<0>\\", text)  # or "1984. It was cold" would be a list item, and lose its number
     text = _ANGLED.sub(lambda match: match[0] if _is_tag(*match.groups()) else "&lt;" + match[0][1:], text)
     before, closing, after = text.rpartition("-->")
     text = before + closing + after.replace("<!--", "&lt;!--")
@@ -82,6 +89,8 @@ def extract_prose(book: ParsedBook, root: Any) -> str:
             walk.skip_subtree()
         else:
             text = element.text or ""
+            if element.tag == "img" and _DROP_CAP.fullmatch(element.get("alt", "")):
+                text = element.get("alt")
             parts.append(" " if element.tag in ("br", "td", "th") else "")
             parts.append(text.replace("\n\n", _PARAGRAPH) if element.tag == "pre" else text)
     paragraphs = (" ".join(part.split()) for part in "".join(parts).replace("\xad", "").split(_PARAGRAPH))

@@ -2,17 +2,19 @@
 
 import io
 import re
-from collections import Counter
+from collections import defaultdict
 
 from pypdf import PdfReader
 
 from summarization.errors import Refused
 from summarization.text.books.parsed import ParsedBook
-from summarization.text.books.plain import mend_wraps, strip_gutenberg
+from summarization.text.books.plain import FINISHED, mend_wraps, strip_gutenberg
 from summarization.text.cleaning import normalize
 
 MAX_PAGES = 10_000
 _PAGE_NUMBER = re.compile(r"[-–—\[( ]*(?:[Pp]age )?(?:\d{1,5}|[ivx]{1,6})(?: ?(?:of|/) ?\d{1,5})?[-–—\]) ]*")
+_NUMBER = re.compile(r"\b\d{1,5}\b")
+_HEADING = re.compile(r"(?:chapter|part|book|section) \d+", re.IGNORECASE)
 _LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl"})
 
 
@@ -48,15 +50,30 @@ def _extract_pages(book: ParsedBook, data: bytes) -> list[str]:
 
 
 def _drop_page_furniture(book: ParsedBook, pages: list[list[str]]) -> None:
-    def shape(line: str) -> str:
-        return re.sub(r"\d+", "#", line)
+    found_on = defaultdict(set)
+    for index, page in enumerate(pages):
+        for line in page[:2] + page[-2:]:
+            for shape in _shapes(line, index):
+                found_on[shape].add(index)
 
-    edges = Counter(line for page in pages for line in {shape(edge) for edge in page[:2] + page[-2:]})
-    # Chapter headings repeat at the top of pages too, but never one and the same, nor in step with the pages.
-    running = {line for line, count in edges.items() if count >= max(3, len(pages) * 0.4)}
+    def is_running(line: str, index: int) -> bool:
+        """On many pages or, like a chapter's title, on several in a row."""
+        for where in (found_on[shape] for shape in _shapes(line, index)):
+            in_a_row = len(where.intersection(range(index - 4, index + 5))) >= 3 and not line.endswith(FINISHED)
+            if in_a_row or len(where) >= max(3, len(pages) * 0.4):
+                return True
+        return False
+
     dropped = []
-    for page in pages:
+    for index, page in enumerate(pages):
         for edge in (0, -1, 0, -1):
-            if page and (_PAGE_NUMBER.fullmatch(page[edge]) or shape(page[edge]) in running):
+            if page and (_PAGE_NUMBER.fullmatch(page[edge]) or is_running(page[edge], index)):
                 dropped.append(page.pop(edge))
     book.leave_out("page numbers and running heads", " ".join(dropped))
+
+
+def _shapes(line: str, index: int) -> list[tuple[str, int, str]]:
+    """What stays the same from page to page: the whole line, or all but a number that is in step with the pages."""
+    is_prose = (line.endswith(FINISHED) and not line[0].isdigit()) or _HEADING.fullmatch(line)
+    numbers = [] if is_prose else _NUMBER.finditer(line[:200])
+    return [(line, 0, ""), *((line[: n.start()], int(n[0]) - index, line[n.end() :]) for n in numbers)]

@@ -13,7 +13,7 @@ _END = re.compile(r"^[ \t]*(?:\*{3} ?END OF TH(?:E|IS)|End of(?: the| this)?) Pr
 _CREDIT = re.compile(r"\s*(?:Produced|E-?text prepared) by .{0,400}?\n\n", re.S)
 _LANGUAGES = {"english": "en", "french": "fr", "german": "de", "spanish": "es", "italian": "it", "dutch": "nl"}
 _WORD = re.compile(r"\w+(?:-\w+)*")
-_FINISHED = tuple(".!?…:\"'”’»)。！？」』")
+FINISHED = tuple(".!?…:\"'”’»)。！？」』")
 
 
 def read_text(key: str, data: bytes) -> list[ParsedBook]:
@@ -60,7 +60,7 @@ def mend_wraps(text: str, *, typeset: bool = False) -> str:
 
 
 def _may_end(line: str, following: str, width: int) -> bool:
-    return not following[0].islower() and (line.endswith(_FINISHED) or len(line) < width / 2)
+    return not following[0].islower() and (line.endswith(FINISHED) or len(line) < width / 2)
 
 
 def _wrap_width(lines: list[str]) -> int:
@@ -69,7 +69,7 @@ def _wrap_width(lines: list[str]) -> int:
     if not continued:
         return 0
     width = sorted(map(len, continued))[len(continued) * 9 // 10]
-    unfinished = sum(not line.endswith(_FINISHED) and len(line) > width * 0.6 for line in continued)
+    unfinished = sum(not line.endswith(FINISHED) and len(line) > width * 0.6 for line in continued)
     return width if width <= 200 and unfinished * 3 >= len(continued) else 0
 
 
