@@ -13,7 +13,7 @@ from scoring.stats.intervals import Estimate
 
 # From Okabe and Ito's colour-blind safe set, those that hold up on white and on black. Every mark has a label too.
 PEOPLES_COLOURS = ("#1f83c3", "#56b4e9")
-OTHER_COLOURS = ("#d55e00", "#b58500", "#009e73", "#c0669a", "#7f7f7f")
+OTHER_COLOURS = ("#d55e00", "#009e73", "#c0669a", "#b58500", "#7f7f7f")
 PLOT_LEFT, PLOT_RIGHT = 38.0, 88.0
 LINE = 20
 MAX_LABEL = 21
