@@ -10,7 +10,7 @@ from functools import lru_cache
 from itertools import islice
 from typing import Any, TypeVar
 
-from django.db import InterfaceError, OperationalError, connection, transaction
+from django.db import DEFAULT_DB_ALIAS, InterfaceError, OperationalError, connection, connections, transaction
 from django.db.models import Model
 
 OUTAGE_SECONDS = 120
@@ -65,7 +65,8 @@ def patiently(action: Callable[[], T]) -> T:
 
 def select(model: type[M], sql: str, *parameters: Any) -> M | None:
     """The first row of a query for all of a model's columns: `raw()`, less the set-up that it repeats on each call."""
-    with connection.cursor() as cursor:
+    database = connections[DEFAULT_DB_ALIAS]  # `connection` would look this up at every use
+    with database.cursor() as cursor:
         cursor.execute(sql, parameters)
         names, rows = [column[0] for column in cursor.description], cursor.fetchall()
     if not rows:
@@ -74,8 +75,8 @@ def select(model: type[M], sql: str, *parameters: Any) -> M | None:
     for name, column, converters in _columns(model, threading.get_ident()):
         values.append(row.pop(name))
         for convert in converters:
-            values[-1] = convert(values[-1], column, connection)
-    found = model.from_db(connection.alias, [], values)
+            values[-1] = convert(values[-1], column, database)
+    found = model.from_db(DEFAULT_DB_ALIAS, [], values)
     vars(found).update(row)
     return found
 
