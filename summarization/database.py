@@ -15,7 +15,6 @@ from django.db.models import Model
 
 OUTAGE_SECONDS = 120
 T = TypeVar("T")
-M = TypeVar("M", bound=Model)
 
 logger = logging.getLogger(__name__)
 
@@ -63,29 +62,35 @@ def patiently(action: Callable[[], T]) -> T:
             time.sleep(1)
 
 
-def select(model: type[M], sql: str, *parameters: Any) -> M | None:
-    """The first row of a query for all of a model's columns: `raw()`, less the set-up that it repeats on each call."""
+def select(models: tuple[type[Model], ...], source: str, *parameters: Any) -> list[Any]:
+    """An instance of each model from the first row of `source`, which is SQL from FROM on. Empty if there is no row.
+
+    This is `select_related`, less the building of the query, which it repeats on each call.
+    """
     database = connections[DEFAULT_DB_ALIAS]  # `connection` would look this up at every use
+    names, conversions = _columns(models, threading.get_ident())
     with database.cursor() as cursor:
-        cursor.execute(sql, parameters)
-        names, rows = [column[0] for column in cursor.description], cursor.fetchall()
+        cursor.execute(f"SELECT {names} {source}", parameters)
+        rows = cursor.fetchall()
     if not rows:
-        return None
-    row, values = dict(zip(names, rows[0], strict=True)), []
-    for name, column, converters in _columns(model, threading.get_ident()):
-        values.append(row.pop(name))
-        for convert in converters:
-            values[-1] = convert(values[-1], column, database)
-    found = model.from_db(DEFAULT_DB_ALIAS, [], values)
-    vars(found).update(row)
-    return found
+        return []
+    row = list(rows[0])
+    for index, column, convert in conversions:
+        row[index] = convert(row[index], column, database)
+    values = iter(row)
+    return [m.from_db(DEFAULT_DB_ALIAS, [], list(islice(values, len(m._meta.concrete_fields)))) for m in models]
 
 
 @lru_cache(maxsize=1024)
-def _columns(model: Any, _thread: int) -> list[tuple[str, Any, list[Any]]]:
+def _columns(models: tuple[Any, ...], _thread: int) -> tuple[str, list[tuple[int, Any, Any]]]:
     """For each thread, since converters belong to its connection."""
-    columns = {field.column: field.get_col(model._meta.db_table) for field in model._meta.concrete_fields}
-    return [(n, c, connection.ops.get_db_converters(c) + c.get_db_converters(connection)) for n, c in columns.items()]
+    columns = [field.get_col(model._meta.db_table) for model in models for field in model._meta.concrete_fields]
+    conversions = [
+        (index, column, convert)
+        for index, column in enumerate(columns)
+        for convert in connection.ops.get_db_converters(column) + column.get_db_converters(connection)
+    ]
+    return ", ".join(f'{column.alias}."{column.target.column}"' for column in columns), conversions
 
 
 def in_batches(items: Iterable[T], size: int = 900) -> Iterator[list[T]]:

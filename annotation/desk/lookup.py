@@ -19,23 +19,25 @@ from summarization.models import Summary
 
 def own_task(user: Person, key: UUID, *, lock: bool = False) -> Task | None:
     """The task, if it is among `queue.tasks_of(user)`."""
-    locking = "FOR UPDATE OF task" if lock and connection.features.has_select_for_update else ""
-    task = select(
-        Task,
-        f"""SELECT task.*, rater.is_member FROM annotation_task task JOIN annotation_rater rater ON rater.id = rater_id
-        WHERE task.key = %s AND rater.user_id = %s {locking}""",
+    locking = "FOR UPDATE OF annotation_task" if lock and connection.features.has_select_for_update else ""
+    found = select(
+        (Task, Study, Summary),
+        f"""FROM annotation_task
+        JOIN annotation_rater rater ON rater.id = rater_id
+        JOIN annotation_study ON annotation_study.id = annotation_task.study_id
+        JOIN summarization_summary ON summarization_summary.id = summary_id
+        WHERE annotation_task.key = %s AND rater.user_id = %s AND (rater.is_member OR purpose = %s) {locking}""",
         key.hex,
         user.pk,
+        Task.Purpose.REFERENCE.value,
     )
-    if task is None:
+    if not found:
         return None
-    study = select(Study, "SELECT * FROM annotation_study WHERE id = %s", task.study_id)
-    summary = select(Summary, "SELECT * FROM summarization_summary WHERE id = %s", task.summary_id)
-    assert study and summary
+    task, study, summary = found
     task.study, task.summary = study, summary
     if task.purpose == Task.Purpose.REFERENCE:
         return task if user.has_perm(MANAGE) else None
-    return task if user.has_perm(ANNOTATE) and vars(task)["is_member"] and study.status != Study.Status.DRAFT else None
+    return task if user.has_perm(ANNOTATE) and study.status != Study.Status.DRAFT else None
 
 
 def type_ids(study_id: int) -> set[int]:

@@ -1,5 +1,7 @@
 """Django's database sessions and its user lookup, with the two queries that every request makes in plain SQL."""
 
+import json
+from functools import lru_cache
 from typing import Any
 
 from django.contrib.auth.backends import ModelBackend
@@ -14,13 +16,19 @@ from summarization.database import select
 class SessionStore(db.SessionStore):
     def load(self) -> dict[str, Any]:
         key = self.session_key or ""
-        session = select(Session, "SELECT * FROM django_session WHERE session_key = %s", key) if key.isalnum() else None
-        if session and session.expire_date > timezone.now():
-            return self.decode(session.session_data)
+        for session in select((Session,), "FROM django_session WHERE session_key = %s", key) if key.isalnum() else ():
+            if session.expire_date > timezone.now():
+                return json.loads(_verified(session.session_data))
         self._session_key = None
         return {}
 
 
+@lru_cache(maxsize=4096)
+def _verified(signed: str) -> str:
+    """The same text has the same signature, so it is checked once. As JSON, so that each request gets its own copy."""
+    return json.dumps(SessionStore().decode(signed))
+
+
 class Backend(ModelBackend):
     def get_user(self, user_id: int) -> User | None:
-        return select(User, "SELECT * FROM accounts_user WHERE id = %s AND is_active", user_id)
+        return next(iter(select((User,), "FROM accounts_user WHERE id = %s AND is_active", user_id)), None)
