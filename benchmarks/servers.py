@@ -167,7 +167,6 @@ class Potato(Server):
         browser = Browser(self.port)
         browser.send("/auth", {"email": f"person{person}", "pass": "x", "action": "login"}, form=True)
         browser.send("/annotate")
-        browser.instance = json.loads(browser.send("/api/current_instance"))["instance_id"]
         return browser
 
     def page(self, browser: Browser, number: int) -> str:
@@ -177,17 +176,10 @@ class Potato(Server):
         browser.send("/annotate")
 
     def save(self, browser: Browser, number: int) -> None:
-        span = {
-            "schema": "confusion",
-            "name": "salience",
-            "title": "salience",
-            "start": number % 8,
-            "end": 20,
-            "value": "x",
-        }
-        reply = browser.send(
-            "/updateinstance", {"instance_id": browser.instance, "annotations": {}, "span_annotations": [span]}
-        )
+        """As for Plothole: a new span each time, eight to a summary. Everyone is assigned the first 500 books."""
+        span = {"schema": "confusion", "name": "salience", "start": number, "end": number + 9, "value": "x" * 9}
+        body = {"instance_id": f"book{number // 8}", "annotations": {}, "span_annotations": [span]}
+        reply = browser.send("/updateinstance", body)
         assert b'"success"' in reply, reply
 
     def _write(self, summaries: dict[str, str]) -> None:
