@@ -57,7 +57,9 @@ def _blocks(text: str) -> Iterator[Span]:
 
 def _split_block(text: str, start: int, end: int, language: str) -> list[Span]:
     block = text[start:end]
-    pieces = sentencex.segment(language, block)  # joined, they are the block
+    pieces = sentencex.segment(language, block)
+    if sum(map(len, pieces)) != len(block):
+        pieces = _with_all_white_space(block, pieces)
     if _NOT_ABBREVIATED.search(block):
         pieces = [part for piece in pieces for part in _split_further(piece)]
     spans: list[Span] = []
@@ -74,6 +76,15 @@ def _split_block(text: str, start: int, end: int, language: str) -> list[Span]:
         last = start + len(sentence.rstrip())
         spans.append((spans.pop()[0] if spans else last - len(rest), last))
     return spans
+
+
+def _with_all_white_space(block: str, pieces: list[str]) -> list[str]:
+    """Pieces that join to the block. In one of over 10 kB, sentencex drops white space around blank lines."""
+    ends = [0]
+    for piece in filter(None, map(str.strip, pieces)):
+        if (found := block.find(piece, ends[-1])) >= 0:
+            ends.append(found + len(piece))
+    return [block[start:end] for start, end in pairwise([*ends, len(block)])]
 
 
 def _split_further(piece: str) -> list[str]:

@@ -31,6 +31,11 @@ def test_splits(text, expected):
     assert [text[start:end] for start, end in split_sentences(text)] == (expected or [text])
 
 
+def test_offsets_hold_in_a_very_long_paragraph():
+    text = "It began.\r\n\r\n" + "She left the house. " * 900
+    assert [text[start:end] for start, end in split_sentences(text)] == ["It began.", *["She left the house."] * 900]
+
+
 @given(PROSE)
 def test_sentences_are_in_order_and_hold_all_but_white_space(text):
     spans = split_sentences(text)
