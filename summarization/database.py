@@ -1,5 +1,6 @@
 """Transactions and queries that the ORM does not offer, for both SQLite and PostgreSQL."""
 
+import json
 import logging
 import threading
 import time
@@ -11,7 +12,7 @@ from itertools import islice
 from typing import Any, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, InterfaceError, OperationalError, connection, connections, transaction
-from django.db.models import Model
+from django.db.models import JSONField, Model
 
 OUTAGE_SECONDS = 120
 T = TypeVar("T")
@@ -91,6 +92,23 @@ def _columns(models: tuple[Any, ...], _thread: int) -> tuple[str, list[tuple[int
         for convert in connection.ops.get_db_converters(column) + column.get_db_converters(connection)
     ]
     return ", ".join(f'{column.alias}."{column.target.column}"' for column in columns), conversions
+
+
+def insert(model: Any, rows: Iterable[dict[str, Any]]) -> None:
+    """`bulk_create` in half the time, for rows of text, numbers and JSON. It gives no ids back."""
+    fields = [field for field in model._meta.concrete_fields if not field.primary_key]
+    columns = [(f.attname, f.get_default(), isinstance(f, JSONField)) for f in fields]
+    values = (
+        [
+            json.dumps(row.get(name, default)) if is_json else row.get(name, default)
+            for name, default, is_json in columns
+        ]
+        for row in rows
+    )
+    names, slots = ", ".join(f'"{field.column}"' for field in fields), ", ".join(["%s"] * len(fields))
+    with connection.cursor() as cursor:
+        for batch in in_batches(values):
+            cursor.executemany(f"INSERT INTO {model._meta.db_table} ({names}) VALUES ({slots})", batch)
 
 
 def in_batches(items: Iterable[T], size: int = 900) -> Iterator[list[T]]:

@@ -5,7 +5,7 @@ from typing import Any
 
 from annotation.models import Study
 from plothole.exchange.imports.batch import Batch, Of
-from summarization.database import in_batches
+from summarization.database import in_batches, insert
 from summarization.errors import Refused
 from summarization.library import build_summary
 from summarization.models import Book, Step, Summary, System
@@ -52,7 +52,11 @@ def store_summaries(batch: Batch, built: Built, study: Study, added: Counter[str
         summary.book_id, summary.system_id = books[of.book], systems[of.system]
     if made_here := System.objects.filter(pk__in=systems.values()).exclude(settings={}).first():
         batch.problems.append(f"“{made_here}” is a system that was run here, so it takes no imports. Use another name.")
-    Summary.objects.bulk_create(new.values(), batch_size=500)
+    insert(Summary, map(vars, new.values()))
+    stored = Summary.objects.filter(system__in=systems.values()).values_list("book", "system", "pk")
+    ids = {(book, system): pk for book, system, pk in stored}
+    for summary in new.values():
+        summary.pk = ids[summary.book_id, summary.system_id]
     added["summaries"] += len(new)
     found |= new
     study.systems.add(*{found[of].system_id for of in built})
@@ -63,10 +67,11 @@ def store_summaries(batch: Batch, built: Built, study: Study, added: Counter[str
 def _ids(model: Any, field: str, names: list[str], details: dict[str, dict[str, str]]) -> dict[str, int]:
     ids: dict[str, int] = {}
     for some in in_batches(dict.fromkeys(names)):
-        ids |= model.objects.filter(**{f"{field}__in": some}).values_list(field, "pk")
-        fields = ({field: name, **details.get(name, {})} for name in some if name not in ids)
-        new = model.objects.bulk_create(model(**{k: storable(v) for k, v in values.items()}) for values in fields)
-        ids |= {getattr(row, field): row.pk for row in new}
+        rows = model.objects.filter(**{f"{field}__in": some}).values_list(field, "pk")
+        known = dict(rows)
+        new = ({field: name, **details.get(name, {})} for name in some if name not in known)
+        insert(model, ({key: storable(value) for key, value in values.items()} for values in new))
+        ids |= rows.all()
     return ids
 
 
