@@ -38,6 +38,7 @@ def main(peers: bool) -> None:
     for start in range(10_000, 100_000, 30_000):  # in parts, as a file has a size limit
         ours.load(dict(more[start : start + 30_000]))
     ours.start()
+    time.sleep(10)  # until the worker has started and the disk is quiet, as for the first measurement
     try:
         for measure, value in _latencies(ours, ours.sign_in(0)).items():
             report(f"{measure}, 100,000 summaries", value, "ms", "10,000", figures[measure])

@@ -27,6 +27,7 @@ from summarization.errors import Refused
 from summarization.text.decoding import parse_json
 from summarization.web import paginate, query, search
 
+MOST_COUNTED = 200  # of the tasks left, so that a long queue does not slow every page
 # What each screen's module imports, so that the browser can fetch it all in one round.
 _SHARED = ("task", "draft", "dom", "help")
 SCRIPTS = {
@@ -75,7 +76,8 @@ def task_page(request: HttpRequest, key: UUID) -> HttpResponse:
         "types": types,
         "data": data,
         "scripts": SCRIPTS[task.kind],
-        "left": Task.objects.filter(rater=task.rater_id, status__in=Task.UNFINISHED).count(),
+        "left": Task.objects.filter(rater=task.rater_id, status__in=Task.UNFINISHED)[: MOST_COUNTED + 1].count(),
+        "most_counted": MOST_COUNTED,
         "conditions": protocol.CONDITIONS,
         "remarks": protocol.REMARKS,
         "options": {"verdicts": Validation.Verdict.choices, "reasons": Validation.Reason.choices}
