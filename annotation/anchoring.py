@@ -24,12 +24,9 @@ def _is_inside_word(text: str, offset: int) -> bool:
 
 
 def anchor(text: str, quotes: Sequence[str], skip: int = 0) -> tuple[list[Span | None], str]:
-    """Each quote at its first occurrence, after `skip` earlier ones. The same words twice are two places."""
+    """Each quote at its first occurrence, after `skip` earlier ones."""
     found = [occurrences(text, quote) for quote in quotes]
-    spans: list[Span | None] = []
-    for places in found:
-        free = [place for place in places if place not in spans] or places
-        spans.append(free[min(skip, len(free) - 1)] if free else None)
+    spans = [places[min(skip, len(places) - 1)] if places else None for places in found]
     if None in spans:
         return spans, Annotation.Anchoring.UNLOCATED
     return spans, Annotation.Anchoring.AMBIGUOUS if any(len(p) > 1 for p in found) else Annotation.Anchoring.EXACT

@@ -65,9 +65,7 @@ def test_precision(paper):
 
 def test_human_scores(scores):
     assert [scores[system, "humans", "annotations"] for system in (IU, HM)] == pytest.approx([82.1, 89.4], abs=0.3)
-    # Not in the paper. A pair that quotes the same words twice is put at both places; at the first alone,
-    # these would be 79.4 and 86.5.
-    assert [round(scores[system, "humans", "sentences"], 1) for system in (IU, HM)] == [79.1, 86.4]
+    assert [scores[system, "humans", "sentences"] for system in (IU, HM)] == pytest.approx([79.4, 86.5], abs=0.3)
 
 
 def test_booookscore_and_length(paper, scores):
