@@ -43,9 +43,8 @@ def plan(request: HttpRequest, study: Study, what: str) -> HttpResponse:
         "grouping": study.grouping,
         "per_summary": last.per_summary,
         "double_share": round(last.double_share * 100),
+        "judges": study.raters.filter(source=Rater.Source.JUDGE),
     }
-    if what == "validation":
-        initial = {"judges": study.raters.filter(source=Rater.Source.JUDGE)}
     if what == "validation" and (design := study.standing_validation):
         initial = design | {"share": round(design["share"] * 100), "standing": True}
     form = PLAN_FORMS[what](study, posted(request), initial=initial)

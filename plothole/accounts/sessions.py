@@ -16,9 +16,9 @@ from summarization.database import select
 class SessionStore(db.SessionStore):
     def load(self) -> dict[str, Any]:
         key = self.session_key or ""
-        for session in select((Session,), "FROM django_session WHERE session_key = %s", key) if key.isalnum() else ():
-            if session.expire_date > timezone.now():
-                return json.loads(_verified(session.session_data))
+        found = select((Session,), "FROM django_session WHERE session_key = %s", key) if key.isalnum() else []
+        if found and found[0].expire_date > timezone.now():
+            return json.loads(_verified(found[0].session_data))
         self._session_key = None
         return {}
 
@@ -31,4 +31,5 @@ def _verified(signed: str) -> str:
 
 class Backend(ModelBackend):
     def get_user(self, user_id: int) -> User | None:
-        return next(iter(select((User,), "FROM accounts_user WHERE id = %s AND is_active", user_id)), None)
+        found = select((User,), "FROM accounts_user WHERE id = %s AND is_active", user_id)
+        return found[0] if found else None

@@ -63,7 +63,7 @@ def xlsx_records(data: bytes, is_header: IsHeader) -> Records | None:
 
 
 def frame_records(content: dict[str, Any], is_header: IsHeader) -> list[Any] | None:
-    """The records of a table in one of the shapes that pandas' `to_json` and R write, or of a single record."""
+    """The records of a table in one of the shapes that pandas' `to_json` writes, or of a single record."""
     values, data = list(content.values()), content.get("data")
     if is_header(set(map(column_name, content))):
         if all(isinstance(column, list) and len(column) == len(values[0]) for column in values):
