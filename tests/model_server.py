@@ -66,7 +66,8 @@ def verdict(sentence):
 
 def graded_marks(prompt):
     """Zed is a real gap, and rain a faint doubt."""
-    summary, _, after = prompt.rpartition("<summary>\n")[2].partition("\n</summary>")
+    tag = "text" if "<text>\n" in prompt else "summary"
+    summary, _, after = prompt.rpartition(f"<{tag}>\n")[2].partition(f"\n</{tag}>")
     part = re.search(r"sentences (\d+) to (\d+)", after)
     first, last = map(int, part.groups()) if part else (1, summary.count("\n") + 1)
     marks = []

@@ -10,7 +10,7 @@ import pytest
 from tests.processes import Installation
 from tests.release import material
 
-RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/recorded.zip"))
+RELEASES = sorted(path.parent.name for path in Path(__file__).parent.glob("*/recorded.zip"))
 
 
 class Release:
@@ -31,9 +31,9 @@ class Release:
         return parent / "home"
 
 
-@pytest.fixture(scope="module", params=RELEASES, ids=lambda folder: folder.name)
+@pytest.fixture(scope="module", params=RELEASES)
 def release(request):
-    return Release(request.param)
+    return Release(Path(__file__).parent / request.param)
 
 
 @pytest.fixture(scope="module")
@@ -53,6 +53,7 @@ def old_site(release, upgraded_home, model, tmp_path):
             "UPDATE summarization_run SET endpoint = replace(endpoint, :old, :new), address = :new",
             addresses,
         )
-        database.execute("UPDATE summarization_provider SET base_url = replace(base_url, :old, :new)", addresses)
+        for table in ("summarization_provider", "summarization_batch"):
+            database.execute(f"UPDATE {table} SET base_url = replace(base_url, :old, :new)", addresses)
     with Installation(home) as installation:
         yield installation

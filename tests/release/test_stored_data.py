@@ -7,10 +7,13 @@ from html import unescape
 
 import pytest
 
+from tests.batch_api import Batch
 from tests.processes import Visitor, wait_until
 from tests.release import material
 
 once = pytest.mark.once
+# The first release had no crowds, batches, comments or Python functions.
+with_crowds = pytest.mark.parametrize("release", ["3d6e479"], indirect=True)
 
 
 def assert_same_rows(rows, released, what):
@@ -33,16 +36,19 @@ def tables_in(path):
 
 def assert_same_exports(site, release):
     exports = release.read("exports")
-    for slug in ("main", "sample"):
+    authors = exports.pop("authors")
+    for slug, released_tables in exports.items():
         site.run("export", "all", "--study", slug, "--output", "all.zip")
         tables = tables_in(site.home / "all.zip")
-        for table in ("books", "people"):  # the zip lacks the books' text, and people's hours
-            tables[table] = site.export(table, "--study", slug)
-        for table, released in exports[slug].items():
-            assert_same_rows(tables[table], released, f"{table} of {slug}")
-    for key, released in exports["authors"].items():
+        del tables["books"]  # the zip lacks their text
+        for table, released in released_tables.items():
+            if table not in tables and released:
+                tables[table] = site.export(table, "--study", slug)
+            assert_same_rows(tables.get(table, []), released, f"{table} of {slug}")
+    for key, released in authors.items():
         shape, rater = key.split()
-        assert json.loads(site.run("export", shape, "--system", "alpha", "--rater", rater).stdout) == released
+        printed = site.run("export", shape, "--study", "main", "--system", "alpha", "--rater", rater).stdout
+        assert json.loads(printed) == released
 
 
 @once
@@ -57,10 +63,14 @@ def test_a_backup_gives_the_same_exports(site, release):
 
 @once
 def test_a_studys_zip_imports_whole(fresh, release):
-    fresh.run("import_annotations", release.folder / "study.zip")
-    released = release.read("exports")["main"]
-    for table in ("readings", "validations", "scores", "preferences"):
-        assert_same_rows(fresh.export(table), released[table], table)
+    for path in sorted(release.folder.glob("*.zip")):
+        if path.stem in ("backup", "recorded"):
+            continue
+        fresh.run("import_annotations", path, "--study", path.stem)
+        fresh.run("export", "all", "--study", path.stem, "--output", "again.zip")
+        released, again = tables_in(path), tables_in(fresh.home / "again.zip")
+        for table in ("readings", "validations", "scores", "preferences"):
+            assert_same_rows(again[table], released[table], f"{table} of {path.name}")
 
 
 @once
@@ -77,7 +87,7 @@ def test_an_annotator_stays_signed_in_and_finishes_their_draft(old_site, release
     change = {"value": finished, "clock": entry["clock"] | {"another": 1}}
     _, reply = visitor.request(f"{task}save/", {"changes": {"note:9": change}})
     assert visitor.request(f"{task}submit/", {"revision": json.loads(reply)["revision"]})[0] == 200
-    counted = old_site.export("annotations", "--status", "counted")
+    counted = old_site.export("annotations", "--study", "main", "--status", "counted")
     assert "Half a thought?" in [row["question"] for row in counted]
 
 
@@ -102,27 +112,51 @@ def test_a_queued_run_is_taken_up(old_site, model):
 
 @once
 def test_a_finished_command_pays_for_nothing_again(old_site, release, model):
-    for command in material.FINISHED:
+    for command in release.state["finished"]:
         old_site.run(*command, *material.with_model(model))
     assert model.seen == []
-    assert_same_rows(old_site.export("readings"), release.read("exports")["main"]["readings"], "readings")
+    readings = old_site.export("readings", "--study", "main")
+    assert_same_rows(readings, release.read("exports")["main"]["readings"], "readings")
 
 
 @once
-@pytest.mark.parametrize("command", material.HALF_FINISHED, ids=lambda command: command[command.index("--system") + 1])
-def test_a_half_finished_command_resumes(old_site, model, command):
-    system = command[command.index("--system") + 1]
-    paid = {call["call"] for call in old_site.export("calls", "--system", system) if call["outcome"] == "ok"}
-    assert old_site.run(*command, *material.with_model(model)).stdout.startswith("Done")
+def test_a_half_finished_command_resumes(old_site, release, model):
+    commands = release.state["half_finished"]
+    answered = [call for call in old_site.export("calls") if call["outcome"] == "ok"]
+    for command in commands:
+        assert old_site.run(*command, *material.with_model(model)).stdout.startswith("Done")
+    later = [call for call in old_site.export("calls") if call["outcome"] == "ok" and call not in answered]
+    assert len(later) == len(model.seen)
 
-    calls = [call for call in old_site.export("calls", "--system", system) if call["outcome"] == "ok"]
-    last_paid = max(paid)
-    paid_last = sorted(paid)[-material.CALLS_BEFORE_THE_STOP :]
-    before = {(call["book"], call["step"]) for call in calls if call["call"] in paid_last}
-    after = {(call["book"], call["step"]) for call in calls if call["call"] > last_paid}
-    assert len(before) == material.CALLS_BEFORE_THE_STOP
-    assert len(after) == len(model.seen) > 0
-    assert not before & after
+    for command in commands:
+        system = command[command.index("--system") + 1]
+        before = steps_of(answered, system)[-material.CALLS_BEFORE_THE_STOP :]
+        after = steps_of(later, system)
+        assert len(set(before)) == material.CALLS_BEFORE_THE_STOP
+        assert after
+        assert not set(before) & set(after)
+
+
+def steps_of(calls, system):
+    return [(call["book"], call["step"]) for call in calls if call["system"] == system]
+
+
+@once
+@with_crowds
+def test_a_batch_that_was_out_is_collected_and_not_sent_again(old_site, release, model):
+    model.batches.all.append(Batch(**release.state["batch"]))
+    assert old_site.run(*material.WITH_A_BATCH_OUT, *material.with_model(model)).stdout.startswith("Done")
+    prompts = [seen.prompt for seen in model.seen]
+    assert len(prompts) == len(set(prompts)) > len(release.state["batch"]["requests"])
+
+
+@once
+@with_crowds
+def test_a_folder_of_replies_still_answers_from_python(release, model, tmp_path):
+    results = material.use_python(model, release.unpack_home(tmp_path) / "replies")
+    assert model.seen == []
+    assert results["summary"] == release.state["python"]["summary"]
+    assert_same_rows(results["sentences"], release.state["python"]["sentences"], "sentences")
 
 
 @once
