@@ -27,10 +27,6 @@ def store_annotations(annotations: Sequence[Labelled]) -> None:
     )
 
 
-def content_of(annotation: Annotation, types: Iterable[int]) -> tuple[object, ...]:
-    return *wording_of(annotation), sorted(set(types))
-
-
 def wording_of(annotation: Annotation) -> tuple[object, ...]:
     """All that a validator sees. If any of it changes, their verdict no longer counts."""
     return annotation.spans, annotation.quote, annotation.quote_2, annotation.question

@@ -1,4 +1,3 @@
-import summarization.moved  # noqa: F401 (it serves released names at their old places)
 from plothole.api.scoring import Unfinished, score
 from plothole.api.summarizing import Summarized, summarize
 from plothole.api.tables import Score

@@ -1,1 +1,0 @@
-import summarization.moved  # noqa: F401 (it serves released names at their old places)

@@ -43,10 +43,6 @@ def find_books(keys: Sequence[str]) -> list[Book]:
     return found
 
 
-def estimate_summaries(systems: Sequence[System], books: Sequence[Book]) -> list[Workload]:
-    return [forecast.likely for forecast in forecast_summaries(systems, books)]
-
-
 def forecast_summaries(systems: Sequence[System], books: Sequence[Book]) -> list[Forecast]:
     """What each system still has to do. It refuses a book that does not fit."""
     counts: dict[tuple[str, int], int] = {}

@@ -204,14 +204,6 @@ class Validation(models.Model):
 
 
 class Preference(models.Model):
-    class Criterion(models.TextChoices):
-        """Those of the coherence protocol."""
-
-        DETAIL = "detail", "Detail"
-        STRUCTURE = "structure", "Structure and pacing"
-        LOGIC = "logic", "Logic"
-        OVERALL = "overall", "Overall"
-
     class Choice(models.TextChoices):
         LEFT = "a", _("Summary A")
         TIE = "tie", _("Tie")

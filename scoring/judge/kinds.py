@@ -5,7 +5,7 @@ from typing import Any, Protocol
 
 from scoring.judge import batched, graded, sentence
 from scoring.judge.marks import DEFAULT_THRESHOLD, JudgeMark, check_threshold
-from scoring.judge.templates import Brief, Example, TypeText
+from scoring.judge.templates import Brief
 from summarization.errors import Refused
 from summarization.methods.prompts import slots_of
 from summarization.text.translation import gettext as _
@@ -45,14 +45,6 @@ KINDS: dict[str, Kind] = {
 }
 DEFAULT_MODE = "sentence"  # of the command, as in the paper
 RECOMMENDED_MODE = "graded"
-
-
-def build_template(mode: str, conditions: Sequence[str], types: Sequence[TypeText], examples: Sequence[Example]) -> str:
-    return KINDS[mode].build_template(Brief(conditions, types, examples))
-
-
-def reply_schema(mode: str, type_names: Sequence[str]) -> dict[str, Any]:
-    return KINDS[mode].reply_schema(type_names)
 
 
 def mode_of(template: str, wanted: str = "") -> str:

@@ -33,10 +33,6 @@ from summarization.runs.ledger import paid_for
 Books = Sequence[str] | None  # keys, or None for all
 
 
-def estimate_judging(definition: Definition, system: System, endpoint: Endpoint, books: Books = None) -> Workload:
-    return forecast_judging(definition, system, endpoint, books).likely
-
-
 def forecast_judging(definition: Definition, system: System, endpoint: Endpoint, books: Books = None) -> Forecast:
     """What is still to do. It refuses a window that some summary would not fit."""
     judge = definition.judge

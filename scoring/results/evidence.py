@@ -9,7 +9,7 @@ from django.db.models import Count, Prefetch, Q, QuerySet
 
 from annotation.anchoring import occurrences
 from annotation.models import EVERYONE, Annotation, Preference, Rater, Study, Validation
-from scoring.analysis import Comparison, judges_against_people, split_by
+from scoring.analysis import Comparison, split_by
 from scoring.judge.marks import Judgement
 from scoring.models import FailedSentence
 from scoring.readings import Reading, group, scores_by_book
@@ -166,20 +166,6 @@ def with_readings(study: Study, summaries: Sequence[Summary]) -> list[tuple[Summ
     return [(summary, readings.get(summary.pk, [])) for summary in summaries]
 
 
-def disagreements(study: Study, filters: Mapping[str, str]) -> Iterator[Disagreement]:
-    narrowed = {"summary__system__name": filters["system"]} if filters.get("system") else {}
-    error_type, side = filters.get("type"), filters.get("flagged_by")
-    for (_, who), comparison in judges_against_people(
-        group(shown_readings(study, filters, with_types=bool(error_type), **narrowed))
-    ).items():
-        if filters.get("judge") in (None, "", who.rater):
-            for person, judge in comparison.pairs:
-                by_person, by_judge = (r.flagged_as(error_type) if error_type else r.flagged for r in (person, judge))
-                for index in sorted((by_person ^ by_judge) - judge.failed):
-                    if side != ("people" if index in by_judge else "judge"):
-                        yield Disagreement(person, judge, index, index in by_judge)
-
-
 def only_found_by(readings: list[Reading], judge: str, other: str, *, marked: bool) -> Iterator[Disagreement]:
     """Sentences that both judges read and only the first flagged. With `marked`, those that a person marked too."""
     by_people: dict[int, set[int]] = defaultdict(set)
@@ -225,16 +211,6 @@ def places_of(annotation: Annotation) -> list[list[Place]]:
             places.append(Place(start, start == current, before, quote, after))
         found.append(places)
     return found
-
-
-def marked_text(summary: Summary, readings: list[Reading]) -> list[Stretch]:
-    """The text cut wherever a mark starts or ends."""
-    layers = [
-        [span for r in readings if r.who.is_judge == judges for mark in r.marks for span in mark.spans]
-        for judges in (False, True)
-    ]
-    layers.append([summary.sentences[index] for reading in readings for index in reading.failed])
-    return _stretches(summary.text, layers)
 
 
 def judged_text(summary: Summary, judgement: Judgement) -> list[Stretch]:

@@ -70,9 +70,6 @@ class Client(ABC):
     @abstractmethod
     async def reported_limits(self) -> Limits: ...
 
-    async def reported_window(self) -> int | None:
-        return (await self.reported_limits()).window
-
     def sendable(self, request: Request) -> dict[str, Any]:
         """Within what this server has been found to take."""
         parameters = self.parameters(replace(request, max_tokens=self.cap_for(request)))

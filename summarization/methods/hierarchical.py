@@ -17,7 +17,6 @@ SLOTS = {
     "merge": {"summaries", "words"},
     "merge_with_context": {"context", "summaries", "words"},
 }
-PROMPTS = tuple(SLOTS)
 LEVEL_RATIO = 0.65
 SHORTEST_LIMIT = 60
 _SEPARATOR = "\n\n---\n\n"

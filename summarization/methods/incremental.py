@@ -13,7 +13,6 @@ SLOTS = {
     "update": {"summary", "text", "words"},
     "compress": {"summary", "fewest_words", "words"},
 }
-PROMPTS = tuple(SLOTS)
 LIKELY_COMPRESSED = 0.4  # of the updates, as a model that fills its limit needs
 SLACK = 1.2  # a compression may miss its target by a fifth
 SHORTEST_LIMIT = 60
