@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from annotation.views import assignments, desk, pay, people, review, studies, tasks
+from annotation.views import assignments, crowd, desk, pay, people, review, studies, tasks
 
 study_patterns = [
     path("", studies.overview, name="study"),
@@ -17,6 +17,8 @@ study_patterns = [
     path("people/<int:pk>/exclude/", review.member_exclude, name="member-exclude"),
     path("people/<int:pk>/qualify/", review.member_qualify, name="member-qualify"),
     path("people/qualification/", review.qualification_page, name="study-qualification"),
+    path("people/crowd/", crowd.crowd_page, name="study-crowd"),
+    path("people/crowd/<int:pk>/code/", crowd.worker_code, name="worker-code"),
     path("people/pay/", pay.time_and_pay, name="study-pay"),
     path("people/pay/mark/", pay.payment, name="study-payment"),
     path("settings/protocol/", studies.study_protocol, name="study-protocol"),
@@ -43,6 +45,7 @@ urlpatterns = [
     path("tasks/", desk.home, name="tasks"),
     path("tasks/next/", desk.next_task, name="task-next"),
     path("tasks/draw/", desk.draw_task, name="task-draw"),
+    path("work/", crowd.worker_home, name="worker"),
     path("studies/", studies.study_list, name="studies"),
     path("studies/new/", studies.study_new, name="study-new"),
     path("studies/<slug:slug>/", include(study_patterns)),

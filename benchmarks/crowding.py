@@ -9,9 +9,9 @@ from functools import partial
 
 from django.core.management import call_command
 
-from annotation.assignment.annotating import AnnotationDesign
 from annotation.assignment.plans import apply_plan
 from annotation.models import Task
+from annotation.planning.annotating import AnnotationDesign
 from benchmarks.common import RELEASE, real_summaries, report, seconds
 from benchmarks.servers import Browser, Plothole
 from tests.builders import import_files, make_study, make_user, note, session_of

@@ -2,14 +2,14 @@
 
 from django.db import transaction
 
-from annotation.assignment.annotating import AnnotationDesign
 from annotation.assignment.drawing import draw
 from annotation.assignment.plans import apply_plan
 from annotation.assignment.pool import close_pool, open_pool
-from annotation.assignment.reviewing import ComparisonDesign, ValidationDesign
-from annotation.assignment.storing import withdraw
-from annotation.members import add_members
 from annotation.models import Annotation, Rater, Study, Task
+from annotation.planning.annotating import AnnotationDesign
+from annotation.planning.loading import withdraw
+from annotation.planning.reviewing import ComparisonDesign, ValidationDesign
+from annotation.studies.members import add_members
 from benchmarks.common import real_summaries, report, seconds
 from tests.builders import import_files, make_study, make_user
 

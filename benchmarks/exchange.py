@@ -7,8 +7,8 @@ from pathlib import Path
 
 from django.db import connection
 
-from annotation.annotations import store_annotations
 from annotation.models import Annotation, Rater, Task
+from annotation.studies.annotations import store_annotations
 from benchmarks.common import allocated_megabytes, real_summaries, report, seconds
 from plothole.exchange.exports import export
 from plothole.exchange.exports.selection import Selection

@@ -6,7 +6,7 @@ import math
 from functools import partial
 
 from annotation.models import Study
-from annotation.studies import create_study, draft_study
+from annotation.studies.setup import create_study, draft_study
 from benchmarks.common import REAL_DATA, RELEASE, allocated_megabytes, report, seconds
 from scoring.judge.definition import JudgeOptions, define_judge
 from scoring.judge.running import prepare_judging

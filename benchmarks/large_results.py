@@ -3,8 +3,8 @@
 import random
 from functools import partial
 
-from annotation.annotations import store_annotations
 from annotation.models import Annotation, Rater, Task
+from annotation.studies.annotations import store_annotations
 from benchmarks.common import real_summaries, report, seconds
 from benchmarks.results import LISTS
 from scoring.views.results import PAGES

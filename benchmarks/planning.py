@@ -4,10 +4,10 @@ from functools import partial
 
 from django.db import transaction
 
-from annotation.assignment.annotating import AnnotationDesign
 from annotation.assignment.plans import apply_plan
-from annotation.assignment.reviewing import ValidationDesign
 from annotation.models import Annotation, Study, Task
+from annotation.planning.annotating import AnnotationDesign
+from annotation.planning.reviewing import ValidationDesign
 from benchmarks.common import real_summaries, report, seconds
 from tests.builders import import_files, make_study, make_user
 

@@ -4,7 +4,7 @@ from functools import partial
 
 from django.db import connection
 
-from annotation.studies import create_study, draft_study
+from annotation.studies.setup import create_study, draft_study
 from benchmarks.common import RELEASE, report, seconds
 from plothole.exchange.imports.batch import Batch
 from plothole.exchange.imports.loading import load

@@ -15,8 +15,8 @@ import psutil
 from django.conf import settings
 from django.core.management import call_command
 
-from annotation.assignment.annotating import AnnotationDesign
 from annotation.assignment.plans import apply_plan
+from annotation.planning.annotating import AnnotationDesign
 from benchmarks.common import seconds
 from tests.builders import make_study, make_user, session_of
 from tests.processes import free_port, wait_until

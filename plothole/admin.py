@@ -12,8 +12,8 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, gettext_noop
 
 from annotation.desk.rebuilding import repairing
-from annotation.events import log
 from annotation.models import EVERYONE, Annotation, Preference, Rater, Validation
+from annotation.models.events import log
 from summarization.models import Book, System
 
 REPAIRABLE = {

@@ -14,7 +14,6 @@ urlpatterns = [
     path("health/", views.health, name="health"),
     path("sample/remove/", views.sample_remove, name="sample-remove"),
     path("", include("plothole.accounts.urls")),
-    path("", include("plothole.crowd.urls")),
     path("", include("plothole.exchange.urls")),
     path("", include("scoring.urls")),
     path("", include("summarization.urls")),

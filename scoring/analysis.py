@@ -7,6 +7,7 @@ from itertools import combinations
 from typing import Any, NamedTuple, TypeVar
 
 from annotation.models import Label, Preference, Study, Validation
+from annotation.models.labels import count_upheld
 from scoring.readings import PEOPLE, Groups, Reading, Who, scores_by_book
 from scoring.stats import resampling
 from scoring.stats.agreement import Overlap, alpha, character_overlap, spearman
@@ -168,7 +169,7 @@ class CountedValidation(NamedTuple):
 
 
 def load_validations(study: Study, **filters: Any) -> list[CountedValidation]:
-    counted = Validation.objects.counted().filter(task__study=study, **filters)
+    counted = Validation.objects.in_results().filter(task__study=study, **filters)
     labels = Label.objects.filter(annotation__in=counted.values("annotation")).values_list(
         "annotation", "error_type__name"
     )
@@ -189,12 +190,10 @@ def load_validations(study: Study, **filters: Any) -> list[CountedValidation]:
 
 
 def precision(validations: list[CountedValidation], *, strict: bool = False) -> Estimate:
-    """The paper's counts a partial agreement as a hit. Strict precision does not."""
-    hits = {Validation.Verdict.AGREE} if strict else {Validation.Verdict.AGREE, Validation.Verdict.PARTIAL}
-    books = [rows for _, rows in sorted(split_by(validations, lambda validation: [validation.book]).items())]
-    return percent_of(
-        [sum(validation.verdict in hits for validation in rows) for rows in books], [len(rows) for rows in books]
-    )
+    by_book = split_by(validations, lambda validation: [validation.book])
+    verdicts = [Counter(validation.verdict for validation in by_book[book]) for book in sorted(by_book)]
+    upheld = [count_upheld(counts, strict=strict) for counts in verdicts]
+    return percent_of(upheld, [counts.total() for counts in verdicts])
 
 
 class Choice(NamedTuple):
@@ -208,7 +207,7 @@ class Choice(NamedTuple):
 
 def load_choices(study: Study, **filters: Any) -> Iterator[Choice]:
     rows = (
-        Preference.objects.counted()
+        Preference.objects.in_results()
         .filter(task__study=study, **filters)
         .values_list(
             "task__summary__system__name",

@@ -5,8 +5,8 @@ from django.utils.text import format_lazy
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from annotation.forms import BookChoiceForm, StudyForm
-from annotation.parts import BookChoice
+from annotation.studies.forms import BookChoiceForm, StudyForm
+from annotation.studies.parts import BookChoice
 from scoring.judge.definition import MAX_TEMPLATE, JudgeOptions, modes_for
 from scoring.judge.kinds import KINDS, RECOMMENDED_MODE
 from scoring.judge.managing import runs_of

@@ -104,7 +104,7 @@ def load_readings(study: Study, *, with_types: bool = True, **filters: object) -
         readings[pk] = Reading(raters[rater], *about[summary])
         readings[pk].source_shown = source_shown
 
-    annotations = Annotation.objects.counted().filter(task__in=tasks)
+    annotations = Annotation.objects.in_results().filter(task__in=tasks)
     names = dict(study.error_types.values_list("pk", "name"))
     types = defaultdict(list)
     labels = Label.objects.filter(annotation__task__in=tasks) if with_types else Label.objects.none()

@@ -8,14 +8,15 @@ from datetime import timedelta
 from django.test import Client
 from django.utils import timezone
 
-from annotation.assignment.annotating import AnnotationDesign
 from annotation.assignment.by_hand import assign_books
 from annotation.assignment.pool import open_pool
-from annotation.crowds import open_entry
-from annotation.members import add_members, start_reference
+from annotation.crowd.entry import open_entry
 from annotation.models import Crowd, Study, Task
+from annotation.planning.annotating import AnnotationDesign
 from annotation.protocols import PROTOCOLS
-from annotation.studies import create_study, give_protocol
+from annotation.studies.members import add_members
+from annotation.studies.practice import start_reference
+from annotation.studies.setup import create_study, give_protocol
 from plothole.accounts.models import User
 from plothole.exchange.exports import export
 from plothole.exchange.exports.selection import Selection

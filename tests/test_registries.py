@@ -48,8 +48,6 @@ def test_a_kind_of_judge(db, model, researcher, monkeypatch):
 
 def test_a_screen(task, settings, tmp_path, monkeypatch):
     class RetitleScreen(Screen):
-        label = "Retitle"
-
         def clean(self, key, value):
             return value.strip()
 
@@ -62,7 +60,7 @@ def test_a_screen(task, settings, tmp_path, monkeypatch):
     settings.TEMPLATES = [settings.TEMPLATES[0] | {"DIRS": [tmp_path, *settings.TEMPLATES[0]["DIRS"]]}]
     Task.objects.filter(pk=task.pk).update(kind="retitle")
     desk = Desk(task)
-    assert "<title>Retitle" in desk.client.get(task.get_absolute_url()).text
+    assert "<title>retitle" in desk.client.get(task.get_absolute_url()).text
     desk.save("title", " The Lamp ")
     desk.submit()
     assert Task.objects.get(status="submitted").remarks == {"title": "The Lamp"}

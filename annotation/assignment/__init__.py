@@ -1,1 +1,1 @@
-"""Who gets which task. `rules` and the planners take plain data, and give the same plan for the same seed."""
+"""Handing work out by plan, by hand and from the pool, and following how far it is."""

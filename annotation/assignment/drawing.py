@@ -3,48 +3,51 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 
-from django.db.models import Case, Count, OuterRef, Sum, Value, When
+from django.db.models import Case, Count, Exists, OuterRef, Q, Sum, Value, When
 
-from annotation.assignment.annotating import fill_together, may_take
-from annotation.assignment.designs import validation_designs
 from annotation.assignment.pool import release_idle
-from annotation.assignment.reviewing import is_sampled, plan_validation, with_sides
-from annotation.assignment.rules import Assignment, Board, SummaryInfo
-from annotation.assignment.storing import (
+from annotation.lifecycle import changing
+from annotation.models import AppliedDesign, PoolEntry, Rater, Study, Task, Validation
+from annotation.models.studies import can_work
+from annotation.models.tasks import ready_for_work, task_is_covered
+from annotation.planning.annotating import fill_together, may_take
+from annotation.planning.designs import validation_designs
+from annotation.planning.loading import (
     assignable,
-    create_tasks,
     load_annotations,
-    load_board,
+    load_rules,
     load_summaries,
     open_entries,
-    settle_handed_back,
     to_validate,
 )
-from annotation.models import PoolEntry, Rater, Study, Task, Validation
-from annotation.models.tasks import ready_for_work, task_is_covered
-from annotation.studies import locked
+from annotation.planning.reviewing import ValidationDesign, is_sampled, plan_validation, with_sides
+from annotation.planning.rules import Assignment, AssignmentRules, SummaryInfo
 from summarization.common.database import count_of
 
 BOOKS_AT_ONCE = 10
 
-Offer = tuple[Board, list[Assignment]]
+Offer = tuple[AssignmentRules, list[Assignment]]
 
 
 def draw(rater: Rater, *, most: int | None = None) -> list[Task]:
     """One task, or a book's tasks where those go together. Someone who holds unfinished work gets nothing more."""
-    with locked(rater.study):
-        study = Study.objects.get(pk=rater.study_id)
-        if study.status != Study.Status.OPEN or not study.members.filter(ready_for_work(), pk=rater.pk).exists():
-            return []
-        if rater.tasks.filter(purpose=Task.Purpose.WORK, status__in=Task.UNFINISHED).exists():
+    study = rater.study
+    with changing(study) as changes:
+        study.refresh_from_db()
+        if not study.raters.filter(may_draw(), pk=rater.pk).exists():
             return []
         release_idle(study)
-        for board, assignments in _offers(study, rater):
+        for rules, assignments in _offers(study, rater):
             if most is None or len(assignments) <= most:
-                tasks = create_tasks(study, board, assignments, drawn=True)
-                settle_handed_back(study, assignments)
-                return tasks
+                return changes.give(rules, assignments, drawn=True)
     return []
+
+
+def may_draw() -> Q:
+    """For raters."""
+    has_a_pool = Exists(AppliedDesign.objects.filter(study=OuterRef("study"), is_pooled=True))
+    holds_work = Exists(Task.objects.work().unfinished().filter(rater=OuterRef("pk")))
+    return can_work() & ready_for_work() & Q(has_a_pool, ~holds_work, study__status=Study.Status.OPEN)
 
 
 def has_work(study: Study) -> bool:
@@ -54,53 +57,54 @@ def has_work(study: Study) -> bool:
 
 
 def _offers(study: Study, rater: Rater) -> Iterator[Offer]:
+    pooled_kinds = study.pooled_kinds
     for kind, offers in _OFFERS.items():
-        if kind in study.pooled_kinds:
+        if kind in pooled_kinds:
             yield from offers(study, rater)
 
 
 def _to_annotate(study: Study, rater: Rater) -> Iterator[Offer]:
-    for board, infos, entries in _open_books(study, rater, Task.Kind.ANNOTATE):
+    for rules, infos, entries in _open_books(study, rater, Task.Kind.ANNOTATE):
         books: dict[str, dict[SummaryInfo, int]] = defaultdict(dict)
         for entry in entries:
             summary = infos[entry.summary_id]
             books[summary.book][summary] = entry.wanted
-        if board.rules.apart:
-            yield from _of_the_rarest_system(board, rater, [summary for own in books.values() for summary in own])
+        if rules.apart:
+            yield from _of_the_rarest_system(rules, rater, [summary for own in books.values() for summary in own])
         else:
             for wanted in books.values():
-                if assignments := fill_together(board, [rater.pk], wanted):
-                    yield board, assignments
+                if assignments := fill_together(rules, [rater.pk], wanted):
+                    yield rules, assignments
 
 
-def _of_the_rarest_system(board: Board, rater: Rater, summaries: list[SummaryInfo]) -> Iterator[Offer]:
+def _of_the_rarest_system(rules: AssignmentRules, rater: Rater, summaries: list[SummaryInfo]) -> Iterator[Offer]:
     """So that no system is read by stricter people than another."""
-    held = rater.tasks.filter(task_is_covered(), kind=Task.Kind.ANNOTATE, purpose=Task.Purpose.WORK)
+    held = rater.tasks.work().covered().filter(kind=Task.Kind.ANNOTATE)
     words = Counter(dict(held.values_list("summary__system__name").annotate(Sum("summary__words"))))
-    allowed = [summary for summary in summaries if may_take(board, rater.pk, summary)]
+    allowed = [summary for summary in summaries if may_take(rules, rater.pk, summary)]
     places = {book: place for place, book in enumerate(dict.fromkeys(summary.book for summary in allowed))}
 
     def rank(summary: SummaryInfo) -> tuple[int, int, float]:
-        return words[summary.system], places[summary.book], board.draw("system", rater.name, summary.system)
+        return words[summary.system], places[summary.book], rules.random_for("system", rater.name, summary.system)
 
     if allowed:
-        yield board, [Assignment(Task.Kind.ANNOTATE, rater.pk, min(allowed, key=rank))]
+        yield rules, [Assignment(Task.Kind.ANNOTATE, rater.pk, min(allowed, key=rank))]
 
 
 def _to_compare(study: Study, rater: Rater) -> Iterator[Offer]:
-    for board, infos, entries in _open_books(study, rater, Task.Kind.COMPARE):
+    for rules, infos, entries in _open_books(study, rater, Task.Kind.COMPARE):
         for entry in entries:
             first, second = infos[entry.summary_id], infos.get(entry.other_summary_id or 0)
-            if second is None or rater.pk in board.comparers[frozenset((first.id, second.id))]:
+            if second is None or rater.pk in rules.comparers[frozenset((first.id, second.id))]:
                 continue
-            if not board.why_not_review(rater.pk, first.book):
-                board.sides = _sides(study, rater)
-                yield board, with_sides(board, {rater.pk: [(first, second)]})
+            if not rules.why_not_review(rater.pk, first.book):
+                rules.sides = _sides(study, rater)
+                yield rules, with_sides(rules, {rater.pk: [(first, second)]})
 
 
 def _sides(study: Study, rater: Rater) -> Counter[tuple[int, str, str]]:
     """Over all books, with everyone else as one."""
-    held = study.tasks.filter(task_is_covered(), kind=Task.Kind.COMPARE)
+    held = study.tasks.covered().filter(kind=Task.Kind.COMPARE)
     holder = Case(When(rater=rater.pk, then=Value(rater.pk)), default=Value(-1))
     rows = held.values_list(holder, "summary__system", "other_summary__system").annotate(Count("pk"))
     names = dict(study.systems.values_list("pk", "name"))
@@ -108,33 +112,34 @@ def _sides(study: Study, rater: Rater) -> Counter[tuple[int, str, str]]:
 
 
 def _to_validate(study: Study, rater: Rater) -> Iterator[Offer]:
-    for book in _books_to_validate(study):
-        board = _board_of(study, rater, [book])
+    designs = validation_designs(study)
+    for book in _books_to_validate(study, designs):
+        rules = _rules_for(study, rater, [book])
         summaries = assignable(study).filter(book=book)
         by_summary: dict[SummaryInfo, list[int]] = defaultdict(list)
-        for design in validation_designs(study):
-            for planned in plan_validation(board, load_annotations(study, design, summaries), design, partial=True):
+        for design in designs:
+            for planned in plan_validation(rules, load_annotations(study, design, summaries), design, partial=True):
                 by_summary[planned.summary] += planned.annotations
         for summary, annotations in by_summary.items():
-            yield board, [Assignment(Task.Kind.VALIDATE, rater.pk, summary, annotations=tuple(annotations))]
+            yield rules, [Assignment(Task.Kind.VALIDATE, rater.pk, summary, annotations=tuple(annotations))]
 
 
-def _books_to_validate(study: Study) -> Iterator[int]:
-    board = load_board(study, [])
+def _books_to_validate(study: Study, designs: list[ValidationDesign]) -> Iterator[int]:
+    rules = load_rules(study, [])
     held = Validation.objects.filter(task_is_covered("task__"), annotation=OuterRef("pk"))
     seen = set()
-    for design in validation_designs(study):
+    for design in designs:
         lacking = to_validate(study, design).alias(held=count_of(held)).filter(held__lt=design.validators)
         names = ("task__summary__book", "task__summary__book__key", "task__summary__system__name")
         for book, key, system in lacking.values_list(*names).iterator(1):
-            if book not in seen and is_sampled(board, SummaryInfo(0, key, system, 0), design):
+            if book not in seen and is_sampled(rules, SummaryInfo(0, key, system, 0), design):
                 seen.add(book)
                 yield book
 
 
 def _open_books(
     study: Study, rater: Rater, kind: str
-) -> Iterator[tuple[Board, dict[int, SummaryInfo], list[PoolEntry]]]:
+) -> Iterator[tuple[AssignmentRules, dict[int, SummaryInfo], list[PoolEntry]]]:
     """A few at a time, in the pool's order."""
     entries = open_entries(study, kind).order_by("position")
     after = -1
@@ -142,14 +147,14 @@ def _open_books(
         batch = list(entries.filter(position__range=(positions[0], positions[-1])).select_related("summary"))
         books = {entry.summary.book_id for entry in batch}
         infos = load_summaries(assignable(study).filter(book__in=books))
-        yield _board_of(study, rater, list(books)), infos, [entry for entry in batch if entry.summary_id in infos]
+        yield _rules_for(study, rater, list(books)), infos, [entry for entry in batch if entry.summary_id in infos]
         after = positions[-1]
 
 
-def _board_of(study: Study, rater: Rater, books: list[int]) -> Board:
-    board = load_board(study, books)
-    board.people = {rater.pk: rater.name}
-    return board
+def _rules_for(study: Study, rater: Rater, books: list[int]) -> AssignmentRules:
+    rules = load_rules(study, books)
+    rules.people = {rater.pk: rater.name}
+    return rules
 
 
 _OFFERS: dict[str, Callable[[Study, Rater], Iterator[Offer]]] = {

@@ -1,13 +1,13 @@
 """The book-by-annotator grid."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from django.db import transaction
 from django.db.models import Q, QuerySet
 
-from annotation.assignment.by_hand import assign_books, unassign_books
+from annotation.assignment.by_hand import give_books
+from annotation.lifecycle import changing
 from annotation.models import Rater, Study, Task
 from annotation.models.studies import can_work
 from summarization.common.access import Person
@@ -30,7 +30,7 @@ class Cell(NamedTuple):
 
 def grid_people(study: Study) -> QuerySet[Rater]:
     """The members, and then those who have left with a book to their name."""
-    holding = study.tasks.filter(kind=Task.Kind.ANNOTATE, purpose=Task.Purpose.WORK, status__in=Task.LIVE)
+    holding = study.tasks.work().filter(kind=Task.Kind.ANNOTATE, status__in=Task.LIVE)
     people = study.raters.filter(can_work() | Q(pk__in=holding.values("rater")), user__is_worker=False)
     return people.annotate(has_left=~can_work()).select_related("user").order_by("has_left", "pk")
 
@@ -52,13 +52,18 @@ def grid_rows(study: Study, books: Sequence[Book], raters: Sequence[Rater]) -> l
     return [(book, [cell(rater, book) for rater in raters]) for book in books]
 
 
-@transaction.atomic
 def change_grid(study: Study, give: set[Pair], take: set[Pair], actor: Person | None) -> tuple[int, int]:
     """All or nothing. Returns how many tasks were given and taken back."""
+    given = taken = 0
+    with changing(study, actor) as changes:
+        # Taking comes first, so that a swap hands over the very summary that it freed.
+        for rater, books in _by_rater(study, take):
+            taken += changes.withdraw(rater.tasks.filter(kind=Task.Kind.ANNOTATE, summary__book__in=books))
+        for rater, books in _by_rater(study, give):
+            given += give_books(changes, rater, books)
+    return given, taken
 
-    def apply(action: Callable[[Study, Rater, list[int], Person | None], int], pairs: set[Pair]) -> int:
-        raters = study.raters.filter(pk__in={rater for rater, _ in pairs}).select_related("user")
-        return sum(action(study, rater, [book for pk, book in pairs if pk == rater.pk], actor) for rater in raters)
 
-    taken = apply(unassign_books, take)  # first, so that a swap hands over the very summary that it freed
-    return apply(assign_books, give), taken
+def _by_rater(study: Study, pairs: set[Pair]) -> Iterator[tuple[Rater, list[int]]]:
+    for rater in study.raters.filter(pk__in={pk for pk, _book in pairs}).select_related("user"):
+        yield rater, [book for pk, book in pairs if pk == rater.pk]

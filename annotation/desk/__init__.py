@@ -1,0 +1,1 @@
+"""What a person does with a task: drafts, submission and reopening."""

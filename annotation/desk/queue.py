@@ -6,9 +6,10 @@ from uuid import UUID
 
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
-from annotation.models import Rater, Study, Task
-from annotation.models.studies import can_work, is_trusted
-from annotation.models.tasks import kinds_of_task, ready_for_work
+from annotation.assignment.drawing import may_draw
+from annotation.models import Feedback, Rater, Study, Task, TaskQuerySet
+from annotation.models.studies import is_barred
+from annotation.models.tasks import ready_for_work
 from summarization.common.access import Person
 
 
@@ -25,7 +26,7 @@ class Pile:
     @property
     def label(self) -> str:
         """`kind` holds the purpose where that is not real work."""
-        labels = dict([*kinds_of_task(), *Task.Purpose.choices])
+        labels = dict([*Task.Kind.choices, *Task.Purpose.choices])
         return str(labels.get(self.kind, self.kind.capitalize()))
 
 
@@ -77,23 +78,25 @@ def piles_of(user: Person) -> Iterator[Pile]:
 
 def pools_of(user: Person) -> QuerySet[Rater]:
     """The person in each study that they could draw a task from now."""
-    holding = Task.objects.filter(rater=OuterRef("pk"), purpose=Task.Purpose.WORK, status__in=Task.UNFINISHED)
-    raters = Rater.objects.filter(can_work(), ready_for_work(), user=user.pk, study__status=Study.Status.OPEN)
-    return raters.exclude(study__pooled_kinds=[]).exclude(Exists(holding)).select_related("study")
+    return Rater.objects.filter(may_draw(), user=user.pk).select_related("study")
+
+
+def with_unread_feedback(tasks: TaskQuerySet) -> TaskQuerySet:
+    return tasks.filter(Exists(Feedback.objects.filter(task=OuterRef("pk"), is_read=False)))
 
 
 def held_up(user: Person) -> QuerySet[Rater]:
     """The person in each open study where an admin has yet to pass them, or has stopped their work."""
     raters = Rater.objects.filter(user=user.pk, is_member=True, study__status=Study.Status.OPEN)
     is_pending = Q(qualification=Rater.Qualification.PENDING)
-    return raters.filter(is_pending | ~is_trusted()).select_related("study")
+    return raters.filter(is_pending | is_barred()).select_related("study")
 
 
-def own_tasks(user: Person) -> QuerySet[Task]:
+def own_tasks(user: Person) -> TaskQuerySet:
     """Agreed readings are any admin's, and in nobody's queue."""
     return Task.objects.open_to(user).filter(rater__user=user.pk)
 
 
-def _ready(user: Person) -> QuerySet[Task]:
-    unfinished = own_tasks(user).filter(status__in=Task.UNFINISHED, study__status=Study.Status.OPEN)
+def _ready(user: Person) -> TaskQuerySet:
+    unfinished = own_tasks(user).unfinished().filter(study__status=Study.Status.OPEN)
     return unfinished.filter(~Q(purpose=Task.Purpose.WORK) | ready_for_work("rater__"))

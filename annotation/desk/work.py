@@ -4,23 +4,20 @@ from typing import Any
 
 from django.utils import timezone
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_noop
 
-from annotation.assignment.plans import continue_validation
-from annotation.assignment.pool import count_late_work, reclaim
+from annotation import lifecycle
 from annotation.desk import drafts
 from annotation.desk.queue import waits_for_practice
 from annotation.desk.screens import screen_for
 from annotation.desk.values import expect, text
-from annotation.events import log
-from annotation.members import hand_out_practice
-from annotation.models import Study, Task
-from annotation.qualification import settle_qualification
+from annotation.models import Feedback, Study, Task
+from annotation.studies.gate import apply_gate
+from annotation.studies.practice import hand_out_practice
 from summarization.errors import Refused
 
 
 def why_read_only(task: Task) -> str:
-    if task.status == Task.Status.SUBMITTED:
+    if task.is_done:
         return _("This task is submitted. An admin can reopen it.")
     if task.status == Task.Status.RETURNED:
         return _("You handed this task back.")
@@ -36,15 +33,18 @@ def _is_closed(task: Task) -> bool:
 
 
 def open_task(task: Task) -> None:
-    """From here on the person counts as having seen it, its feedback and today's guidelines."""
-    same = Task.objects.filter(pk=task.pk, status=task.status)
-    if task.status == Task.Status.ASSIGNED:
-        same.update(status=Task.Status.STARTED, touched_at=timezone.now(), version=task.study.version, has_news=False)
-        return
-    if task.has_news:
-        same.update(has_news=False)
-    if task.version != task.study.version and not why_read_only(task):
-        same.update(version=task.study.version)
+    """From here on the person counts as having seen it, and today's guidelines."""
+    is_first_look = task.status == Task.Status.ASSIGNED
+    lifecycle.start(task)
+    if task.version != task.study.version and (is_first_look or not why_read_only(task)):
+        Task.objects.filter(pk=task.pk, status=task.status).update(version=task.study.version)
+
+
+def read_feedback(task: Task) -> list[Feedback]:
+    feedback = list(task.feedback.all())
+    if unread := [message.pk for message in feedback if not message.is_read]:
+        Feedback.objects.filter(pk__in=unread).update(is_read=True)
+    return feedback
 
 
 def save_draft(task: Task, changes: Any, seconds: Any) -> dict[str, str]:
@@ -60,7 +60,7 @@ def save_draft(task: Task, changes: Any, seconds: Any) -> dict[str, str]:
         if drafts.includes(stored, clock) or not drafts.includes(clock, stored):
             continue
         try:
-            if task.status == Task.Status.SUBMITTED:
+            if task.is_done:
                 raise Refused(_("The task was submitted before this change arrived."))
             if _is_closed(task):
                 raise Refused(_("The study is closed. This stays in your browser, in case it opens again."))
@@ -69,24 +69,18 @@ def save_draft(task: Task, changes: Any, seconds: Any) -> dict[str, str]:
             task.revision += 1
         except Refused as refusal:
             problems[key] = str(refusal)
-    if task.status != Task.Status.SUBMITTED and not _is_closed(task):
+    if not task.is_done and not _is_closed(task):
+        lifecycle.start(task)
         _record_time(task, drafts.clean_counts(seconds))
         task.comment = drafts.values_of(task.draft).get("comment", "").strip()
-        task.status = Task.Status.STARTED if task.is_unfinished else task.status
-        store_draft(task)
+        task.touched_at = timezone.now()
+        task.save(update_fields=["draft", "revision", "comment", "seconds_by_tab", "active_seconds", "touched_at"])
     return problems
-
-
-def store_draft(task: Task) -> None:
-    task.touched_at = timezone.now()
-    task.save(
-        update_fields=["draft", "revision", "comment", "seconds_by_tab", "active_seconds", "status", "touched_at"]
-    )
 
 
 def submit_task(task: Task, revision: int, *, nothing_confusing: bool = False) -> None:
     """`revision` is that of the draft which the person is looking at. Submitting again does nothing."""
-    if task.status == Task.Status.SUBMITTED:
+    if task.is_done:
         return
     _check_writable(task)
     if revision != task.revision:
@@ -94,18 +88,15 @@ def submit_task(task: Task, revision: int, *, nothing_confusing: bool = False) -
     values = {key: value for key, value in drafts.values_of(task.draft).items() if key not in drafts.MESSAGES}
     if task.kind == Task.Kind.ANNOTATE and bool(values) == nothing_confusing:
         raise Refused(_("A task has either notes or “nothing confusing”: one of the two, and not both."))
-    reclaim(task)
-    screen_for(task).commit(values)
-    task.version = task.version or task.study.version
-    task.status, task.submitted_at = Task.Status.SUBMITTED, timezone.now()
-    task.touched_at = task.submitted_at
-    task.save(update_fields=["status", "submitted_at", "touched_at", "remarks", "version"])
+    with lifecycle.changing(task.study) as changes:
+        screen_for(task).commit(values)
+        task.version = task.version or task.study.version
+        task.save(update_fields=["remarks", "version"])
+        changes.submit(task)
     if task.is_an_admins:
         hand_out_practice(task.study)
     elif task.purpose == Task.Purpose.PRACTICE:
-        settle_qualification(task.study, [task.rater_id])
-    elif task.kind == Task.Kind.ANNOTATE:
-        continue_validation(task.study, task.summary.book_id)
+        apply_gate(task.study, [task.rater_id])
 
 
 def hand_back(task: Task, reason: Any) -> None:
@@ -114,22 +105,11 @@ def hand_back(task: Task, reason: Any) -> None:
     _check_writable(task)
     if task.purpose != Task.Purpose.WORK:
         raise Refused(_("Practice cannot be handed back. Leave the admin a comment instead."))
-    task.return_reason = text(reason).strip()
-    if not task.return_reason:
+    reason = text(reason).strip()
+    if not reason:
         raise Refused(_("Say why you are handing the task back."))
-    has_lost_its_place = task.status == Task.Status.LAPSED
-    task.status = Task.Status.WITHDRAWN if has_lost_its_place else Task.Status.RETURNED
-    task.touched_at = timezone.now()
-    task.save(update_fields=["status", "return_reason", "touched_at"])
-    log(task.study, task.rater.user, gettext_noop("handed back"), f"{task.summary}: {task.return_reason}")
-    if task.kind == Task.Kind.ANNOTATE and task.study.grouping == Study.Grouping.TOGETHER:
-        # The book's other summaries go back with it, so that they can go to one person again.
-        siblings = task.rater.tasks.filter(
-            kind=task.kind, summary__book=task.summary.book_id, status__in=Task.UNFINISHED
-        )
-        siblings.update(status=Task.Status.RETURNED, return_reason=task.return_reason, touched_at=task.touched_at)
-    count_late_work(task.study)
-    continue_validation(task.study, task.summary.book_id)
+    with lifecycle.changing(task.study, task.rater.user) as changes:
+        changes.hand_back(task, reason)
 
 
 def _check_writable(task: Task) -> None:

@@ -2,6 +2,7 @@
 
 import secrets
 import uuid
+from collections import Counter
 from typing import Any, Self
 
 from django.db import models
@@ -10,7 +11,7 @@ from django.utils.translation import gettext, pgettext_lazy
 from django.utils.translation import gettext_lazy as _
 
 from annotation.models.studies import ErrorType, Study
-from annotation.models.tasks import Task, task_counts, task_is_submitted
+from annotation.models.tasks import Task, task_counts, task_is_done
 from annotation.protocols import in_readers_language
 
 STATUSES = ("counted", "reopened", "replaced", "unmatched", "practice", "decoy", "excluded", "extra")
@@ -31,7 +32,7 @@ def _status(counts: Q, path: str = "") -> Case:
     return Case(
         When(counts, then=Value("counted")),
         When(Q(**{f"{path}standing__in": never_counting}), then=f"{path}standing"),
-        When(_excluded(path, Task.Exclusion.TASK, Task.Exclusion.PERSON), then=Value("excluded")),
+        When(_excluded(path, *Task.BY_AN_ADMIN), then=Value("excluded")),
         When(_excluded(path, Task.Exclusion.EXTRA), then=Value("extra")),
         When(~Q(**{f"{path}standing": Annotation.Standing.CURRENT}), then=f"{path}standing"),
         When(~Q(**{f"{path}task__purpose__in": Task.FOR_REAL}), then=Value("practice")),
@@ -44,8 +45,14 @@ def _excluded(path: str, *ways: str) -> Q:
     return Q(task__exclusion__in=ways) | Q(**{f"{path}task__exclusion__in": ways})
 
 
+def count_upheld(verdicts: Counter[str], *, strict: bool = False) -> int:
+    """Precision is their share of the verdicts. A partial agreement upholds, as in the paper, unless `strict`."""
+    partial = 0 if strict else verdicts[Validation.Verdict.PARTIAL]
+    return verdicts[Validation.Verdict.AGREE] + partial
+
+
 class AnnotationQuerySet(models.QuerySet["Annotation"]):
-    def counted(self) -> Self:
+    def in_results(self) -> Self:
         """Those that enter scores."""
         return self.filter(_annotation_counts())
 
@@ -55,9 +62,9 @@ class AnnotationQuerySet(models.QuerySet["Annotation"]):
 
 class ValidationQuerySet(models.QuerySet["Validation"]):
     def submitted(self) -> Self:
-        return self.filter(task_is_submitted("task__")).exclude(verdict="")
+        return self.filter(task_is_done("task__"), task__purpose=Task.Purpose.WORK).exclude(verdict="")
 
-    def counted(self) -> Self:
+    def in_results(self) -> Self:
         """Those that enter precision."""
         return self.submitted().filter(_validation_counts())
 
@@ -66,7 +73,7 @@ class ValidationQuerySet(models.QuerySet["Validation"]):
 
 
 class PreferenceQuerySet(models.QuerySet["Preference"]):
-    def counted(self) -> Self:
+    def in_results(self) -> Self:
         return self.filter(task_counts("task__"))
 
 
@@ -85,22 +92,16 @@ class Annotation(models.Model):
 
     class Anchoring(models.TextChoices):
         EXACT = "exact", pgettext_lazy("anchoring", "Exact")
-        AMBIGUOUS = (
-            "ambiguous",
-            pgettext_lazy("anchoring", "Ambiguous"),
-        )  # an imported quote that stands more than once; placed at the first
+        # An imported quote that stands more than once; placed at the first.
+        AMBIGUOUS = "ambiguous", pgettext_lazy("anchoring", "Ambiguous")
         UNLOCATED = "unlocated", pgettext_lazy("anchoring", "Unlocated")  # an imported quote that is not in the text
 
     class Standing(models.TextChoices):
         CURRENT = "current", pgettext_lazy("standing", "Current")
-        REPLACED = (
-            "replaced",
-            pgettext_lazy("standing", "Replaced"),
-        )  # changed or deleted after it went out for validation
-        UNMATCHED = (
-            "unmatched",
-            pgettext_lazy("standing", "Unmatched"),
-        )  # known only from an imported validation: counts in precision, not in scores
+        # Changed or deleted after it went out for validation.
+        REPLACED = "replaced", pgettext_lazy("standing", "Replaced")
+        # Known only from an imported validation: counts in precision, not in scores.
+        UNMATCHED = "unmatched", pgettext_lazy("standing", "Unmatched")
         DECOY = "decoy", pgettext_lazy("standing", "Decoy")  # belongs to the validation task that it was mixed into
 
     study = models.ForeignKey(Study, models.PROTECT, related_name="annotations", db_index=False)

@@ -1,6 +1,8 @@
-"""A study, with its types, its raters and its log."""
+"""A study, with its types, versions and raters."""
 
 import secrets
+from contextlib import AbstractContextManager
+from itertools import count
 
 from django.conf import settings
 from django.core.validators import MaxValueValidator, MinValueValidator
@@ -12,6 +14,8 @@ from django.utils.translation import gettext_lazy as _
 
 from annotation.protocols import PROTOCOLS, in_readers_language
 from annotation.protocols.base import COHERENCE, Protocol
+from summarization.common.access import Person
+from summarization.common.database import exclusively
 from summarization.models import NAME_LENGTH, Book, Summary, System
 
 EVERYONE = "humans"  # the name under which all people count as one rater
@@ -23,16 +27,17 @@ def new_seed() -> int:
     return secrets.randbelow(1_000_000)
 
 
+def is_barred(path: str = "") -> models.Q:
+    """The rater at `path` is excluded, or has failed the practice."""
+    is_excluded = ~models.Q(**{f"{path}exclusion_reason": ""})
+    has_failed = models.Q(**{f"{path}qualification": Rater.Qualification.FAILED})
+    return is_excluded | has_failed
+
+
 def can_work(path: str = "") -> models.Q:
-    """Whether the rater at `path` is an active annotator of their study."""
-    is_in = models.Q(**{f"{path}is_member": True, f"{path}user__is_active": True, f"{path}user__is_annotator": True})
-    return is_in & is_trusted(path)
-
-
-def is_trusted(path: str = "") -> models.Q:
-    """The rater at `path` is not excluded, and has not failed the practice."""
-    not_failed = [state for state in Rater.Qualification.values if state != Rater.Qualification.FAILED]
-    return models.Q(**{f"{path}exclusion_reason": "", f"{path}qualification__in": ["", *not_failed]})
+    """The rater at `path` is an active annotator of their study, and is not barred."""
+    conditions = {f"{path}is_member": True, f"{path}user__is_active": True, f"{path}user__is_annotator": True}
+    return models.Q(**conditions) & ~is_barred(path)
 
 
 class Study(models.Model):
@@ -79,12 +84,8 @@ class Study(models.Model):
     )
     require_practice = models.BooleanField(_("Require the practice tasks before real work"), default=False)
     decoys = models.BooleanField(_("Mix decoys into validation"), default=False)
-    annotation_design = models.JSONField(default=dict, blank=True)  # the last one applied, for top-ups
-    standing_validation = models.JSONField(null=True, blank=True)  # the design of an ongoing validation plan
-    validation_designs = models.JSONField(default=list, blank=True)  # in force, the latest last
-    comparison_designs = models.JSONField(default=list, blank=True)  # likewise
     opened_at = models.DateTimeField(null=True, blank=True)
-    split = models.JSONField(null=True, blank=True)  # see annotation.parts
+    split = models.JSONField(null=True, blank=True)  # see annotation.studies.parts
     is_sample = models.BooleanField(default=False)
     own_protocol = models.JSONField(default=dict, blank=True)  # empty for the paper's; see `protocol`
     shows_source = models.BooleanField(_("Show annotators the source of each of their tasks"), default=False)
@@ -94,7 +95,6 @@ class Study(models.Model):
         help_text=_("Of its texts, its judges’ questions and its mails, as a code such as ko. Empty is English."),
     )
     version = models.PositiveIntegerField(default=0)  # the number of its latest `Version`
-    pooled_kinds = models.JSONField(default=list, blank=True)  # of task, which people draw for themselves
     pool_minutes = models.PositiveIntegerField(default=60)  # after which a task that is left alone goes back
     gate = models.CharField(_("who passes the practice"), max_length=10, choices=Gate, default=Gate.NONE, blank=True)
     pass_mark = models.PositiveSmallIntegerField(default=25, validators=[MaxValueValidator(100)])
@@ -116,6 +116,23 @@ class Study(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("study", args=[self.slug])
+
+    def locked(self) -> AbstractContextManager[None]:
+        """A transaction that waits for any other on this study, so that no rule is checked against stale rows."""
+        return exclusively(f"study {self.pk}")
+
+    def rater_for(self, user: Person) -> "Rater":
+        """The person as a rater here, under a pseudonym that never changes. Lock the study first."""
+        if rater := self.raters.filter(user=user.pk).first():
+            return rater
+        taken = set(self.raters.values_list("name", flat=True))
+        names = (f"annotator-{number}" for number in count(1))
+        return self.raters.create(user_id=user.pk, name=next(name for name in names if name not in taken))
+
+    @property
+    def pooled_kinds(self) -> set[str]:
+        """The kinds of task that people draw for themselves."""
+        return set(self.designs.filter(is_pooled=True).values_list("kind", flat=True))
 
     @property
     def protocol(self) -> Protocol:
@@ -208,19 +225,3 @@ class Rater(models.Model):
     @property
     def real_name(self) -> str:
         return str(self.user or self.name)
-
-
-class Event(models.Model):
-    """The log of who did what. The actor is empty for the command line and for ongoing plans."""
-
-    study = models.ForeignKey(Study, models.CASCADE, null=True, blank=True, related_name="events")
-    actor = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, blank=True, related_name="+")
-    action = models.CharField(max_length=20)
-    detail = models.TextField()
-    happened_at = models.DateTimeField(default=timezone.now)
-
-    class Meta:
-        ordering = ["-pk"]
-
-    def __str__(self) -> str:
-        return f"{self.action} {self.detail}"

@@ -1,4 +1,4 @@
-"""Tasks, and the two rules that the rest leans on: whose work counts, and who may open what."""
+"""Tasks, and what is asked of them everywhere: which are done, which count, and who may open one."""
 
 import uuid
 from typing import Self
@@ -10,24 +10,26 @@ from django.utils import timezone
 from django.utils.translation import gettext, pgettext_lazy
 from django.utils.translation import gettext_lazy as _
 
-from annotation.models.studies import Rater, Study, can_work, is_trusted
+from annotation.models.studies import Rater, Study, can_work, is_barred
 from summarization.common.access import ANNOTATE, MANAGE, Person
 from summarization.models import Summary
 
 
+def task_is_done(path: str = "") -> Q:
+    """It is submitted now. `submitted_at` says only that it once was. `path` leads to the task."""
+    return Q(**{f"{path}status": Task.Status.SUBMITTED})
+
+
 def task_counts(path: str = "") -> Q:
-    """Only what is submitted for real, and not excluded, enters results. `path` leads to the task."""
-    return task_is_submitted(path) & Q(**{f"{path}exclusion": ""})
-
-
-def task_is_submitted(path: str = "") -> Q:
-    return Q(**{f"{path}purpose__in": Task.FOR_REAL, f"{path}status": Task.Status.SUBMITTED})
+    """It enters results: it is done, is no practice, and is not left out."""
+    return task_is_done(path) & Q(**{f"{path}purpose__in": Task.FOR_REAL, f"{path}exclusion": ""})
 
 
 def task_is_covered(path: str = "") -> Q:
-    """It is submitted and not excluded, or in the hands of someone who can do it."""
-    in_hand = Q(**{f"{path}status__in": Task.UNFINISHED, f"{path}rater__in": Rater.objects.filter(can_work())})
-    return Q(**{f"{path}status": Task.Status.SUBMITTED, f"{path}exclusion": ""}) | in_hand
+    """Its work needs nobody else: it counts, or is in the hands of someone who can do it."""
+    able = Rater.objects.filter(can_work())
+    is_in_hand = Q(**{f"{path}status__in": Task.UNFINISHED, f"{path}rater__in": able})
+    return task_counts(path) | is_in_hand
 
 
 def ready_for_work(path: str = "") -> Q:
@@ -39,40 +41,72 @@ def ready_for_work(path: str = "") -> Q:
 
 
 def kinds_of_task() -> list[tuple[str, str]]:
-    from annotation.desk.screens import SCREENS  # which import these models
-
-    return [(kind, str(screen.label)) for kind, screen in SCREENS.items()]
+    """A function, so that a new kind needs no migration. The released migrations name it."""
+    return [(kind.value, str(kind.label)) for kind in Task.Kind]
 
 
 class TaskQuerySet(models.QuerySet["Task"]):
-    def counted(self) -> Self:
+    def work(self) -> Self:
+        """What people are paid for: no practice, reference or agreed reading."""
+        return self.filter(purpose=Task.Purpose.WORK)
+
+    def by_people(self) -> Self:
+        return self.filter(rater__source=Rater.Source.HUMAN)
+
+    def unfinished(self) -> Self:
+        return self.filter(status__in=Task.UNFINISHED)
+
+    def done(self) -> Self:
+        return self.filter(task_is_done())
+
+    def in_results(self) -> Self:
         return self.filter(task_counts())
+
+    def covered(self) -> Self:
+        return self.filter(task_is_covered())
+
+    def excluded(self) -> Self:
+        """Done, but left out by an admin."""
+        return self.done().filter(exclusion__in=Task.BY_AN_ADMIN)
+
+    def late_and_extra(self) -> Self:
+        """Done, but after someone else had taken its place."""
+        return self.done().filter(exclusion=Task.Exclusion.EXTRA)
+
+    def reopened(self) -> Self:
+        """Not done, but with an earlier submission that can be put back."""
+        return self.filter(submitted_at__isnull=False).exclude(task_is_done())
 
     def readings(self) -> Self:
         """The passes over a summary that scores are made of."""
-        return self.counted().filter(kind=Task.Kind.ANNOTATE)
+        return self.in_results().filter(kind=Task.Kind.ANNOTATE)
 
     def with_outcome(self) -> Self:
         """Those that were ever submitted, each with `outcome`: "counted", or why it is not."""
         outcome = Case(
             When(task_counts(), then=Value("counted")),
-            When(exclusion=Task.Exclusion.EXTRA, then=Value("extra")),
-            When(~Q(exclusion=""), then=Value("excluded")),
+            When(task_is_done() & Q(exclusion=Task.Exclusion.EXTRA), then=Value("extra")),
+            When(task_is_done() & Q(exclusion__in=Task.BY_AN_ADMIN), then=Value("excluded")),
             When(~Q(purpose__in=Task.FOR_REAL), then=Value("practice")),
             default=Value("reopened"),
         )
-        return self.filter(Q(status=Task.Status.SUBMITTED) | Q(submitted_at__isnull=False)).annotate(outcome=outcome)
+        return (self.done() | self.reopened()).annotate(outcome=outcome)
 
     def references(self) -> Self:
         return self.filter(Q(purpose=Task.Purpose.REFERENCE) | Q(purpose=Task.Purpose.AGREED, is_reference=True))
 
     def stranded(self) -> Self:
         """Unfinished work whose holder can no longer work."""
-        return self.filter(purpose=Task.Purpose.WORK, status__in=Task.UNFINISHED).exclude(can_work("rater__"))
+        return self.work().unfinished().exclude(can_work("rater__"))
 
     def vacant(self) -> Self:
         """Work that waits for someone else to take it over."""
         return self.filter(status=Task.Status.RETURNED) | self.stranded()
+
+    def lock(self) -> list["Task"]:
+        """Lock their study first: the other order could deadlock."""
+        tasks = self.select_related("rater__user", "summary__book").order_by("pk")
+        return list(tasks.select_for_update(of=["self"]))
 
     def open_to(self, person: Person) -> Self:
         """An admin writes references and agreed readings. All else needs an annotator who is a member, and no draft."""
@@ -83,8 +117,8 @@ class TaskQuerySet(models.QuerySet["Task"]):
             allowed |= (is_own & is_reference) | Q(purpose=Task.Purpose.AGREED)
         if person.has_perm(ANNOTATE):
             is_member = Q(rater__is_member=True) & ~Q(study__status=Study.Status.DRAFT)
-            may_go_on = is_trusted("rater__") | Q(status=Task.Status.SUBMITTED)
-            allowed |= is_own & ~is_reference & is_member & may_go_on
+            may_see = ~is_barred("rater__") | task_is_done()
+            allowed |= is_own & ~is_reference & is_member & may_see
         if not allowed:
             return self.none()
         return self.filter(allowed)
@@ -101,21 +135,18 @@ class Task(models.Model):
     class Purpose(models.TextChoices):
         WORK = "work", pgettext_lazy("purpose of a task", "Work")
         PRACTICE = "practice", pgettext_lazy("purpose of a task", "Practice")
-        REFERENCE = (
-            "reference",
-            pgettext_lazy("purpose of a task", "Reference"),
-        )  # the answer that a practice task shows
+        # The answer that a practice task shows.
+        REFERENCE = "reference", pgettext_lazy("purpose of a task", "Reference")
         AGREED = "agreed", _("Agreed reading")
 
     class Status(models.TextChoices):
+        """Only `annotation.lifecycle` changes it, or the exclusion."""
+
         ASSIGNED = "assigned", _("Not started")
         STARTED = "started", pgettext_lazy("task status", "Started")
         SUBMITTED = "submitted", pgettext_lazy("task status", "Submitted")
         RETURNED = "returned", _("Handed back")
-        WITHDRAWN = (
-            "withdrawn",
-            pgettext_lazy("task status", "Withdrawn"),
-        )  # given to someone else after it was opened; its draft and hours are kept
+        WITHDRAWN = "withdrawn", pgettext_lazy("task status", "Withdrawn")  # its draft and hours are kept
         LAPSED = "lapsed", _("Went back to the pool")  # its holder may still finish it
 
     class Exclusion(models.TextChoices):
@@ -132,6 +163,7 @@ class Task(models.Model):
     FOR_REAL = (Purpose.WORK, Purpose.AGREED)
     UNFINISHED = (Status.ASSIGNED, Status.STARTED)
     LIVE = (*UNFINISHED, Status.SUBMITTED)
+    BY_AN_ADMIN = (Exclusion.TASK, Exclusion.PERSON)
 
     key = models.UUIDField(default=uuid.uuid4, unique=True)  # random, so that an address tells nothing of the system
     study = models.ForeignKey(Study, models.PROTECT, related_name="tasks")
@@ -148,14 +180,12 @@ class Task(models.Model):
     revision = models.PositiveIntegerField(default=0)
     seconds_by_tab = models.JSONField(default=dict, blank=True)
     active_seconds = models.PositiveIntegerField(default=0)
-    comment = models.TextField(blank=True)
+    comment = models.TextField(blank=True)  # from its holder, as the draft has it
     return_reason = models.TextField(blank=True)
     remarks = models.JSONField(default=dict, blank=True)  # a comparison's contradictions and omissions
-    set_aside = models.JSONField(default=dict, blank=True)  # see annotation.assignment.reopening
+    set_aside = models.JSONField(default=dict, blank=True)  # see annotation.desk.reopening
     exclusion = models.CharField(max_length=10, choices=Exclusion, blank=True)
     exclusion_reason = models.TextField(blank=True)
-    feedback = models.JSONField(default=list, blank=True)  # see annotation.review.feedback
-    has_news = models.BooleanField(default=False)  # feedback that its holder has not seen
     origins = models.JSONField(default=dict, blank=True)  # see annotation.review.adjudication
     is_reference = models.BooleanField(default=False)  # an agreed reading that serves for practice
     is_drawn = models.BooleanField(default=False)  # from the pool
@@ -207,6 +237,10 @@ class Task(models.Model):
         return reverse("task", args=[self.key])
 
     @property
+    def is_done(self) -> bool:
+        return self.status == self.Status.SUBMITTED
+
+    @property
     def is_unfinished(self) -> bool:
         return self.status in self.UNFINISHED
 
@@ -216,18 +250,17 @@ class Task(models.Model):
         return self.purpose in (self.Purpose.REFERENCE, self.Purpose.AGREED)
 
 
-class PoolEntry(models.Model):
-    """A summary to annotate or a pair to compare, and by how many. It stays when they have been found."""
+class Feedback(models.Model):
+    """An admin's comment on a task, for its holder."""
 
-    study = models.ForeignKey(Study, models.CASCADE, related_name="pool_entries", db_index=False)
-    kind = models.CharField(max_length=10, choices=kinds_of_task)
-    summary = models.ForeignKey(Summary, models.CASCADE, related_name="+")
-    other_summary = models.ForeignKey(Summary, models.CASCADE, null=True, blank=True, related_name="+")
-    wanted = models.PositiveSmallIntegerField()
-    position = models.IntegerField()
+    task = models.ForeignKey(Task, models.CASCADE, related_name="feedback")
+    text = models.TextField()
+    sends_back = models.BooleanField(default=False)
+    is_read = models.BooleanField(default=False)
+    sent_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
-        indexes = [models.Index(fields=["study", "kind", "position"], name="pool_in_order")]
+        ordering = ["pk"]
 
     def __str__(self) -> str:
-        return f"{self.kind} {self.summary}"
+        return self.text

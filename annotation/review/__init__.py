@@ -1,1 +1,1 @@
-"""What admins do with work that has come in: feedback, exclusion and adjudication."""
+"""What admins do with work that has come in: qualification, feedback, exclusion and adjudication."""

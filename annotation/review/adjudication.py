@@ -13,13 +13,13 @@ from django.db.models import Count, QuerySet
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
+from annotation import lifecycle
 from annotation.desk import drafts
 from annotation.desk.rebuilding import rebuild_draft, write_entries
-from annotation.events import log
-from annotation.members import hand_out_practice
-from annotation.models import AGREED, Annotation, Rater, Study, Task
-from annotation.sources import MOST_EVIDENCE
-from annotation.studies import locked
+from annotation.models import AGREED, Annotation, Rater, Study, Task, TaskQuerySet
+from annotation.models.events import log
+from annotation.studies.practice import hand_out_practice
+from annotation.studies.sources import MOST_EVIDENCE
 from summarization.common.access import Person
 from summarization.errors import Refused
 from summarization.models import Summary
@@ -39,8 +39,8 @@ class Place:
         return len({mark.task_id for mark in self.marks})
 
 
-def peoples_readings(study: Study) -> QuerySet[Task]:
-    return study.tasks.readings().filter(rater__source=Rater.Source.HUMAN)
+def peoples_readings(study: Study) -> TaskQuerySet:
+    return study.tasks.readings().by_people()
 
 
 def read_by_several(study: Study) -> QuerySet[Summary]:
@@ -50,11 +50,11 @@ def read_by_several(study: Study) -> QuerySet[Summary]:
     return several | study.summaries.filter(pk__in=agreed_tasks(study).values("summary"))
 
 
-def agreed_tasks(study: Study) -> QuerySet[Task]:
+def agreed_tasks(study: Study) -> TaskQuerySet:
     return study.tasks.filter(purpose=Task.Purpose.AGREED)
 
 
-def agreed_on(study: Study, tasks: QuerySet[Task]) -> int:
+def agreed_on(study: Study, tasks: TaskQuerySet) -> int:
     """How many agreed readings are of summaries that these tasks annotate."""
     return (
         agreed_tasks(study).filter(summary__in=peoples_readings(study).filter(pk__in=tasks).values("summary")).count()
@@ -68,7 +68,7 @@ def is_outdated(agreed: Task, readings: Collection[Task]) -> bool:
 
 def places_in(study: Study, summary: Summary) -> list[Place]:
     readings = peoples_readings(study).filter(summary=summary)
-    marks = Annotation.objects.counted().filter(task__in=readings).exclude(start=None)
+    marks = Annotation.objects.in_results().filter(task__in=readings).exclude(start=None)
     places: dict[int, Place] = {}
     for mark in marks.select_related("task__rater").prefetch_related("types").order_by("start", "pk"):
         index = min(sentences_marked(summary.sentences, *mark.spans[0]), default=0)
@@ -92,9 +92,11 @@ def review(
     study: Study, summary: Summary, accepted: Collection[int], merged_places: Collection[int], actor: Person | None
 ) -> Task:
     """Bring the agreed reading's draft in line with these choices. Notes that stay keep their edits."""
-    with locked(study):
+    with lifecycle.changing(study, actor) as changes:
         task = _agreed_task(study, summary)
-        if task.status == Task.Status.SUBMITTED:
+        lifecycle.start(task)
+        if task.is_done:
+            changes.reopen(task)
             rebuild_draft(task)
         groups = {}
         for place in places_in(study, summary):
@@ -109,20 +111,19 @@ def review(
             "readings": _stamps(list(peoples_readings(study).filter(summary=summary))),
             "notes": {key: [mark.pk for mark in marks] for key, marks in groups.items()},
         }
-        task.status = Task.Status.STARTED
-        task.save()
-        log(study, actor, gettext_noop("reviewed"), str(summary))
+        task.save(update_fields=["draft", "revision", "origins"])
+        changes.log(gettext_noop("reviewed"), str(summary))
     return task
 
 
 def use_for_practice(agreed: Task, actor: Person | None) -> None:
     """Its book leaves the plans, as any practice book does. The work on it still counts."""
     study = agreed.study
-    with locked(study):
+    with study.locked():
         on_the_book = study.tasks.filter(summary__book=agreed.summary.book_id)
-        if agreed.status != Task.Status.SUBMITTED:
+        if not agreed.is_done:
             raise Refused(_("Submit the agreed reading first."))
-        if on_the_book.filter(purpose=Task.Purpose.WORK, status__in=[*Task.UNFINISHED, Task.Status.LAPSED]).exists():
+        if on_the_book.work().filter(status__in=[*Task.UNFINISHED, Task.Status.LAPSED]).exists():
             raise Refused(
                 _("People still work on this book, and would see the answer. Wait, or take their tasks back.")
             )

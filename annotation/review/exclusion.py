@@ -2,17 +2,13 @@
 
 from typing import NamedTuple
 
-from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop, ngettext
 
-from annotation.assignment.designs import Shortfall
-from annotation.assignment.plans import continue_validation
-from annotation.assignment.pool import count_late_work
-from annotation.events import log
-from annotation.members import hand_out_practice
-from annotation.models import Rater, Study, Task
-from annotation.studies import locked
+from annotation.lifecycle import Changes, changing
+from annotation.models import Rater, Study, Task, TaskQuerySet
+from annotation.planning.shortfall import Shortfall
+from annotation.studies.practice import hand_out_practice
 from summarization.common.access import Person
 from summarization.errors import Refused
 
@@ -22,60 +18,55 @@ class Restored(NamedTuple):
     redone: int  # of those, how many were given to someone else meanwhile
 
 
-def exclude_tasks(study: Study, tasks: QuerySet[Task], reason: str, actor: Person | None) -> int:
+def exclude_tasks(study: Study, tasks: TaskQuerySet, reason: str, actor: Person | None) -> int:
     _check(reason)
-    with locked(study):
-        submitted = tasks.filter(purpose=Task.Purpose.WORK, status=Task.Status.SUBMITTED)
-        chosen = submitted.filter(rater__source=Rater.Source.HUMAN).exclude(exclusion=Task.Exclusion.TASK)
-        count = chosen.update(exclusion=Task.Exclusion.TASK, exclusion_reason=reason)
+    with changing(study, actor) as changes:
+        chosen = tasks.work().by_people().done().exclude(exclusion=Task.Exclusion.TASK)
+        count = changes.exclude(chosen, Task.Exclusion.TASK, reason)
         if count:
-            log(study, actor, gettext_noop("excluded"), f"{_count_tasks(count)}: {reason}")
-            count_late_work(study)
-            continue_validation(study)
+            changes.log(gettext_noop("excluded"), f"{_count_tasks(count)}: {reason}")
     return count
 
 
 def exclude_person(rater: Rater, reason: str, actor: Person | None) -> None:
     """They can do no more work. A task that was left out on its own keeps its own reason."""
     _check(reason)
-    with locked(rater.study):
+    with changing(rater.study, actor) as changes:
         Rater.objects.filter(pk=rater.pk).update(exclusion_reason=reason)
-        theirs = rater.tasks.filter(purpose=Task.Purpose.WORK, exclusion__in=["", Task.Exclusion.PERSON])
-        theirs.update(exclusion=Task.Exclusion.PERSON, exclusion_reason=reason)
-        log(rater.study, actor, gettext_noop("excluded"), f"{rater.real_name}: {reason}")
-        count_late_work(rater.study)
-        continue_validation(rater.study)
+        changes.note_team_change()
+        theirs = rater.tasks.work().filter(exclusion__in=["", Task.Exclusion.PERSON])
+        changes.exclude(theirs, Task.Exclusion.PERSON, reason)
+        changes.log(gettext_noop("excluded"), f"{rater.real_name}: {reason}")
 
 
-def restore_tasks(study: Study, tasks: QuerySet[Task], actor: Person | None) -> Restored:
+def restore_tasks(study: Study, tasks: TaskQuerySet, actor: Person | None) -> Restored:
     """Late work that is extra can be counted this way too."""
-    with locked(study):
-        left_out = tasks.filter(status=Task.Status.SUBMITTED).exclude(exclusion="")
+    with changing(study, actor) as changes:
+        left_out = tasks.done().exclude(exclusion="")
         if task := left_out.exclude(rater__exclusion_reason="").first():
             problem = _("All work of {person} is excluded. Undo that under Annotators first.")
             raise Refused(problem.format(person=task.rater.real_name))
-        restored = _restore(study, left_out)
+        restored = _restore(changes, left_out)
         if restored.tasks:
-            log(study, actor, gettext_noop("counted again"), _count_tasks(restored.tasks))
+            changes.log(gettext_noop("counted again"), _count_tasks(restored.tasks))
     return restored
 
 
 def restore_person(rater: Rater, actor: Person | None) -> Restored:
-    study = rater.study
-    with locked(study):
+    with changing(rater.study, actor) as changes:
         if Rater.objects.filter(pk=rater.pk).exclude(exclusion_reason="").update(exclusion_reason=""):
-            log(study, actor, gettext_noop("counted again"), rater.real_name)
-        hand_out_practice(study)
-        return _restore(study, rater.tasks.filter(exclusion=Task.Exclusion.PERSON))
+            changes.log(gettext_noop("counted again"), rater.real_name)
+        changes.note_team_change()
+        hand_out_practice(rater.study)
+        return _restore(changes, rater.tasks.filter(exclusion=Task.Exclusion.PERSON))
 
 
-def _restore(study: Study, tasks: QuerySet[Task]) -> Restored:
-    submitted = list(tasks.filter(status=Task.Status.SUBMITTED).defer("draft"))
-    shortfall = Shortfall(study)
-    redone = sum(not shortfall.has_room_for(task) for task in submitted)
-    tasks.update(exclusion="", exclusion_reason="")
-    continue_validation(study)
-    return Restored(len(submitted), redone)
+def _restore(changes: Changes, tasks: TaskQuerySet) -> Restored:
+    done = list(tasks.done().defer("draft"))
+    shortfall = Shortfall(changes.study)
+    redone = sum(not shortfall.has_room_for(task) for task in done)
+    changes.count_again(tasks)
+    return Restored(len(done), redone)
 
 
 def _check(reason: str) -> None:

@@ -1,13 +1,11 @@
-"""An admin's messages on a task. Each is `{"text": ..., "sent_at": ..., "sends_back": ...}` in its `feedback`."""
+"""An admin's comments on a task."""
 
-from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
-from annotation.assignment.reopening import reopen_tasks
-from annotation.events import log
+from annotation.desk.reopening import reopen_tasks
 from annotation.models import Task
-from annotation.studies import locked
+from annotation.models.events import log
 from summarization.common.access import Person
 from summarization.errors import Refused
 
@@ -22,12 +20,10 @@ def give_feedback(task: Task, text: str, actor: Person | None, *, sends_back: bo
         raise Refused(problem.format(person=task.rater.real_name))
     if sends_back and task.purpose != Task.Purpose.WORK:
         raise Refused(_("Practice cannot be sent back: its reference has been seen."))
-    with locked(study):
-        same = study.tasks.filter(pk=task.pk)
-        if sends_back and not reopen_tasks(study, same.filter(status=Task.Status.SUBMITTED), actor):
+    with study.locked():
+        if sends_back and not reopen_tasks(study, study.tasks.done().filter(pk=task.pk), actor):
             raise Refused(_("Only a submitted task that counts can be sent back."))
-        message = {"text": text, "sent_at": timezone.now().isoformat(), "sends_back": sends_back}
-        same.update(feedback=[*same.get().feedback, message], has_news=True)
+        task.feedback.create(text=text, sends_back=sends_back)
         detail = _("to {person} on {summary}: {text}").format(
             person=task.rater.real_name, summary=task.summary, text=text
         )

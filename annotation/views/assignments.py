@@ -6,13 +6,12 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
 from annotation.assignment import pool
+from annotation.assignment.forms import AnnotationPlanForm, ComparisonPlanForm, PersonForm, ValidationPlanForm
 from annotation.assignment.grid import Pair, change_grid, grid_people, grid_rows
 from annotation.assignment.plans import apply_plan, draw_up, stranded_by
-from annotation.assignment.storing import assignable
-from annotation.forms import PersonForm
+from annotation.crowd.pay import expected_cost
 from annotation.models import Rater, Study
-from annotation.pay import expected_cost
-from annotation.plan_forms import AnnotationPlanForm, ComparisonPlanForm, ValidationPlanForm
+from annotation.planning.loading import assignable
 from annotation.views.access import study_page
 from summarization.common.access import MANAGE
 from summarization.common.web import chosen_ids, paginate, posted, query, refusals_as_messages, refusals_on, search
@@ -52,7 +51,7 @@ def _apply(request: HttpRequest, study: Study, form: AnyPlanForm) -> str:
     if form.cleaned_data["pool"]:
         pool.open_pool(study, form.design(), form.cleaned_data["pool_minutes"] or study.pool_minutes, request.user)
         return _("The tasks are in the pool.")
-    ongoing = form.cleaned_data.get("standing", False)
+    ongoing = form.cleaned_data.get("ongoing", False)
     count = apply_plan(study, form.design(), request.user, fingerprint=request.POST["apply"], ongoing=ongoing)
     if ongoing:
         return _("Tasks assigned: {count}. More will follow as submissions arrive.").format(count=count)
@@ -63,7 +62,7 @@ def _preview(study: Study, form: AnyPlanForm) -> dict[str, object]:
     if form.cleaned_data["pool"]:
         count = pool.tasks_needed(study, form.design())
         return {"pooled": count, "is_pool": True, "cost": expected_cost(study, form.kind, count)}
-    ongoing = form.cleaned_data.get("standing", False)
+    ongoing = form.cleaned_data.get("ongoing", False)
     preview = draw_up(study, form.design(), partial=ongoing)
     return {
         "plan": preview,

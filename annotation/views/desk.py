@@ -16,18 +16,16 @@ from django.views.decorators.csrf import ensure_csrf_cookie
 from django.views.decorators.gzip import gzip_page
 from django.views.decorators.http import require_GET, require_POST
 
-from annotation import sources
-from annotation.assignment import reopening
 from annotation.assignment.drawing import draw
-from annotation.assignment.pool import reclaim
-from annotation.desk import queue, work
+from annotation.desk import queue, reopening, work
 from annotation.desk.screens import screen_for
 from annotation.desk.values import expect
+from annotation.lifecycle import changing
 from annotation.models import Study, Task
 from annotation.protocols import in_readers_language
 from annotation.protocols.base import Protocol
-from annotation.studies import locked
-from annotation.versions import changes_for
+from annotation.studies import sources
+from annotation.studies.versions import changes_for
 from summarization.common.access import ANNOTATE, MANAGE, allow
 from summarization.common.database import in_turn
 from summarization.common.web import paginate, query, refusals_as_messages, search
@@ -54,7 +52,7 @@ def home(request: HttpRequest) -> HttpResponse:
         "left": sum(pile.left for pile in piles),
         "next": following,
         "pools": queue.pools_of(request.user),
-        "news": own.filter(has_news=True).select_related("summary").defer("draft"),
+        "news": queue.with_unread_feedback(own).select_related("summary").defer("draft"),
         "held_up": queue.held_up(request.user),
         "types": following.study.error_types.all() if following else (),
         "page": paginate(request, opened.order_by("-touched_at", "pk"), 10),
@@ -106,9 +104,10 @@ def task_page(request: HttpRequest, key: UUID) -> HttpResponse:
         "types": types,
         "data": data,
         "changes": changes,
+        "feedback": work.read_feedback(task),
         "scripts": screen.scripts,
         "can_take_back": not reopening.why_not_take_back(task),
-        "left": Task.objects.filter(rater=task.rater_id, status__in=Task.UNFINISHED)[: MOST_COUNTED + 1].count(),
+        "left": Task.objects.unfinished().filter(rater=task.rater_id)[: MOST_COUNTED + 1].count(),
         "most_counted": MOST_COUNTED,
         "protocol": protocol,
         "shows_source": sources.shows_source(task),
@@ -144,7 +143,7 @@ def desk_call(*, locks_study: bool) -> Callable[[Any], Any]:
             try:
                 body = expect(parse_json(request.body.decode(errors="replace")), dict)
                 # Study before task, as everywhere: the other order could deadlock with an admin's move.
-                with locked(_own_task(request, key).study) if locks_study else in_turn():
+                with _own_task(request, key).study.locked() if locks_study else in_turn():
                     task = _own_task(request, key, lock=True)
                     reply = view(request, task, body)
             except Refused as refusal:
@@ -170,7 +169,7 @@ def save(request: HttpRequest, task: Task, body: dict[str, Any]) -> dict[str, An
 
 @desk_call(locks_study=True)
 def submit(request: HttpRequest, task: Task, body: dict[str, Any]) -> dict[str, Any]:
-    is_news = task.status != Task.Status.SUBMITTED
+    is_news = not task.is_done
     work.submit_task(task, expect(body.get("revision"), int), nothing_confusing=body.get("nothing_confusing") is True)
     if task.purpose == Task.Purpose.PRACTICE:
         return {"next": task.get_absolute_url()}  # which now shows the reference
@@ -194,7 +193,7 @@ def hand_back(request: HttpRequest, task: Task, body: dict[str, Any]) -> dict[st
 @allow(ANNOTATE, MANAGE)
 @require_POST
 def take_back(request: HttpRequest, key: UUID) -> HttpResponse:
-    with refusals_as_messages(request), locked(_own_task(request, key).study):
+    with refusals_as_messages(request), _own_task(request, key).study.locked():
         reopening.take_back(_own_task(request, key, lock=True))
     return redirect("task", key)
 
@@ -211,9 +210,9 @@ def _protocol_at_home(request: HttpRequest, following: Task | None) -> Protocol:
 
 
 def _reclaimed(request: HttpRequest, task: Task) -> Task:
-    with locked(task.study):
+    with changing(task.study) as changes:
         task = _own_task(request, task.key, lock=True)
-        reclaim(task)
+        changes.reclaim(task)
     return task
 
 

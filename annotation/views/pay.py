@@ -10,14 +10,15 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_noop
 from django.views.decorators.http import require_POST
 
-from annotation import pay, progress, reminders
-from annotation.events import log, name_settings
-from annotation.forms import PayForm, ReminderForm
+from annotation.assignment import progress, reminders
+from annotation.assignment.forms import ReminderForm
+from annotation.assignment.pace import pace_of
+from annotation.crowd import pay
+from annotation.crowd.forms import PayForm
 from annotation.models import Payment, Study
-from annotation.pace import pace_of
+from annotation.studies.setup import save_settings
 from annotation.views.access import study_page
 from summarization.common.access import MANAGE
 from summarization.common.web import chosen_ids, refusals_as_messages
@@ -27,9 +28,7 @@ from summarization.common.web import chosen_ids, refusals_as_messages
 def time_and_pay(request: HttpRequest, study: Study) -> HttpResponse:
     form = PayForm(request.POST if "save" in request.POST else None, instance=Study.objects.get(pk=study.pk))
     if form.is_valid():
-        form.instance.save(update_fields=PayForm.Meta.fields)
-        if form.changed_data:
-            log(study, request.user, gettext_noop("changed"), name_settings(form.changed_data))
+        save_settings(form.instance, form.changed_data, request.user)
         messages.success(request, _("Saved."))
         return redirect("study-pay", study.slug)
     usual = reminders.usual_reminder(study, request.build_absolute_uri(reverse("tasks")))

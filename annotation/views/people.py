@@ -4,10 +4,12 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from annotation import members, progress
-from annotation.assignment.storing import assignable
-from annotation.forms import MembersForm
+from annotation.assignment.annotators import progress_of
 from annotation.models import Rater, Study
+from annotation.planning.loading import assignable
+from annotation.studies import members
+from annotation.studies.forms import MembersForm
+from annotation.studies.practice import remove_practice, start_reference
 from annotation.views.access import study_page
 from summarization.common.access import MANAGE
 from summarization.common.web import chosen_ids, paginate, posted, refusals_as_messages, search
@@ -21,7 +23,7 @@ def people(request: HttpRequest, study: Study) -> HttpResponse:
         return redirect("study-people", study.slug)
     raters = study.raters.filter(source=Rater.Source.HUMAN).select_related("user")
     page = paginate(request, search(request, raters, "name", "user__username", "user__name"))
-    context = {"study": study, "form": form, "page": page, "people": progress.progress_of(study, page)}
+    context = {"study": study, "form": form, "page": page, "people": progress_of(study, page)}
     return render(request, "annotation/people.html", context)
 
 
@@ -40,12 +42,12 @@ def practice(request: HttpRequest, study: Study) -> HttpResponse:
     if request.method == "POST":
         summary = get_object_or_404(study.summaries, pk__in=chosen_ids(request, "summary")[:1])
         with refusals_as_messages(request):
-            return redirect(members.start_reference(study, summary, request.user))
+            return redirect(start_reference(study, summary, request.user))
     taken = study.tasks.filter(rater__user__isnull=False).values("summary__book")
     free = assignable(study).exclude(book__in=taken).select_related("book", "system").defer("text", "sentences")
     context = {
         "study": study,
-        "references": members.references(study).select_related("summary__book", "summary__system", "rater__user"),
+        "references": study.tasks.references().select_related("summary__book", "summary__system", "rater__user"),
         "page": paginate(request, search(request, free, "book__key", "book__title").order_by("words", "pk"), 10),
     }
     return render(request, "annotation/practice.html", context)
@@ -55,5 +57,5 @@ def practice(request: HttpRequest, study: Study) -> HttpResponse:
 @require_POST
 def practice_remove(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     with refusals_as_messages(request):
-        members.remove_practice(get_object_or_404(members.references(study), pk=pk), request.user)
+        remove_practice(get_object_or_404(study.tasks.references(), pk=pk), request.user)
     return redirect("study-practice", study.slug)

@@ -6,16 +6,13 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_noop
 from django.views.decorators.http import require_POST
 
-from annotation import qualification
-from annotation.assignment import reopening
-from annotation.events import log
-from annotation.forms import GateForm, ReasonForm
-from annotation.models import Rater, Study, Task
-from annotation.review import adjudication, exclusion
-from annotation.studies import locked
+from annotation.desk import reopening
+from annotation.models import Rater, Study
+from annotation.review import adjudication, exclusion, qualification
+from annotation.review.forms import GateForm, ReasonForm
+from annotation.studies.gate import finished_practice
 from annotation.views.access import study_page
 from summarization.common.access import MANAGE
 from summarization.common.web import chosen_ids, paginate, posted, refusals_as_messages, search
@@ -50,13 +47,10 @@ def report_restored(request: HttpRequest, restored: exclusion.Restored) -> None:
 def qualification_page(request: HttpRequest, study: Study) -> HttpResponse:
     form = GateForm(posted(request), instance=Study.objects.get(pk=study.pk))
     if form.is_valid():
-        with locked(study):
-            form.instance.save(update_fields=GateForm.Meta.fields)
-            qualification.settle_qualification(form.instance)
-            log(study, request.user, gettext_noop("changed"), _("who passes the practice"))
+        qualification.set_gate(form.instance, request.user)
         messages.success(request, _("Saved."))
         return redirect("study-qualification", study.slug)
-    scores = qualification.finished_practice(study)
+    scores = finished_practice(study)
     raters = study.raters.filter(user__isnull=False).select_related("user")
     rows = [(rater, scores[rater.pk]) for rater in raters if rater.pk in scores]
     rows.sort(key=lambda row: (row[0].qualification != Rater.Qualification.PENDING, -row[1].value))
@@ -65,7 +59,7 @@ def qualification_page(request: HttpRequest, study: Study) -> HttpResponse:
         "form": form,
         "page": paginate(request, rows),
         "marks": qualification.sorted_by_marks(study, scores.values()),
-        "has_practice": study.tasks.references().filter(status=Task.Status.SUBMITTED).exists(),
+        "has_practice": study.tasks.references().done().exists(),
     }
     return render(request, "annotation/qualification.html", context)
 

@@ -8,15 +8,16 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 from django.views.decorators.http import require_POST
 
-from annotation import progress, sources, studies
+from annotation.assignment import progress
+from annotation.assignment.annotators import progress_of
+from annotation.assignment.pace import pace_of
 from annotation.assignment.pool import release_idle
-from annotation.events import log, name_settings
-from annotation.forms import ErrorTypeForm, NewStudyForm, ProtocolForm, StudySettingsForm, SystemsForm
 from annotation.models import ErrorType, Event, Rater, Study, Task
+from annotation.models.events import log
 from annotation.models.tasks import task_counts
-from annotation.pace import pace_of
-from annotation.qualification import settle_qualification
-from annotation.versions import changes_between, record_version
+from annotation.studies import setup, sources
+from annotation.studies.forms import ErrorTypeForm, NewStudyForm, ProtocolForm, StudySettingsForm, SystemsForm
+from annotation.studies.versions import changes_between
 from annotation.views.access import study_page
 from summarization.common.access import MANAGE, RESEARCH, allow
 from summarization.common.web import (
@@ -43,10 +44,10 @@ def study_list(request: HttpRequest) -> HttpResponse:
 def study_new(request: HttpRequest) -> HttpResponse:
     form = NewStudyForm(posted(request), request.FILES or None)
     if form.is_valid():
-        draft = studies.draft_study(form.cleaned_data["name"])
+        draft = setup.draft_study(form.cleaned_data["name"])
         draft.language = form.cleaned_data["language"]
-        study = studies.create_study(studies.give_protocol(draft, form.chosen_protocol()))
-        studies.choose_systems(study, form.cleaned_data["systems"])
+        study = setup.create_study(setup.give_protocol(draft, form.chosen_protocol()))
+        setup.choose_systems(study, form.cleaned_data["systems"])
         log(study, request.user, gettext_noop("created"), study.name)
         return redirect(study)
     return render_form(request, form, _("New study"), _("Create the study"))
@@ -57,7 +58,7 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
     if not request.user.has_perm(MANAGE):
         return redirect("results", study.slug)
     release_idle(study)
-    people = progress.progress_of(study, study.raters.filter(user__isnull=False).select_related("user"))
+    people = progress_of(study, study.raters.filter(user__isnull=False).select_related("user"))
     voiced = study.tasks.filter(Q(status=Task.Status.RETURNED) | Q(comment__gt="", rater__user__isnull=False))
     totals = progress.totals_by_kind(study)
     stages = progress.checklist(study, totals)
@@ -67,7 +68,7 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
         "stuck": [person for person in people if person.stuck],
         "suspects": [person for person in people if person.is_suspect],
         "pending": sum(person.rater.qualification == Rater.Qualification.PENDING for person in people),
-        "extra": study.tasks.filter(status=Task.Status.SUBMITTED, exclusion=Task.Exclusion.EXTRA).count(),
+        "extra": study.tasks.late_and_extra().count(),
         "sourceless": sources.books_without_text(study).count() if study.protocol.shows_source else 0,
         "knowing": study.tasks.filter(sources.knew_the_book()).count() if study.protocol.is_coherence else 0,
         "pace": pace_of(study, totals) if study.due_date else None,
@@ -87,15 +88,11 @@ def study_settings(request: HttpRequest, study: Study) -> HttpResponse:
     if not study.protocol.shows_source:
         del form.fields["shows_source"]
     if form.is_valid():
-        studies.save_settings(study, form.changed_data)
-        if "require_practice" in form.changed_data:
-            settle_qualification(study)
-        if form.changed_data:
-            log(study, request.user, gettext_noop("changed"), name_settings(form.changed_data))
+        setup.save_settings(study, form.changed_data, request.user)
         messages.success(request, _("Saved."))
         return redirect("study-settings", study.slug)
     types = study.error_types.annotate(uses=Count("labels")).order_by("pk")
-    context = {"study": study, "form": form, "types": types, "can_delete": not studies.holds_work(study)}
+    context = {"study": study, "form": form, "types": types, "can_delete": not setup.holds_work(study)}
     return render(request, "annotation/settings.html", context)
 
 
@@ -106,7 +103,7 @@ def study_protocol(request: HttpRequest, study: Study) -> HttpResponse:
         with refusals_on(form):
             if not any(form.cleaned_data.values()):
                 raise Refused(_("Choose a protocol, or a file."))
-            studies.change_protocol(study, form.chosen_protocol(), request.user)
+            setup.change_protocol(study, form.chosen_protocol(), request.user)
             return redirect("study-settings", study.slug)
     intro = _("The study’s guidelines and types are replaced with the protocol’s.")
     return render_form(request, form, _("Change the protocol"), _("Change it"), intro=intro)
@@ -116,7 +113,7 @@ def study_protocol(request: HttpRequest, study: Study) -> HttpResponse:
 @require_POST
 def study_delete(request: HttpRequest, study: Study) -> HttpResponse:
     with refusals_as_messages(request):
-        studies.delete_study(study, request.user)
+        setup.delete_study(study, request.user)
         messages.success(request, _("“{name}” is deleted.").format(name=study))
     return redirect("studies")
 
@@ -125,7 +122,7 @@ def study_delete(request: HttpRequest, study: Study) -> HttpResponse:
 @require_POST
 def study_status(request: HttpRequest, study: Study) -> HttpResponse:
     with refusals_as_messages(request):
-        studies.set_status(study, request.POST.get("status", ""), request.user)
+        setup.set_status(study, request.POST.get("status", ""), request.user)
     return redirect(study)
 
 
@@ -134,12 +131,12 @@ def contents(request: HttpRequest, study: Study) -> HttpResponse:
     form = SystemsForm(request.POST if "save" in request.POST else None, initial={"systems": study.systems.all()})
     if form.is_valid():
         with refusals_on(form):
-            studies.choose_systems(study, form.cleaned_data["systems"])
+            setup.choose_systems(study, form.cleaned_data["systems"])
             messages.success(request, _("Saved."))
             return redirect(request.get_full_path())
     elif "books" in request.POST:
         with refusals_as_messages(request):
-            studies.choose_books(study, chosen_ids(request, "book"), included=request.POST["books"] == "include")
+            setup.choose_books(study, chosen_ids(request, "book"), included=request.POST["books"] == "include")
         return redirect(request.get_full_path())
     books = Book.objects.filter(summaries__system__studies=study).annotate(
         summary_count=Count("summaries"), left_out=Exists(study.books_left_out.filter(pk=OuterRef("pk")))
@@ -153,9 +150,7 @@ def error_type_edit(request: HttpRequest, study: Study, pk: int | None = None) -
     error_type = get_object_or_404(study.error_types, pk=pk) if pk else ErrorType(study=study)
     form = ErrorTypeForm(posted(request), instance=error_type)
     if form.is_valid():
-        with studies.locked(study):
-            log(study, request.user, gettext_noop("saved type"), str(form.save()))
-            record_version(study)
+        setup.save_error_type(form.instance, request.user)
         return redirect("study-settings", study.slug)
     return render_form(request, form, _("Edit an error type") if pk else _("Add an error type"), _("Save"))
 
@@ -165,8 +160,7 @@ def error_type_edit(request: HttpRequest, study: Study, pk: int | None = None) -
 def error_type_delete(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     error_type = get_object_or_404(study.error_types, pk=pk)
     with refusals_as_messages(request):
-        studies.delete_error_type(error_type)
-        log(study, request.user, gettext_noop("deleted type"), str(error_type))
+        setup.delete_error_type(error_type, request.user)
     return redirect("study-settings", study.slug)
 
 
@@ -180,7 +174,7 @@ def event_log(request: HttpRequest, study: Study) -> HttpResponse:
 @study_page(MANAGE)
 def versions(request: HttpRequest, study: Study) -> HttpResponse:
     found = list(study.versions.all())
-    submitted = dict(study.tasks.counted().values_list("version").annotate(Count("pk")))
+    submitted = dict(study.tasks.in_results().values_list("version").annotate(Count("pk")))
     changes = [[], *(changes_between(before, after) for before, after in pairwise(found))]
     rows = [
         (version, submitted.get(version.number, 0), changed) for version, changed in zip(found, changes, strict=False)

@@ -1,21 +1,26 @@
+from collections.abc import Callable
+
 from django.contrib import messages
-from django.db.models import Q, QuerySet, TextChoices
+from django.db.models import TextChoices
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from annotation import progress, sources
-from annotation.assignment import by_hand, reopening
+from annotation.assignment import by_hand
+from annotation.assignment.annotators import TOO_FAST
+from annotation.assignment.forms import PersonForm
+from annotation.desk import reopening
 from annotation.desk.screens import SCREENS
-from annotation.forms import FeedbackForm, PersonForm, ReasonForm
-from annotation.models import Annotation, Rater, Study, Task
+from annotation.models import Annotation, Rater, Study, Task, TaskQuerySet
 from annotation.models.studies import can_work
 from annotation.protocols import in_readers_language
 from annotation.protocols.base import REMARKS
 from annotation.review import exclusion
 from annotation.review.adjudication import agreed_on
 from annotation.review.feedback import give_feedback
+from annotation.review.forms import FeedbackForm, ReasonForm
+from annotation.studies import sources
 from annotation.views.access import study_page
 from annotation.views.assignments import chosen_person
 from annotation.views.review import report_restored
@@ -38,23 +43,24 @@ class Show(TextChoices):
     KNEW_THE_BOOK = "knew the book", gettext_lazy("knew the book")
 
 
-TASK_FILTERS: dict[str, Q] = {
-    Show.UNFINISHED: Q(status__in=Task.UNFINISHED),
-    Show.SUBMITTED: Q(status=Task.Status.SUBMITTED),
-    Show.RETURNED: Q(status=Task.Status.RETURNED),
-    Show.REOPENED: Q(submitted_at__isnull=False) & ~Q(status=Task.Status.SUBMITTED),
-    Show.WITHDRAWN: Q(status=Task.Status.WITHDRAWN),
-    Show.COMMENTED: Q(comment__gt=""),
-    Show.TOO_FAST: progress.TOO_FAST,
-    Show.EXCLUDED: Q(status=Task.Status.SUBMITTED, exclusion__in=[Task.Exclusion.TASK, Task.Exclusion.PERSON]),
-    Show.EXTRA: Q(status=Task.Status.SUBMITTED, exclusion=Task.Exclusion.EXTRA),
-    Show.KNEW_THE_BOOK: sources.knew_the_book(),
+TASK_FILTERS: dict[str, Callable[[TaskQuerySet], TaskQuerySet]] = {
+    Show.UNFINISHED: TaskQuerySet.unfinished,
+    Show.SUBMITTED: TaskQuerySet.done,
+    Show.RETURNED: lambda tasks: tasks.filter(status=Task.Status.RETURNED),
+    Show.REOPENED: TaskQuerySet.reopened,
+    Show.WITHDRAWN: lambda tasks: tasks.filter(status=Task.Status.WITHDRAWN),
+    Show.COMMENTED: lambda tasks: tasks.exclude(comment=""),
+    Show.TOO_FAST: lambda tasks: tasks.filter(TOO_FAST),
+    Show.EXCLUDED: TaskQuerySet.excluded,
+    Show.EXTRA: TaskQuerySet.late_and_extra,
+    Show.KNEW_THE_BOOK: lambda tasks: tasks.filter(sources.knew_the_book()),
 }
 
 
 @study_page(MANAGE)
 def task_list(request: HttpRequest, study: Study) -> HttpResponse:
-    tasks = progress.people_tasks(study).filter(TASK_FILTERS.get(query(request, "show"), Q()))
+    narrow = TASK_FILTERS.get(query(request, "show"), TaskQuerySet.all)
+    tasks = narrow(study.tasks.by_people())
     for name, field in (("kind", "kind"), ("rater", "rater__name")):
         if value := query(request, name):
             tasks = tasks.filter(**{field: value})
@@ -63,7 +69,7 @@ def task_list(request: HttpRequest, study: Study) -> HttpResponse:
         picked = tasks.values_list("pk", flat=True) if "everything" in request.POST else chosen_ids(request, "task")
         chosen, action = study.tasks.filter(pk__in=picked), request.POST.get("action")
         if action in ("ask-exclude", "exclude"):
-            return _exclude(request, study, chosen.counted())
+            return _exclude(request, study, chosen.in_results())
         with refusals_as_messages(request):
             if action == "ask-reopen" and reopening.reopenable(chosen).exists():
                 return _ask_before_reopening(request, study, reopening.reopenable(chosen))
@@ -101,7 +107,7 @@ def task_list(request: HttpRequest, study: Study) -> HttpResponse:
 
 @study_page(MANAGE)
 def submitted_task(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
-    task = get_object_or_404(progress.people_tasks(study), pk=pk)
+    task = get_object_or_404(study.tasks.by_people(), pk=pk)
     form = FeedbackForm(posted(request))
     if form.is_valid():
         with refusals_on(form):
@@ -113,6 +119,7 @@ def submitted_task(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     context = {
         "study": study,
         "task": task,
+        "feedback": task.feedback.all(),
         "form": form,
         "annotations": annotations.prefetch_related("types").order_by("start", "pk"),
         "validations": task.validations.exclude(verdict="").select_related("annotation").order_by("annotation__start"),
@@ -123,13 +130,13 @@ def submitted_task(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     return render(request, "annotation/task.html", context)
 
 
-def _ask_before_reopening(request: HttpRequest, study: Study, tasks: QuerySet[Task]) -> HttpResponse:
+def _ask_before_reopening(request: HttpRequest, study: Study, tasks: TaskQuerySet) -> HttpResponse:
     reopening.check_stays_blind(study, list(tasks.select_related("summary")))
     gone = study.raters.filter(tasks__in=tasks).exclude(can_work()).distinct().select_related("user")
     return render(request, "annotation/reopen.html", {"gone": gone, **_at_stake(study, tasks)})
 
 
-def _exclude(request: HttpRequest, study: Study, tasks: QuerySet[Task]) -> HttpResponse:
+def _exclude(request: HttpRequest, study: Study, tasks: TaskQuerySet) -> HttpResponse:
     form = ReasonForm(request.POST if request.POST["action"] == "exclude" else None)
     if tasks.exists() and not form.is_valid():
         return render(request, "annotation/exclude.html", {"form": form, **_at_stake(study, tasks)})
@@ -139,7 +146,7 @@ def _exclude(request: HttpRequest, study: Study, tasks: QuerySet[Task]) -> HttpR
     return redirect(request.get_full_path())
 
 
-def _at_stake(study: Study, tasks: QuerySet[Task]) -> dict[str, object]:
+def _at_stake(study: Study, tasks: TaskQuerySet) -> dict[str, object]:
     return {
         "study": study,
         "ids": list(tasks.values_list("pk", flat=True)),

@@ -16,10 +16,9 @@ from django.utils import translation
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop, ngettext
 
-from annotation.assignment.plans import continue_validation
-from annotation.events import log
-from annotation.members import add_members, hand_out_practice
 from annotation.models import Study
+from annotation.models.events import log
+from annotation.studies.members import add_members, follow_accounts
 from plothole.accounts.links import LIFETIME, issue_link, recall_link
 from plothole.accounts.models import ROLE_LABELS, ROLES, SignInLink, User
 from summarization.common.access import Person
@@ -116,7 +115,7 @@ def invite(
             invitations.append(Invitation(user, link))
         users = [invitation.user for invitation in invitations]
         log(None, actor, gettext_noop("invited"), ", ".join(user.username for user in users))
-        _catch_up(users)
+        follow_accounts(users)
         if study:
             add_members(study, [user for user in users if user.is_annotator], actor)
     return invitations
@@ -189,7 +188,7 @@ def update_person(user: User, changed: list[str], actor: Person | None) -> None:
     if not user.is_active:
         SignInLink.objects.filter(user=user).delete()
         user.export_tokens.all().delete()
-    _catch_up([user])
+    follow_accounts([user])
     if details := [_describe_change(user, field) for field in changed if field != "is_active"]:
         log(None, actor, gettext_noop("changed"), f"{user.username}: {', '.join(details)}")
 
@@ -213,10 +212,3 @@ def admin_without_a_way_in() -> User | None:
             return None
         details = {"is_active": True, "password": make_password(None)} | dict.fromkeys(ROLES.values(), True)
         return admins.order_by("pk").first() or User.objects.update_or_create(username="admin", defaults=details)[0]
-
-
-def _catch_up(users: list[User]) -> None:
-    """Someone who is an active annotator again missed what was handed out meanwhile."""
-    for study in Study.objects.filter(raters__user__in=users).distinct():
-        hand_out_practice(study)
-        continue_validation(study)

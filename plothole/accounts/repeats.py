@@ -3,7 +3,6 @@
 Django masks the CSRF token afresh for each page, so the token and the fields together name one submission.
 """
 
-import secrets
 import time
 from collections.abc import Callable
 from datetime import timedelta
@@ -11,9 +10,9 @@ from typing import Any
 
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.utils import timezone
-from django.utils.crypto import salted_hmac
 
 from plothole.accounts.models import FormReceipt
+from summarization.common.repeats import secret_of
 
 REDIRECT_LIFETIME = timedelta(minutes=2)
 SECRET_LIFETIME = timedelta(days=30)
@@ -57,22 +56,3 @@ class RepeatMiddleware:
                 request.is_repeat = True
                 return HttpResponseRedirect(receipt.location) if receipt.location else None
             time.sleep(0.2)
-
-
-def is_repeat(request: HttpRequest) -> bool:
-    """True where a page that was passed through `showing_a_secret` is asked for again."""
-    return getattr(request, "is_repeat", False)
-
-
-def showing_a_secret(response: HttpResponse) -> HttpResponse:
-    response.shows_a_secret = True  # type: ignore[attr-defined]
-    return response
-
-
-def secret_of(request: HttpRequest, purpose: str) -> str:
-    """The same for a repeat, so that a link or token can be shown again though only its hash is stored."""
-    if "csrfmiddlewaretoken" not in request.POST:
-        return secrets.token_hex(32)
-    files = [(file.name, file.size) for _, own in request.FILES.lists() for file in own]
-    submission = ascii((request.get_full_path(), sorted(request.POST.lists()), files))
-    return salted_hmac(f"plothole.{purpose}", submission, algorithm="sha256").hexdigest()

@@ -1,6 +1,5 @@
 from typing import cast
 
-from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import login, update_session_auth_hash
 from django.contrib.auth.decorators import login_not_required
@@ -13,16 +12,12 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from annotation.models import Study
-from plothole.accounts import links, people, repeats, throttle
+from plothole.accounts import links, people, throttle
 from plothole.accounts.forms import InviteForm, JoinForm, PersonForm
 from plothole.accounts.models import User
+from summarization.common import repeats
 from summarization.common.access import MANAGE, allow
-from summarization.common.web import paginate, posted, query, refusals_on, render_form, search
-
-
-def site_address(request: HttpRequest) -> str:
-    public = settings.PUBLIC_URL
-    return f"{public.scheme}://{public.netloc}" if public else request.build_absolute_uri("/").rstrip("/")
+from summarization.common.web import paginate, posted, query, refusals_on, render_form, search, site_address
 
 
 @login_not_required

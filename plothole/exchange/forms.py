@@ -6,9 +6,9 @@ from django.utils.text import format_lazy
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, pgettext_lazy
 
-from annotation.forms import BookChoiceForm
 from annotation.models import EVERYONE, Study
 from annotation.protocols import in_readers_language
+from annotation.studies.forms import BookChoiceForm
 from plothole.exchange.exports import EXPORTS, REPORT_KINDS
 from plothole.exchange.exports.formats import WRITERS
 from plothole.exchange.exports.selection import FILTERS, Selection, filter_options

@@ -5,8 +5,8 @@ import secrets
 from django.db.models import QuerySet
 from django.utils.translation import gettext_noop
 
-from annotation.events import log
 from annotation.models import Study
+from annotation.models.events import log
 from plothole.accounts.links import digest_of
 from plothole.exchange.models import ExportToken
 from summarization.common.access import MANAGE, Person

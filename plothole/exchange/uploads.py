@@ -12,7 +12,7 @@ from django.utils import timezone, translation
 from django.utils.translation import gettext as _
 
 from annotation.models import Study
-from annotation.studies import draft_study
+from annotation.studies.setup import draft_study
 from plothole.exchange.imports.batch import Batch, ImportOptions
 from plothole.exchange.imports.files import read_files
 from plothole.exchange.imports.loading import Report, load

@@ -13,10 +13,8 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET, require_POST
 
 from annotation.models import Study
-from annotation.studies import only_study_slug
+from annotation.studies.finding import only_study_slug
 from annotation.views.access import study_page
-from plothole.accounts import repeats
-from plothole.accounts.views import site_address
 from plothole.exchange import tokens, uploads
 from plothole.exchange.exports import BUNDLE, REPORT, export_whole, extension_of, is_for_admins, log_export
 from plothole.exchange.exports.bundle import stream_bundle
@@ -24,8 +22,9 @@ from plothole.exchange.exports.table import TABLES
 from plothole.exchange.forms import ExportForm, ImportForm, VerdictsForm
 from plothole.exchange.imports.loading import Report
 from plothole.exchange.imports.verdicts import import_verdicts
+from summarization.common import repeats
 from summarization.common.access import MANAGE, RESEARCH, Person, allow
-from summarization.common.web import posted, query, refusals_as_messages, refusals_on
+from summarization.common.web import posted, query, refusals_as_messages, refusals_on, site_address
 from summarization.errors import Refused
 
 _CONTENT_TYPES = {"csv": "text/csv; charset=utf-8", "jsonl": "application/jsonl; charset=utf-8"}

@@ -9,7 +9,7 @@ from typing import Any
 from django.core.management.base import BaseCommand
 from django.db import Error as DatabaseError
 
-from annotation.parts import PARTS, BookChoice
+from annotation.studies.parts import PARTS, BookChoice
 from plothole.installation import migrate_if_needed
 from summarization.errors import Refused
 from summarization.text.decoding import check_size

@@ -5,7 +5,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from annotation.studies import find_or_draft_study
+from annotation.studies.finding import find_or_draft_study
 from plothole.exchange.imports.batch import Batch, ImportOptions
 from plothole.exchange.imports.files import read_files
 from plothole.exchange.imports.loading import load

@@ -9,12 +9,13 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
 from annotation.assignment.by_hand import assign_books
-from annotation.assignment.rules import Assignment
-from annotation.assignment.storing import create_tasks, load_board, load_summaries
-from annotation.events import log
-from annotation.members import add_members
+from annotation.lifecycle import changing
 from annotation.models import Annotation, Event, Preference, Study, Task, Validation
-from annotation.studies import draft_study
+from annotation.models.events import log
+from annotation.planning.loading import load_rules, load_summaries
+from annotation.planning.rules import Assignment
+from annotation.studies.members import add_members
+from annotation.studies.setup import draft_study
 from plothole.accounts.models import User
 from plothole.exchange.imports import batch as b
 from plothole.exchange.imports.loading import load
@@ -114,7 +115,8 @@ def _hand_out_tasks(study: Study) -> None:
         for summary in summaries:
             marks = Annotation.objects.filter(study=study, task__summary=summary.id).values_list("pk", flat=True)
             plan.append(Assignment(Task.Kind.VALIDATE, rater.pk, summary, annotations=tuple(marks)))
-        create_tasks(study, load_board(study), plan)
+        with changing(study) as changes:
+            changes.give(load_rules(study), plan)
 
 
 def _read(name: str) -> str:

@@ -6,10 +6,9 @@ from typing import NamedTuple
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop, ngettext
 
-from annotation.events import log
 from annotation.models import Rater
-from annotation.parts import BookChoice
-from annotation.studies import locked
+from annotation.models.events import log
+from annotation.studies.parts import BookChoice
 from scoring.analysis import Comparison
 from scoring.judge.followers import add_follower, origin_of
 from scoring.judge.managing import clear_verdicts, why_kept
@@ -41,7 +40,7 @@ def calibrate(judge: Rater, actor: Person | None, part: str = "") -> Calibrated:
     fit = cross_fit(books)
     calibration = fit.stored()
     fitted_on = _books_in_words(len(books), part)
-    with locked(study):
+    with study.locked():
         earlier = list(origin.rater.followers.filter(calibration__isnull=False).order_by("pk"))
         for grader in earlier:
             if grader.calibration == calibration:

@@ -7,7 +7,6 @@ from django.utils.translation import gettext as _
 
 from annotation.models import Rater, Study
 from annotation.protocols import in_readers_language
-from annotation.studies import locked
 from scoring.judge.examples import validated_examples
 from scoring.judge.followers import at_threshold
 from scoring.judge.kinds import DEFAULT_MODE, KINDS, RECOMMENDED_MODE, mode_of, threshold_for
@@ -93,7 +92,7 @@ def define_judge(study: Study, model: str, options: JudgeOptions) -> Definition:
 
 def save_judge(definition: Definition) -> None:
     judge, study = definition.judge, definition.judge.rater.study
-    with locked(study):
+    with study.locked():
         if judge.rater.pk is None:
             _save_new(definition)
         definition.judge.example_books.add(*definition.example_books)

@@ -16,7 +16,7 @@ EXAMPLE_SENTENCES = 6  # confusing ones for each summary, and as many clean ones
 
 def validated_examples(study: Study) -> dict[int, Example]:
     """By book: the summaries with the most annotations by people that every validator agreed with."""
-    verdicts = Validation.objects.counted().filter(task__study=study)
+    verdicts = Validation.objects.in_results().filter(task__study=study)
     agreed = study.annotations.filter(
         pk__in=verdicts.values("annotation"),
         task__rater__source=Rater.Source.HUMAN,

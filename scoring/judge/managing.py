@@ -4,9 +4,8 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
-from annotation.events import log
 from annotation.models import Annotation, Rater, Validation
-from annotation.studies import locked
+from annotation.models.events import log
 from summarization.common.access import Person
 from summarization.errors import Refused
 from summarization.models import Run
@@ -38,7 +37,7 @@ def why_kept(judge: Rater) -> str:
 def delete_judge(judge: Rater, actor: Person | None) -> None:
     """Its runs and calls stay, as the record of what was paid."""
     study = judge.study
-    with locked(study):
+    with study.locked():
         if reason := why_kept(judge):
             message = _("“{judge}” cannot be deleted: {reason}. You can hide it.")
             raise Refused(message.format(judge=judge, reason=reason))

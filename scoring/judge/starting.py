@@ -7,10 +7,11 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
-from annotation.events import log
 from annotation.models import Study
-from annotation.parts import DEFAULT_DEV_SHARE, BookChoice, split_books
-from annotation.studies import create_study, draft_study, find_or_draft_study, find_study
+from annotation.models.events import log
+from annotation.studies.finding import find_or_draft_study, find_study
+from annotation.studies.parts import DEFAULT_DEV_SHARE, BookChoice, split_books
+from annotation.studies.setup import create_study, draft_study
 from scoring.judge.definition import Definition, JudgeOptions, define_judge
 from scoring.judge.running import Books, describe_sources, forecast_judging, prepare_judging
 from summarization.common.access import Person

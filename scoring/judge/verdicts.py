@@ -8,10 +8,10 @@ from typing import Any
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from annotation.annotations import Labelled, store_annotations
-from annotation.assignment.plans import continue_validation
+from annotation import lifecycle
 from annotation.models import Annotation, ErrorType, Rater, Task
-from annotation.studies import locked
+from annotation.planning.designs import ongoing_validation
+from annotation.studies.annotations import Labelled, store_annotations
 from scoring.judge.marks import JudgeMark, Judgement
 from scoring.models import FailedSentence, Grader, Grading
 from scoring.stats.calibration import Calibration
@@ -30,16 +30,16 @@ def store_verdicts(
     """
     study = rater.study
     failures = []
-    with locked(study):
+    with lifecycle.changing(study) as changes:
         existing = dict(study.error_types.values_list("name", "pk"))
         known = {name: pk for name, pk in (type_ids or existing).items() if pk in existing.values()}
         for batch in in_batches(judgements.items(), 200):
             failures += _store(rater, dict(batch), known, attempts)
             for follower in rater.followers.select_related("rater__study"):
                 follow(follower, rater.tasks.filter(summary__in=[summary for summary, _ in batch]))
-        if study.standing_validation and rater.pk in study.standing_validation["judges"]:
-            for book_id in {summary.book_id for summary in judgements}:
-                continue_validation(study, book_id)
+        design = ongoing_validation(study)
+        if design and rater.pk in design.judges:
+            changes.note_annotations(summary.book_id for summary in judgements)
     return failures
 
 
@@ -113,11 +113,11 @@ def _open_tasks(rater: Rater, summaries: list[Summary]) -> tuple[dict[int, Task]
     undecided: dict[int, set[int]] = defaultdict(set)
     for pk, index in FailedSentence.objects.filter(task__in=tasks.values()).values_list("task__summary", "sentence"):
         undecided[pk].add(index)
-    submitted = {"status": Task.Status.SUBMITTED, "submitted_at": timezone.now()}
+    now = timezone.now()
     new = []
     for summary in summaries:
         if summary.pk not in tasks:
-            new.append(Task(study_id=rater.study_id, rater=rater, summary=summary, **submitted))
+            new.append(lifecycle.take_in(Task(study_id=rater.study_id, rater=rater, summary=summary), now))
             undecided[summary.pk] = set(range(len(summary.sentences)))
     tasks |= {task.summary_id: task for task in Task.objects.bulk_create(new)}
     return tasks, undecided

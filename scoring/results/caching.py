@@ -32,7 +32,7 @@ def remembered(study: Study, what: object, work: Callable[[], T]) -> T:
 
 def _inputs(study: Study) -> list[QuerySet[Any, Any]]:
     """Whatever a results page reads must be here. A summary's text and sentences never change."""
-    counted = study.tasks.counted()
+    counted = study.tasks.in_results()
     spans = ("start", "end", "start_2", "end_2")
     return [
         study.raters.values_list("pk", "name", "source", "is_hidden"),

@@ -51,7 +51,7 @@ def in_context(study: Study, cases: Sequence[Case], filters: Mapping[str, str]) 
     summaries = study.summaries.select_related("book", "system").in_bulk({summary for summary, _ in cases})
     firsts, seconds = _sides(study, shown_readings(study, filters, summary__in=list(summaries)), filters)
     readers = {(reading.summary, reading.who): reading for reading in firsts + seconds}
-    annotations = study.annotations.counted().filter(task__summary__in=list(summaries)).select_related("task__rater")
+    annotations = study.annotations.in_results().filter(task__summary__in=list(summaries)).select_related("task__rater")
     marks = split_by(annotations.defer("task__draft"), lambda one: [(one.task.summary_id, one.task.rater.name)])
     shown = []
     for pk, index in cases:

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from django.db.models import Count, Prefetch, Q, QuerySet
 
-from annotation.anchoring import occurrences
 from annotation.models import EVERYONE, Annotation, Preference, Rater, Study, Validation
+from annotation.studies.anchoring import occurrences
 from scoring.analysis import Comparison, split_by
 from scoring.judge.marks import Judgement
 from scoring.models import FailedSentence
@@ -80,7 +80,7 @@ def filter_annotations(study: Study, filters: Mapping[str, str]) -> QuerySet[Ann
 
 
 def filter_verdicts(study: Study, filters: Mapping[str, str]) -> QuerySet[Validation]:
-    found = Validation.objects.counted().filter(task__study=study, **validation_scope(study, filters))
+    found = Validation.objects.in_results().filter(task__study=study, **validation_scope(study, filters))
     if system := filters.get("system"):
         found = found.filter(task__summary__system__name=system)
     if rater := filters.get("rater"):
@@ -100,7 +100,7 @@ def _for_reason(validations: QuerySet[Validation], reason: str) -> QuerySet[Vali
 
 def filter_choices(study: Study, filters: Mapping[str, str]) -> QuerySet[Preference]:
     left, right = "task__summary__system__name", "task__other_summary__system__name"
-    found = Preference.objects.counted().filter(task__study=study, **preference_scope(study, filters))
+    found = Preference.objects.in_results().filter(task__study=study, **preference_scope(study, filters))
     if criterion := filters.get("criterion"):
         found = found.filter(criterion=criterion)
     for system in filters.get("between", "").splitlines():
@@ -183,7 +183,7 @@ def with_questions(study: Study, found: Sequence[Disagreement]) -> list[tuple[Di
     """Each with its sentence, and the questions of whoever flagged it."""
     shown = {disagreement.judge.summary for disagreement in found}
     texts = dict(study.summaries.filter(pk__in=shown).values_list("pk", "text"))
-    annotations = study.annotations.counted().filter(task__summary__in=shown).select_related("task__rater")
+    annotations = study.annotations.in_results().filter(task__summary__in=shown).select_related("task__rater")
     by_reading = split_by(annotations, lambda a: [(a.task.summary_id, a.task.rater.name)])
     rows = []
     for disagreement in found:

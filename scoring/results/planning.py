@@ -6,8 +6,8 @@ from statistics import fmean, variance
 
 from django.utils.translation import gettext as _
 
+from annotation.assignment.pace import own_minutes, usual_minutes
 from annotation.models import Study, Task
-from annotation.pace import own_minutes, usual_minutes
 from scoring.differences import score_differences
 from scoring.readings import PEOPLE, group
 from scoring.results.figure import Column, Figure, Row

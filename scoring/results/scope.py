@@ -7,7 +7,7 @@ from django.db.models import Q
 from django.utils.translation import gettext as _
 
 from annotation.models import EVERYONE, Rater, Study
-from annotation.parts import BookChoice
+from annotation.studies.parts import BookChoice
 from scoring.analysis import Choice, CountedValidation, load_choices, load_validations
 from scoring.readings import Reading, in_books, load_readings
 from summarization.errors import Refused

@@ -7,9 +7,9 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop, pgettext_lazy
 
-from annotation.anchoring import place
-from annotation.events import log
 from annotation.models import EVERYONE, STATUSES, Annotation, Rater, Study, Validation
+from annotation.models.events import log
+from annotation.studies.anchoring import place
 from annotation.views.access import study_page
 from scoring.models import FailedSentence
 from scoring.readings import Reading

@@ -9,10 +9,10 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from annotation import parts
-from annotation.forms import SplitForm
 from annotation.models import Rater, Study
 from annotation.models.tasks import task_counts
+from annotation.studies import parts
+from annotation.studies.forms import SplitForm
 from annotation.views.access import study_page
 from scoring.analysis import system_score
 from scoring.forms import JudgeForm, StudyForJudgingForm, ThresholdForm, settings_of

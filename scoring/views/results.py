@@ -38,7 +38,7 @@ def results(request: HttpRequest, study: Study, page: str = "systems") -> HttpRe
 def headline(request: HttpRequest, study: Study) -> HttpResponse:
     """For the Overview."""
     cards = _figures(request, study, "agreement")[0].cards
-    unplaced = study.annotations.counted().filter(
+    unplaced = study.annotations.in_results().filter(
         anchoring=Annotation.Anchoring.AMBIGUOUS, task__rater__is_hidden=False
     )
     context = {

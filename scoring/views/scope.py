@@ -9,9 +9,9 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from annotation.forms import BookChoiceForm
 from annotation.models import EVERYONE, Study
-from annotation.parts import BOOK_FIELDS, BookChoice
+from annotation.studies.forms import BookChoiceForm
+from annotation.studies.parts import BOOK_FIELDS, BookChoice
 from annotation.views.access import View, study_page
 from scoring.results.scope import LIST_FIELDS
 from scoring.views.labels import labelled

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from django import forms
+from django.conf import settings
 from django.contrib import messages
 from django.core.files.uploadedfile import UploadedFile
 from django.core.paginator import Page, Paginator
@@ -14,7 +15,7 @@ from django.shortcuts import render
 from django.utils.translation import gettext_lazy
 
 from summarization.errors import Refused
-from summarization.text.cleaning import storable
+from summarization.text.cleaning import normalize, storable
 from summarization.text.languages import language_tag
 
 PAGE_SIZE = 50
@@ -96,3 +97,13 @@ class EncodingField(forms.CharField):
     def __init__(self) -> None:
         help_text = gettext_lazy("Only if letters come out wrong: for instance cp1250, cp1252 or cp949.")
         super().__init__(label=gettext_lazy("Encoding"), required=False, max_length=40, help_text=help_text)
+
+
+class LinesField(forms.CharField):
+    def to_python(self, value: Any) -> str:
+        return normalize(super().to_python(value) or "")  # browsers send CRLF, which is no change
+
+
+def site_address(request: HttpRequest) -> str:
+    public = settings.PUBLIC_URL
+    return f"{public.scheme}://{public.netloc}" if public else request.build_absolute_uri("/").rstrip("/")

@@ -3,13 +3,14 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from django.db import connection
 
-from annotation.assignment import by_hand, reopening
-from annotation.assignment.annotating import AnnotationDesign
+from annotation.assignment import by_hand
 from annotation.assignment.grid import change_grid
 from annotation.assignment.plans import apply_plan
-from annotation.assignment.reviewing import ValidationDesign
-from annotation.members import add_members
+from annotation.desk import reopening
 from annotation.models import Study, Task
+from annotation.planning.annotating import AnnotationDesign
+from annotation.planning.reviewing import ValidationDesign
+from annotation.studies.members import add_members
 from summarization.errors import Refused
 from summarization.models import Book, System
 from tests.builders import (
@@ -183,7 +184,7 @@ def test_newcomers_can_take_over_unopened_books_and_the_design_is_remembered(fir
     assert signed_in(admin).get("/studies/study/assign/").context["form"]["double_share"].value() == 17
 
 
-def test_standing_validation_goes_ahead_when_the_other_annotator_hands_back(study, task, second):
+def test_ongoing_validation_goes_ahead_when_the_other_annotator_hands_back(study, task, second):
     add_members(study, [make_user("third")], None)
     apply_plan(study, ValidationDesign(), None, ongoing=True)
     other = assign(study, second, "one")[0]

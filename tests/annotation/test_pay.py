@@ -3,9 +3,9 @@ from decimal import Decimal
 
 from django.utils import timezone
 
-from annotation import pay
+from annotation.assignment.pace import Pace
+from annotation.crowd import pay
 from annotation.models import Crowd, Worker
-from annotation.pace import Pace
 from tests.builders import annotate, assign, enter, make_study, open_crowd, rows_of, signed_in
 
 PAGE = "/studies/study/people/pay/"

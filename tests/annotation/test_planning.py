@@ -6,15 +6,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from annotation.assignment.annotating import AnnotationDesign, plan_annotation
-from annotation.assignment.reviewing import (
+from annotation.planning.annotating import AnnotationDesign, plan_annotation
+from annotation.planning.reviewing import (
     AnnotationInfo,
     ComparisonDesign,
     ValidationDesign,
     plan_comparison,
     plan_validation,
 )
-from annotation.assignment.rules import Board, Rules, SummaryInfo
+from annotation.planning.rules import AssignmentRules, SummaryInfo
 from summarization.errors import Refused
 
 
@@ -27,7 +27,7 @@ def summaries_of(lengths, systems):
 
 
 def board_of(people, seed=1, **rules):
-    return Board(Rules(seed, **rules), {n: f"annotator-{n}" for n in range(people)})
+    return AssignmentRules(seed, {n: f"annotator-{n}" for n in range(people)}, **rules)
 
 
 @given(
@@ -41,9 +41,9 @@ def board_of(people, seed=1, **rules):
 )
 def test_a_plan_meets_its_design_evenly_or_is_truly_impossible(lengths, systems, people, k, share, apart, seed):
     summaries, design = summaries_of(lengths, systems), AnnotationDesign(k, share)
-    board, most = board_of(people, seed, apart=apart), max(k, 2 if share else 1)
+    rules, most = board_of(people, seed, apart=apart), max(k, 2 if share else 1)
     try:
-        plan = plan_annotation(board, summaries, design)
+        plan = plan_annotation(rules, summaries, design)
     except Refused as refusal:
         assert people < most * (systems if apart else 1)
         assert "Add " in str(refusal)
@@ -54,9 +54,9 @@ def test_a_plan_meets_its_design_evenly_or_is_truly_impossible(lengths, systems,
     if k == 1:
         assert sum(count == 2 for count in coverage.values()) == pytest.approx(share * len(summaries), abs=systems)
     assert set(Counter((a.rater, a.summary.book) for a in plan).values()) == {1 if apart else systems}
-    loads = [board.load["annotate"][rater] for rater in range(people)]
+    loads = [rules.load["annotate"][rater] for rater in range(people)]
     assert max(loads) - min(loads) <= 1503 * (2 if apart else systems)
-    assert plan_annotation(board, summaries, design) == []
+    assert plan_annotation(rules, summaries, design) == []
     assert plan_annotation(board_of(people, seed, apart=apart), summaries[::-1], design) == plan
 
 
@@ -70,10 +70,10 @@ def test_systems_are_balanced_across_people_and_the_seed_matters():
 def test_an_impossible_plan_says_what_would_make_it_possible():
     with pytest.raises(Refused, match=r"needs 4 more, and only 3 of the 3.*Add 1 annotator, or .* the same person"):
         plan_annotation(board_of(3, apart=True), summaries_of([500], 2), AnnotationDesign(2))
-    board, summaries = board_of(2), summaries_of([500], 1)
-    plan_annotation(board, summaries, AnnotationDesign(2))
+    rules, summaries = board_of(2), summaries_of([500], 1)
+    plan_annotation(rules, summaries, AnnotationDesign(2))
     with pytest.raises(Refused, match=r"lacks 1 validator.*Small team"):
-        plan_validation(board, [AnnotationInfo(1, summaries[0], 0, {})], ValidationDesign())
+        plan_validation(rules, [AnnotationInfo(1, summaries[0], 0, {})], ValidationDesign())
 
 
 def test_a_share_of_summaries_is_validated_evenly():
@@ -85,8 +85,8 @@ def test_a_share_of_summaries_is_validated_evenly():
 
 
 def test_sides_of_a_comparison_are_drawn():
-    board, summaries, design = board_of(4), summaries_of([500] * 200, 2), ComparisonDesign("system0", "system1", 0.5, 2)
-    plan = plan_comparison(board, summaries, design)
+    rules, summaries, design = board_of(4), summaries_of([500] * 200, 2), ComparisonDesign("system0", "system1", 0.5, 2)
+    plan = plan_comparison(rules, summaries, design)
     assert len(plan) == 200
     assert 75 < sum(a.summary.system == "system0" for a in plan) < 125
-    assert plan_comparison(board, summaries, design) == []
+    assert plan_comparison(rules, summaries, design) == []

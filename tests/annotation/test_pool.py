@@ -2,13 +2,13 @@ from collections import Counter
 
 import pytest
 
-from annotation import progress
-from annotation.assignment.annotating import AnnotationDesign
+from annotation.assignment import progress
 from annotation.assignment.drawing import draw
 from annotation.assignment.plans import apply_plan
 from annotation.assignment.pool import open_pool, release_idle
-from annotation.assignment.reviewing import ComparisonDesign, ValidationDesign
 from annotation.models import Task
+from annotation.planning.annotating import AnnotationDesign
+from annotation.planning.reviewing import ComparisonDesign, ValidationDesign
 from tests.builders import (
     Desk,
     add_summaries,
@@ -77,7 +77,7 @@ def test_validation_waits_for_every_reading_and_never_goes_to_a_reader(db):
     (task,) = draw(three)
     assert task.validations.count() == 2
     validate(task)
-    assert all(row["done"] == row["total"] for row in progress.totals_by_kind(study))
+    assert all(row.done == row.total for row in progress.totals_by_kind(study))
 
 
 def test_drawn_comparisons_put_each_system_on_the_left_equally_often(db):

@@ -4,19 +4,20 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from annotation import progress
-from annotation.assignment.annotating import AnnotationDesign
+from annotation.assignment import progress
+from annotation.assignment.annotators import progress_of
 from annotation.assignment.by_hand import withdraw_tasks
 from annotation.assignment.plans import apply_plan
-from annotation.assignment.reviewing import ComparisonDesign, ValidationDesign
-from annotation.members import add_members, remove_member
 from annotation.models import Task
-from annotation.studies import set_status
+from annotation.planning.annotating import AnnotationDesign
+from annotation.planning.reviewing import ComparisonDesign, ValidationDesign
+from annotation.studies.members import add_members, remove_member
+from annotation.studies.setup import set_status
 from tests.builders import Desk, annotate, assign, make_study, make_user, note, signed_in
 
 
 def totals(study):
-    return {row["kind"]: (row["done"], row["total"]) for row in progress.totals_by_kind(study)}
+    return {row.kind: (row.done, row.total) for row in progress.totals_by_kind(study)}
 
 
 def test_a_book_that_was_handed_back_is_still_to_do(study, admin):
@@ -78,7 +79,7 @@ def test_a_closed_study_takes_no_words_or_time_and_is_not_called_done(study, tas
 
 def test_nobody_is_stuck_before_they_had_time(study, task):
     def stuck():
-        return progress.progress_of(study, study.raters.filter(pk=task.rater_id))[0].stuck
+        return progress_of(study, study.raters.filter(pk=task.rater_id))[0].stuck
 
     assert stuck() == ""
     Task.objects.update(assigned_at=timezone.now() - timedelta(days=3))

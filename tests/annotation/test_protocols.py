@@ -6,11 +6,11 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import call_command
 
 from annotation.assignment.plans import apply_plan
-from annotation.assignment.reviewing import ComparisonDesign
-from annotation.members import add_members
 from annotation.models import Study
+from annotation.planning.reviewing import ComparisonDesign
 from annotation.protocols import PROTOCOLS
 from annotation.protocols.files import read_protocol, write_protocol
+from annotation.studies.members import add_members
 from scoring.judge.definition import built_in_template
 from scoring.views.results import PAGES
 from summarization.errors import Refused

@@ -1,7 +1,7 @@
 import pytest
 
-from annotation.assignment.annotating import AnnotationDesign
 from annotation.assignment.plans import apply_plan
+from annotation.planning.annotating import AnnotationDesign
 from tests.builders import Desk, annotate, assign, note, set_practice, signed_in
 
 PAGE = "/studies/study/people/qualification/"

@@ -1,8 +1,9 @@
-from annotation.assignment.annotating import AnnotationDesign
 from annotation.assignment.plans import apply_plan
-from annotation.assignment.reviewing import ValidationDesign
-from annotation.members import add_members, start_reference
 from annotation.models import Task
+from annotation.planning.annotating import AnnotationDesign
+from annotation.planning.reviewing import ValidationDesign
+from annotation.studies.members import add_members
+from annotation.studies.practice import start_reference
 from tests.builders import Desk, annotate, assign, make_study, make_user, note, rows_of, signed_in, validate
 
 

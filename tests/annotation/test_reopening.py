@@ -5,9 +5,9 @@ from django.utils import timezone
 
 from annotation.assignment.by_hand import move_tasks
 from annotation.assignment.plans import apply_plan
-from annotation.assignment.reviewing import ValidationDesign
 from annotation.desk.drafts import values_of
 from annotation.models import Task, Validation
+from annotation.planning.reviewing import ValidationDesign
 from tests.builders import Desk, annotate, note, rows_of, signed_in, validate
 
 
@@ -20,7 +20,7 @@ def act(admin, study):
 
 
 def counted_questions(study):
-    return list(study.annotations.counted().values_list("question", flat=True))
+    return list(study.annotations.in_results().values_list("question", flat=True))
 
 
 def test_reopening_asks_first_and_can_be_undone_with_no_word_lost(study, task, first, act):

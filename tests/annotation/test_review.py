@@ -2,12 +2,12 @@ import io
 
 import pytest
 
-from annotation import progress
-from annotation.assignment.annotating import AnnotationDesign
+from annotation.assignment import progress
 from annotation.assignment.plans import apply_plan
-from annotation.assignment.reviewing import ComparisonDesign, ValidationDesign
-from annotation.members import add_members
-from annotation.models import Preference, Task
+from annotation.models import Task
+from annotation.planning.annotating import AnnotationDesign
+from annotation.planning.reviewing import ComparisonDesign, ValidationDesign
+from annotation.studies.members import add_members
 from plothole.exchange.exports import export
 from plothole.exchange.exports.selection import Selection
 from summarization.errors import Refused
@@ -76,15 +76,15 @@ def test_excluded_work_of_every_kind_moves_with_the_zip_and_still_does_not_count
     apply_plan(study, ComparisonDesign("alpha-system", "beta-system"), None)
     validate(study.tasks.get(kind="validate"))
     desk = Desk(study.tasks.get(kind="compare", rater__user=second, summary__book__key="one"))
-    for criterion in Preference.Criterion.values:
+    for criterion in study.protocol.criteria:
         desk.save(criterion, {"choice": "a", "reason": "Shorter"})
     desk.save("contradictions", "The lamp")
     desk.submit()
-    left_out = study.tasks.counted().exclude(pk=marked.pk).values_list("pk", flat=True)
+    left_out = study.tasks.in_results().exclude(pk=marked.pk).values_list("pk", flat=True)
     signed_in(admin).post(TASKS, {"task": list(left_out), "action": "exclude", "reason": "Rushed"})
     assert rows_of(study, "preferences") == [] and len(rows_of(study, "excluded_preferences")) == 5
     assert [row["status"] for row in rows_of(study, "validations")] == ["excluded"]
-    assert {row["kind"]: row["unassigned"] for row in progress.totals_by_kind(study)}["validate"] == 1
+    assert {row.kind: row.unassigned for row in progress.totals_by_kind(study)}["validate"] == 1
     export(out := io.BytesIO(), "all", "zip", Selection(study), None)
     copy = make_study("copy", books=())
     import_files(copy, {"all.zip": out.getvalue()})

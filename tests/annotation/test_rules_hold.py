@@ -6,13 +6,13 @@ from contextlib import suppress
 
 import pytest
 
-from annotation.assignment import by_hand, reopening
-from annotation.assignment.annotating import AnnotationDesign
+from annotation.assignment import by_hand
 from annotation.assignment.plans import apply_plan
-from annotation.assignment.reviewing import ComparisonDesign, ValidationDesign
-from annotation.desk import work
-from annotation.members import add_members
+from annotation.desk import reopening, work
 from annotation.models import Task, Validation
+from annotation.planning.annotating import AnnotationDesign
+from annotation.planning.reviewing import ComparisonDesign, ValidationDesign
+from annotation.studies.members import add_members
 from summarization.errors import Refused
 from summarization.models import Book
 from tests.builders import add_summaries, make_study, make_user, note

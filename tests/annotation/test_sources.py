@@ -4,12 +4,12 @@ import pytest
 from django.core.management import call_command
 from django.urls import reverse
 
-from annotation.assignment.annotating import AnnotationDesign
 from annotation.assignment.plans import apply_plan
-from annotation.assignment.reopening import reopen_tasks
-from annotation.assignment.reviewing import ComparisonDesign, ValidationDesign
+from annotation.desk.reopening import reopen_tasks
 from annotation.models import Study
-from annotation.studies import draft_study
+from annotation.planning.annotating import AnnotationDesign
+from annotation.planning.reviewing import ComparisonDesign, ValidationDesign
+from annotation.studies.setup import draft_study
 from plothole.exchange.exports import export
 from plothole.exchange.exports.selection import Selection
 from summarization.errors import Refused

@@ -1,8 +1,8 @@
 import pytest
 from playwright.sync_api import expect
 
-from annotation.members import start_reference
 from annotation.models import Task
+from annotation.studies.practice import start_reference
 from tests.builders import annotate, assign, note, rows_of
 
 pytestmark = pytest.mark.once

@@ -2,9 +2,9 @@ import pytest
 from playwright.sync_api import expect
 
 from annotation.assignment.plans import apply_plan
-from annotation.assignment.reviewing import ComparisonDesign, ValidationDesign
 from annotation.desk.drafts import values_of
 from annotation.models import Study, Task
+from annotation.planning.reviewing import ComparisonDesign, ValidationDesign
 from tests.browser.desk import LOCATE
 from tests.builders import Desk, annotate, note
 

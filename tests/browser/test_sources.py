@@ -5,9 +5,9 @@ from django.core.management import call_command
 from playwright.sync_api import expect
 
 from annotation.assignment.plans import apply_plan
-from annotation.assignment.reviewing import ValidationDesign
-from annotation.members import add_members
 from annotation.models import Study
+from annotation.planning.reviewing import ValidationDesign
+from annotation.studies.members import add_members
 from tests.builders import SOURCE, assign, make_source_study, read_csv, rows_of
 
 pytestmark = pytest.mark.once

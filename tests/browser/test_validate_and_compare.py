@@ -2,8 +2,8 @@ import pytest
 from playwright.sync_api import expect
 
 from annotation.assignment.plans import apply_plan
-from annotation.assignment.reviewing import ComparisonDesign, ValidationDesign
 from annotation.models import Annotation
+from annotation.planning.reviewing import ComparisonDesign, ValidationDesign
 from tests.builders import annotate, assign, import_files, note, rows_of
 
 pytestmark = pytest.mark.once

@@ -7,8 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import requests
 
-from annotation.assignment.annotating import AnnotationDesign
 from annotation.models import Worker
+from annotation.planning.annotating import AnnotationDesign
 from tests.builders import make_study, open_crowd
 from tests.processes import wait_until
 
@@ -51,12 +51,12 @@ def test_every_summary_is_read_as_designed_though_the_server_is_killed(site):
     with ThreadPoolExecutor(50) as pool:
         link = crowd.get_absolute_url()
         visits = [pool.submit(Browser(site.url).take_part, link, f"id{n}") for n in range(WORKERS)]
-        wait_until(lambda: study.tasks.counted().count() >= 30 or any(v.done() and v.exception() for v in visits))
+        wait_until(lambda: study.tasks.in_results().count() >= 30 or any(v.done() and v.exception() for v in visits))
         site.kill(server)
         site.serve("--no-worker")
         assert all(crowd.finished_code in visit.result() for visit in visits)
 
     assert Worker.objects.filter(outcome="finished").count() == Worker.objects.count() == WORKERS
-    readers = Counter(study.tasks.counted().values_list("rater", "summary__book"))
+    readers = Counter(study.tasks.in_results().values_list("rater", "summary__book"))
     assert list(readers.values()) == [2] * WORKERS and study.tasks.count() == 2 * WORKERS
     assert Counter(study.tasks.values_list("summary", flat=True)) == {one.pk: 2 for one in study.summaries}

@@ -9,9 +9,9 @@ import psutil
 import pytest
 from django.db import connection
 
-from annotation.assignment.annotating import AnnotationDesign
 from annotation.assignment.plans import apply_plan
 from annotation.models import Task
+from annotation.planning.annotating import AnnotationDesign
 from summarization.models import Run, Summary
 from tests.builders import make_study, make_user, note, session_of
 from tests.processes import Visitor, wait_until

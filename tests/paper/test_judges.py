@@ -6,7 +6,7 @@ import random
 import pytest
 
 from annotation.models import Study
-from annotation.studies import create_study
+from annotation.studies.setup import create_study
 from plothole.exchange.imports.batch import Batch
 from plothole.exchange.imports.loading import load
 from plothole.exchange.imports.release import read_release

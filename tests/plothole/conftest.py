@@ -1,11 +1,11 @@
 import pytest
 
 from annotation.assignment.plans import apply_plan
-from annotation.assignment.reviewing import ComparisonDesign, ValidationDesign
-from annotation.crowds import set_consent
+from annotation.crowd.entry import set_consent
+from annotation.crowd.forms import EntryForm
 from annotation.models import Annotation
+from annotation.planning.reviewing import ComparisonDesign, ValidationDesign
 from annotation.review.feedback import give_feedback
-from plothole.crowd.forms import EntryForm
 from summarization.models import Provider
 from tests.builders import (
     Desk,

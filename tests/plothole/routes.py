@@ -3,7 +3,6 @@
 from django.urls import URLResolver, get_resolver, reverse
 
 from annotation.models import Task
-from annotation.studies import rater_for
 from plothole.exchange.models import ExportToken
 from summarization.models import Book, Provider, Run, Step, Summary
 
@@ -107,7 +106,7 @@ def addresses(study, annotator, researcher):
         "study-adjudicate": task.summary,
         "worker": study.crowd.workers.get(),
         "practice": Task.objects.create(
-            study=study, rater=rater_for(study, researcher), summary=task.summary, purpose="reference"
+            study=study, rater=study.rater_for(researcher), summary=task.summary, purpose="reference"
         ),
         "error-type": study.error_types.last(),
         "annotation": study.annotations.get(anchoring="ambiguous"),

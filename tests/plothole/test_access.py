@@ -6,9 +6,9 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 from django.urls import resolve
 
-from annotation.assignment.annotating import AnnotationDesign
 from annotation.assignment.plans import apply_plan
-from annotation.members import add_members
+from annotation.planning.annotating import AnnotationDesign
+from annotation.studies.members import add_members
 from scoring.views.results import PAGES
 from tests.builders import add_summaries, annotate, make_book, make_study, make_user, note, signed_in
 from tests.plothole.routes import REDIRECTS, WHO_MAY, addresses, all_routes

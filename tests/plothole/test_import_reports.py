@@ -8,8 +8,8 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 
 from annotation.assignment.plans import apply_plan
-from annotation.assignment.reviewing import ValidationDesign
 from annotation.models import Study, Validation
+from annotation.planning.reviewing import ValidationDesign
 from summarization.common.database import rehearsal
 from summarization.errors import Refused
 from summarization.models import Book, Summary
@@ -26,15 +26,15 @@ def validated(study, task):
 
 def test_recoding_a_type_keeps_the_verdicts(study, validated):
     report = import_files(study, {"a.csv": validated.replace(b"entity omission", b"salience")})
-    assert ("become salience" in report.changes[0], Validation.objects.counted().count()) == (True, 1)
+    assert ("become salience" in report.changes[0], Validation.objects.in_results().count()) == (True, 1)
 
 
 def test_a_new_question_says_what_stops_counting_and_the_original_brings_it_back(study, validated):
     report = import_files(study, {"a.csv": validated.replace(b"Who is that?", b"Why?")})
     assert "1 verdict will stop counting" in " ".join(report.notes)
-    assert not Validation.objects.counted().exists()
+    assert not Validation.objects.in_results().exists()
     import_files(study, {"a.csv": validated})
-    assert (exported(study, "annotations", "csv"), Validation.objects.counted().count()) == (validated, 1)
+    assert (exported(study, "annotations", "csv"), Validation.objects.in_results().count()) == (validated, 1)
 
 
 def test_a_quote_that_a_spreadsheet_made_a_number_is_read_by_its_offsets(db):

@@ -10,8 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from annotation.assignment.plans import apply_plan
-from annotation.assignment.reviewing import ValidationDesign
 from annotation.models import Study
+from annotation.planning.reviewing import ValidationDesign
 from plothole.exchange.exports.table import TABLES
 from summarization.errors import Refused
 from summarization.models import Book, Summary

@@ -11,10 +11,10 @@ from django.test import Client
 from django.utils import translation
 
 from annotation.assignment.plans import apply_plan
-from annotation.assignment.reviewing import ComparisonDesign, ValidationDesign
 from annotation.models import Study
-from annotation.parts import BookChoice
-from annotation.studies import draft_study
+from annotation.planning.reviewing import ComparisonDesign, ValidationDesign
+from annotation.studies.parts import BookChoice
+from annotation.studies.setup import draft_study
 from plothole.exchange.exports.report.content import report_of
 from plothole.exchange.exports.table import TABLES
 from scoring.views.results import PAGES

@@ -66,10 +66,10 @@ def start_runs(site, model):
 
 def progress():
     """By study, the Overview's counts for each kind of task."""
+    from annotation.assignment.progress import totals_by_kind
     from annotation.models import Study
-    from annotation.progress import totals_by_kind
 
-    return {study.slug: totals_by_kind(study) for study in Study.objects.all()}
+    return {study.slug: [row._asdict() for row in totals_by_kind(study)] for study in Study.objects.all()}
 
 
 def figures():

@@ -5,16 +5,17 @@ from decimal import Decimal
 
 from django.contrib.sessions.models import Session
 
-from annotation import pay
-from annotation.assignment.annotating import AnnotationDesign
 from annotation.assignment.plans import apply_plan
 from annotation.assignment.pool import open_pool, release_idle
-from annotation.assignment.reopening import reopen_tasks
-from annotation.assignment.reviewing import ComparisonDesign, ValidationDesign
-from annotation.members import add_members, start_reference
+from annotation.crowd import pay
+from annotation.desk.reopening import reopen_tasks
 from annotation.models import Annotation, Study, Task, Worker
+from annotation.planning.annotating import AnnotationDesign
+from annotation.planning.reviewing import ComparisonDesign, ValidationDesign
 from annotation.review import adjudication, exclusion
 from annotation.review.feedback import give_feedback
+from annotation.studies.members import add_members
+from annotation.studies.practice import start_reference
 from plothole.exchange.tokens import make_token
 from tests import builders, korean
 from tests.builders import Desk, annotate, assign, make_study, make_user, note, session_of, validate

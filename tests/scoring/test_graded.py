@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from annotation.assignment.plans import apply_plan
-from annotation.assignment.reviewing import ValidationDesign
 from annotation.models import Study
+from annotation.planning.reviewing import ValidationDesign
 from scoring.judge import graded
 from scoring.judge.followers import at_threshold
 from summarization.errors import Refused

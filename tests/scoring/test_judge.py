@@ -3,10 +3,10 @@ import json
 import pytest
 
 from annotation.assignment.plans import apply_plan
-from annotation.assignment.reviewing import ValidationDesign
 from annotation.models import ErrorType
+from annotation.planning.reviewing import ValidationDesign
 from scoring.judge.definition import JudgeOptions, define_judge
-from scoring.judge.running import estimate_judging, prepare_judging
+from scoring.judge.running import forecast_judging, prepare_judging
 from summarization.errors import Refused
 from summarization.models import System
 from summarization.runs.engine import execute
@@ -140,7 +140,7 @@ def test_examples_from_the_study_keep_their_books_out_of_the_scores(model, study
 
 def test_a_window_that_is_too_small_is_refused_before_any_call(model, study):
     with pytest.raises(Refused, match="Raise the context window"):
-        estimate_judging(
+        forecast_judging(
             define_judge(study, "m", JudgeOptions()), System.objects.first(), endpoint_of(model, context_window=600)
         )
 

@@ -6,9 +6,9 @@ from scipy import stats
 from sklearn import linear_model, metrics
 
 from annotation.assignment.plans import apply_plan
-from annotation.assignment.reviewing import ValidationDesign
-from annotation.members import add_members
-from annotation.parts import split_books
+from annotation.planning.reviewing import ValidationDesign
+from annotation.studies.members import add_members
+from annotation.studies.parts import split_books
 from scoring.judge.calibration import calibrate
 from scoring.stats import resampling
 from scoring.stats.calibration import RIDGE, Observation, cross_fit, fit_flags

@@ -1,9 +1,9 @@
 import pytest
 
 from annotation.assignment.plans import apply_plan
-from annotation.assignment.reviewing import ValidationDesign
 from annotation.models import Study
-from annotation.parts import BookChoice, books_by_part, split_books
+from annotation.planning.reviewing import ValidationDesign
+from annotation.studies.parts import BookChoice, books_by_part, split_books
 from summarization.models import Call, Provider, Run, System
 from summarization.runs.engine import execute
 from tests.builders import add_summaries, import_files, make_book, make_study, read_csv, rows_of, signed_in

@@ -4,8 +4,8 @@ from itertools import cycle, islice
 import pytest
 from django.core.management import call_command
 
-from annotation import progress
-from annotation.pace import usual_minutes
+from annotation.assignment.annotators import TOO_FAST
+from annotation.assignment.pace import usual_minutes
 from summarization.library import add_book
 from summarization.provenance import trace
 from summarization.text.books.parsed import ParsedBook
@@ -67,5 +67,5 @@ def test_reading_time_goes_by_the_script(first):
     task = assign(thai, first, "one")[0]
     annotate(task)
     thai.tasks.update(active_seconds=20)
-    assert task.summary.words == 1 and thai.tasks.filter(progress.TOO_FAST).count() == 1
+    assert task.summary.words == 1 and thai.tasks.filter(TOO_FAST).count() == 1
     assert 20 < usual_minutes(thai) < 30

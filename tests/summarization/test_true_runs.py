@@ -11,7 +11,7 @@ from summarization.models import Call, Provider, Run, Summary
 from summarization.provenance import trace
 from summarization.runs.engine import execute
 from summarization.runs.leases import abandoned
-from summarization.summarizing import estimate_summaries, forecast_summaries
+from summarization.summarizing import forecast_summaries
 from summarization.systems import edit_prompt
 from tests.builders import endpoint_of, make_book, signed_in
 from tests.model_server import FILLER, LOST, error
@@ -43,10 +43,10 @@ def test_resume_reaches_and_prices_the_model_as_corrected(model, researcher):
 
 def test_no_book_is_dropped_and_what_is_paid_for_leaves_the_estimate(model):
     endpoint, first = endpoint_of(model, **PRICES), make_book("first")
-    whole = estimate_summaries([prepare(endpoint, [first]).system], [first])[0]
+    whole = forecast_summaries([prepare(endpoint, [first]).system], [first])[0].likely
     model.script = [None] * 5 + [error(401)] * 9
     run = summarize(endpoint, [first])
-    assert estimate_summaries([run.system], [first])[0].calls == whole.calls - 5
+    assert forecast_summaries([run.system], [first])[0].likely.calls == whole.calls - 5
     model.script = []
     edit_prompt("chunk", "Another prompt. {text}")
     assert (summarize(endpoint, [make_book("second", 1)]).status, Summary.objects.count()) == ("done", 2)

@@ -5,22 +5,21 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from annotation import sources
-from annotation.annotations import check_span, retire, store_annotations, wording_of
 from annotation.desk import drafts
 from annotation.desk.screens.base import Screen
 from annotation.desk.values import expect, one_of, text
-from annotation.members import reference_annotations
 from annotation.models import Annotation, Task
 from annotation.protocols.base import Protocol
-from annotation.qualification import marked_sentences, score_practice
+from annotation.studies import sources
+from annotation.studies.annotations import check_span, retire, store_annotations, wording_of
+from annotation.studies.gate import marked_sentences, score_practice
+from annotation.studies.practice import reference_annotations
 from summarization.errors import Refused
 from summarization.text.cleaning import normalize, storable
 from summarization.text.sentences import sentences_marked
 
 
 class AnnotateScreen(Screen):
-    label = Task.Kind.ANNOTATE.label
     scripts = (*Screen.scripts, "selecting", "margin")
 
     def context(self) -> dict[str, Any]:
@@ -90,7 +89,7 @@ class AnnotateScreen(Screen):
 
     @property
     def _shows_the_reference(self) -> bool:
-        return self.task.purpose == Task.Purpose.PRACTICE and self.task.status == Task.Status.SUBMITTED
+        return self.task.purpose == Task.Purpose.PRACTICE and self.task.is_done
 
     def _answer(self, answer: Annotation, marked: set[int]) -> dict[str, Any]:
         touched = (sentences_marked(self.task.summary.sentences, *span) for span in answer.spans)

@@ -1,16 +1,12 @@
 from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from annotation.models import Task
-
-if TYPE_CHECKING:
-    from django_stubs_ext import StrOrPromise
 
 
 class Screen(ABC):
     """What one kind of task shows, what its draft may hold, and the rows that it becomes."""
 
-    label: "StrOrPromise"
     # What its script imports, so that the browser can fetch it all in one round.
     scripts: tuple[str, ...] = ("task", "draft", "dom", "help", "typing", "passage", "source")
 

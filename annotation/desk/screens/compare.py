@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 
 from annotation.desk.screens.base import Screen
 from annotation.desk.values import expect, one_of, text
-from annotation.models import Preference, Task
+from annotation.models import Preference
 from annotation.protocols import in_readers_language
 from annotation.protocols.base import REMARKS
 from summarization.errors import Refused
@@ -15,8 +15,6 @@ from summarization.text.cleaning import normalize
 
 
 class CompareScreen(Screen):
-    label = Task.Kind.COMPARE.label
-
     def context(self) -> dict[str, Any]:
         criteria = _as_shown(self.task.study.protocol.criteria)
         return {"criteria": criteria.items(), "remarks": _as_shown(REMARKS)}

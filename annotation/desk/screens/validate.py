@@ -8,17 +8,15 @@ from django.utils.translation import ngettext
 
 from annotation.desk.screens.base import Screen
 from annotation.desk.values import expect, one_of, text
-from annotation.models import Annotation, Task, Validation
+from annotation.models import Annotation, Validation
 from annotation.protocols import in_readers_language
-from annotation.sources import shows_source
+from annotation.studies.sources import shows_source
 from summarization.errors import Refused
 from summarization.text.cleaning import normalize
 from summarization.text.sentences import sentences_touched
 
 
 class ValidateScreen(Screen):
-    label = Task.Kind.VALIDATE.label
-
     def context(self) -> dict[str, Any]:
         return {"verdicts": Validation.Verdict.choices, "reasons": Validation.reasons_in(self.task.study).items()}
 

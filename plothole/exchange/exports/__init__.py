@@ -7,9 +7,9 @@ from django.utils import translation
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
-from annotation.events import log
+from annotation.models.events import log
 from annotation.protocols.files import write_protocol
-from annotation.studies import protocol_today
+from annotation.studies.setup import protocol_today
 from plothole.exchange.exports.authors import SHAPES, write_authors_format
 from plothole.exchange.exports.bundle import write_bundle
 from plothole.exchange.exports.report import report_text

@@ -79,7 +79,7 @@ def _readings(study: Study, system: str, source: str, rater: str) -> Iterator[An
         tasks = tasks.filter(rater__name=rater)
     if tasks.count() > tasks.values("summary").distinct().count():
         raise Refused(_("The authors' formats hold one rater for each book, and some have several. Choose the rater."))
-    counted = Prefetch("annotations", Annotation.objects.counted().order_by("pk"))
+    counted = Prefetch("annotations", Annotation.objects.in_results().order_by("pk"))
     tasks = tasks.select_related("summary__book").prefetch_related(counted, "annotations__types", "failed_sentences")
     for task in tasks.order_by("summary"):
         yield task, list(task.annotations.all())

@@ -11,9 +11,9 @@ from django.utils import translation
 from django.utils.translation import gettext as _
 
 from annotation.models import Study
-from annotation.parts import BookChoice
 from annotation.protocols.files import write_protocol
-from annotation.studies import protocol_today
+from annotation.studies.parts import BookChoice
+from annotation.studies.setup import protocol_today
 from plothole.exchange.exports.report.content import report_of
 from plothole.exchange.exports.report.writing import WRITERS as REPORT_WRITERS
 from plothole.exchange.exports.selection import Selection, columns_of, write_table

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from django.utils.translation import gettext_noop
 
-from annotation import progress
+from annotation.assignment.annotators import progress_of
 from annotation.models import Label, Preference, Rater, Study, Task, Validation
 from annotation.protocols.base import REMARKS
 from plothole.exchange.exports.table import BOOK, CREDIT, RATER, SYSTEM, Row, iso, table
@@ -197,7 +197,7 @@ def validations(study: Study) -> Iterator[Row]:
 )
 def preferences(study: Study) -> Iterator[Row]:
     rows = (
-        Preference.objects.counted()
+        Preference.objects.in_results()
         .filter(task__study=study)
         .values_list(
             "task__summary__book__key",
@@ -218,7 +218,7 @@ def preferences(study: Study) -> Iterator[Row]:
     BOOK | {"rater": "Who compared."} | _PAIR | REMARKS,
 )
 def comparisons(study: Study) -> Iterator[Row]:
-    tasks = study.tasks.counted().filter(kind=Task.Kind.COMPARE)
+    tasks = study.tasks.in_results().filter(kind=Task.Kind.COMPARE)
     rows = tasks.values_list("summary__book__key", "rater__name", *_PAIR_FIELDS, "remarks")
     for *pair, remarks in sorted(rows, key=lambda row: row[:4]):
         yield *pair, *(remarks.get(key, "") for key in REMARKS)
@@ -243,6 +243,6 @@ def comparisons(study: Study) -> Iterator[Row]:
 )
 def people(study: Study) -> Iterator[Row]:
     raters = study.raters.filter(source=Rater.Source.HUMAN, user__isnull=False)
-    for s in progress.progress_of(study, raters):
+    for s in progress_of(study, raters):
         hours = round(s.hours, 3)
         yield s.rater.name, s.done, s.left, hours, s.per_summary, s.precision, s.decoys, s.decoys_passed, s.too_fast

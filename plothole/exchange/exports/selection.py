@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
 from annotation.models import EVERYONE, STATUSES, Rater, Study
-from annotation.parts import BookChoice
+from annotation.studies.parts import BookChoice
 from plothole.exchange.exports import labels, library, statistics, studies  # noqa: F401 (they register their tables)
 from plothole.exchange.exports.formats import WRITERS
 from plothole.exchange.exports.table import CREDIT, TABLES, Row, Table

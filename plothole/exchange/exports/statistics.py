@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from django.utils.translation import gettext_noop
 
 from annotation.models import Rater, Study
-from annotation.parts import books_by_part
+from annotation.studies.parts import books_by_part
 from plothole.exchange.exports.table import CREDIT, GROUP, INTERVAL, SYSTEM, Row, table
 from scoring import analysis
 from scoring.differences import preference_differences, score_differences

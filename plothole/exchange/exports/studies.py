@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from django.utils.translation import gettext_noop
 
-from annotation import pay
+from annotation.crowd import pay
 from annotation.models import Consent, Crowd, Preference, Rater, Study, Task, Worker
 from annotation.protocols.base import REMARKS
 from plothole.exchange.exports.table import BOOK, Row, iso, table

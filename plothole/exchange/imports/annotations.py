@@ -8,25 +8,25 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from annotation.anchoring import anchor
-from annotation.annotations import Labelled, check_span, retire, store_annotations, wording_of
 from annotation.models import Annotation, Label, Task
+from annotation.studies.anchoring import anchor
+from annotation.studies.annotations import Labelled, check_span, retire, store_annotations, wording_of
 from plothole.exchange.imports.batch import AnnotationRecord, Quote, SummaryKey, folded
 from plothole.exchange.imports.error_types import type_names
-from plothole.exchange.imports.tasks import ANCHOR, Tasks
+from plothole.exchange.imports.tasks import Tasks
 from summarization.errors import Refused
 from summarization.text.cleaning import normalize, storable
 
 # How each exported status is stored: the annotation's standing, and its task's.
 _STORED_AS: dict[str, tuple[str, dict[str, Any]]] = {
     "counted": ("current", {}),
-    "reopened": ("current", {"status": ANCHOR}),
-    "practice": ("current", {"status": ANCHOR, "purpose": Task.Purpose.PRACTICE}),
-    "replaced": ("replaced", {"status": ANCHOR}),
-    "unmatched": ("unmatched", {"status": ANCHOR}),
+    "reopened": ("current", {"is_done": False}),
+    "practice": ("current", {"is_done": False, "purpose": Task.Purpose.PRACTICE}),
+    "replaced": ("replaced", {"is_done": False}),
+    "unmatched": ("unmatched", {"is_done": False}),
     "excluded": ("current", {"exclusion": Task.Exclusion.TASK}),
     "extra": ("current", {"exclusion": Task.Exclusion.EXTRA}),
-    "decoy": ("decoy", {"status": ANCHOR}),
+    "decoy": ("decoy", {"is_done": False}),
 }
 _NUMBER_OR_DATE = re.compile(r"[-+$€£]?\d[-\d.,:/%E+ ]*(?:[AP]M)?")
 
@@ -110,10 +110,10 @@ class Annotations:
             old.save(update_fields=["severity"])
         if old.standing != standing:
             changes.append(_("it was {old}, and becomes {new}").format(old=old.standing, new=standing))
-            before = old.validations.counted().count()
+            before = old.validations.in_results().count()
             old.standing = standing
             old.save(update_fields=["standing"])
-            self._count_verdicts(old.validations.counted().count() - before)
+            self._count_verdicts(old.validations.in_results().count() - before)
         if changes and not is_counted:
             self.added["changed annotations"] += 1
             self.tasks.batch.changes.append(f"“{old.quote[:80]}” ({old.public_id}): {'; '.join(changes)}.")
@@ -124,7 +124,7 @@ class Annotations:
             raise Refused(_("The question is empty. To leave the annotation out, set its status to “replaced”."))
         change = _("{old} ({id}) becomes {new}").format(old=_in_words(old), id=old.public_id, new=_in_words(new))
         self.tasks.batch.changes.append(change)
-        self._count_verdicts(-old.validations.counted().count())
+        self._count_verdicts(-old.validations.in_results().count())
         replaced = old.task.annotations.filter(standing=Annotation.Standing.REPLACED).exclude(validations=None)
         twins = (one for one in replaced if wording_of(one) == wording_of(new) and one.public_id not in self._named)
         earlier = next(twins, None)

@@ -7,8 +7,8 @@ from functools import lru_cache
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from annotation.forms import MAX_ERROR_TYPES
 from annotation.models import Study
+from annotation.studies.forms import MAX_ERROR_TYPES
 from plothole.exchange.imports.batch import AnnotationRecord, Batch, folded
 
 LONGEST_NAME = 60

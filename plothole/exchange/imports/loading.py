@@ -8,11 +8,11 @@ from django.db.models import Max
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop, ngettext_lazy
 
-from annotation.events import log
 from annotation.models import ErrorType, Study
+from annotation.models.events import log
 from annotation.protocols import in_readers_language
-from annotation.studies import create_study, give_protocol, locked
-from annotation.versions import record_version
+from annotation.studies.setup import create_study, give_protocol
+from annotation.studies.versions import record_version
 from plothole.exchange.imports.batch import Batch
 from plothole.exchange.imports.error_types import add_or_refuse_types, take_severities
 from plothole.exchange.imports.labels import store_labels
@@ -77,7 +77,7 @@ def load(batch: Batch, study: Study, source: str, actor: Person | None, *, previ
     with rehearsal() if preview else exclusively("library"):
         _prepare_study(batch, built, study, has_labels)
         systems = set(study.systems.values_list("pk", flat=True))
-        with nullcontext() if preview else locked(study):
+        with nullcontext() if preview else study.locked():
             take_severities(batch, study)
             add_or_refuse_types(batch, study)
             record_version(study)

@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 
 from django.utils.translation import gettext as _
 
-from annotation.annotations import check_span
 from annotation.models import Rater
+from annotation.studies.annotations import check_span
 from plothole.exchange.imports.batch import Batch
 from plothole.exchange.imports.tasks import Tasks
 from scoring.judge.marks import JudgeMark, Judgement

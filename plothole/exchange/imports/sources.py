@@ -6,9 +6,9 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from annotation.annotations import check_span
 from annotation.desk.rebuilding import repairing
 from annotation.models import Annotation, Study
+from annotation.studies.annotations import check_span
 from plothole.exchange.imports.batch import Batch, Quote
 from summarization.errors import Refused
 from summarization.library import add_source

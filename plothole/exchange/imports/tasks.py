@@ -5,13 +5,11 @@ from datetime import datetime
 
 from django.utils.translation import gettext as _
 
+from annotation import lifecycle
 from annotation.models import EVERYONE, Rater, Study, Task
 from plothole.exchange.imports.batch import Batch, RaterKey, SummaryKey
 from summarization.errors import Refused
 from summarization.models import Summary
-
-# A task that only anchors labels which do not count. It says nothing of whether the summary was read.
-ANCHOR = Task.Status.WITHDRAWN
 
 EXCLUSIONS = {"excluded": Task.Exclusion.TASK, "extra": Task.Exclusion.EXTRA}  # by the status in a table
 
@@ -62,7 +60,7 @@ class Tasks:
         summary_id: int,
         other_id: int | None = None,
         *,
-        status: str = Task.Status.SUBMITTED,
+        is_done: bool = True,
         purpose: str = Task.Purpose.WORK,
         submitted_at: datetime | None = None,
         exclusion: str = "",
@@ -70,23 +68,23 @@ class Tasks:
         """The task, and whether this is the first word of it. New ones have no id until `flush`."""
         rater = self.rater(rater_key)
         task = self._tasks.get((kind, rater.pk, summary_id, other_id))
-        is_news = task is None or (rater.user_id is None and task.status == ANCHOR and status != ANCHOR)
+        only_held_labels = task is not None and rater.user_id is None and task.status == Task.Status.WITHDRAWN
+        is_news = task is None or (only_held_labels and is_done)
         if task is None:
             task = Task(study=self.study, kind=kind, rater=rater, summary_id=summary_id, other_summary_id=other_id)
             self._tasks[kind, rater.pk, summary_id, other_id] = task
             self._unsaved.append(task)
         if is_news:
-            task.status, task.submitted_at = status, submitted_at
+            task.rater = rater
             task.purpose = Task.Purpose.AGREED if rater.source == Rater.Source.AGREED else purpose
-            task.exclusion = exclusion or (Task.Exclusion.PERSON if rater.exclusion_reason else "")
-            task.exclusion_reason = rater.exclusion_reason
+            lifecycle.take_in(task, submitted_at, is_done=is_done, exclusion=exclusion)
             if task.pk:
                 task.save(update_fields=["status", "purpose", "submitted_at", "exclusion", "exclusion_reason"])
-            if status == Task.Status.SUBMITTED and not task.exclusion:
+            if is_done and not task.exclusion:
                 self.submitted.append(task)
         elif exclusion and not task.exclusion:
             self.batch.notes.append(_("An import excludes no work that counts here. Exclude it under Tasks."))
-        elif status == Task.Status.SUBMITTED and task.status != status:
+        elif is_done and not task.is_done:
             problem = _("{rater} has this task here, and has not submitted it. Use another rater's name.")
             raise Refused(problem.format(rater=rater.name))
         return task, is_news

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from django.utils.translation import gettext as _
 
-from annotation.annotations import check_span
 from annotation.models import Study
+from annotation.studies.annotations import check_span
 from plothole.exchange.imports import cells
 from plothole.exchange.imports.batch import Batch, SummaryKey, folded
 from plothole.exchange.imports.files import records_of

@@ -7,9 +7,8 @@ from typing import NamedTuple
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop, ngettext
 
-from annotation.events import log
 from annotation.models import EVERYONE, Rater, Study
-from annotation.studies import locked
+from annotation.models.events import log
 from plothole.exchange.imports.batch import Batch, ImportOptions
 from plothole.exchange.imports.loading import Report, refuse_problems
 from plothole.exchange.imports.verdict_rows import VerdictRow, read_rows
@@ -55,7 +54,7 @@ def import_verdicts(
     threshold = _threshold(options.threshold, decided, has_probabilities)
     judgements = {summary: _judgement(summary, own, options.missing_are_clean) for summary, own in rows.items()}
     _note_missing(batch, rows, options.missing_are_clean)
-    with rehearsal() if preview else locked(study):
+    with rehearsal() if preview else study.locked():
         judge = _judge_named(study, clean_name(options.name, "judge"), threshold, has_probabilities)
         own_threshold = judge.grader.threshold if has_probabilities else None
         if own_threshold is None and not all(row.verdict for row in decided):

@@ -1,8 +1,8 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from annotation.parts import PARTS
-from annotation.studies import find_study
+from annotation.studies.finding import find_study
+from annotation.studies.parts import PARTS
 from plothole.management import base
 from scoring.judge.calibration import calibrate
 from scoring.judge.names import find_judge

@@ -2,11 +2,12 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from annotation.events import log
+from annotation.models.events import log
 from annotation.protocols import PROTOCOLS
 from annotation.protocols.base import COHERENCE, Protocol
 from annotation.protocols.files import read_protocol
-from annotation.studies import create_study, find_or_draft_study, give_protocol
+from annotation.studies.finding import find_or_draft_study
+from annotation.studies.setup import create_study, give_protocol
 from plothole.management import base
 from summarization.common.database import exclusively
 from summarization.errors import Refused

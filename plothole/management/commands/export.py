@@ -4,7 +4,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from annotation.studies import find_study
+from annotation.studies.finding import find_study
 from plothole.exchange.exports import EXPORTS, REPORT, REPORT_KINDS, export_whole, extension_of
 from plothole.exchange.exports.formats import WRITERS
 from plothole.exchange.exports.selection import FILTERS, Selection

@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from annotation.studies import find_study
+from annotation.studies.finding import find_study
 from plothole.exchange.imports.verdicts import VerdictOptions, import_verdicts
 from plothole.management import base
 from scoring.judge.marks import DEFAULT_THRESHOLD

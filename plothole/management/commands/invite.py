@@ -4,9 +4,9 @@ from typing import Any
 
 from django.conf import settings
 
-from annotation.crowds import open_entry, what_is_missing
+from annotation.crowd.entry import open_entry, what_is_missing
 from annotation.models import Study
-from annotation.studies import find_study
+from annotation.studies.finding import find_study
 from plothole.accounts.models import ROLES, User
 from plothole.accounts.people import invite, parse_people, reset_password, role_gains
 from plothole.management import base

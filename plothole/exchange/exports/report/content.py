@@ -8,9 +8,9 @@ from django.db.models import Q, Sum
 from django.utils import translation
 
 from annotation.models import Annotation, Consent, Study, Task, Worker
-from annotation.parts import BookChoice
 from annotation.protocols import in_readers_language
 from annotation.protocols.base import Words
+from annotation.studies.parts import BookChoice
 from plothole.exchange.exports.report.writing import Block, Heading, Verbatim
 from scoring import analysis
 from scoring.differences import score_differences
@@ -125,7 +125,7 @@ def _people(study: Study, readings: list[Reading], scope: dict[str, str]) -> Ite
     )
     if Task.Kind.ANNOTATE in study.pooled_kinds:
         yield f"Work was drawn from a pool, in a seeded random order. {study.get_grouping_display()}."
-    elif study.annotation_design:
+    elif study.designs.filter(kind=Task.Kind.ANNOTATE).exists():
         yield f"Work was assigned by a seeded plan, in random order. {study.get_grouping_display()}."
     if shared := analysis.between_people(own).summaries:
         alpha = analysis.alpha_between_people(own).describe(2)
@@ -138,16 +138,16 @@ def _people(study: Study, readings: list[Reading], scope: dict[str, str]) -> Ite
 
 
 def _exclusions(study: Study, readings: list[Reading], scope: dict[str, str]) -> Iterator[str]:
-    tasks = study.tasks.filter(purpose=Task.Purpose.WORK, **chosen_books(study, scope))
+    tasks = study.tasks.work().filter(**chosen_books(study, scope))
     annotations = study.annotations.filter(task__in=tasks)
-    submitted = tasks.filter(status=Task.Status.SUBMITTED)
+    submitted = tasks.done()
     failed = study.raters.filter(qualification="failed")
     left_out = {
         ("book", "taken out of the study"): study.books_left_out.count(),
-        ("task", "not submitted"): tasks.filter(status__in=Task.UNFINISHED).count(),
-        ("task", "excluded by an admin"): submitted.filter(exclusion__in=["task", "person"]).count(),
-        ("task", "that came in late and beyond the design"): submitted.filter(exclusion="extra").count(),
-        ("annotator", "who did not pass the practice"): failed.exclude(tasks__in=tasks.counted()).count(),
+        ("task", "not submitted"): tasks.unfinished().count(),
+        ("task", "excluded by an admin"): tasks.excluded().count(),
+        ("task", "that came in late and beyond the design"): tasks.late_and_extra().count(),
+        ("annotator", "who did not pass the practice"): failed.exclude(tasks__in=tasks.in_results()).count(),
         ("task", "handed back"): tasks.exclude(return_reason="").count(),
         ("annotation", "changed after going out for validation"): annotations.filter(standing="replaced").count(),
         ("sentence", "on which a judge gave no verdict"): sum(len(reading.failed) for reading in readings),
@@ -192,7 +192,7 @@ def _on_sources(study: Study, judge: str, readings: list[Reading]) -> list[str]:
     own = [reading for reading in readings if reading.who.rater == judge]
     if not any(reading.source_shown for reading in own):
         return []
-    given = study.annotations.counted().filter(task__rater__name=judge).values_list("evidence", flat=True)
+    given = study.annotations.in_results().filter(task__rater__name=judge).values_list("evidence", flat=True)
     found = [passage["start"] is not None for passages in given for passage in passages]
     checked = (
         f"Over the whole study, {sum(found):,} of the {counted(len(found), 'quote')} that it gave were in the source."
@@ -220,7 +220,7 @@ def _costs(study: Study, readings: list[Reading]) -> Iterator[str]:
     by_people = study.tasks.filter(rater__source=PEOPLE.source)
     if seconds := by_people.aggregate(total=Sum("active_seconds"))["total"]:
         yield f"People’s recorded active time in the whole study was {seconds / 3600:,.1f} hours."
-    if by_people.counted().filter(active_seconds=0).exists():
+    if by_people.in_results().filter(active_seconds=0).exists():
         yield f"Work with no recorded time took {blank('hours')}."
     judging = Q(job="judge", scope__in=[str(pk) for pk in study.judges.values_list("pk", flat=True)])
     summarizing = Q(job="summarize", system__name__in={reading.system for reading in readings})

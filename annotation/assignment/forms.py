@@ -1,0 +1,156 @@
+"""The forms that plan a study's tasks, one for each kind, and those that name or remind a person."""
+
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+from django import forms
+from django.db.models import Q
+from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
+
+from annotation.models import Study
+from annotation.planning.annotating import AnnotationDesign
+from annotation.planning.designs import annotation_design, ongoing_validation, validation_designs
+from annotation.planning.reviewing import ComparisonDesign, ValidationDesign
+from annotation.studies.forms import StudyForm
+from summarization.common.web import LinesField
+
+if TYPE_CHECKING:
+    from django_stubs_ext import StrOrPromise
+
+
+def _percent(label: "StrOrPromise", initial: int, least: int, help_text: "StrOrPromise" = "") -> forms.IntegerField:
+    return forms.IntegerField(label=label, initial=initial, min_value=least, max_value=100, help_text=help_text)
+
+
+def _people(label: "StrOrPromise") -> forms.IntegerField:
+    return forms.IntegerField(label=label, initial=1, min_value=1, max_value=50)
+
+
+class PlanForm(StudyForm):
+    kind: str
+    pool = forms.BooleanField(
+        label=_("Keep these tasks in a pool"),
+        required=False,
+        help_text=_("People then draw them one at a time, and nobody is assigned any ahead."),
+    )
+    pool_minutes = forms.IntegerField(
+        label=_("Minutes until a task that is left alone goes back"), required=False, min_value=1, max_value=100_000
+    )
+
+    def __init__(self, study: Study, *args: Any, **kwargs: Any) -> None:
+        super().__init__(study, *args, **kwargs)
+        self.initial.update(pool=self.kind in study.pooled_kinds, pool_minutes=study.pool_minutes)
+        self.order_fields([name for name in self.fields if name not in PlanForm.base_fields])
+
+
+class AnnotationPlanForm(PlanForm):
+    kind = "annotate"
+    per_summary = _people(_("Annotators per summary"))
+    double_share = _percent(_("Percent annotated twice"), 0, 0, _("Agreement between people is measured on these."))
+    grouping = forms.ChoiceField(
+        label=_("A book’s summaries"),
+        choices=Study.Grouping.choices,
+        widget=forms.RadioSelect,
+        help_text=_("Keep them apart if one reading must not inform the next."),
+    )
+    rebalance = forms.BooleanField(
+        label=_("Share out again the books that their holders have not opened"),
+        required=False,
+        help_text=_("For when people have joined."),
+    )
+
+    def remembered(self) -> dict[str, Any]:
+        last = annotation_design(self.study) or AnnotationDesign()
+        share = round(last.double_share * 100)
+        return {"grouping": self.study.grouping, "per_summary": last.per_summary, "double_share": share}
+
+    def design(self) -> AnnotationDesign:
+        self.study.grouping = self.cleaned_data["grouping"]
+        data = self.cleaned_data
+        return AnnotationDesign(data["per_summary"], data["double_share"] / 100, data["rebalance"])
+
+
+class ValidationPlanForm(PlanForm):
+    kind = "validate"
+    people = forms.BooleanField(label=_("Validate people’s annotations"), required=False, initial=True)
+    judges: forms.ModelMultipleChoiceField = forms.ModelMultipleChoiceField(
+        None, label=_("And those of these judge runs"), required=False, widget=forms.CheckboxSelectMultiple
+    )
+    share = _percent(
+        _("Percent of summaries"), 100, 1, _("Each is drawn with this chance, with all of its annotations.")
+    )
+    validators = _people(_("Validators per annotation"))
+    ongoing = forms.BooleanField(label=_("Keep planning as submissions arrive"), required=False)
+
+    def choices(self) -> dict[str, Any]:
+        ongoing = ongoing_validation(self.study)
+        in_use = Q(pk__in=ongoing.judges if ongoing else [])
+        return {"judges": self.study.judges.filter(Q(is_hidden=False) | in_use)}
+
+    def remembered(self) -> dict[str, Any]:
+        designs = validation_designs(self.study)
+        if not designs:
+            # A judge that is made of another has the same marks, which nobody should have to validate twice.
+            return {"judges": self.study.judges.filter(is_hidden=False, grader__source=None)}
+        last, is_ongoing = designs[-1], ongoing_validation(self.study) is not None
+        return asdict(last) | {"share": round(last.share * 100), "ongoing": is_ongoing}
+
+    def clean(self) -> None:
+        if not self.cleaned_data.get("people") and not self.cleaned_data.get("judges"):
+            raise forms.ValidationError(_("Choose whose annotations to validate."))
+
+    def design(self) -> ValidationDesign:
+        data = self.cleaned_data
+        return ValidationDesign(data["people"], [j.pk for j in data["judges"]], data["share"] / 100, data["validators"])
+
+
+class ComparisonPlanForm(PlanForm):
+    kind = "compare"
+    system_a: forms.ModelChoiceField = forms.ModelChoiceField(
+        None, label=pgettext_lazy("first of two systems", "Compare")
+    )
+    system_b: forms.ModelChoiceField = forms.ModelChoiceField(
+        None, label=pgettext_lazy("second of two systems", "With"), help_text=_("Each is on the left equally often.")
+    )
+    share = _percent(_("Percent of books"), 100, 1)
+    raters = _people(_("People per pair"))
+
+    def choices(self) -> dict[str, Any]:
+        return {"system_a": self.study.systems.all(), "system_b": self.study.systems.all()}
+
+    def remembered(self) -> dict[str, Any]:
+        last = self.study.designs.filter(kind=self.kind).last()
+        if last is None:
+            return {}
+        share = round(last.share * 100)
+        return {"system_a": last.system_a, "system_b": last.system_b, "share": share, "raters": last.people_each}
+
+    def clean(self) -> None:
+        if not self.errors and self.cleaned_data["system_a"] == self.cleaned_data["system_b"]:
+            raise forms.ValidationError(_("Choose two different systems."))
+
+    def design(self) -> ComparisonDesign:
+        data = self.cleaned_data
+        return ComparisonDesign(data["system_a"].name, data["system_b"].name, data["share"] / 100, data["raters"])
+
+
+class PersonField(forms.ModelChoiceField):
+    def label_from_instance(self, rater: Any) -> str:
+        return rater.real_name
+
+
+class PersonForm(StudyForm):
+    person = PersonField(
+        None,
+        label=_("Person"),
+        empty_label=_("Choose a person"),
+        error_messages={"required": _("Choose a person first.")},
+    )
+
+    def choices(self) -> dict[str, Any]:
+        return {"person": self.study.team.select_related("user")}
+
+
+class ReminderForm(forms.Form):
+    text = LinesField(label=_("Reminder"), max_length=5000, widget=forms.Textarea({"rows": 5}))

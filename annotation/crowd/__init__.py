@@ -1,0 +1,1 @@
+"""Workers who come by a study's entry link: consent, codes and pay."""

@@ -1,0 +1,103 @@
+import hashlib
+import re
+from datetime import date
+from typing import Any
+
+from django import forms
+from django.utils.translation import gettext_lazy as _
+
+from annotation.models import Crowd, Study
+from summarization.common.web import LinesField
+
+MOST_QUESTIONS = 10
+ID_PATTERN = re.compile(r"[^\W_][\w.@+-]{0,63}")  # nothing that could break a bonus line
+
+
+class IdField(forms.CharField):
+    def __init__(self) -> None:
+        super().__init__(
+            label=_("Your id"),
+            help_text=_("Your Prolific id, or the one that you were told to use."),
+        )
+
+    def clean(self, value: Any) -> str:
+        given = super().clean(value).lower()
+        if not ID_PATTERN.fullmatch(given):
+            raise forms.ValidationError(_("An id has up to 64 letters and digits, and no spaces."))
+        return given
+
+
+class EntryForm(forms.Form):
+    outside_id = IdField()
+    consent_version = forms.IntegerField(widget=forms.HiddenInput)
+
+    def __init__(self, crowd: Crowd, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        # By their text, so that a question which is changed meanwhile gets nobody's answer to another.
+        self.questions = {}
+        for question in crowd.questions.splitlines():
+            name = f"answer-{hashlib.sha256(question.encode()).hexdigest()[:12]}"
+            self.questions[name] = question
+            self.fields[name] = forms.CharField(
+                label=question, required=False, max_length=500, help_text=_("Optional.")
+            )
+
+    @property
+    def answers(self) -> dict[str, str]:
+        return {question: self.cleaned_data[name] for name, question in self.questions.items()}
+
+
+class ReturnForm(forms.Form):
+    outside_id = IdField()
+    code = forms.CharField(label=_("Your return code"), max_length=100)
+
+
+class CrowdForm(forms.ModelForm):
+    consent_text = LinesField(
+        label=_("Consent text"),
+        widget=forms.Textarea({"rows": 8}),
+        max_length=50_000,
+        help_text=_("Markdown. A change makes a new version, and each worker’s is recorded."),
+    )
+    field_order = ["consent_text", "questions"]
+
+    class Meta:
+        model = Crowd
+        fields = [
+            "questions",
+            "tasks_each",
+            "most_workers",
+            "most_per_address",
+            "finished_code",
+            "screened_out_code",
+            "no_consent_code",
+            "reward",
+        ]
+        widgets = {"questions": forms.Textarea({"rows": 3})}
+
+    def clean_questions(self) -> str:
+        lines = dict.fromkeys(line.strip() for line in self.cleaned_data["questions"].splitlines() if line.strip())
+        if len(lines) > MOST_QUESTIONS:
+            problem = _("That is {count} questions; the limit is {limit}.")
+            raise forms.ValidationError(problem.format(count=len(lines), limit=MOST_QUESTIONS))
+        return "\n".join(lines)
+
+    def clean(self) -> None:
+        super().clean()
+        others = [self.cleaned_data.get(name, "").upper() for name in ("screened_out_code", "no_consent_code")]
+        if self.cleaned_data.get("finished_code", "?").upper() in others:
+            self.add_error("finished_code", _("It must differ from the other two, which need no work."))
+
+
+class PayForm(forms.ModelForm):
+    class Meta:
+        model = Study
+        fields = ["due_date", "pay_rate", "pay_unit", "currency"]
+        labels = {"due_date": _("Due date"), "pay_rate": _("Pay rate"), "currency": _("Currency")}
+        widgets = {"due_date": forms.DateInput({"type": "date"}, "%Y-%m-%d"), "currency": forms.TextInput({"size": 4})}
+
+    def clean_due_date(self) -> date | None:
+        due = self.cleaned_data["due_date"]
+        if due and not 2000 <= due.year < 2200:
+            raise forms.ValidationError(_("Check the year."))
+        return due

@@ -1,0 +1,49 @@
+"""The designs that a study has applied, and its pool."""
+
+from django.db import models
+
+from annotation.models.studies import Rater, Study
+from annotation.models.tasks import kinds_of_task
+from summarization.models import Summary, System
+
+
+class AppliedDesign(models.Model):
+    """One that is in force. `annotation.planning.designs` reads and writes these."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="designs")
+    kind = models.CharField(max_length=10, choices=kinds_of_task)
+    people_each = models.PositiveSmallIntegerField()  # for a summary, an annotation or a pair
+    share = models.FloatField()  # of the summaries to annotate twice or to validate, or of the books to compare
+    is_pooled = models.BooleanField(default=False)
+
+    # Validation
+    validates_people = models.BooleanField(default=False)
+    judges = models.ManyToManyField(Rater, blank=True, related_name="+")
+    is_ongoing = models.BooleanField(default=False)  # so it is applied to later submissions too
+
+    # Comparison
+    system_a = models.ForeignKey(System, models.SET_NULL, null=True, blank=True, related_name="+")
+    system_b = models.ForeignKey(System, models.SET_NULL, null=True, blank=True, related_name="+")
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return f"{self.kind} in {self.study}"
+
+
+class PoolEntry(models.Model):
+    """A summary to annotate or a pair to compare, and by how many. It stays when they have been found."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="pool_entries", db_index=False)
+    kind = models.CharField(max_length=10, choices=kinds_of_task)
+    summary = models.ForeignKey(Summary, models.CASCADE, related_name="+")
+    other_summary = models.ForeignKey(Summary, models.CASCADE, null=True, blank=True, related_name="+")
+    wanted = models.PositiveSmallIntegerField()
+    position = models.IntegerField()
+
+    class Meta:
+        indexes = [models.Index(fields=["study", "kind", "position"], name="pool_in_order")]
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.summary}"

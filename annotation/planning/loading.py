@@ -1,0 +1,128 @@
+"""Reading a study into the plain data that the planners take."""
+
+from collections import defaultdict
+from collections.abc import Collection
+
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
+
+from annotation.models import Annotation, PoolEntry, Rater, Study, Task, TaskQuerySet, Validation
+from annotation.models.tasks import task_is_covered, task_is_done
+from annotation.planning.reviewing import AnnotationInfo, ValidationDesign
+from annotation.planning.rules import Assignment, AssignmentRules, HeldTask, SummaryInfo
+from annotation.protocols.base import COHERENCE
+from summarization.common.database import count_of
+from summarization.models import Summary
+
+
+def load_summaries(summaries: QuerySet[Summary]) -> dict[int, SummaryInfo]:
+    return {row[0]: SummaryInfo(*row) for row in summaries.values_list("pk", "book__key", "system__name", "words")}
+
+
+def assignable(study: Study) -> QuerySet[Summary]:
+    """Everyone reads the practice books with the answers, so those are no one's real work."""
+    return study.summaries.exclude(book__in=study.tasks.references().values("summary__book"))
+
+
+def unopened_books(study: Study) -> TaskQuerySet:
+    """Annotation tasks on books of which their holder has opened nothing."""
+    work = study.tasks.work().filter(kind=Task.Kind.ANNOTATE)
+    opened = work.exclude(status=Task.Status.ASSIGNED).filter(
+        rater=OuterRef("rater"), summary__book=OuterRef("summary__book")
+    )
+    return work.filter(status=Task.Status.ASSIGNED).exclude(Exists(opened))
+
+
+def load_rules(study: Study, books: Collection[int] | None = None, *, only_opened: bool = False) -> AssignmentRules:
+    """With `books`, they know only of the tasks on those, which is all that a rule asks about."""
+    summaries = study.summaries
+    tasks = study.tasks.work().by_people()
+    clashing = _clashing_tasks(study).filter(rater__user__raters__study=study)
+    if books is not None:
+        of_those_books = Summary.objects.filter(book__in=books)
+        summaries = summaries.filter(book__in=books)
+        tasks = tasks.filter(summary__in=of_those_books)
+        clashing = clashing.filter(summary__in=of_those_books)
+    if only_opened:
+        tasks = tasks.exclude(pk__in=unopened_books(study))
+
+    infos = load_summaries(summaries)
+    with_states = tasks.annotate(covered=task_is_covered(), done=task_is_done())
+    rows = with_states.values_list("kind", "rater", "summary", "other_summary", "covered", "done")
+    held = []
+    for kind, rater, summary, other, is_covered, is_done in rows:
+        assignment = Assignment(kind, rater, infos[summary], infos.get(other or 0))
+        held.append(HeldTask(assignment, bool(is_covered), bool(is_done)))
+    people = dict(study.team.values_list("pk", "name"))
+    is_apart = study.grouping == Study.Grouping.APART
+    rules = AssignmentRules(study.seed, people, held, apart=is_apart, small_team=study.small_team)
+    rules.elsewhere = set(clashing.values_list("rater__user__raters", "summary__book__key"))
+    return rules
+
+
+def as_assignment(task: Task) -> Assignment:
+    infos = load_summaries(Summary.objects.filter(pk__in=[task.summary_id, task.other_summary_id]))
+    items = task.validations.filter(annotation__standing=Annotation.Standing.CURRENT)
+    annotations = tuple(items.values_list("annotation", flat=True))
+    other = infos.get(task.other_summary_id or 0)
+    return Assignment(task.kind, task.rater_id, infos[task.summary_id], other, annotations)
+
+
+def stays_blind(task: Task) -> bool:
+    """Whether its holder could go on with it without having seen others' marks on the summary."""
+    if task.kind != Task.Kind.ANNOTATE:
+        return True
+    rules = load_rules(task.study, [task.summary.book_id])
+    return not rules.has_seen_marks(task.rater_id, task.summary_id)
+
+
+def ready_to_validate(study: Study, summaries: QuerySet[Summary]) -> QuerySet[Summary]:
+    """Summaries that someone has yet to annotate wait: a late second batch would show whose marks are whose."""
+    pending = study.tasks.work().unfinished().filter(kind=Task.Kind.ANNOTATE)
+    ready = summaries.exclude(pk__in=pending.values("summary"))
+    if Task.Kind.ANNOTATE not in study.pooled_kinds:
+        return ready
+    return ready.exclude(Exists(open_entries(study, Task.Kind.ANNOTATE).filter(summary=OuterRef("pk"))))
+
+
+def to_validate(study: Study, design: ValidationDesign) -> QuerySet[Annotation]:
+    sources = Q(task__rater__in=design.judges) | (Q(task__rater__source=Rater.Source.HUMAN) if design.people else Q())
+    located = Annotation.objects.in_results().exclude(anchoring=Annotation.Anchoring.UNLOCATED)
+    return located.filter(sources, task__study=study)
+
+
+def open_entries(study: Study, kind: str) -> QuerySet[PoolEntry]:
+    """Those of the pool that lack people, with how many as `lacking`."""
+    held = study.tasks.work().covered().filter(kind=kind).exclude(rater__in=study.judges)
+    first, second = OuterRef("summary"), OuterRef("other_summary")
+    if kind == Task.Kind.COMPARE:
+        lacking = F("wanted") - count_of(held.filter(summary=first, other_summary=second))
+        lacking -= count_of(held.filter(summary=second, other_summary=first))
+    else:
+        lacking = F("wanted") - count_of(held.filter(summary=first))
+    return study.pool_entries.filter(kind=kind).annotate(lacking=lacking).filter(lacking__gt=0)
+
+
+def load_annotations(study: Study, design: ValidationDesign, summaries: QuerySet[Summary]) -> list[AnnotationInfo]:
+    ready = ready_to_validate(study, summaries)
+    annotations = to_validate(study, design).filter(task__summary__in=ready)
+    validators: dict[int, dict[int, bool]] = defaultdict(dict)
+    given = Validation.objects.filter(task__study=study, task__summary__in=ready)
+    holders = given.annotate(live=task_is_covered("task__")).values_list("annotation", "task__rater", "live")
+    for annotation, rater, live in holders:
+        validators[annotation][rater] = bool(live)
+    infos = load_summaries(summaries)
+    rows = annotations.order_by("pk").values_list("pk", "task__summary", "task__rater")
+    return [AnnotationInfo(pk, infos[summary], author, validators.get(pk, {})) for pk, summary, author in rows]
+
+
+def _clashing_tasks(study: Study) -> TaskQuerySet:
+    """In other studies. Their holders get no task here on the same book, as one reading would spoil the other."""
+    elsewhere = Study.objects.exclude(pk=study.pk)
+    if study.protocol.is_coherence:
+        will_see = Q(status__in=Task.UNFINISHED, study__shows_source=True)
+        with_sources = Task.objects.filter(study__in=elsewhere.exclude(own_protocol={}))
+        return with_sources.filter(Q(source_seen_at__isnull=False) | will_see)
+    if not study.shows_source:
+        return Task.objects.none()
+    coherence = elsewhere.filter(Q(own_protocol={}) | Q(own_protocol__name=COHERENCE))
+    return Task.objects.filter(study__in=coherence, status__in=Task.UNFINISHED, purpose=Task.Purpose.WORK)

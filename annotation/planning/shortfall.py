@@ -1,0 +1,97 @@
+"""The work that a study's designs need, and that nobody has done or holds."""
+
+from collections import Counter
+from functools import cached_property
+
+from annotation.models import Annotation, Study, Task
+from annotation.models.tasks import task_counts
+from annotation.planning.annotating import AnnotationDesign, annotators_wanted
+from annotation.planning.designs import Design, annotation_design, comparison_designs, validation_designs
+from annotation.planning.loading import assignable, load_annotations, load_rules, load_summaries
+from annotation.planning.reviewing import ComparisonDesign, ValidationDesign, pairs_to_compare, sampled
+from annotation.planning.rules import AssignmentRules, SummaryInfo
+
+
+class Shortfall:
+    """Where no design is on record, what was handed out needs doing once.
+
+    A `proposed` design stands in for those of its kind.
+    """
+
+    def __init__(self, study: Study, proposed: Design | None = None) -> None:
+        self.study = study
+        self.proposed = proposed
+
+    def tasks(self, kind: str) -> int:
+        if kind == Task.Kind.ANNOTATE:
+            return self.readings.total()
+        if kind == Task.Kind.COMPARE:
+            return self.comparisons.total()
+        validators: Counter[int] = Counter()  # by summary, as one task takes all of its annotations
+        for (summary, _annotation), count in self.validations.items():
+            validators[summary] = max(validators[summary], count)
+        return validators.total()
+
+    def has_room_for(self, task: Task) -> bool:
+        if task.kind == Task.Kind.VALIDATE:
+            items = task.validations.filter(annotation__standing=Annotation.Standing.CURRENT)
+            return all(self.validations[task.summary_id, item.annotation_id] for item in items)
+        if task.kind == Task.Kind.COMPARE:
+            pair = frozenset((task.summary_id, task.other_summary_id or 0))
+            return self.comparisons[pair] > 0
+        return self.readings[task.summary_id] > 0
+
+    @cached_property
+    def readings(self) -> Counter[int]:
+        """By summary."""
+        design = self.proposed if isinstance(self.proposed, AnnotationDesign) else annotation_design(self.study)
+        handed_out = self.study.tasks.work().filter(kind=Task.Kind.ANNOTATE, rater__user__isnull=False)
+        lacking: Counter[int] = Counter()
+        if design or handed_out.exists():
+            for book in annotators_wanted(self._rules, self._summaries, design or AnnotationDesign()).values():
+                for summary, wanted in book.items():
+                    lacking[summary.id] = wanted - len(self._rules.annotators[summary.id])
+        return +lacking
+
+    @cached_property
+    def validations(self) -> Counter[tuple[int, int]]:
+        """By summary and annotation."""
+        designs = [self.proposed] if isinstance(self.proposed, ValidationDesign) else validation_designs(self.study)
+        if not designs:
+            return self._abandoned_validations()
+        lacking: Counter[tuple[int, int]] = Counter()
+        for design in designs:
+            annotations = load_annotations(self.study, design, assignable(self.study))
+            for summary, own in sampled(self._rules, annotations, design).items():
+                for annotation in own:
+                    lacking[summary.id, annotation.id] = design.validators - sum(annotation.validators.values())
+        return +lacking
+
+    @cached_property
+    def comparisons(self) -> Counter[frozenset[int]]:
+        """By pair of summaries."""
+        designs = [self.proposed] if isinstance(self.proposed, ComparisonDesign) else comparison_designs(self.study)
+        comparers = self._rules.comparers
+        wanted = Counter() if designs else Counter(comparers.keys())
+        for design in designs:
+            for first, second in pairs_to_compare(self._rules, self._summaries, design):
+                wanted[frozenset((first.id, second.id))] = design.raters
+        held = Counter({pair: sum(raters.values()) for pair, raters in comparers.items()})
+        return wanted - held
+
+    def _abandoned_validations(self) -> Counter[tuple[int, int]]:
+        lacking: Counter[tuple[int, int]] = Counter()
+        if self.study.tasks.filter(kind=Task.Kind.VALIDATE).exclude(task_counts()).exists():
+            everyone = ValidationDesign(judges=list(self.study.judges.values_list("pk", flat=True)))
+            for annotation in load_annotations(self.study, everyone, assignable(self.study)):
+                if annotation.validators and not any(annotation.validators.values()):
+                    lacking[annotation.summary.id, annotation.id] = 1
+        return lacking
+
+    @cached_property
+    def _rules(self) -> AssignmentRules:
+        return load_rules(self.study)
+
+    @cached_property
+    def _summaries(self) -> list[SummaryInfo]:
+        return list(load_summaries(assignable(self.study)).values())

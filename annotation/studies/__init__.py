@@ -1,0 +1,1 @@
+"""A study: its settings, members, practice, versions, sources and annotations."""

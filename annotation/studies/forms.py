@@ -1,0 +1,182 @@
+from typing import Any
+
+from django import forms
+from django.contrib.auth import get_user_model
+from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
+
+from annotation.models import ErrorType, Study
+from annotation.protocols import PROTOCOLS, in_readers_language
+from annotation.protocols.base import COHERENCE, Protocol
+from annotation.protocols.files import MAX_BYTES, MAX_ERROR_TYPES, read_protocol
+from annotation.studies.parts import BOOK_FIELDS, BookChoice
+from summarization.common.web import LanguageField, LinesField
+from summarization.errors import Refused
+from summarization.models import System
+
+
+class SystemsForm(forms.Form):
+    systems = forms.ModelMultipleChoiceField(
+        System.objects.all(),
+        label=_("Systems"),
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+        help_text=_("The study holds all of their summaries, those made later too."),
+    )
+
+
+def _protocol_choices() -> list[tuple[str, str]]:
+    return [
+        (name, f"{in_readers_language(name).capitalize()}: {in_readers_language(protocol.judges)}")
+        for name, protocol in PROTOCOLS.items()
+    ]
+
+
+class ProtocolForm(forms.Form):
+    protocol = forms.ChoiceField(
+        label=_("Readers judge"),
+        choices=_protocol_choices,
+        initial=COHERENCE,
+        required=False,
+        widget=forms.RadioSelect,
+        help_text=_("With any but coherence, annotators see the source of each of their tasks."),
+    )
+    protocol_file = forms.FileField(label=_("Or a protocol file"), required=False)
+
+    def clean_protocol_file(self) -> Protocol | None:
+        file = self.cleaned_data["protocol_file"]
+        try:
+            return read_protocol(file.read(MAX_BYTES + 1)) if file else None
+        except Refused as refusal:
+            raise forms.ValidationError(str(refusal)) from None
+
+    def chosen_protocol(self) -> Protocol:
+        return self.cleaned_data["protocol_file"] or PROTOCOLS[self.cleaned_data["protocol"] or COHERENCE]
+
+
+class NewStudyForm(SystemsForm, ProtocolForm):
+    name = forms.CharField(label=_("Name"), max_length=200)
+    language = LanguageField(label=_("Language"), required=False, help_text=Study.language.field.help_text)
+    field_order = ["name", "systems", "language"]
+
+
+class BuiltInTextsForm(forms.ModelForm):
+    """Shows built-in texts translated. One that comes back unchanged stays as stored, and so in every language."""
+
+    built_in_fields: tuple[str, ...] = ()
+
+    def get_initial_for_field(self, field: forms.Field, field_name: str) -> Any:
+        initial = super().get_initial_for_field(field, field_name)
+        return in_readers_language(initial) if field_name in self.built_in_fields else initial
+
+    def clean(self) -> None:
+        super().clean()
+        for name in self.built_in_fields:
+            if name in self.cleaned_data and name not in self.changed_data:
+                self.cleaned_data[name] = self.initial[name]
+
+
+class StudySettingsForm(BuiltInTextsForm):
+    built_in_fields = ("guidelines",)
+
+    class Meta:
+        model = Study
+        fields = [
+            "name",
+            "guidelines",
+            "grouping",
+            "small_team",
+            "widen_spans",
+            "plain_summaries",
+            "require_practice",
+            "decoys",
+            "shows_source",
+            "language",
+            "seed",
+            "credit",
+        ]
+        labels = {
+            "name": _("Name"),
+            "guidelines": _("Guidelines"),
+            "grouping": _("Grouping"),
+            "language": _("Language"),
+            "seed": _("Seed"),
+            "credit": _("Credit"),
+        }
+        widgets = {"credit": forms.Textarea({"rows": 2}), "grouping": forms.RadioSelect}
+        field_classes = {"guidelines": LinesField, "credit": LinesField, "language": LanguageField}
+
+
+class ErrorTypeForm(BuiltInTextsForm):
+    built_in_fields = ("definition", "example")
+
+    class Meta:
+        model = ErrorType
+        fields = ["name", "definition", "example"]
+        labels = {"name": _("Name"), "definition": _("Definition"), "example": _("Example")}
+        widgets = {"definition": forms.Textarea({"rows": 2}), "example": forms.Textarea({"rows": 2})}
+
+    def clean_name(self) -> str:
+        name = " ".join(self.cleaned_data["name"].split())
+        others = self.instance.study.error_types.exclude(pk=self.instance.pk).values_list("name", flat=True)
+        if set(name) & set(",;|"):
+            raise forms.ValidationError(_("Leave out commas, semicolons and bars: they separate types in files."))
+        if name.casefold() in map(str.casefold, others):
+            raise forms.ValidationError(_("The study already has a type of that name."))
+        if len(others) >= MAX_ERROR_TYPES:
+            raise forms.ValidationError(_("A study has at most {most} types.").format(most=MAX_ERROR_TYPES))
+        return name
+
+
+class StudyForm(forms.Form):
+    """A form whose choices come from one study."""
+
+    def __init__(self, study: Study, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.study = study
+        self.initial = self.remembered() | dict(self.initial)
+        for name, choices in self.choices().items():
+            self.fields[name].queryset = choices  # type: ignore[attr-defined]
+
+    def choices(self) -> dict[str, Any]:
+        return {}
+
+    def remembered(self) -> dict[str, Any]:
+        """What the study last used."""
+        return {}
+
+
+class BookChoiceForm(forms.Form):
+    part = forms.ChoiceField(
+        label=pgettext_lazy("dev or test", "Part"),
+        choices=[
+            ("", _("Dev and test")),
+            ("dev", pgettext_lazy("dev or test", "Dev")),
+            ("test", pgettext_lazy("dev or test", "Test")),
+        ],
+        required=False,
+    )
+    books = forms.CharField(
+        label=_("Only these books"), required=False, help_text=_("Their keys, with commas between them.")
+    )
+    limit = forms.IntegerField(
+        label=_("At most this many books"), required=False, min_value=1, help_text=_("Drawn by the study’s seed.")
+    )
+
+    def book_choice(self) -> BookChoice:
+        return BookChoice.parse({name: str(self.cleaned_data[name] or "") for name in BOOK_FIELDS})
+
+
+class SplitForm(forms.Form):
+    dev_share = forms.IntegerField(label=_("Percent in dev"), initial=50, min_value=1, max_value=99)
+    seed = forms.IntegerField(label=_("Seed"), min_value=0, max_value=1_000_000_000)
+
+
+class MembersForm(StudyForm):
+    people: forms.ModelMultipleChoiceField = forms.ModelMultipleChoiceField(
+        None, widget=forms.CheckboxSelectMultiple, label=_("Annotators to add")
+    )
+
+    def choices(self) -> dict[str, Any]:
+        annotators = get_user_model().objects.filter(is_active=True, is_annotator=True, is_worker=False)
+        return {"people": annotators.exclude(raters__in=self.study.raters.filter(is_member=True))}

@@ -1,0 +1,170 @@
+"""Creating a study, and changing its settings, contents and types."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from itertools import chain, count
+
+from django.db import transaction
+from django.utils import timezone
+from django.utils.text import slugify
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop, pgettext_lazy
+
+from annotation.models import ErrorType, Study, Task
+from annotation.models.events import log
+from annotation.models.tasks import task_is_done
+from annotation.protocols import PROTOCOLS, in_readers_language
+from annotation.protocols.base import COHERENCE, Protocol, TypeText
+from annotation.studies.gate import apply_gate
+from annotation.studies.versions import record_version
+from summarization.common.access import Person
+from summarization.errors import Refused
+from summarization.models import Book, System
+
+_SETTING_NAMES = {
+    "name": pgettext_lazy("changed setting", "name"),
+    "guidelines": pgettext_lazy("changed setting", "guidelines"),
+    "grouping": pgettext_lazy("changed setting", "grouping"),
+    "small_team": pgettext_lazy("changed setting", "small team"),
+    "widen_spans": pgettext_lazy("changed setting", "widen spans"),
+    "plain_summaries": pgettext_lazy("changed setting", "plain summaries"),
+    "require_practice": pgettext_lazy("changed setting", "require practice"),
+    "decoys": pgettext_lazy("changed setting", "decoys"),
+    "shows_source": pgettext_lazy("changed setting", "shows source"),
+    "language": pgettext_lazy("changed setting", "language"),
+    "seed": pgettext_lazy("changed setting", "seed"),
+    "credit": pgettext_lazy("changed setting", "credit"),
+    "due_date": pgettext_lazy("changed setting", "due date"),
+    "pay_rate": pgettext_lazy("changed setting", "pay rate"),
+    "pay_unit": pgettext_lazy("changed setting", "pay unit"),
+    "currency": pgettext_lazy("changed setting", "currency"),
+}
+
+
+def draft_study(name: str) -> Study:
+    """An unsaved study, with a slug that is free."""
+    base = slugify(name)[:44].strip("-") or "study"
+    taken = {"new", *Study.objects.values_list("slug", flat=True)}
+    slugs = chain([base], (f"{base}-{number}" for number in count(2)))
+    return Study(name=name, slug=next(slug for slug in slugs if slug not in taken))
+
+
+@transaction.atomic
+def create_study(study: Study, *, with_types: bool = True) -> Study:
+    study.guidelines = study.guidelines or study.protocol.guidelines
+    study.save()
+    if with_types:
+        ErrorType.objects.bulk_create(ErrorType(study=study, **one._asdict()) for one in study.protocol.types)
+    record_version(study)
+    return study
+
+
+def give_protocol(study: Study, protocol: Protocol) -> Study:
+    """To a study that is yet to be created."""
+    study.own_protocol = {} if protocol == PROTOCOLS[COHERENCE] else protocol.stored()
+    study.guidelines, study.shows_source = protocol.guidelines, protocol.shows_source
+    return study
+
+
+def change_protocol(study: Study, protocol: Protocol, actor: Person | None) -> None:
+    with study.locked():
+        if holds_work(study):
+            raise Refused(_("The study holds work, so its protocol stays. Its guidelines and types can still change."))
+        study.error_types.all().delete()
+        create_study(give_protocol(study, protocol))
+        log(study, actor, gettext_noop("set protocol"), in_readers_language(protocol.name))
+
+
+def protocol_today(study: Study) -> Protocol:
+    types = tuple(TypeText(*row) for row in study.error_types.values_list("name", "definition", "example"))
+    return replace(study.protocol, types=types, guidelines=study.guidelines)
+
+
+def set_status(study: Study, status: str, actor: Person | None) -> None:
+    if status not in Study.Status.values:
+        raise Refused(_("A study is a draft, open or closed."))
+    if status == study.status:
+        return
+    study.status = status
+    if status == Study.Status.OPEN:
+        study.opened_at = timezone.now()
+    study.save(update_fields=["status", "opened_at"])
+    log(study, actor, gettext_noop("set status"), study.get_status_display().lower())
+
+
+def save_settings(study: Study, changed: list[str], actor: Person | None) -> None:
+    """Only what changed, so that a plan applied meanwhile is not written over."""
+    if not changed:
+        return
+    with study.locked():
+        study.save(update_fields=changed)
+        record_version(study)
+        if "require_practice" in changed:
+            apply_gate(study)
+        log(study, actor, gettext_noop("changed"), ", ".join(str(_SETTING_NAMES[field]) for field in changed))
+
+
+def holds_work(study: Study) -> bool:
+    opened = study.tasks.exclude(status=Task.Status.ASSIGNED)
+    return opened.exists() or study.judges.exists() or study.raters.filter(worker__isnull=False).exists()
+
+
+def delete_study(study: Study, actor: Person | None) -> None:
+    """For one that was made by mistake. Its books and summaries stay."""
+    with study.locked():
+        if holds_work(study):
+            raise Refused(_("This study holds people’s or a judge’s work, so it stays. You can close it."))
+        study.tasks.all().delete()
+        study.raters.all().delete()
+        study.delete()
+        log(None, actor, gettext_noop("deleted study"), study.name)
+
+
+def choose_systems(study: Study, systems: Iterable[System]) -> None:
+    with study.locked():
+        study.systems.set(systems)
+        _check_nothing_orphaned(study)
+
+
+def choose_books(study: Study, book_ids: list[int], *, included: bool) -> None:
+    books = Book.objects.filter(pk__in=book_ids)
+    with study.locked():
+        (study.books_left_out.remove if included else study.books_left_out.add)(*books)
+        _check_nothing_orphaned(study)
+
+
+def _check_nothing_orphaned(study: Study) -> None:
+    kept = study.summaries
+    comparisons = study.tasks.filter(other_summary__isnull=False)
+    if task := study.tasks.exclude(summary__in=kept).first() or comparisons.exclude(other_summary__in=kept).first():
+        problem = _("There are tasks on “{book}”, so it and its systems stay in the study.")
+        raise Refused(problem.format(book=task.summary.book))
+
+
+def save_error_type(error_type: ErrorType, actor: Person | None) -> None:
+    study = error_type.study
+    with study.locked():
+        error_type.save()
+        record_version(study)
+        log(study, actor, gettext_noop("saved type"), str(error_type))
+
+
+def delete_error_type(error_type: ErrorType, actor: Person | None) -> None:
+    study = error_type.study
+    with study.locked():
+        if error_type.labels.exists() or _is_in_a_draft(error_type):
+            raise Refused(_("“{name}” is in use, so it cannot be deleted.").format(name=error_type))
+        if study.error_types.count() == 1:
+            raise Refused(_("A study needs at least one error type. Add another first."))
+        error_type.delete()
+        record_version(study)
+        log(study, actor, gettext_noop("deleted type"), str(error_type))
+
+
+def _is_in_a_draft(error_type: ErrorType) -> bool:
+    begun = error_type.study.tasks.filter(kind=Task.Kind.ANNOTATE, revision__gt=0).exclude(task_is_done())
+    for draft in begun.values_list("draft", flat=True):
+        notes = [entry["value"] for entry in draft.values() if isinstance(entry["value"], dict)]
+        if any(error_type.pk in note["types"] for note in notes):
+            return True
+    return False

@@ -1,1 +1,0 @@
-"""Crowd workers: entering by a study's link with no password, and coming back."""
