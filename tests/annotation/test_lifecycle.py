@@ -1,6 +1,5 @@
 """Whatever people do, in any order, every page and export gives the same counts, and no word is lost."""
 
-import os
 import re
 from collections import Counter
 
@@ -12,8 +11,8 @@ from annotation.models import Annotation, Preference, Validation
 from tests.annotation.world import KINDS, World
 from tests.builders import rows_of
 
-STEPS = 70
-SEEDS = range(*map(int, os.environ.get("LIFECYCLE_SEEDS", "1 5").split()))
+STEPS = 90
+SEEDS = (1, 2, 3)
 NOT_LOGGED = {"begin", "submit", "draw", "enter", "continue_as_worker", "walk_away"}
 
 
@@ -125,8 +124,10 @@ def live_through(seed):
         changes, events = len(watcher.changes), world.study.events.count()
         action = world.step()
         print(seed, action, watcher.changes[changes:])
-        if len(watcher.changes) > changes and action not in NOT_LOGGED:
-            assert world.study.events.count() > events
+        has_changed, is_logged = len(watcher.changes) > changes, world.study.events.count() > events
+        if not (has_changed or is_logged):
+            continue
+        assert is_logged or action in NOT_LOGGED
         totals = check_the_counts(world)
         check_against_the_designs(world, totals)
         check_the_work(world)

@@ -2,6 +2,7 @@
 
 import random
 import re
+from decimal import Decimal
 
 from annotation.crowd.entry import open_entry
 from annotation.models import Crowd, Task, Worker
@@ -27,7 +28,7 @@ class World:
             grouping=self.dice.choice(["together", "apart"]),
             small_team=self.dice.random() < 0.3,
             decoys=self.dice.random() < 0.3,
-            pay_rate=2,
+            pay_rate=Decimal(2),
             pay_unit="task",
         )
         self.client = signed_in(self.admin)
