@@ -2,12 +2,12 @@ from django.db import models
 from django.utils.translation import gettext as _
 
 from annotation.models import Rater, Task
-from scoring.judge.kinds import KINDS
 from summarization.models import NAME_LENGTH, Book, Summary
 
 
 def mode_choices() -> list[tuple[str, str]]:
-    return [(mode, _(kind.LABEL)) for mode, kind in KINDS.items()]
+    """Only for a released migration, which names it. The modes are in `scoring.judge.kinds`."""
+    return []
 
 
 class Judge(models.Model):
@@ -15,7 +15,7 @@ class Judge(models.Model):
 
     rater = models.OneToOneField(Rater, models.CASCADE, primary_key=True, related_name="judge")
     model = models.CharField(max_length=NAME_LENGTH)
-    mode = models.CharField(max_length=10, choices=mode_choices)
+    mode = models.CharField(max_length=10)
     temperature = models.FloatField(null=True, blank=True)
     effort = models.CharField(max_length=20, blank=True)
     template = models.TextField()

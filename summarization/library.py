@@ -48,7 +48,7 @@ class AddedBooks:
 
 
 def get_tokenizer() -> Tokenizer:
-    return load_tokenizer(settings.HOME / "tokenizer", settings.TOKENIZER_DIR)
+    return load_tokenizer(settings.HOME, settings.TOKENIZER_DIR)
 
 
 def clean_name(name: str, what: str) -> str:

@@ -7,7 +7,7 @@ from tests.prepare import TOKENIZER_DIR
 
 # Never the developer's own data folder, keys or server settings.
 for name in list(os.environ):
-    if name.startswith(("PLOTHOLE_", "OPENAI_", "ANTHROPIC_")):
+    if name.startswith(("PLOTHOLE_", "OPENAI_", "ANTHROPIC_", "TIKTOKEN_")):
         del os.environ[name]
 os.environ["PLOTHOLE_HOME"] = tempfile.mkdtemp(prefix="plothole-test-")
 os.environ["PLOTHOLE_TOKENIZER_DIR"] = str(TOKENIZER_DIR)

@@ -25,7 +25,7 @@ def default_tokenizer() -> Tokenizer:
     """From the same folders as the app."""
     home = os.environ.get("PLOTHOLE_HOME") or user_data_path("plothole", appauthor=False)
     own = os.environ.get("PLOTHOLE_TOKENIZER_DIR")
-    return load_tokenizer(Path(home).expanduser() / "tokenizer", Path(own).expanduser() if own else None)
+    return load_tokenizer(Path(home).expanduser(), Path(own).expanduser() if own else None)
 
 
 def build_endpoint(provider: str, model: str, base_url: str | None, **settings: Any) -> Endpoint:

@@ -8,11 +8,11 @@ from typing import Any
 from annotation.protocols import coherence
 from plothole.api.calling import CacheLedger, Folder, Session, build_endpoint, default_tokenizer
 from plothole.api.tables import Score, Tables
-from scoring.judge.asking import MAX_ATTEMPTS, Examiner
+from scoring.judge.asking import MAX_ATTEMPTS, SummaryJudge
 from scoring.judge.kinds import KINDS, RECOMMENDED_MODE, mode_of, threshold_for, wants_schema
 from scoring.judge.marks import Judgement
 from scoring.judge.quoting import quoted_in
-from scoring.judge.templates import Brief, TypeText
+from scoring.judge.templates import PromptSettings, TypeText
 from summarization.errors import Refused
 from summarization.llm.caller import Caller
 from summarization.llm.messages import CallFailed, RunStopped
@@ -99,7 +99,7 @@ def score(
     return result
 
 
-def _examiner(mode: str | None, prompt: str, context_window: int, temperature: float | None) -> Examiner:
+def _examiner(mode: str | None, prompt: str, context_window: int, temperature: float | None) -> SummaryJudge:
     if prompt:
         mode = mode_of(prompt, mode or "")
     if "source" in slots_of(prompt):
@@ -108,10 +108,12 @@ def _examiner(mode: str | None, prompt: str, context_window: int, temperature: f
     if mode not in KINDS:
         raise Refused(f"The mode must be one of {', '.join(KINDS)}, not “{mode}”.")
     types = [TypeText(*details) for details in coherence.ERROR_TYPES]
-    template = prompt or KINDS[mode].build_template(Brief(coherence.CONDITIONS, types, (), coherence.GUIDELINES))
+    template = prompt or KINDS[mode].build_template(
+        PromptSettings(coherence.CONDITIONS, types, (), coherence.GUIDELINES)
+    )
     names = [error_type.name for error_type in types]
     structured = wants_schema(mode, is_custom=bool(prompt))
-    return Examiner(template, mode, names, default_tokenizer(), context_window, structured, temperature)
+    return SummaryJudge(template, mode, names, default_tokenizer(), context_window, structured, temperature)
 
 
 def _cleaned(summaries: Mapping[str, str]) -> dict[str, str]:
@@ -138,7 +140,7 @@ def _without_quoted(texts: dict[str, str], prompt: str) -> dict[str, str]:
     return {book: text for book, text in texts.items() if book not in quoted}
 
 
-async def _judge(examiner: Examiner, caller: Caller, ledger: CacheLedger, text: str, sentences: Any) -> Judgement:
+async def _judge(examiner: SummaryJudge, caller: Caller, ledger: CacheLedger, text: str, sentences: Any) -> Judgement:
     """As in the app, running it again asks again about what failed, and about nothing else."""
     ask = partial(caller.ask, ledger)
     judgement = await examiner.judge(text, sentences, ask)

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from scoring.judge.asking import Examiner
-from scoring.judge.marks import Judgement, verdict_of
+from scoring.judge.asking import SummaryJudge
+from scoring.judge.marks import Judgement
 from scoring.stats.intervals import mean_of
-from scoring.stats.score import summary_score
+from scoring.stats.score import summary_score, verdict_of
 from scoring.stats.trigrams import repeated_share, trigrams
 from summarization.text.cleaning import count_words
 from summarization.text.tokens import ENCODING
@@ -33,7 +33,7 @@ class Score:
 class Tables:
     """Rows with the columns of the exports that have the same names."""
 
-    examiner: Examiner
+    examiner: SummaryJudge
     system: str
     rater: str
     language: str

@@ -14,7 +14,7 @@ from plothole.exchange.exports.formats import WRITERS
 from plothole.exchange.exports.selection import FILTERS, Selection, filter_options
 from plothole.exchange.imports.batch import ImportOptions
 from plothole.exchange.imports.verdicts import VerdictOptions
-from scoring.forms import threshold_field
+from scoring.judge.forms import threshold_field
 from summarization.common.web import EncodingField, FilesField, LanguageField
 from summarization.text.decoding import MAX_FILE_BYTES, MEGABYTE
 

@@ -17,12 +17,13 @@ from summarization.errors import Refused
 from summarization.llm.endpoint import EFFORT, Endpoint
 from summarization.models import Provider, Run
 from summarization.providers import find_endpoint
-from summarization.runs.control import check_budget, put_down
-from summarization.runs.engine import execute, shutting_down
+from summarization.runs.control import check_budget, stop_run
+from summarization.runs.engine import execute
+from summarization.runs.execution import shutting_down
 from summarization.runs.jobs import results_of
 from summarization.runs.leases import ROUNDING, wake
 from summarization.runs.progress import Progress
-from summarization.text.plurals import counted
+from summarization.text.plurals import quantity
 
 _OVERRIDES = ("key_variable", "context_window", "concurrency", "input_price", "cached_price", "output_price")
 BAR = 24
@@ -125,7 +126,7 @@ class ModelCommand(Command):
         if run.status != Run.Status.DONE:
             raise Refused(_why_unfinished(run))
         spent = f" Spent {dollars(run.spent)}." if run.spent else ""
-        self.stdout.write(f"Done: {run}. {counted(run.calls.count(), 'call')} in all.{spent}")
+        self.stdout.write(f"Done: {run}. {quantity(run.calls.count(), 'call')} in all.{spent}")
 
 
 def _wait_for_batches(run: Run, bar: ProgressBar) -> None:
@@ -147,7 +148,7 @@ def _why_unfinished(run: Run) -> str:
         return f"Stopped. {run.message}"
     if run.lease:
         return "Another process has taken this run over."
-    put_down(run)  # or a worker would carry on spending after Ctrl-C
+    stop_run(run)  # or a worker would carry on spending after Ctrl-C
     if run.batches.exists():
         return (
             "Interrupted. Its batch goes on at the provider. The same command collects it; Cancel, under Runs, ends it."

@@ -19,6 +19,7 @@ from annotation.studies.setup import draft_study
 from plothole.accounts.models import User
 from plothole.exchange.imports import batch as b
 from plothole.exchange.imports.loading import load
+from scoring.analysis.readings import RaterKey
 from summarization.common.access import Person
 from summarization.common.database import exclusively
 from summarization.errors import Refused
@@ -30,8 +31,8 @@ CREDIT = gettext_noop("Model-labelled sample data: a model wrote these stories, 
 ANNOTATOR = "sample-annotator"
 TO_ANNOTATE, TO_REVIEW = "the-salt-clock", "the-orchard-post"
 _RATERS = {
-    "annotations": b.RaterKey("human", "model-labelled-sample"),
-    "judge": b.RaterKey("judge", "model-labelled-judge"),
+    "annotations": RaterKey("human", "model-labelled-sample"),
+    "judge": RaterKey("judge", "model-labelled-judge"),
 }
 _ADDED = gettext_noop("added the sample")
 

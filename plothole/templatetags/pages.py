@@ -8,7 +8,10 @@ from django.utils.html import format_html
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
+from scoring.results.raters import label_of
+
 register = template.Library()
+register.filter("rater_label", label_of)
 
 _STEP_NAMES = {
     gettext_noop("chunk {number}"),

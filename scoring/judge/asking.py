@@ -31,7 +31,7 @@ class Failure(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Examiner:
+class SummaryJudge:
     template: str
     mode: str
     type_names: Sequence[str]
@@ -51,7 +51,7 @@ class Examiner:
     def needs_source(self) -> bool:
         return "source" in slots_of(self.template)
 
-    def with_source(self, source: str, text: str, sentences: Sentences) -> "Examiner":
+    def with_source(self, source: str, text: str, sentences: Sentences) -> "SummaryJudge":
         """Whole if that fits the window, and else by passages."""
         whole = replace(self, source=Source(source))
         could_fit = len(source) < LONGEST_TOKEN * self.context_window

@@ -9,12 +9,12 @@ from django.utils.translation import gettext_noop, ngettext
 from annotation.models import Rater
 from annotation.models.events import log
 from annotation.studies.parts import BookChoice
-from scoring.analysis import Comparison
+from scoring.analysis.agreement import Comparison
+from scoring.analysis.readings import in_books, load_readings
 from scoring.judge.followers import add_follower, origin_of
 from scoring.judge.managing import clear_verdicts, why_kept
 from scoring.judge.names import free_name
 from scoring.judge.verdicts import follow
-from scoring.readings import in_books, load_readings
 from scoring.stats.calibration import Observation, cross_fit
 from summarization.common.access import Person
 from summarization.errors import Refused

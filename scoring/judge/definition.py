@@ -12,7 +12,7 @@ from scoring.judge.followers import at_threshold
 from scoring.judge.kinds import DEFAULT_MODE, KINDS, RECOMMENDED_MODE, mode_of, threshold_for
 from scoring.judge.names import check_name, free_name
 from scoring.judge.quoting import quoted_in
-from scoring.judge.templates import Brief, Example, TypeText
+from scoring.judge.templates import Example, PromptSettings, TypeText
 from scoring.models import Grader, Judge
 from summarization.errors import Refused
 from summarization.library import clean_name
@@ -54,7 +54,7 @@ def built_in_template(study: Study, mode: str, examples: Sequence[Example] = ())
     types = [TypeText(t.name, t.definition, t.example) for t in study.error_types.all()]
     protocol = study.protocol
     own = None if protocol.is_coherence else protocol
-    brief = Brief(protocol.conditions, types, examples, study.guidelines, own, english_name(study.language))
+    brief = PromptSettings(protocol.conditions, types, examples, study.guidelines, own, english_name(study.language))
     return KINDS[mode].build_template(brief)
 
 

@@ -36,7 +36,7 @@ class Answer(NamedTuple):
     evidence: tuple[str, ...] = ()
 
 
-def build_template(brief: templates.Brief) -> str:
+def build_template(brief: templates.PromptSettings) -> str:
     if brief.protocol:
         return _for_protocol(brief, brief.protocol)
     examples = brief.worked_examples()
@@ -49,7 +49,7 @@ def build_template(brief: templates.Brief) -> str:
     return templates.literal(brief.with_language(instructions)) + "\n\n<summary>\n{numbered_summary}\n</summary>"
 
 
-def _for_protocol(brief: templates.Brief, protocol: Protocol) -> str:
+def _for_protocol(brief: templates.PromptSettings, protocol: Protocol) -> str:
     levels = "".join(f"\n- {name}: {definition}" for name, definition in protocol.severities.items())
     more_fields = ""
     if protocol.shows_source:

@@ -5,7 +5,7 @@ from typing import Any, Protocol
 
 from scoring.judge import batched, graded, sentence
 from scoring.judge.marks import DEFAULT_THRESHOLD, JudgeMark, check_threshold
-from scoring.judge.templates import Brief
+from scoring.judge.templates import PromptSettings
 from summarization.errors import Refused
 from summarization.methods.prompts import slots_of
 from summarization.text.translation import gettext as _
@@ -20,7 +20,7 @@ class Kind(Protocol):
     BATCH_SIZES: list[int]  # sentences a call: the first that fits the window
     OWN_SLOTS: list[list[str]]  # the sorted slots by which a user's template is known to be of this kind
 
-    def build_template(self, brief: Brief) -> str: ...
+    def build_template(self, brief: PromptSettings) -> str: ...
 
     def reply_schema(self, type_names: Sequence[str]) -> dict[str, Any]: ...
 

@@ -1,6 +1,6 @@
 """What a judge of any kind makes of one summary."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -59,12 +59,6 @@ class Judgement:
             for index in self.touched(mark):
                 found[index] = max(found[index], mark.probability or 0)
         return [None if index in self.failures else value for index, value in enumerate(found)]
-
-
-def verdict_of(index: int, flagged: set[int], failed: Container[int]) -> str:
-    if index in failed:
-        return "failed"
-    return "confusing" if index in flagged else "clean"
 
 
 def check_threshold(threshold: float) -> float:

@@ -11,14 +11,13 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from annotation.models import Task
-from scoring.analysis import system_score
-from scoring.judge.asking import MAX_ATTEMPTS, Examiner
+from scoring.analysis.readings import load_readings, system_score
+from scoring.judge.asking import MAX_ATTEMPTS, SummaryJudge
 from scoring.judge.definition import Definition, save_judge
 from scoring.judge.kinds import wants_schema
 from scoring.judge.marks import Judgement
 from scoring.judge.verdicts import store_verdicts
 from scoring.models import FailedSentence, Grader, Judge
-from scoring.readings import load_readings
 from summarization.common.database import patiently
 from summarization.errors import Refused
 from summarization.library import get_tokenizer
@@ -76,15 +75,15 @@ def prepare_judging(
     return prepare_run("judge", system, title, endpoint, budget, scope=str(judge.pk), batch_api=batch_api, books=books)
 
 
-def examiner_of(judge: Judge, endpoint: Endpoint) -> Examiner:
+def examiner_of(judge: Judge, endpoint: Endpoint) -> SummaryJudge:
     names = sorted(judge.type_ids, key=judge.type_ids.__getitem__)
     structured = wants_schema(judge.mode, is_custom=judge.is_custom)
     window = endpoint.context_window
     settings = structured, judge.temperature, judge.effort, list(judge.rater.study.protocol.severities)
-    return Examiner(judge.template, judge.mode, names, get_tokenizer(), window, *settings)
+    return SummaryJudge(judge.template, judge.mode, names, get_tokenizer(), window, *settings)
 
 
-def for_summary(examiner: Examiner, summary: Summary) -> Examiner:
+def for_summary(examiner: SummaryJudge, summary: Summary) -> SummaryJudge:
     """With the summary's source, if the prompt takes one."""
     if not examiner.needs_source:
         return examiner

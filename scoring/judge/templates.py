@@ -15,7 +15,7 @@ class Example(NamedTuple):
     sentences: list[tuple[str, str, list[str]]]
 
 
-class Brief(NamedTuple):
+class PromptSettings(NamedTuple):
     """What a study tells its readers, from which a prompt is made."""
 
     conditions: Sequence[str]

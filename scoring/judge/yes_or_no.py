@@ -8,7 +8,7 @@ from scoring.judge.marks import JudgeMark
 from scoring.judge.replies import Verdict, read_verdicts
 
 
-def instructions(brief: templates.Brief, reply_format: str) -> str:
+def instructions(brief: templates.PromptSettings, reply_format: str) -> str:
     """A judge is recognized by its prompt's text, so a changed word here would have every run pay again."""
     names = {error_type.name for error_type in brief.types}
 

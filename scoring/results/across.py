@@ -8,13 +8,13 @@ from django.utils.translation import gettext as _
 
 from annotation.models import Study
 from annotation.protocols import in_readers_language
-from scoring.analysis import system_score
-from scoring.readings import PEOPLE, Who, group
+from scoring.analysis.readings import PEOPLE, RaterKey, group, system_score
 from scoring.results.caching import remembered
 from scoring.results.charts import Dot, DotChart
 from scoring.results.figure import Figure, Row
+from scoring.results.raters import label_of
 from scoring.results.scope import chosen_systems, shown_readings
-from scoring.stats.intervals import Estimate
+from scoring.stats.estimate import Estimate
 
 
 def figures(study: Study, choices: Mapping[str, str]) -> list[Figure]:
@@ -41,16 +41,16 @@ def figures(study: Study, choices: Mapping[str, str]) -> list[Figure]:
         if system not in scores[study] or not any(system in scores[other] for other in others):
             continue
         for one, by_system in scores.items():
-            for who, score in by_system.get(system, {}).items():
+            for rater, score in by_system.get(system, {}).items():
                 name = in_readers_language(one.protocol.name)
                 page = reverse("results", args=[one.slug], query={"systems": system})
-                figure.rows.append(Row([system, one.name, name, who.label, score.n, score], page))
-                chart.dots.append(Dot(f"{system}: {name}", who.label, score, who == PEOPLE))
+                figure.rows.append(Row([system, one.name, name, label_of(rater), score.n, score], page))
+                chart.dots.append(Dot(f"{system}: {name}", label_of(rater), score, rater == PEOPLE))
     return [figure] if figure.rows else []
 
 
-def _scores(study: Study) -> dict[str, dict[Who, Estimate]]:
-    found: dict[str, dict[Who, Estimate]] = {}
-    for (system, who), readings in group(shown_readings(study, {}, with_types=False)).items():
-        found.setdefault(system, {})[who] = system_score(readings)
+def _scores(study: Study) -> dict[str, dict[RaterKey, Estimate]]:
+    found: dict[str, dict[RaterKey, Estimate]] = {}
+    for (system, rater), readings in group(shown_readings(study, {}, with_types=False)).items():
+        found.setdefault(system, {})[rater] = system_score(readings)
     return found

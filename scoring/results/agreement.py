@@ -1,5 +1,6 @@
 """Whether judges flag what people flag, and whether people do."""
 
+import math
 from collections.abc import Mapping
 
 from django.utils.translation import gettext as _
@@ -7,15 +8,20 @@ from django.utils.translation import gettext_noop
 
 from annotation.models import EVERYONE, Study
 from annotation.protocols import in_readers_language
-from scoring.analysis import Comparison, alpha_between_people, between_people, judges_against_people, split_by
-from scoring.readings import Reading, Who, group
+from scoring.analysis.agreement import (
+    Comparison,
+    between_people_by_system,
+    judges_against_people,
+    pool_systems,
+)
+from scoring.analysis.readings import RaterKey, Reading, group
 from scoring.results import judges, pairs
 from scoring.results.charts import Dot, DotChart, Point, Scatter
 from scoring.results.figure import Column, Figure, Row, Value
 from scoring.results.links import link
 from scoring.results.scope import shown_readings
 from scoring.results.systems import on_retrieval
-from scoring.stats.intervals import Estimate
+from scoring.stats.estimate import Estimate
 
 _EMPTY = gettext_noop("Undefined: no summary has been read by both people and a judge.")
 
@@ -23,10 +29,8 @@ _EMPTY = gettext_noop("Undefined: no summary has been read by both people and a 
 def figures(study: Study, choices: Mapping[str, str]) -> list[Figure]:
     readings = shown_readings(study, choices)
     comparisons = judges_against_people(group(readings))
-    pooled: dict[Who, Comparison] = {}
-    for (_system, who), comparison in comparisons.items():
-        pooled.setdefault(who, Comparison([])).pairs += comparison.pairs
-    ranked = dict(sorted(pooled.items(), key=lambda item: -k if (k := item[1].overlap().kappa) is not None else 2))
+    pooled = pool_systems(comparisons)
+    ranked = dict(sorted(pooled.items(), key=lambda item: _best_first(item[1])))
     cards, *details = judges.figures(study, readings)
     cards.warning = " ".join(on_retrieval(readings))
     return [
@@ -36,9 +40,17 @@ def figures(study: Study, choices: Mapping[str, str]) -> list[Figure]:
         *(figure for figure in (pairs.of_people(study, readings), pairs.of_judges(study, readings)) if figure.rows),
         _precision_and_recall(study, pooled),
         _by_system(study, comparisons),
-        *(_scatter(study, who, comparison, place) for place, (who, comparison) in enumerate(ranked.items(), start=1)),
+        *(
+            _scatter(study, rater, comparison, place)
+            for place, (rater, comparison) in enumerate(ranked.items(), start=1)
+        ),
         _by_type(study, dict(sorted(pooled.items()))),
     ]
+
+
+def _best_first(comparison: Comparison) -> float:
+    kappa = comparison.overlap().kappa
+    return math.inf if kappa is None else -kappa
 
 
 def _kappa_figure(slug: str, title: str, reading: str, columns: list[Column | str]) -> tuple[Figure, list[Dot]]:
@@ -52,7 +64,7 @@ def _measure_columns() -> list[Column | str]:
 
 def _measures(comparison: Comparison, error_type: str | None = None) -> tuple[list[Value], Estimate]:
     overlap = comparison.overlap(error_type)
-    kappa = comparison.kappa_estimate(error_type)
+    kappa = comparison.kappa(error_type)
     return [overlap.total, kappa, overlap.precision, overlap.recall], kappa
 
 
@@ -61,7 +73,7 @@ def _leading_to_disagreements(study: Study, values: list[Value], comparison: Com
     return Row([*values, count], link(study, "results-disagreements", **filters), count)
 
 
-def _precision_and_recall(study: Study, pooled: dict[Who, Comparison]) -> Figure:
+def _precision_and_recall(study: Study, pooled: dict[RaterKey, Comparison]) -> Figure:
     figure, dots = _kappa_figure(
         "judges-ranked-by-agreement-with-people",
         _("Precision and recall of each judge"),
@@ -72,10 +84,10 @@ def _precision_and_recall(study: Study, pooled: dict[Who, Comparison]) -> Figure
         ),
         [_("Judge"), *_measure_columns(), _("Disagreements")],
     )
-    for who, comparison in sorted(pooled.items()):
+    for rater, comparison in sorted(pooled.items()):
         values, kappa = _measures(comparison)
-        figure.rows.append(_leading_to_disagreements(study, [who.rater, *values], comparison, judge=who.rater))
-        dots.append(Dot("", who.rater, kappa))
+        figure.rows.append(_leading_to_disagreements(study, [rater.name, *values], comparison, judge=rater.name))
+        dots.append(Dot("", rater.name, kappa))
     return figure
 
 
@@ -92,19 +104,15 @@ def _between_people(study: Study, readings: list[Reading]) -> Figure:
         chart=chart,
         slug="agreement-between-people",
     )
-    by_system = split_by(readings, lambda reading: [reading.system])
-    for system, rows in {"": readings, **by_system}.items():
-        if (found := between_people(rows)).summaries:
-            alpha, name = alpha_between_people(rows), system or _("All systems")
-            behind = link(study, "results-summaries", system=system, **{"with": "several people"})
-            figure.rows.append(
-                Row([name, found.summaries, found.sentences, alpha, found.span_f1], behind, found.summaries)
-            )
-            chart.dots.append(Dot("", name, alpha))
+    for system, found in between_people_by_system(readings).items():
+        name = system or _("All systems")
+        behind = link(study, "results-summaries", system=system, **{"with": "several people"})
+        figure.rows.append(Row([name, *found], behind, found.summaries))
+        chart.dots.append(Dot("", name, found.alpha))
     return figure
 
 
-def _by_system(study: Study, comparisons: dict[tuple[str, Who], Comparison]) -> Figure:
+def _by_system(study: Study, comparisons: dict[tuple[str, RaterKey], Comparison]) -> Figure:
     figure, dots = _kappa_figure(
         "agreement-by-system",
         _("Agreement by system"),
@@ -114,36 +122,36 @@ def _by_system(study: Study, comparisons: dict[tuple[str, Who], Comparison]) -> 
         ),
         [_("System"), _("Judge"), *_measure_columns(), _("Summaries"), Column(_("Spearman"), 2), _("Disagreements")],
     )
-    for (system, who), comparison in comparisons.items():
+    for (system, rater), comparison in comparisons.items():
         values, kappa = _measures(comparison)
-        values += [len(comparison.summary_scores()), comparison.spearman_estimate()]
+        values += [len(comparison.summary_scores()), comparison.spearman()]
         figure.rows.append(
-            _leading_to_disagreements(study, [system, who.rater, *values], comparison, system=system, judge=who.rater)
+            _leading_to_disagreements(study, [system, rater.name, *values], comparison, system=system, judge=rater.name)
         )
-        dots.append(Dot(system, who.rater, kappa))
+        dots.append(Dot(system, rater.name, kappa))
     return figure
 
 
-def _scatter(study: Study, who: Who, comparison: Comparison, place: int) -> Figure:
+def _scatter(study: Study, rater: RaterKey, comparison: Comparison, place: int) -> Figure:
     scores = comparison.summary_scores()
     points = [Point(f"{reading.book}, {reading.system}", people, judge) for reading, people, judge in scores]
-    behind = link(study, "results-summaries", rater=who.rater, also_by=EVERYONE)
+    behind = link(study, "results-summaries", rater=rater.name, also_by=EVERYONE)
     return Figure(
-        _("Each summary: {judge} against people").format(judge=who.rater),
+        _("Each summary: {judge} against people").format(judge=rater.name),
         _(
             "One dot for each summary. If the judge scored as people do, all would lie on the diagonal. Over several "
             "systems, rho also gains from the differences between them."
         ),
         [_("Judge"), _("Summaries"), Column(_("Spearman"), 2)],
         _(_EMPTY),
-        [Row([who.rater, len(scores), comparison.spearman_estimate()], behind, len(scores))],
-        Scatter(points, _("People’s score"), _("Score by {judge}").format(judge=who.rater)),
+        [Row([rater.name, len(scores), comparison.spearman()], behind, len(scores))],
+        Scatter(points, _("People’s score"), _("Score by {judge}").format(judge=rater.name)),
         slug=f"scatter-{place}",
         is_folded=True,
     )
 
 
-def _by_type(study: Study, pooled: dict[Who, Comparison]) -> Figure:
+def _by_type(study: Study, pooled: dict[RaterKey, Comparison]) -> Figure:
     figure, dots = _kappa_figure(
         "agreement-by-type",
         _("Agreement by type"),
@@ -152,9 +160,11 @@ def _by_type(study: Study, pooled: dict[Who, Comparison]) -> Figure:
     )
     for name in study.error_types.values_list("name", flat=True):
         label = in_readers_language(name)
-        for who, comparison in pooled.items():
+        for rater, comparison in pooled.items():
             values, kappa = _measures(comparison, name)
-            row = _leading_to_disagreements(study, [label, who.rater, *values], comparison, judge=who.rater, type=name)
+            row = _leading_to_disagreements(
+                study, [label, rater.name, *values], comparison, judge=rater.name, type=name
+            )
             figure.rows.append(row)
-            dots.append(Dot(label, who.rater, kappa))
+            dots.append(Dot(label, rater.name, kappa))
     return figure

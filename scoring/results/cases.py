@@ -5,8 +5,8 @@ from itertools import product
 from typing import NamedTuple
 
 from annotation.models import EVERYONE, Study
-from scoring.analysis import Comparison, split_by
-from scoring.readings import Reading
+from scoring.analysis.agreement import Comparison
+from scoring.analysis.readings import Reading, group_by
 from scoring.results.scope import shown_readings
 from summarization.models import Summary
 from summarization.text.sentences import sentences_marked
@@ -29,7 +29,7 @@ def find_cases(study: Study, filters: Mapping[str, str]) -> list[Case]:
     narrowed = {"summary__system__name": filters["system"]} if filters.get("system") else {}
     readings = shown_readings(study, filters, with_types=bool(filters.get("type")), **narrowed)
     firsts, seconds = _sides(study, readings, filters)
-    others = split_by(seconds, lambda reading: [reading.summary])
+    others = group_by(seconds, lambda reading: reading.summary)
     pairs = [pair for first in firsts for pair in product([first], others.get(first.summary, []))]
     by_second = {"judge": True, "people": False}.get(filters.get("flagged_by", ""))
     found = Comparison(pairs).disagreements(filters.get("type") or None)
@@ -40,7 +40,7 @@ def search_cases(study: Study, cases: list[Case], term: str) -> list[Case]:
     if not term:
         return cases
     found = []
-    by_summary = split_by(cases, lambda case: [case[0]])
+    by_summary = group_by(cases, lambda case: case[0])
     for pk, book, text, sentences in study.summaries.order_by("pk").values_list("pk", "book__key", "text", "sentences"):
         own = by_summary.get(pk, [])
         found += [case for case in own if term.casefold() in f"{book} {text[slice(*sentences[case[1]])]}".casefold()]
@@ -50,20 +50,19 @@ def search_cases(study: Study, cases: list[Case], term: str) -> list[Case]:
 def in_context(study: Study, cases: Sequence[Case], filters: Mapping[str, str]) -> list[ShownCase]:
     summaries = study.summaries.select_related("book", "system").in_bulk({summary for summary, _ in cases})
     firsts, seconds = _sides(study, shown_readings(study, filters, summary__in=list(summaries)), filters)
-    readers = {(reading.summary, reading.who): reading for reading in firsts + seconds}
+    readers = {(reading.summary, reading.rater): reading for reading in firsts + seconds}
     annotations = study.annotations.in_results().filter(task__summary__in=list(summaries)).select_related("task__rater")
-    marks = split_by(annotations.defer("task__draft"), lambda one: [(one.task.summary_id, one.task.rater.name)])
+    marks = group_by(annotations.defer("task__draft"), lambda one: (one.task.summary_id, one.task.rater.name))
     shown = []
     for pk, index in cases:
         summary, questions, unmoved = summaries[pk], [], []
         for reading in (reading for (read, _), reading in readers.items() if read == pk):
-            flagged = reading.flagged_as(filters["type"]) if filters.get("type") else reading.flagged
-            if index in flagged:
-                for mark in marks[pk, reading.who.rater]:
+            if index in reading.flagged_as(filters.get("type")):
+                for mark in marks[pk, reading.rater.name]:
                     if any(index in sentences_marked(summary.sentences, *span) for span in mark.spans):
-                        questions.append((reading.who.rater, mark.question))
+                        questions.append((reading.rater.name, mark.question))
             elif index not in reading.failed:
-                unmoved.append(reading.who.rater)
+                unmoved.append(reading.rater.name)
         texts = ["", *(summary.text[start:end] for start, end in summary.sentences), ""]
         before, sentence, after = texts[index : index + 3]
         shown.append(ShownCase(summary, index + 1, before, sentence, after, questions, unmoved))
@@ -72,11 +71,11 @@ def in_context(study: Study, cases: Sequence[Case], filters: Mapping[str, str]) 
 
 def _sides(study: Study, readings: list[Reading], filters: Mapping[str, str]) -> tuple[list[Reading], list[Reading]]:
     def named(name: str) -> list[Reading]:
-        return [r for r in readings if r.who.rater == name or (name == EVERYONE and r.who.is_person)]
+        return [r for r in readings if r.rater.name == name or (name == EVERYONE and r.rater.is_person)]
 
     firsts = named(filters.get("rater") or EVERYONE)
     if second := filters.get("judge"):
         return firsts, named(second)
     if study.judges.filter(is_hidden=False).exists():
-        return firsts, [reading for reading in readings if reading.who.is_judge]
+        return firsts, [reading for reading in readings if reading.rater.is_judge]
     return firsts, named(EVERYONE)

@@ -9,7 +9,7 @@ from unicodedata import east_asian_width
 from django.template.loader import render_to_string
 from django.utils.safestring import SafeString
 
-from scoring.stats.intervals import Estimate
+from scoring.stats.estimate import Estimate
 
 # From Okabe and Ito's colour-blind safe set, those that hold up on white and on black. Every mark has a label too.
 PEOPLES_COLOURS = ("#1f83c3", "#56b4e9")

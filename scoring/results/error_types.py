@@ -1,6 +1,5 @@
 """What kinds of error each method causes, as people and as judges see it."""
 
-from collections import Counter
 from collections.abc import Mapping
 
 from django.utils.translation import gettext as _
@@ -8,13 +7,14 @@ from django.utils.translation import pgettext
 
 from annotation.models import Study
 from annotation.protocols import in_readers_language
-from scoring.analysis import count_types
-from scoring.readings import PEOPLE, Groups, Reading, Who, group
+from scoring.analysis.error_types import ErrorCounts
+from scoring.analysis.readings import PEOPLE, Groups, RaterKey, Reading, group
 from scoring.results.charts import Dot, DotChart
-from scoring.results.figure import Column, Figure, Row, Value
+from scoring.results.figure import Column, Figure, Row
 from scoring.results.links import link
+from scoring.results.raters import label_of
 from scoring.results.scope import shown_readings
-from scoring.stats.intervals import Estimate
+from scoring.stats.estimate import Estimate
 from summarization.methods import METHODS
 
 _METHODS = {name: method.ABBREVIATION for name, method in METHODS.items()}
@@ -42,24 +42,25 @@ def _by_severity(study: Study, groups: Groups) -> Figure:
         _("No work has been submitted."),
         slug="errors-by-severity",
     )
-    for (system, who), readings in groups.items():
-        found = Counter(mark.severity for reading in readings for mark in reading.marks)
-        sentences = sum(reading.judged for reading in readings)
-        values: list[Value] = [system, who.label, sentences, *(100 * found[level] / sentences for level in levels)]
-        behind = link(study, "results-annotations", system=system, rater=who.rater, status="counted")
-        figure.rows.append(Row([*values, found.total()], behind, found.total()))
+    for (system, rater), readings in groups.items():
+        counts = ErrorCounts(readings)
+        rates = [counts.per_100_sentences(counts.by_severity[level]) for level in levels]
+        behind = link(study, "results-annotations", system=system, rater=rater.name, status="counted")
+        figure.rows.append(
+            Row([system, label_of(rater), counts.sentences, *rates, counts.annotations], behind, counts.annotations)
+        )
     return figure
 
 
 def _by_method(study: Study, groups: Groups, names: list[str]) -> Figure:
     # Beside people, a judge is shown on the systems that they read, or the rates would not compare.
-    annotated = {system for system, who in groups if who == PEOPLE}
-    series: dict[tuple[Who, str, str], list[Reading]] = {}
-    for (system, who), readings in groups.items():
+    annotated = {system for system, rater in groups if rater == PEOPLE}
+    series: dict[tuple[RaterKey, str, str], list[Reading]] = {}
+    for (system, rater), readings in groups.items():
         if system in annotated or not annotated:
             method = readings[0].method
-            series.setdefault((who, method, "" if method else system), []).extend(readings)
-    counts = {key: count_types(series[key]) for key in sorted(series)}
+            series.setdefault((rater, method, "" if method else system), []).extend(readings)
+    by_series = {key: ErrorCounts(series[key]) for key in sorted(series)}
     chart = DotChart([], _("Per 100 sentences"), shows=(0,), digits=2)
     figure = Figure(
         _("Error types by method"),
@@ -82,13 +83,14 @@ def _by_method(study: Study, groups: Groups, names: list[str]) -> Figure:
     )
     for name in names:
         heading = in_readers_language(name)
-        for (who, method, system), (found, sentences) in counts.items():
+        for (rater, method, system), counts in by_series.items():
             label = _(_METHODS[method]) if method in _METHODS else method or system
-            rate = 100 * found[name] / sentences
-            systems = sorted({reading.system for reading in series[who, method, system]})
-            behind = link(study, "results-annotations", type=name, rater=who.rater, among=systems, status="counted")
-            figure.rows.append(Row([heading, label, who.label, found[name], sentences, rate], behind, found[name]))
-            chart.dots.append(Dot(heading, f"{who.label}, {label}", Estimate(rate), who == PEOPLE))
+            count = counts.by_type[name]
+            rate = counts.per_100_sentences(count)
+            systems = sorted({reading.system for reading in series[rater, method, system]})
+            behind = link(study, "results-annotations", type=name, rater=rater.name, among=systems, status="counted")
+            figure.rows.append(Row([heading, label, label_of(rater), count, counts.sentences, rate], behind, count))
+            chart.dots.append(Dot(heading, f"{label_of(rater)}, {label}", Estimate(rate), rater == PEOPLE))
     return figure
 
 
@@ -108,11 +110,14 @@ def _by_system(study: Study, groups: Groups, names: list[str]) -> Figure:
         chart=chart,
         slug="error-types-by-system",
     )
-    for (system, who), readings in groups.items():
-        found, sentences = count_types(readings)
-        values: list[Value] = [system, who.label, sentences, *(100 * found[name] / sentences for name in names)]
-        annotations = sum(len(reading.marks) for reading in readings)
-        behind = link(study, "results-annotations", system=system, rater=who.rater, status="counted")
-        figure.rows.append(Row([*values, annotations], behind, annotations))
-        chart.dots.append(Dot(system, who.label, Estimate(100 * annotations / sentences), who == PEOPLE))
+    for (system, rater), readings in groups.items():
+        counts = ErrorCounts(readings)
+        rates = [counts.per_100_sentences(counts.by_type[name]) for name in names]
+        behind = link(study, "results-annotations", system=system, rater=rater.name, status="counted")
+        figure.rows.append(
+            Row([system, label_of(rater), counts.sentences, *rates, counts.annotations], behind, counts.annotations)
+        )
+        chart.dots.append(
+            Dot(system, label_of(rater), Estimate(counts.per_100_sentences(counts.annotations)), rater == PEOPLE)
+        )
     return figure

@@ -2,22 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import pairwise
 from typing import NamedTuple
 
 from django.db.models import Count, Prefetch, Q, QuerySet
 
 from annotation.models import EVERYONE, Annotation, Preference, Rater, Study, Validation
 from annotation.studies.anchoring import occurrences
-from scoring.analysis import Comparison, split_by
-from scoring.judge.marks import Judgement
+from scoring.analysis.agreement import Comparison
+from scoring.analysis.readings import Reading, group, group_by, scores_by_book
 from scoring.models import FailedSentence
-from scoring.readings import Reading, group, scores_by_book
 from scoring.results.preferences import TIE
 from scoring.results.scope import chosen_books, chosen_raters, preference_scope, shown_readings, validation_scope
 from summarization.models import Summary
-from summarization.text.markup import HIDDEN, runs_of
-from summarization.text.sentences import Span, sentences_marked
+from summarization.text.sentences import sentences_marked
 
 CONTEXT = 80  # characters on each side of a quote
 SUMMARIES_WITH = ("failed sentences", "several people", "length", "repeated trigrams", "novel trigrams")
@@ -28,18 +25,10 @@ _VERDICTS: dict[str, list[str]] = {
 
 
 class Disagreement(NamedTuple):
-    person: Reading
+    """A sentence that one judge flagged and another did not."""
+
     judge: Reading
     sentence: int
-    by_judge: bool
-
-
-class Stretch(NamedTuple):
-    text: str
-    by_people: bool
-    by_judge: bool
-    failed: bool
-    looks: tuple[str, ...] = ()
 
 
 class Place(NamedTuple):
@@ -109,9 +98,9 @@ def filter_choices(study: Study, filters: Mapping[str, str]) -> QuerySet[Prefere
         found = found.filter(choice=Preference.Choice.TIE)
     elif winner:
         found = found.filter(Q(choice="a", **{left: winner}) | Q(choice="b", **{right: winner}))
-    if rater := filters.get("scored_by"):
+    if scorer := filters.get("scored_by"):
         groups = group(shown_readings(study, filters, with_types=False))
-        scores = {system: scores_by_book(own) for (system, who), own in groups.items() if who.rater == rater}
+        scores = {system: scores_by_book(own) for (system, rater), own in groups.items() if rater.name == scorer}
         decided = []
         for pk, book, *systems in found.exclude(choice="tie").values_list(
             "pk", "task__summary__book__key", left, right
@@ -162,7 +151,7 @@ def _without_any_verdict(study: Study) -> list[int]:
 
 
 def with_readings(study: Study, summaries: Sequence[Summary]) -> list[tuple[Summary, list[Reading]]]:
-    readings = split_by(shown_readings(study, {}, summary__in=summaries), lambda reading: [reading.summary])
+    readings = group_by(shown_readings(study, {}, summary__in=summaries), lambda reading: reading.summary)
     return [(summary, readings.get(summary.pk, [])) for summary in summaries]
 
 
@@ -170,30 +159,31 @@ def only_found_by(readings: list[Reading], judge: str, other: str, *, marked: bo
     """Sentences that both judges read and only the first flagged. With `marked`, those that a person marked too."""
     by_people: dict[int, set[int]] = defaultdict(set)
     for reading in readings:
-        if reading.who.is_person:
+        if reading.rater.is_person:
             by_people[reading.summary] |= reading.flagged
-    firsts, seconds = ([reading for reading in readings if reading.who.rater == name] for name in (judge, other))
+    firsts, seconds = ([reading for reading in readings if reading.rater.name == name] for name in (judge, other))
     for first, second in Comparison.of(firsts, seconds).pairs:
         for index in sorted(first.flagged - second.flagged - second.failed):
             if index in by_people[first.summary] or not marked:
-                yield Disagreement(second, first, index, by_judge=True)
+                yield Disagreement(first, index)
 
 
 def with_questions(study: Study, found: Sequence[Disagreement]) -> list[tuple[Disagreement, str, list[str]]]:
-    """Each with its sentence, and the questions of whoever flagged it."""
+    """Each with its sentence, and the questions of the judge that flagged it."""
     shown = {disagreement.judge.summary for disagreement in found}
     texts = dict(study.summaries.filter(pk__in=shown).values_list("pk", "text"))
     annotations = study.annotations.in_results().filter(task__summary__in=shown).select_related("task__rater")
-    by_reading = split_by(annotations, lambda a: [(a.task.summary_id, a.task.rater.name)])
+    by_reading = group_by(annotations, lambda a: (a.task.summary_id, a.task.rater.name))
     rows = []
     for disagreement in found:
-        reading = disagreement.judge if disagreement.by_judge else disagreement.person
+        reading = disagreement.judge
+        start, end = reading.sentences[disagreement.sentence]
         questions = []
-        for annotation in by_reading[reading.summary, reading.who.rater]:
+        for annotation in by_reading[reading.summary, reading.rater.name]:
             touched = (sentences_marked(reading.sentences, *span) for span in annotation.spans)
             if any(disagreement.sentence in indexes for indexes in touched):
                 questions.append(annotation.question)
-        rows.append((disagreement, _sentence(disagreement, texts), questions))
+        rows.append((disagreement, texts[reading.summary][start:end], questions))
     return rows
 
 
@@ -213,30 +203,7 @@ def places_of(annotation: Annotation) -> list[list[Place]]:
     return found
 
 
-def judged_text(summary: Summary, judgement: Judgement) -> list[Stretch]:
-    flagged = [span for mark in judgement.annotations for span in mark.spans]
-    failed = [summary.sentences[index] for index in judgement.failures]
-    return _stretches(summary.text, [[], flagged, failed])
-
-
-def _stretches(text: str, layers: list[list[Span]]) -> list[Stretch]:
-    edges = {offset for layer in layers for span in layer for offset in span}
-    stretches = []
-    for first, last, looks in runs_of(text):
-        inner = [] if HIDDEN in looks else sorted(edge for edge in edges if first < edge < last)
-        for start, end in pairwise([first, *inner, last]):
-            by_people, by_judge, failed = (any(a <= start < b for a, b in layer) for layer in layers)
-            stretches.append(Stretch(text[start:end], by_people, by_judge, failed, looks))
-    return stretches
-
-
 def _by_rater(name: str, path: str = "") -> Q:
     if name == EVERYONE:
         return Q(**{f"{path}rater__source": Rater.Source.HUMAN})
     return Q(**{f"{path}rater__name": name})
-
-
-def _sentence(disagreement: Disagreement, texts: dict[int, str]) -> str:
-    reading = disagreement.judge
-    start, end = reading.sentences[disagreement.sentence]
-    return texts[reading.summary][start:end]

@@ -10,7 +10,7 @@ from django.utils.safestring import SafeString, mark_safe
 from django.utils.translation import gettext as _
 
 from scoring.results.charts import DotChart, Scatter
-from scoring.stats.intervals import Estimate
+from scoring.stats.estimate import Estimate
 from summarization.text.cells import guard
 
 _LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}

@@ -7,12 +7,13 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop, ngettext, pgettext
 
 from annotation.models import EVERYONE, Rater, Study
-from scoring.readings import PEOPLE, Reading, Who
-from scoring.report_cards import Duel, Finding, Gap, Grade, ReportCard, duels, report_cards
+from scoring.analysis.readings import PEOPLE, RaterKey, Reading
+from scoring.analysis.report_cards import Duel, Finding, Gap, Grade, ReportCard, duels, report_cards
 from scoring.results.charts import Dot, DotChart, Point, Scatter
 from scoring.results.figure import Answer, Card, Column, Figure, Row, Value
 from scoring.results.links import link
-from scoring.stats.intervals import CONFIDENCE, FEWEST_BOOKS
+from scoring.results.raters import label_of
+from scoring.stats.estimate import CONFIDENCE, FEWEST_BOOKS
 
 GRADES = {  # in the order in which cards come
     Grade.TRACKS: (gettext_noop("Follows people, on sentences and on systems"), "good"),
@@ -77,7 +78,7 @@ def _cards(study: Study, cards: list[ReportCard], pairs: list[Duel]) -> Figure:
     for card in cards:
         if not card.summaries:
             continue
-        name = card.judge.rater
+        name = card.judge.name
         page = reverse("judge-detail", args=[study.slug, ids[name]])
         values: list[Value] = [name, card.books, card.overlap.total, card.kappa, card.auc or ""]
         figure.rows.append(Row([*values, card.flagged, card.people_flagged, card.spearman], page))
@@ -95,12 +96,12 @@ def _against_agreed(study: Study, readings: list[Reading]) -> Figure:
         "",
         slug="judges-against-agreed",
     )
-    agreed = [reading for reading in readings if reading.who.source == Rater.Source.AGREED]
+    agreed = [reading for reading in readings if reading.rater.source == Rater.Source.AGREED]
     for card in report_cards(readings, Rater.Source.AGREED) if agreed else []:
         if card.summaries:
             count = card.overlap.only_first + card.overlap.only_second
-            values: list[Value] = [card.judge.rater, card.books, card.overlap.total, card.kappa, card.auc or ""]
-            behind = link(study, "results-disagreements", rater=agreed[0].who.rater, judge=card.judge.rater)
+            values: list[Value] = [card.judge.name, card.books, card.overlap.total, card.kappa, card.auc or ""]
+            behind = link(study, "results-disagreements", rater=agreed[0].rater.name, judge=card.judge.name)
             figure.rows.append(Row([*values, card.flagged, card.people_flagged, count], behind, count))
     return figure
 
@@ -200,9 +201,9 @@ def _as_close(card: ReportCard) -> Answer:
     return Answer(_("Is it as close to people as they are to each other?"), f"{word} {figures}", is_further)
 
 
-def _duel_in_words(judge: Who, duel: Duel) -> str:
+def _duel_in_words(judge: RaterKey, duel: Duel) -> str:
     is_first = judge == duel.first
-    other = duel.second.rater if is_first else duel.first.rater
+    other = duel.second.name if is_first else duel.first.name
     if not duel.difference.is_clear_of_zero:
         return _("Not told apart from {other}.").format(other=other)
     text = (
@@ -233,7 +234,7 @@ def _gaps(study: Study, cards: list[ReportCard]) -> Figure:
         slug="gaps",
     )
     for card in cards:
-        name = card.judge.rater
+        name = card.judge.name
         for gap in card.gaps:
             values: list[Value] = [name, gap.ahead, gap.behind, gap.people.n, gap.people, gap.judge]
             behind = link(
@@ -243,7 +244,7 @@ def _gaps(study: Study, cards: list[ReportCard]) -> Figure:
             heading = ngettext(
                 "{first} minus {second}, {count:,} book", "{first} minus {second}, {count:,} books", gap.people.n
             ).format(first=gap.ahead, second=gap.behind, count=gap.people.n)
-            chart.dots += [Dot(heading, PEOPLE.label, gap.people, by_people=True), Dot(heading, name, gap.judge)]
+            chart.dots += [Dot(heading, label_of(PEOPLE), gap.people, by_people=True), Dot(heading, name, gap.judge)]
     chart.dots = sorted(dict.fromkeys(chart.dots), key=lambda dot: (dot.group, not dot.by_people))
     return figure
 
@@ -264,7 +265,7 @@ def _duels(study: Study, pairs: list[Duel]) -> Figure:
         slug="judge-against-judge",
     )
     for duel in pairs:
-        names = duel.first.rater, duel.second.rater
+        names = duel.first.name, duel.second.name
         values: list[Value] = [*names, duel.difference.n, duel.sentences, duel.first_kappa, duel.second_kappa]
         values += [duel.difference, duel.only_first_found, duel.only_second_found]
         figure.rows.append(Row(values, link(study, "results-judges", judge=names[0], against=names[1], marked="yes")))
@@ -290,8 +291,8 @@ def _among_people(study: Study, cards: list[ReportCard]) -> Figure:
     )
     for card in cards:
         if found := card.among_people:
-            values: list[Value] = [card.judge.rater, found.summaries, found.judge, found.people, found.difference]
-            behind = link(study, "results-summaries", rater=card.judge.rater, **{"with": "several people"})
+            values: list[Value] = [card.judge.name, found.summaries, found.judge, found.people, found.difference]
+            behind = link(study, "results-summaries", rater=card.judge.name, **{"with": "several people"})
             figure.rows.append(Row(values, behind, found.summaries))
     return figure
 
@@ -299,7 +300,7 @@ def _among_people(study: Study, cards: list[ReportCard]) -> Figure:
 def _reliabilities(study: Study, cards: list[ReportCard]) -> Iterator[Figure]:
     ids = dict(study.judges.values_list("name", "pk"))
     for card in cards:
-        name = card.judge.rater
+        name = card.judge.name
         chart = Scatter([], _("The judge’s probability, in percent"), _("Percent that people marked"))
         figure = Figure(
             _("Reliability of {judge}").format(judge=name),

@@ -6,8 +6,8 @@ from django.utils.translation import gettext as _
 from django.utils.translation import pgettext
 
 from annotation.models import Study
-from scoring.analysis import pairs_of
-from scoring.readings import Reading
+from scoring.analysis.agreement import pairs_of
+from scoring.analysis.readings import Reading
 from scoring.results.figure import Column, Figure, Row, Value
 from scoring.results.links import link
 
@@ -15,27 +15,27 @@ MOST_PEOPLE = 30
 
 
 def of_people(study: Study, readings: list[Reading]) -> Figure:
-    by_people = [reading for reading in readings if reading.who.is_person]
+    by_people = [reading for reading in readings if reading.rater.is_person]
     readers = Counter(reading.summary for reading in by_people)
-    shared = Counter(reading.who for reading in by_people if readers[reading.summary] > 1)
-    people = sorted(who for who, _count in shared.most_common(MOST_PEOPLE))
-    comparisons = pairs_of(reading for reading in by_people if reading.who in people)
+    shared = Counter(reading.rater for reading in by_people if readers[reading.summary] > 1)
+    people = sorted(rater for rater, _count in shared.most_common(MOST_PEOPLE))
+    comparisons = pairs_of(reading for reading in by_people if reading.rater in people)
     notes = [_("Kappa on the summaries that both read. A low row shows someone who reads differently.")]
     if len(shared) > MOST_PEOPLE:
         notes.append(_("These are the {count} who share most; the agreement export has all.").format(count=MOST_PEOPLE))
     figure = Figure(
         _("Each pair of people"),
         " ".join(notes),
-        [pgettext("rater", "Person"), _("Shared summaries"), *(Column(who.rater, 2) for who in people)],
+        [pgettext("rater", "Person"), _("Shared summaries"), *(Column(rater.name, 2) for rater in people)],
         "",
         slug="pairs-of-people",
         is_folded=True,
     )
-    for who in people:
-        found = (comparisons.get((min(who, other), max(who, other))) for other in people)
+    for rater in people:
+        found = (comparisons.get((min(rater, other), max(rater, other))) for other in people)
         kappas: list[Value] = [comparison.overlap().kappa if comparison else "" for comparison in found]
-        behind = link(study, "results-summaries", rater=who.rater, **{"with": "several people"})
-        figure.rows.append(Row([who.rater, shared[who], *kappas], behind, shared[who]))
+        behind = link(study, "results-summaries", rater=rater.name, **{"with": "several people"})
+        figure.rows.append(Row([rater.name, shared[rater], *kappas], behind, shared[rater]))
     return figure
 
 
@@ -54,10 +54,10 @@ def of_judges(study: Study, readings: list[Reading]) -> Figure:
         "",
         slug="agreement-between-judges",
     )
-    for (first, second), comparison in pairs_of(reading for reading in readings if reading.who.is_judge).items():
+    for (first, second), comparison in pairs_of(reading for reading in readings if reading.rater.is_judge).items():
         count = len(comparison.disagreements())
-        values: list[Value] = [first.rater, second.rater, len(comparison.pairs)]
-        values += [comparison.kappa_estimate(), comparison.spearman_estimate(), count]
-        behind = link(study, "results-disagreements", rater=first.rater, judge=second.rater)
+        values: list[Value] = [first.name, second.name, len(comparison.pairs)]
+        values += [comparison.kappa(), comparison.spearman(), count]
+        behind = link(study, "results-disagreements", rater=first.name, judge=second.name)
         figure.rows.append(Row(values, behind, count))
     return figure

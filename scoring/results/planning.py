@@ -1,27 +1,25 @@
 """Before a study: how many books and hours it takes to detect a difference."""
 
-import math
 from collections.abc import Mapping
-from statistics import fmean, variance
 
 from django.utils.translation import gettext as _
 
 from annotation.assignment.pace import own_minutes, usual_minutes
 from annotation.models import Study, Task
-from scoring.differences import score_differences
-from scoring.readings import PEOPLE, group
+from scoring.analysis.differences import books_to_detect, peoples_spread
+from scoring.analysis.readings import PEOPLE, group
 from scoring.results.figure import Column, Figure, Row
 from scoring.results.scope import chosen_systems, shown_readings
-from scoring.stats.significance import ALPHA, POWER, books_needed
+from scoring.stats.estimate import ALPHA, POWER
 from summarization.errors import Refused
 
 RELEASE_SPREAD = 13.0  # of people's per-book differences between the release's two annotated systems, in points
-FEWEST_OWN = 10  # books for a spread
 USUAL_POINTS = (2.0, 3.0, 5.0, 7.0, 10.0, 15.0)
 
 
 def figures(study: Study, choices: Mapping[str, str]) -> list[Figure]:
-    own_spread, own_pace = _own_spread(study, choices), own_minutes(study, Task.Kind.ANNOTATE)
+    groups = group(shown_readings(study, choices, with_types=False, rater__source=PEOPLE.source))
+    own_spread, own_pace = peoples_spread(groups), own_minutes(study, Task.Kind.ANNOTATE)
     spread, minutes = own_spread or RELEASE_SPREAD, own_pace or usual_minutes(study)
     systems = max(2, chosen_systems(study, choices, "").get("system__in", study.systems).count())
     columns: list[Column | str] = [_("Difference in points"), _("Books, for two systems"), _("Hours, for two")]
@@ -50,7 +48,7 @@ def figures(study: Study, choices: Mapping[str, str]) -> list[Figure]:
     for points in sorted({*USUAL_POINTS, *_asked(choices)}):
         row = Row([f"{points:g}"])
         for count in sorted({2, systems}):
-            books = books_needed(points, spread, tests=math.comb(count, 2))
+            books = books_to_detect(points, spread, count)
             row.values.extend([books, books * count * minutes / 60])
         figure.rows.append(row)
     return [figure]
@@ -66,13 +64,6 @@ def _asked(choices: Mapping[str, str]) -> list[float]:
     if not 0.1 <= points <= 100:
         raise Refused(_("Give a difference from 0.1 to 100 points."))
     return [points]
-
-
-def _own_spread(study: Study, choices: Mapping[str, str]) -> float | None:
-    groups = group(shown_readings(study, choices, with_types=False, rater__source=PEOPLE.source))
-    pairs = [pair.by_book for pair in score_differences(groups).get(PEOPLE, []) if len(pair.by_book) >= FEWEST_OWN]
-    spread = math.sqrt(fmean(map(variance, pairs))) if pairs else 0
-    return spread if spread > 0.01 else None
 
 
 def _basis(*, is_own_spread: bool, is_own_pace: bool) -> str:

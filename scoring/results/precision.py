@@ -8,23 +8,29 @@ from django.utils.translation import gettext_noop, pgettext
 
 from annotation.models import Study, Validation
 from annotation.protocols import in_readers_language
-from scoring.analysis import CountedValidation, precision, split_by
-from scoring.readings import PEOPLE, Who
+from scoring.analysis.precision import CountedValidation, precision, reason_share
+from scoring.analysis.readings import PEOPLE, RaterKey, group_by
 from scoring.results.charts import Dot, DotChart
 from scoring.results.figure import Figure, Row, Value
 from scoring.results.links import link
+from scoring.results.raters import label_of
 from scoring.results.scope import shown_validations
-from scoring.stats.intervals import Estimate
+from scoring.stats.estimate import Estimate
 
 _EMPTY = gettext_noop("No validation has been submitted. An admin plans it under Assign.")
 
 
 def figures(study: Study, choices: Mapping[str, str]) -> list[Figure]:
     validations = shown_validations(study, choices)
-    by_source = split_by(validations, lambda validation: [validation.group])
-    by_type = split_by(validations, lambda validation: [(name, validation.group) for name in validation.types])
-    names = study.error_types.values_list("name", flat=True)
-    people = split_by(validations, lambda validation: [("", validation.who)] if validation.who.is_person else [])
+    by_source = group_by(validations, lambda validation: validation.group)
+    people = {
+        ("", rater): own for rater, own in group_by(validations, lambda one: one.rater).items() if rater.is_person
+    }
+    by_type = {}
+    for name in study.error_types.values_list("name", flat=True):
+        for rater, own in by_source.items():
+            if typed := [validation for validation in own if name in validation.types]:
+                by_type[name, rater] = typed
     return [
         _precision(
             study,
@@ -34,7 +40,7 @@ def figures(study: Study, choices: Mapping[str, str]) -> list[Figure]:
                 "The share of verdicts that uphold an annotation. The paper’s precision counts “partially agree” as "
                 "upheld; strict precision does not. It says nothing of what a rater missed."
             ),
-            {("", who): rows for who, rows in by_source.items()},
+            {("", rater): rows for rater, rows in by_source.items()},
         ),
         _reasons(study, by_source),
         _precision(
@@ -42,7 +48,7 @@ def figures(study: Study, choices: Mapping[str, str]) -> list[Figure]:
             "precision-by-type",
             _("Precision by type"),
             _("An annotation with two types counts under both, and one with none under neither."),
-            {(name, who): by_type[name, who] for name in names for who in by_source if (name, who) in by_type},
+            by_type,
         ),
         _precision(
             study,
@@ -55,10 +61,10 @@ def figures(study: Study, choices: Mapping[str, str]) -> list[Figure]:
 
 
 def _precision(
-    study: Study, slug: str, title: str, reading: str, groups: dict[tuple[str, Who], list[CountedValidation]]
+    study: Study, slug: str, title: str, reading: str, groups: dict[tuple[str, RaterKey], list[CountedValidation]]
 ) -> Figure:
     chart = DotChart([], _("The paper’s precision"))
-    typed = any(name for name, _who in groups)
+    typed = any(name for name, _rater in groups)
     columns = [_("Type")] * typed + [
         _("Rater"),
         _("Verdicts"),
@@ -69,17 +75,24 @@ def _precision(
         pgettext("precision", "Strict"),
     ]
     figure = Figure(title, reading, [*columns], _(_EMPTY), chart=chart, slug=slug)
-    for (name, who), rows in groups.items():
+    for (name, rater), rows in groups.items():
         verdicts, upheld = Counter(validation.verdict for validation in rows), precision(rows)
         counts = [verdicts[verdict] for verdict in Validation.Verdict.values]
         label = in_readers_language(name)
-        values: list[Value] = [*[label] * typed, who.label, len(rows), *counts, upheld, precision(rows, strict=True)]
-        figure.rows.append(Row(values, link(study, "results-verdicts", rater=who.rater, type=name), len(rows)))
-        chart.dots.append(Dot(label, who.label, upheld, who == PEOPLE))
+        values: list[Value] = [
+            *[label] * typed,
+            label_of(rater),
+            len(rows),
+            *counts,
+            upheld,
+            precision(rows, strict=True),
+        ]
+        figure.rows.append(Row(values, link(study, "results-verdicts", rater=rater.name, type=name), len(rows)))
+        chart.dots.append(Dot(label, label_of(rater), upheld, rater == PEOPLE))
     return figure
 
 
-def _reasons(study: Study, by_source: dict[Who, list[CountedValidation]]) -> Figure:
+def _reasons(study: Study, by_source: dict[RaterKey, list[CountedValidation]]) -> Figure:
     chart = DotChart([], _("Percent of the verdicts short of “agree”"), shows=(0,))
     figure = Figure(
         _("Reasons for disagreement"),
@@ -93,12 +106,9 @@ def _reasons(study: Study, by_source: dict[Who, list[CountedValidation]]) -> Fig
         slug="reasons-for-disagreement",
     )
     for reason, label in [*Validation.reasons_in(study).items(), ("", _("No reason given"))]:
-        for who, rows in by_source.items():
-            if doubts := [validation for validation in rows if validation.verdict != Validation.Verdict.AGREE]:
-                given = sum(reason in (validation.reasons or [""]) for validation in doubts)
-                behind = link(study, "results-verdicts", rater=who.rater, verdict="doubted", reason=reason or "none")
-                figure.rows.append(
-                    Row([label, who.label, given, len(doubts), 100 * given / len(doubts)], behind, given)
-                )
-                chart.dots.append(Dot(label, who.label, Estimate(100 * given / len(doubts)), who == PEOPLE))
+        for rater, rows in by_source.items():
+            if share := reason_share(rows, reason):
+                behind = link(study, "results-verdicts", rater=rater.name, verdict="doubted", reason=reason or "none")
+                figure.rows.append(Row([label, label_of(rater), *share], behind, share.given))
+                chart.dots.append(Dot(label, label_of(rater), Estimate(share.percent), rater == PEOPLE))
     return figure

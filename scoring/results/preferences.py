@@ -8,16 +8,15 @@ from django.utils.translation import gettext_noop, pgettext
 
 from annotation.models import Study
 from annotation.protocols import in_readers_language
-from scoring.analysis import Choice, share_won, split_by
-from scoring.differences import preference_differences
-from scoring.readings import PEOPLE, group, scores_by_book
+from scoring.analysis.differences import preference_differences
+from scoring.analysis.preferences import Choice, against_scores, share_won
+from scoring.analysis.readings import PEOPLE, group, group_by, scores_by_book
 from scoring.results.charts import Dot, DotChart
 from scoring.results.figure import Column, Figure, Row, Value
 from scoring.results.links import link
+from scoring.results.raters import label_of
 from scoring.results.scope import shown_choices, shown_readings
 from scoring.results.systems import p_values
-from scoring.stats.intervals import Estimate, percent_of
-from scoring.stats.resampling import over_books, spearman_of
 
 TIE = "(tie)"
 _EMPTY = gettext_noop("No comparison has been submitted. An admin plans them under Assign.")
@@ -26,7 +25,7 @@ Contests = dict[tuple[tuple[str, str], str], list[Choice]]
 
 def figures(study: Study, choices: Mapping[str, str]) -> list[Figure]:
     made = shown_choices(study, choices)
-    found = split_by(made, lambda choice: [(choice.systems, choice.criterion)])
+    found = group_by(made, lambda choice: (choice.systems, choice.criterion))
     order = list(study.protocol.criteria)
     contests = {key: found[key] for key in sorted(found, key=lambda key: (key[0], order.index(key[1])))}
     return [_shares(study, contests), _tests(study, made), _against_scores(study, contests, choices)]
@@ -97,14 +96,6 @@ def _tests(study: Study, made: list[Choice]) -> Figure:
     return figure
 
 
-def _rho(leanings: list[tuple[str, int, float]]) -> Estimate:
-    if len(leanings) < 3:
-        return Estimate()
-    places = {book: place for place, book in enumerate(sorted({book for book, _lean, _gap in leanings}))}
-    rows = [(places[book], lean, gap) for book, lean, gap in leanings]
-    return over_books(len(places), spearman_of(*zip(*rows, strict=True)))
-
-
 def _against_scores(study: Study, contests: Contests, choices: Mapping[str, str]) -> Figure:
     chart = DotChart([], _("Percent of choices for the higher score"))
     figure = Figure(
@@ -129,19 +120,12 @@ def _against_scores(study: Study, contests: Contests, choices: Mapping[str, str]
     groups = group(shown_readings(study, choices, summary__system__name__in=compared))
     scores = {key: scores_by_book(readings) for key, readings in groups.items()}
     for ((first, second), criterion), rows in contests.items():
-        for who in [who for system, who in groups if system == first and (second, who) in groups]:
-            a, b = scores[first, who], scores[second, who]
-            leanings = [
-                (c.book, {first: 1, second: -1, None: 0}[c.winner], a[c.book] - b[c.book])
-                for c in rows
-                if c.book in a and c.book in b
-            ]
-            books = split_by((row for row in leanings if row[1] and row[2]), lambda row: [row[0]]).values()
-            share = percent_of([sum(lean * gap > 0 for _book, lean, gap in r) for r in books], [len(r) for r in books])
-            rho = _rho(leanings)
+        for rater in [rater for system, rater in groups if system == first and (second, rater) in groups]:
+            found = against_scores(rows, scores[first, rater], scores[second, rater])
             label = _label_of(study, criterion)
-            values: list[Value] = [label, f"{first}, {second}", who.label, sum(map(len, books)), share, rho]
-            behind = link(study, "results-choices", criterion=criterion, between=[first, second], scored_by=who.rater)
-            figure.rows.append(Row(values, behind, sum(map(len, books))))
-            chart.dots.append(Dot(f"{label}: {first}, {second}", who.label, share, who == PEOPLE))
+            behind = link(study, "results-choices", criterion=criterion, between=[first, second], scored_by=rater.name)
+            figure.rows.append(Row([label, f"{first}, {second}", label_of(rater), *found], behind, found.choices))
+            chart.dots.append(
+                Dot(f"{label}: {first}, {second}", label_of(rater), found.for_the_higher, rater == PEOPLE)
+            )
     return figure

@@ -8,8 +8,9 @@ from django.utils.translation import gettext as _
 
 from annotation.models import EVERYONE, Rater, Study
 from annotation.studies.parts import BookChoice
-from scoring.analysis import Choice, CountedValidation, load_choices, load_validations
-from scoring.readings import Reading, in_books, load_readings
+from scoring.analysis.precision import CountedValidation, load_validations
+from scoring.analysis.preferences import Choice, load_choices
+from scoring.analysis.readings import Reading, in_books, load_readings
 from summarization.errors import Refused
 
 LIST_FIELDS = ("systems", "raters")  # in `choices`, a name to a line

@@ -10,15 +10,18 @@ from django.utils.translation import ngettext, pgettext
 
 from annotation.models import EVERYONE, Study, Task
 from annotation.protocols import in_readers_language
-from scoring import analysis
-from scoring.differences import Difference, score_differences
-from scoring.readings import PEOPLE, Groups, Reading, Who, group, scores_by_book
+from scoring.analysis.agreement import judges_against_people
+from scoring.analysis.differences import Difference, judge_less_people, score_differences
+from scoring.analysis.precision import precision
+from scoring.analysis.ranking import extrapolate
+from scoring.analysis.readings import PEOPLE, Groups, RaterKey, Reading, group, group_by, system_score
 from scoring.results.charts import Dot, DotChart
 from scoring.results.figure import Column, Figure, PValue, Row, Value
 from scoring.results.links import link
 from scoring.results.ranking import ranking
+from scoring.results.raters import label_of
 from scoring.results.scope import shown_readings, shown_validations
-from scoring.stats.intervals import CONFIDENCE, FEWEST_BOOKS, prediction_powered
+from scoring.stats.estimate import CONFIDENCE, FEWEST_BOOKS
 from summarization.text.sentences import has_scored_headings
 
 WEAK_KAPPA = 0.4
@@ -28,13 +31,12 @@ ALL_PAIRS_UP_TO = 3
 def figures(study: Study, choices: Mapping[str, str]) -> list[Figure]:
     readings = shown_readings(study, choices, with_types=False)
     groups = group(readings)
-    differences = score_differences(groups)
-    first, scores = ranking(study, groups, differences), _scores(study, groups, readings, choices)
+    first, scores = ranking(study, groups), _scores(study, groups, readings, choices)
     first.warning, scores.warning = scores.warning, ""
     details = [
         scores,
         _judge_against_people(study, groups),
-        _differences(study, groups, differences, choices),
+        _differences(study, groups, choices),
         _estimated(study, groups),
     ]
     return [first, *(replace(figure, is_folded=True) for figure in details)]
@@ -52,26 +54,24 @@ def _scores(study: Study, groups: Groups, readings: list[Reading], choices: Mapp
         chart=chart,
         slug="scores-by-system",
     )
-    validations = analysis.split_by(
-        shown_validations(study, choices), lambda validation: [(validation.system, validation.group)]
-    )
-    for (system, who), rows in groups.items():
-        score, validated = analysis.system_score(rows), validations.get((system, who), [])
-        by_annotations = None if who.is_judge else analysis.system_score(rows, "annotations")
-        name = _("Human score") if who.is_person else _("Agreed reading")
-        if who.is_judge:
-            name = f"{score_name}, {who.rater}"
+    validations = group_by(shown_validations(study, choices), lambda validation: (validation.system, validation.group))
+    for (system, rater), rows in groups.items():
+        score, validated = system_score(rows), validations.get((system, rater), [])
+        by_annotations = None if rater.is_judge else system_score(rows, "annotations")
+        name = _("Human score") if rater.is_person else _("Agreed reading")
+        if rater.is_judge:
+            name = f"{score_name}, {rater.name}"
         values: list[Value] = [
             system,
             name,
             score.n,
             score,
             by_annotations or "",
-            analysis.precision(validated) if validated else "",
+            precision(validated) if validated else "",
             len(validated) or "",
         ]
-        figure.rows.append(Row(values, link(study, "results-summaries", system=system, rater=who.rater), score.n))
-        chart.dots.append(Dot(system, who.label, score, who == PEOPLE))
+        figure.rows.append(Row(values, link(study, "results-summaries", system=system, rater=rater.name), score.n))
+        chart.dots.append(Dot(system, label_of(rater), score, rater == PEOPLE))
         if by_annotations:
             chart.dots.append(Dot(system, _("People, paper’s rule"), by_annotations, by_people=True))
     figure.warning = " ".join(_warnings(study, groups, readings))
@@ -99,7 +99,7 @@ def _warnings(study: Study, groups: Groups, readings: list[Reading]) -> list[str
     warnings = []
     weak = [
         kappa
-        for comparison in analysis.judges_against_people(groups).values()
+        for comparison in judges_against_people(groups).values()
         if (kappa := comparison.overlap().kappa) is not None and kappa < WEAK_KAPPA
     ]
     if weak:
@@ -140,7 +140,7 @@ def _on_weak_agreement(lowest: str, highest: str) -> str:
 
 
 def on_retrieval(readings: list[Reading]) -> list[str]:
-    retrieved = Counter(r.who.rater for r in readings if r.source_shown == Task.SourceShown.PASSAGES)
+    retrieved = Counter(r.rater.name for r in readings if r.source_shown == Task.SourceShown.PASSAGES)
     return [
         ngettext(
             "For {count:,} text, {judge} saw only retrieved passages of the source. A passage that retrieval missed "
@@ -176,22 +176,17 @@ def _judge_against_people(study: Study, groups: Groups) -> Figure:
         chart=chart,
         slug="judge-against-people",
     )
-    for (system, who), comparison in analysis.judges_against_people(groups).items():
-        judged = scores_by_book(groups[system, who])
-        same_rule, papers_rule = (
-            analysis.paired_difference(judged, scores_by_book(groups[system, PEOPLE], rule))
-            for rule in ("sentences", "annotations")
-        )
-        values: list[Value] = [system, who.rater, same_rule.n, same_rule, papers_rule, comparison.kappa_estimate()]
-        behind = link(study, "results-summaries", system=system, rater=who.rater, also_by=EVERYONE)
+    for (system, rater), comparison in judges_against_people(groups).items():
+        same_rule = judge_less_people(groups, system, rater, "sentences")
+        papers_rule = judge_less_people(groups, system, rater, "annotations")
+        values: list[Value] = [system, rater.name, same_rule.n, same_rule, papers_rule, comparison.kappa()]
+        behind = link(study, "results-summaries", system=system, rater=rater.name, also_by=EVERYONE)
         figure.rows.append(Row(values, behind, same_rule.n))
-        chart.dots.append(Dot(system, who.rater, same_rule))
+        chart.dots.append(Dot(system, rater.name, same_rule))
     return figure
 
 
-def _differences(
-    study: Study, groups: Groups, differences: dict[Who, list[Difference]], choices: Mapping[str, str]
-) -> Figure:
+def _differences(study: Study, groups: Groups, choices: Mapping[str, str]) -> Figure:
     chart = DotChart([], _("Difference in points"), shows=(0,))
     figure = Figure(
         _("Differences between systems"),
@@ -213,23 +208,24 @@ def _differences(
         chart=chart,
         slug="differences",
     )
-    systems = list(dict.fromkeys(system for system, _who in groups))
+    systems = list(dict.fromkeys(system for system, _rater in groups))
     baseline = choices.get("baseline")
     if baseline not in systems and len(systems) <= ALL_PAIRS_UP_TO:
         pairs = list(combinations(systems, 2))
     else:
-        baseline = baseline if baseline in systems else next((s for s, who in groups if who == PEOPLE), systems[0])
+        baseline = baseline if baseline in systems else next((s for s, rater in groups if rater == PEOPLE), systems[0])
         pairs = [(system, baseline) for system in systems if system != baseline]
-    tests = {(who, frozenset(pair.systems)): pair for who, own in differences.items() for pair in own}
+    differences = score_differences(groups)
+    tests = {(rater, frozenset(pair.systems)): pair for rater, own in differences.items() for pair in own}
     for first, second in pairs:
-        for who in _raters_of(groups, first):
-            if test := tests.get((who, frozenset((first, second)))):
-                difference = analysis.paired_difference(*(scores_by_book(groups[s, who]) for s in (first, second)))
-                values: list[Value] = [first, second, who.label, difference.n, difference, *p_values(test)]
-                behind = link(study, "results-summaries", system=first, rater=who.rater, also_in=second)
+        for rater in _raters_of(groups, first):
+            if test := tests.get((rater, frozenset((first, second)))):
+                difference = test.starting_with(first).estimate
+                values: list[Value] = [first, second, label_of(rater), difference.n, difference, *p_values(test)]
+                behind = link(study, "results-summaries", system=first, rater=rater.name, also_in=second)
                 figure.rows.append(Row(values, behind, difference.n))
                 heading = _("{first} minus {second}").format(first=first, second=second)
-                chart.dots.append(Dot(heading, who.label, difference, who == PEOPLE))
+                chart.dots.append(Dot(heading, label_of(rater), difference, rater == PEOPLE))
     return figure
 
 
@@ -246,17 +242,13 @@ def _estimated(study: Study, groups: Groups) -> Figure:
         chart=chart,
         slug="human-score-estimated-for-all-summaries",
     )
-    for system, who in analysis.judges_against_people(groups):
-        human, judged = scores_by_book(groups[system, PEOPLE]), scores_by_book(groups[system, who])
-        both = [book for book in judged if book in human]
-        if rest := [score for book, score in judged.items() if book not in human]:
-            part = analysis.system_score([r for r in groups[system, PEOPLE] if r.book in judged])
-            whole = prediction_powered([human[book] for book in both], [judged[book] for book in both], rest)
-            values: list[Value] = [system, who.rater, len(both), len(rest), part, whole]
-            behind = link(study, "results-summaries", system=system, rater=who.rater, also_by=EVERYONE)
-            figure.rows.append(Row(values, behind, len(both)))
-            chart.dots.append(Dot(system, _("People’s part"), part, by_people=True))
-            chart.dots.append(Dot(system, _("With {judge}").format(judge=who.rater), whole))
+    for system, rater in judges_against_people(groups):
+        if found := extrapolate(groups, system, rater):
+            values: list[Value] = [system, rater.name, *found]
+            behind = link(study, "results-summaries", system=system, rater=rater.name, also_by=EVERYONE)
+            figure.rows.append(Row(values, behind, found.read_by_both))
+            chart.dots.append(Dot(system, _("People’s part"), found.peoples_part, by_people=True))
+            chart.dots.append(Dot(system, _("With {judge}").format(judge=rater.name), found.whole))
     return figure
 
 
@@ -264,5 +256,5 @@ def p_values(test: Difference) -> list[Value]:
     return [None if p is None else PValue(p) for p in (test.p, test.p_adjusted)]
 
 
-def _raters_of(groups: Groups, system: str) -> list[Who]:
-    return [who for name, who in groups if name == system]
+def _raters_of(groups: Groups, system: str) -> list[RaterKey]:
+    return [rater for name, rater in groups if name == system]

@@ -6,50 +6,39 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
 from annotation.models import Study
-from scoring.analysis import split_by
+from scoring.analysis.measures import means_by_system
 from scoring.results.charts import Dot, DotChart
 from scoring.results.figure import Figure, Row
 from scoring.results.links import link
 from scoring.results.scope import chosen_books
-from scoring.stats.intervals import mean_of
 
 _NO_SUMMARIES = gettext_noop("The study has no summaries. An admin chooses its systems under Contents.")
 
 
 def figures(study: Study, choices: Mapping[str, str]) -> list[Figure]:
     summaries = study.summaries.filter(**chosen_books(study, choices, ""))
-    fields = ("system__name", "words", "measure__tokens", "measure__repeated_trigrams", "measure__novel_trigrams")
-    systems = split_by(
-        sorted(summaries.values_list("book__key", *fields), key=lambda r: (r[1], r[0])), lambda row: [row[1]]
-    )
+    has_summaries = summaries.exists()
 
-    def figure(position: int, slug: str, title: str, unit: str, reading: str, empty: str) -> Figure:
+    def figure(field: str, slug: str, title: str, unit: str, reading: str, empty: str) -> Figure:
         chart = DotChart([], unit, shows=(0,))
-        made = Figure(
-            title,
-            reading,
-            [_("System"), _("Summaries"), unit],
-            empty if systems else _(_NO_SUMMARIES),
-            chart=chart,
-            slug=slug,
-        )
-        for system, rows in systems.items():
-            mean = mean_of([row[position] for row in rows if row[position] is not None])
-            if mean.n:
-                measured = slug.replace("-", " ") if mean.n < len(rows) else ""
-                behind = link(study, "results-summaries", system=system, **{"with": measured})
-                made.rows.append(Row([system, mean.n, mean], behind, mean.n))
-                chart.dots.append(Dot("", system, mean))
+        empty = empty if has_summaries else _(_NO_SUMMARIES)
+        made = Figure(title, reading, [_("System"), _("Summaries"), unit], empty, chart=chart, slug=slug)
+        for system, (mean, total) in means_by_system(summaries, field).items():
+            measured = slug.replace("-", " ") if mean.n < total else ""
+            behind = link(study, "results-summaries", system=system, **{"with": measured})
+            made.rows.append(Row([system, mean.n, mean], behind, mean.n))
+            chart.dots.append(Dot("", system, mean))
         return made
 
     length = _("A shorter summary has fewer chances to be marked, so read scores beside this.")
-    in_tokens, in_words = _("Mean length in cl100k_base tokens."), _("Mean length in words.")
+    if summaries.filter(measure__tokens__isnull=False).exists():
+        field, unit, meaning = "measure__tokens", _("Tokens"), _("Mean length in cl100k_base tokens.")
+    else:
+        field, unit, meaning = "words", _("Words"), _("Mean length in words.")
     return [
-        figure(3, "length", _("Length"), _("Tokens"), f"{in_tokens} {length}", "")
-        if any(row[3] is not None for rows in systems.values() for row in rows)
-        else figure(2, "length", _("Length"), _("Words"), f"{in_words} {length}", ""),
+        figure(field, "length", _("Length"), unit, f"{meaning} {length}", ""),
         figure(
-            4,
+            "measure__repeated_trigrams",
             "repeated-trigrams",
             _("Repeated trigrams"),
             _("Percent repeated"),
@@ -57,7 +46,7 @@ def figures(study: Study, choices: Mapping[str, str]) -> list[Figure]:
             _("The summaries are too short."),
         ),
         figure(
-            5,
+            "measure__novel_trigrams",
             "novel-trigrams",
             _("Novel trigrams"),
             _("Percent novel"),

@@ -1,51 +1,70 @@
-"""Means and ratios with 95% intervals. One value stands for one book, so resampling values resamples books."""
+"""The bootstrap over books, and means with their intervals.
+
+A resample is a row of weights that says how often each book was drawn. A statistic takes many rows at once, and gives
+NaN where it is undefined. A row of ones gives its value for the data, so no estimator is written twice.
+NumPy and SciPy are imported where they are used: they are slow to load, and annotators' pages never need them.
+"""
 
 import math
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
-from summarization.text.translation import gettext as _
+from scoring.stats.estimate import CONFIDENCE, FEWEST_BOOKS, Estimate
 
 RESAMPLES = 2000
-CONFIDENCE = 0.95
-FEWEST_BOOKS = 5
+_AT_ONCE = 250
+
+Statistic = Callable[[Any], Any]
+Draw = Callable[[Any, int], Any]
 
 
-class Estimate(NamedTuple):
-    """None stands for what the data cannot tell."""
+# These two draw from the same distribution, in different orders. Each statistic keeps its own, so that a study's
+# intervals come out the same in every release.
+def _draw_counts(dice: Any, books: int) -> Any:
+    return dice.multinomial(books, [1 / books] * books, _AT_ONCE)
 
-    value: float | None = None
-    low: float | None = None
-    high: float | None = None
-    n: int = 0
 
-    @property
-    def is_clear_of_zero(self) -> bool:
-        return self.low is not None and self.high is not None and (self.low > 0 or self.high < 0)
+def _draw_books(dice: Any, books: int) -> Any:
+    import numpy as np
 
-    def describe(self, digits: int = 1) -> str:
-        if self.value is None:
-            return _("undefined")
-        interval = "" if self.low is None else f" [{self.low:z.{digits}f}, {self.high:z.{digits}f}]"
-        return f"{self.value:z.{digits}f}{interval}"
+    return np.array([np.bincount(drawn, minlength=books) for drawn in dice.integers(books, size=(_AT_ONCE, books))])
+
+
+def over_books(books: int, statistic: Statistic, draw: Draw | None = _draw_counts) -> Estimate:
+    """With no `draw`, it has no interval."""
+    import numpy as np
+
+    if not books:
+        return Estimate()
+    with np.errstate(divide="ignore", invalid="ignore"):
+        value = float(statistic(np.ones((1, books)))[0])
+        if math.isnan(value):
+            return Estimate(n=books)
+        if draw is None or books < FEWEST_BOOKS:
+            return Estimate(value, n=books)
+        dice = np.random.default_rng(0)
+        resampled = [statistic(draw(dice, books).astype(float)) for _ in range(RESAMPLES // _AT_ONCE)]
+    tail = _expanded_tail(books)
+    low, high = np.nanquantile(np.concatenate(resampled), [tail, 1 - tail])
+    return Estimate(value, float(low), float(high), books)
 
 
 def mean_of(values: Sequence[float]) -> Estimate:
-    if not values:
-        return Estimate()
-    interval = _interval([values], lambda sample, axis: sample.mean(axis)) if len(set(values)) > 1 else (None, None)
-    return Estimate(sum(values) / len(values), *interval, len(values))
+    """One value stands for one book."""
+    return _ratio(values, [1] * len(values))
 
 
-def percent_of(parts: Sequence[float], wholes: Sequence[float]) -> Estimate:
-    """All parts as a percentage of all wholes. No whole may be 0."""
-    if not wholes:
-        return Estimate()
+def percent_of(parts: Sequence[int], wholes: Sequence[int]) -> Estimate:
+    """All books' parts as a percentage of all their wholes. No whole may be 0."""
+    return _ratio([100 * part for part in parts], wholes)
+
+
+def _ratio(parts: Sequence[float], wholes: Sequence[int]) -> Estimate:
+    def ratio(weights: Any) -> Any:
+        return (weights * parts).sum(1) / (weights * wholes).sum(1)
+
     varies = len({part / whole for part, whole in zip(parts, wholes, strict=True)}) > 1
-    interval = (
-        _interval([parts, wholes], lambda a, b, axis: 100 * a.sum(axis) / b.sum(axis)) if varies else (None, None)
-    )
-    return Estimate(100 * sum(parts) / sum(wholes), *interval, len(wholes))
+    return over_books(len(wholes), ratio, _draw_books if varies else None)
 
 
 def prediction_powered(human: Sequence[float], judge: Sequence[float], judge_on_rest: Sequence[float]) -> Estimate:
@@ -69,28 +88,9 @@ def prediction_powered(human: Sequence[float], judge: Sequence[float], judge_on_
     return Estimate(value, low, high, n) if margin else Estimate(value, n=n)
 
 
-def expanded_level(books: int) -> float:
+def _expanded_tail(books: int) -> float:
     """Plain percentiles are too narrow for few books. Hesterberg's (2015) expansion takes them further out."""
     from scipy import stats
 
-    return float(1 - 2 * stats.norm.cdf(-math.sqrt(books / (books - 1)) * stats.t.ppf((1 + CONFIDENCE) / 2, books - 1)))
-
-
-def _interval(samples: list[Sequence[float]], statistic: Callable[..., Any]) -> tuple[float | None, float | None]:
-    # Imported here: scipy takes a second, and annotators' pages never need it.
-    from scipy import stats
-
-    n = len(samples[0])
-    if n < FEWEST_BOOKS:
-        return None, None
-    result = stats.bootstrap(
-        samples,
-        statistic,
-        n_resamples=RESAMPLES,
-        batch=250,
-        paired=True,
-        confidence_level=expanded_level(n),
-        method="percentile",
-        rng=0,
-    )
-    return float(result.confidence_interval.low), float(result.confidence_interval.high)
+    quantile = stats.t.ppf((1 + CONFIDENCE) / 2, books - 1)
+    return float(stats.norm.cdf(-math.sqrt(books / (books - 1)) * quantile))

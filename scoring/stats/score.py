@@ -1,5 +1,7 @@
 """The score of one summary, from 0 to 100. A judge's, by the rule `sentences`, is BooookScore."""
 
+from collections.abc import Container
+
 RULES = ("sentences", "annotations")
 
 
@@ -8,3 +10,9 @@ def summary_score(rule: str, *, sentences: int, flagged: int, annotations: int, 
     # A quote that is not in the text was about some sentence, so it counts as one.
     faults = flagged + unplaced if rule == "sentences" else annotations
     return 100 * max(0.0, 1 - faults / sentences)
+
+
+def verdict_of(index: int, flagged: set[int], failed: Container[int]) -> str:
+    if index in failed:
+        return "failed"
+    return "confusing" if index in flagged else "clean"

@@ -4,10 +4,8 @@ import math
 from collections.abc import Iterable, Sequence
 from string import ascii_letters
 
-from scoring.stats.intervals import FEWEST_BOOKS
+from scoring.stats.estimate import ALPHA, FEWEST_BOOKS, POWER
 
-ALPHA = 0.05
-POWER = 0.8
 MOST_BOOKS = 1_000_000
 
 

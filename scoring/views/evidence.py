@@ -11,9 +11,9 @@ from annotation.models import EVERYONE, STATUSES, Annotation, Rater, Study, Vali
 from annotation.models.events import log
 from annotation.studies.anchoring import place
 from annotation.views.access import study_page
+from scoring.analysis.readings import Reading
+from scoring.analysis.report_cards import duels
 from scoring.models import FailedSentence
-from scoring.readings import Reading
-from scoring.report_cards import duels
 from scoring.results import cases, evidence
 from scoring.results.caching import remembered
 from scoring.results.preferences import TIE
@@ -85,7 +85,7 @@ def disagreement_list(request: HttpRequest, study: Study) -> HttpResponse:
 def two_judges(request: HttpRequest, study: Study) -> HttpResponse:
     given = _given(request, "judge", "against", "marked")
     names = [given["judge"], given["against"]]
-    both = [r for r in shown_readings(study, given, with_types=False) if r.who.rater in names or r.who.is_person]
+    both = [r for r in shown_readings(study, given, with_types=False) if r.rater.name in names or r.rater.is_person]
     sides = []
     for parameter, (judge, other) in zip(("first", "second"), (names, names[::-1]), strict=True):
         found = evidence.only_found_by(both, judge, other, marked=bool(given["marked"]))
@@ -151,7 +151,7 @@ def _marks_for_script(summary: Summary, readings: list[Reading], annotations: li
         for annotation in annotations
         if annotation.spans
     ]
-    raters = [{"name": r.who.rater, "flagged": sorted(r.flagged), "failed": sorted(r.failed)} for r in readings]
+    raters = [{"name": r.rater.name, "flagged": sorted(r.flagged), "failed": sorted(r.failed)} for r in readings]
     return {"sentences": summary.sentences, "raters": raters, "notes": notes}
 
 

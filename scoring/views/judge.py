@@ -14,17 +14,16 @@ from annotation.models.tasks import task_counts
 from annotation.studies import parts
 from annotation.studies.forms import SplitForm
 from annotation.views.access import study_page
-from scoring.analysis import system_score
-from scoring.forms import JudgeForm, StudyForJudgingForm, ThresholdForm, settings_of
+from scoring.analysis.readings import group, load_readings, system_score
 from scoring.judge import managing, starting
 from scoring.judge.calibration import calibrate
 from scoring.judge.definition import built_in_template
 from scoring.judge.followers import at_threshold
+from scoring.judge.forms import JudgeForm, StudyForJudgingForm, ThresholdForm, settings_of
 from scoring.judge.kinds import KINDS
 from scoring.judge.trial import try_judge
 from scoring.models import Judge
-from scoring.readings import group, load_readings
-from scoring.results.evidence import judged_text
+from scoring.results.trial import judged_text
 from summarization.common.access import RESEARCH, allow
 from summarization.common.web import posted, query, refusals_as_messages, refusals_on
 from summarization.models import Provider, System

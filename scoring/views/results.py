@@ -4,7 +4,7 @@ from django.utils import translation
 from django.utils.http import content_disposition_header
 
 from annotation.models import Annotation, Study
-from scoring.measures import measure
+from scoring.analysis.measures import measure
 from scoring.results import across, agreement, error_types, planning, precision, preferences, systems, texts
 from scoring.results.caching import remembered
 from scoring.results.figure import Figure

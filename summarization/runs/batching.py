@@ -31,7 +31,7 @@ from summarization.llm.messages import (
 from summarization.models import Batch, Call, Run
 from summarization.runs import leases
 from summarization.runs.batch_ledger import Wanted, calls_in, close_batch, drop_batch, open_batch
-from summarization.runs.engine import Execution, Watcher
+from summarization.runs.execution import Execution, Watcher
 from summarization.runs.jobs import Save, Unit
 from summarization.runs.ledger import BookLedger, forget_dead_ends
 

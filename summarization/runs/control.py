@@ -89,10 +89,10 @@ def cancel_run(run: Run) -> None:
     )
     own.filter(status=Run.Status.WAITING).update(heartbeat=None)
     if own.filter(batching__isnull=True).exists():
-        put_down(run)
+        stop_run(run)
 
 
-def put_down(run: Run) -> None:
+def stop_run(run: Run) -> None:
     """No worker takes it up. A batch that is out goes on at the provider, for the run to collect when it resumes."""
     Run.objects.filter(pk=run.pk, status__in=Run.ACTIVE).update(status=Run.Status.CANCELLED, seconds_left=None)
 

@@ -42,7 +42,7 @@ def claim(run_id: int, *, take_over: bool = False) -> Run | None:
 
 
 def _write_off_reserved(runs: QuerySet[Run]) -> None:
-    """Calls were out when the run was put down or killed. They stay in what it has spent, as a row of the ledger."""
+    """Calls were out when the run was interrupted or killed. They stay in what it has spent, as a row of the ledger."""
     for run in runs.exclude(reserved=0):
         if run.reserved > ROUNDING:
             details = {"model": run.endpoint["model"], "outcome": "error", "cost": run.reserved}
@@ -88,7 +88,7 @@ def renew(run: Run, *, limit: int, in_flight: int, pause: float, **progress: Any
 def release(run: Run, status: str, **outcome: Any) -> None:
     with holding(run) as mine:
         mine.filter(status=Run.Status.RUNNING).update(status=status)
-        if status == Run.Status.RUNNING:  # put down, not ended: the next worker to look takes it at once
+        if status == Run.Status.RUNNING:  # interrupted, not ended: the next worker to look takes it at once
             outcome["heartbeat"] = None
         _write_off_reserved(mine)
         mine.update(lease="", slots=0, seconds_left=None, **outcome)

@@ -3,8 +3,6 @@ from functools import lru_cache
 from summarization.errors import Refused
 from summarization.text.translation import gettext as _
 
-_NAMES = {"cs": "Czech", "de": "German", "es": "Spanish", "fr": "French", "ja": "Japanese", "ko": "Korean"}
-
 
 def known_tag(language: str) -> str:
     """Empty if it is no code. A book's file may name its language in any way at all."""
@@ -27,8 +25,9 @@ def language_tag(code: str) -> str:
 
 
 def english_name(tag: str) -> str:
-    """For a prompt. Empty for English, which prompts take for granted."""
-    code = tag.partition("-")[0]
-    if code in ("", "en"):
+    """For a prompt or the report. Empty for English, which they take for granted."""
+    if tag.partition("-")[0] in ("", "en"):
         return ""
-    return _NAMES.get(code, f"the language whose BCP 47 code is {tag}")
+    import langcodes
+
+    return langcodes.get(tag).display_name("en")

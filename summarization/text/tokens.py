@@ -1,21 +1,27 @@
 """Counting tokens, with `cl100k_base` where its file can be had and by a cautious estimate where not."""
 
+import hashlib
 import logging
 import math
 import os
-import shutil
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 from typing import TYPE_CHECKING, Protocol
 
 if TYPE_CHECKING:
     from tiktoken import Encoding
 
 ENCODING = "cl100k_base"
-CACHE_FILE = "9b5ad71b2ce5302211f9c61530b329a4922fc6a4"  # tiktoken names it by the hash of its address
+ADDRESS = f"https://openaipublic.blob.core.windows.net/encodings/{ENCODING}.tiktoken"
+CACHE_FILE = hashlib.sha1(ADDRESS.encode()).hexdigest()  # as tiktoken names it
+CACHE_VARIABLE = "TIKTOKEN_CACHE_DIR"
 DOWNLOAD_SECONDS = 6
 
+_environment_lock = threading.Lock()
 logger = logging.getLogger(__name__)
 
 
@@ -66,33 +72,57 @@ class CautiousTokenizer:
 
 
 @cache
-def load_tokenizer(cache_folder: Path, user_folder: Path | None = None) -> Tokenizer:
-    cache_folder.mkdir(parents=True, exist_ok=True)
-    if user_folder and not (cache_folder / CACHE_FILE).exists():
-        for name in (CACHE_FILE, f"{ENCODING}.tiktoken"):
-            if (user_folder / name).is_file():
-                shutil.copyfile(user_folder / name, cache_folder / CACHE_FILE)
-    os.environ["TIKTOKEN_CACHE_DIR"] = str(cache_folder)
-    loaded: list[Tokenizer] = []
+def load_tokenizer(home: Path, given_folder: Path | None = None) -> Tokenizer:
+    """Its file is kept where the user's `TIKTOKEN_CACHE_DIR` says, and otherwise in the data folder."""
+    import tiktoken
 
-    def load() -> None:
-        import tiktoken
-
-        try:
-            loaded.append(Tiktoken(tiktoken.get_encoding(ENCODING)))
-        except (OSError, ValueError) as error:
-            logger.debug("The tokenizer did not load: %s", error)
-
-    # tiktoken downloads with no timeout, so only a file that is already here is waited for without one.
-    patience = None if (cache_folder / CACHE_FILE).exists() else DOWNLOAD_SECONDS
-    thread = threading.Thread(target=load, daemon=True)
-    thread.start()
-    thread.join(patience)
-    if loaded:
-        return loaded[0]
+    try:
+        with _environment_lock, _as_cache(_folder_with_the_file(home, given_folder)):
+            return Tiktoken(tiktoken.get_encoding(ENCODING))
+    except (OSError, ValueError) as error:
+        logger.debug("The tokenizer did not load: %s", error)
     logger.warning(
         "The tokenizer file could not be had, so token counts are a cautious estimate. "
         "For exact ones, set PLOTHOLE_TOKENIZER_DIR to a folder that holds %s.tiktoken.",
         ENCODING,
     )
     return CautiousTokenizer()
+
+
+def _folder_with_the_file(home: Path, given_folder: Path | None) -> Path:
+    folders = [Path(folder) for folder in (os.environ.get(CACHE_VARIABLE), home / "tokenizer") if folder]
+    for folder in folders:
+        if (folder / CACHE_FILE).exists():
+            return folder
+    content = _fetch(given_folder)
+    folders[0].mkdir(parents=True, exist_ok=True)
+    with NamedTemporaryFile(dir=folders[0], delete=False) as file:  # so that no other process reads half of it
+        file.write(content)
+    Path(file.name).replace(folders[0] / CACHE_FILE)
+    return folders[0]
+
+
+def _fetch(given_folder: Path | None) -> bytes:
+    for name in (CACHE_FILE, f"{ENCODING}.tiktoken"):
+        if given_folder and (given_folder / name).is_file():
+            return (given_folder / name).read_bytes()
+    import requests
+
+    # tiktoken would download it too, but with no timeout, and a closed network may never answer.
+    response = requests.get(ADDRESS, timeout=DOWNLOAD_SECONDS)
+    response.raise_for_status()
+    return response.content
+
+
+@contextmanager
+def _as_cache(folder: Path) -> Iterator[None]:
+    """tiktoken takes its folder from the environment alone, which is left as it was found."""
+    before = os.environ.get(CACHE_VARIABLE)
+    os.environ[CACHE_VARIABLE] = str(folder)
+    try:
+        yield
+    finally:
+        if before is None:
+            del os.environ[CACHE_VARIABLE]
+        else:
+            os.environ[CACHE_VARIABLE] = before

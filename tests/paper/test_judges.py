@@ -11,9 +11,9 @@ from plothole.exchange.imports.batch import Batch
 from plothole.exchange.imports.loading import load
 from plothole.exchange.imports.release import read_release
 from plothole.exchange.imports.verdicts import VerdictOptions, import_verdicts
+from scoring.analysis.readings import load_readings
+from scoring.analysis.report_cards import duels, report_cards
 from scoring.judge.calibration import calibrate
-from scoring.readings import load_readings
-from scoring.report_cards import duels, report_cards
 from tests.builders import import_files, make_study, rows_of, signed_in
 from tests.scoring.test_results import figures
 

@@ -15,8 +15,8 @@ from annotation.models import Study
 from annotation.planning.reviewing import ComparisonDesign, ValidationDesign
 from annotation.studies.parts import BookChoice
 from annotation.studies.setup import draft_study
-from plothole.exchange.exports.report.content import report_of
 from plothole.exchange.exports.table import TABLES
+from scoring.report.content import report_of
 from scoring.views.results import PAGES
 from summarization.library import add_book
 from summarization.models import Provider

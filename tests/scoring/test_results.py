@@ -5,7 +5,7 @@ import pytest
 from lxml import etree
 
 from annotation.models import Annotation
-from scoring.stats.intervals import Estimate
+from scoring.stats.estimate import Estimate
 from scoring.views.results import PAGES
 from tests.builders import Desk, annotate, assign, import_files, make_study, note, read_csv, rows_of, signed_in
 

@@ -9,7 +9,8 @@ from scipy import stats
 from sklearn import metrics
 
 from scoring.stats.agreement import Overlap, alpha, character_overlap, spearman
-from scoring.stats.intervals import Estimate, mean_of, percent_of, prediction_powered
+from scoring.stats.estimate import Estimate
+from scoring.stats.intervals import mean_of, percent_of, prediction_powered
 from scoring.stats.trigrams import novel_share, repeated_share, trigrams
 
 pytestmark = pytest.mark.once

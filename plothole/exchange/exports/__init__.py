@@ -12,10 +12,12 @@ from annotation.protocols.files import write_protocol
 from annotation.studies.setup import protocol_today
 from plothole.exchange.exports.authors import SHAPES, write_authors_format
 from plothole.exchange.exports.bundle import write_bundle
-from plothole.exchange.exports.report import report_text
 from plothole.exchange.exports.selection import Selection, write_table
 from plothole.exchange.exports.table import TABLES
+from scoring.report.content import report_of
+from scoring.report.writing import WRITERS as REPORT_WRITERS
 from summarization.common.access import Person
+from summarization.common.database import snapshot
 from summarization.errors import Refused
 
 BUNDLE = "all"
@@ -37,8 +39,7 @@ def export(out: IO[bytes], name: str, kind: str, selection: Selection, actor: Pe
     if name == BUNDLE:
         write_bundle(out, selection)
     elif name == REPORT:
-        with translation.override("en"):
-            out.write(report_text(extension_of(name, kind), selection).encode())
+        out.write(_report(extension_of(name, kind), selection).encode())
     elif name == PROTOCOL:
         assert selection.study is not None
         with translation.override("en"):
@@ -72,3 +73,11 @@ def export_whole(name: str, kind: str, selection: Selection, actor: Person | Non
 def is_for_admins(name: str, selection: Selection) -> bool:
     """Real names and people's hours are."""
     return selection.names or (name in TABLES and TABLES[name].admins_only)
+
+
+def _report(kind: str, selection: Selection) -> str:
+    assert selection.study is not None
+    if selection.filters:
+        raise Refused("The report covers all systems and raters. It can be kept to some books.")
+    with translation.override("en"), snapshot():
+        return REPORT_WRITERS[kind](report_of(selection.study, selection.books))

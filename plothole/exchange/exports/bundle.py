@@ -14,12 +14,12 @@ from annotation.models import Study
 from annotation.protocols.files import write_protocol
 from annotation.studies.parts import BookChoice
 from annotation.studies.setup import protocol_today
-from plothole.exchange.exports.report.content import report_of
-from plothole.exchange.exports.report.writing import WRITERS as REPORT_WRITERS
 from plothole.exchange.exports.selection import Selection, columns_of, write_table
 from plothole.exchange.exports.table import TABLES
-from scoring.measures import measure
+from scoring.analysis.measures import measure
 from scoring.models import Judge
+from scoring.report.content import report_of
+from scoring.report.writing import WRITERS as REPORT_WRITERS
 from summarization.common.database import snapshot
 from summarization.errors import Refused
 

@@ -9,9 +9,9 @@ from annotation.assignment.annotators import progress_of
 from annotation.models import Label, Preference, Rater, Study, Task, Validation
 from annotation.protocols.base import REMARKS
 from plothole.exchange.exports.table import BOOK, CREDIT, RATER, SYSTEM, Row, iso, table
+from scoring.analysis.readings import load_readings
 from scoring.judge.verdicts import load_judgements
 from scoring.models import FailedSentence, Grader
-from scoring.readings import load_readings
 from summarization.common.database import in_batches
 
 _ABOUT_TASK = ("summary__book__key", "summary__system__name", "rater__source", "rater__name")
@@ -61,8 +61,8 @@ def annotations(study: Study) -> Iterator[Row]:
         for pk, error_type in sorted(labels.values_list("annotation", "error_type")):
             types[pk].append(names[error_type])
         for pk, task, public_id, status, severity, *content in batch:
-            submitted_at, who = about[task]
-            yield public_id, *who, *content, types[pk], status == "counted", status, submitted_at, severity
+            submitted_at, rater = about[task]
+            yield public_id, *rater, *content, types[pk], status == "counted", status, submitted_at, severity
 
 
 @table(
@@ -105,8 +105,8 @@ def readings(study: Study) -> Iterator[Row]:
     for task, sentence in sorted(FailedSentence.objects.filter(task__study=study).values_list("task", "sentence")):
         failed[task].append(sentence + 1)
     rows = study.tasks.readings().values_list(*_ABOUT_TASK, "pk", "active_seconds", "submitted_at", "source_shown")
-    for *who, pk, seconds, submitted_at, source_shown in sorted(rows):
-        yield *who, failed[pk], seconds, iso(submitted_at), source_shown
+    for *rater, pk, seconds, submitted_at, source_shown in sorted(rows):
+        yield *rater, failed[pk], seconds, iso(submitted_at), source_shown
 
 
 @table(
@@ -128,11 +128,11 @@ def readings(study: Study) -> Iterator[Row]:
 def sentences(study: Study) -> Iterator[Row]:
     for batch in in_batches(list(study.summaries.order_by("pk").values_list("pk", flat=True)), 200):
         texts = dict(study.summaries.filter(pk__in=batch).values_list("pk", "text"))
-        for reading in sorted(load_readings(study, summary__in=batch), key=lambda r: (r.summary, r.who)):
+        for reading in sorted(load_readings(study, summary__in=batch), key=lambda r: (r.summary, r.rater)):
             for index, (start, end) in enumerate(reading.sentences):
                 text = texts[reading.summary][start:end]
                 said = reading.verdict(index), reading.probability(index)
-                yield reading.book, reading.system, index + 1, start, end, text, *reading.who, *said
+                yield reading.book, reading.system, index + 1, start, end, text, *reading.rater, *said
 
 
 @table(

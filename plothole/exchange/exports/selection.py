@@ -12,7 +12,7 @@ from annotation.studies.parts import BookChoice
 from plothole.exchange.exports import labels, library, statistics, studies  # noqa: F401 (they register their tables)
 from plothole.exchange.exports.formats import WRITERS
 from plothole.exchange.exports.table import CREDIT, TABLES, Row, Table
-from scoring.measures import measure
+from scoring.analysis.measures import measure
 from summarization.common.database import snapshot
 from summarization.errors import Refused
 from summarization.models import BookText, System

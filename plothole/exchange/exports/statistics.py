@@ -7,11 +7,14 @@ from django.utils.translation import gettext_noop
 from annotation.models import Rater, Study
 from annotation.studies.parts import books_by_part
 from plothole.exchange.exports.table import CREDIT, GROUP, INTERVAL, SYSTEM, Row, table
-from scoring import analysis
-from scoring.differences import preference_differences, score_differences
-from scoring.readings import PEOPLE, group, in_books, load_readings
-from scoring.report_cards import ReportCard, report_cards
-from scoring.stats.intervals import Estimate
+from scoring.analysis.agreement import between_people_by_system, judges_against_people, rater_pairs
+from scoring.analysis.differences import preference_differences, score_differences
+from scoring.analysis.error_types import ErrorCounts
+from scoring.analysis.precision import load_validations, precision
+from scoring.analysis.preferences import load_choices
+from scoring.analysis.readings import PEOPLE, group, group_by, in_books, load_readings, system_score
+from scoring.analysis.report_cards import ReportCard, report_cards
+from scoring.stats.estimate import Estimate
 from scoring.stats.score import RULES
 
 
@@ -32,13 +35,13 @@ from scoring.stats.score import RULES
 )
 def scores(study: Study, books: list[str] | None = None) -> Iterator[Row]:
     readings = load_readings(study, **in_books(books))
-    everything = analysis.split_by(readings, lambda reading: [(reading.system, reading.who)])
+    everything = group_by(readings, lambda reading: (reading.system, reading.rater))
     groups = group(readings, each_person=True)
     # A judge that failed on every sentence has a row too, with no score.
     for key in [*groups, *(key for key in everything if key not in groups)]:
         failed = sum(len(reading.failed) for reading in everything.get(key, ()))
         for rule in RULES:
-            score = analysis.system_score(groups.get(key, []), rule)
+            score = system_score(groups.get(key, []), rule)
             yield key[0], *key[1], rule, score.n, score.value, score.low, score.high, failed
 
 
@@ -58,10 +61,11 @@ def scores(study: Study, books: list[str] | None = None) -> Iterator[Row]:
 )
 def error_types(study: Study, books: list[str] | None = None) -> Iterator[Row]:
     names = list(study.error_types.values_list("name", flat=True))
-    for (system, who), readings in group(load_readings(study, **in_books(books)), each_person=True).items():
-        counts, sentences = analysis.count_types(readings)
+    for (system, rater), readings in group(load_readings(study, **in_books(books)), each_person=True).items():
+        counts = ErrorCounts(readings)
         for name in names:
-            yield system, *who, name, counts[name], sentences, 100 * counts[name] / sentences
+            count = counts.by_type[name]
+            yield system, *rater, name, count, counts.sentences, counts.per_100_sentences(count)
 
 
 @table(
@@ -77,14 +81,12 @@ def error_types(study: Study, books: list[str] | None = None) -> Iterator[Row]:
     pools_people=True,
     sums_books=True,
 )
-def precision(study: Study, books: list[str] | None = None) -> Iterator[Row]:
-    groups = analysis.split_by(
-        analysis.load_validations(study, **in_books(books, "task__summary__")),
-        lambda validation: {validation.group, validation.who},
-    )
-    for who in sorted(groups, key=lambda who: (who != PEOPLE, who)):
-        upheld, strict = analysis.precision(groups[who]), analysis.precision(groups[who], strict=True)
-        yield *who, len(groups[who]), upheld.value, strict.value, upheld.low, upheld.high
+def precision_table(study: Study, books: list[str] | None = None) -> Iterator[Row]:
+    validations = load_validations(study, **in_books(books, "task__summary__"))
+    groups = group_by(validations, lambda one: one.rater) | group_by(validations, lambda one: one.group)
+    for rater in sorted(groups, key=lambda rater: (rater != PEOPLE, rater)):
+        upheld, strict = precision(groups[rater]), precision(groups[rater], strict=True)
+        yield *rater, len(groups[rater]), upheld.value, strict.value, upheld.low, upheld.high
 
 
 @table(
@@ -113,13 +115,14 @@ def precision(study: Study, books: list[str] | None = None) -> Iterator[Row]:
 )
 def agreement(study: Study, books: list[str] | None = None) -> Iterator[Row]:
     readings = load_readings(study, **in_books(books))
-    judges = analysis.judges_against_people(group(readings))
-    pairs = {(system, PEOPLE, who): found for (system, who), found in judges.items()} | analysis.rater_pairs(readings)
+    judges = judges_against_people(group(readings))
+    pairs = {(system, PEOPLE, rater): found for (system, rater), found in judges.items()} | rater_pairs(readings)
     for (system, first, second), found in pairs.items():
         overlap = found.overlap()
-        measures = overlap.kappa, overlap.precision, overlap.recall, found.spearman()
-        intervals = *found.kappa_estimate()[1:3], *found.spearman_estimate()[1:3]
-        yield system, first.rater, second.rater, len(found.summary_scores()), overlap.total, *measures, *intervals
+        kappa, rho = found.kappa(), found.spearman()
+        measures = kappa.value, overlap.precision, overlap.recall, rho.value
+        intervals = kappa.low, kappa.high, rho.low, rho.high
+        yield system, first.name, second.name, len(found.summary_scores()), overlap.total, *measures, *intervals
 
 
 @table(
@@ -135,12 +138,10 @@ def agreement(study: Study, books: list[str] | None = None) -> Iterator[Row]:
     | {"span_f1": "F1 on the characters that two people marked, in percent."},
     sums_books=True,
 )
-def between_people(study: Study, books: list[str] | None = None) -> Iterator[Row]:
+def between_people_table(study: Study, books: list[str] | None = None) -> Iterator[Row]:
     readings = load_readings(study, with_types=False, **in_books(books))
-    for system, own in {"": readings, **analysis.split_by(readings, lambda reading: [reading.system])}.items():
-        if (found := analysis.between_people(own)).summaries:
-            interval = analysis.alpha_between_people(own)[1:3]
-            yield system, found.summaries, found.sentences, found.alpha, *interval, found.span_f1
+    for system, (summaries, sentences, alpha, span_f1) in between_people_by_system(readings).items():
+        yield system, summaries, sentences, alpha.value, alpha.low, alpha.high, span_f1
 
 
 @table(
@@ -163,8 +164,8 @@ def between_people(study: Study, books: list[str] | None = None) -> Iterator[Row
 )
 def differences(study: Study, books: list[str] | None = None) -> Iterator[Row]:
     groups = group(load_readings(study, with_types=False, **in_books(books)))
-    preferences = preference_differences(analysis.load_choices(study, **in_books(books, "task__summary__")))
-    families = [(who.rater, tests) for who, tests in score_differences(groups).items()]
+    preferences = preference_differences(load_choices(study, **in_books(books, "task__summary__")))
+    families = [(rater.name, tests) for rater, tests in score_differences(groups).items()]
     families += [(f"preference:{criterion}", tests) for criterion, tests in preferences.items()]
     for rater, tests in families:
         for test in tests:
@@ -213,7 +214,7 @@ def judges(study: Study, books: list[str] | None = None) -> Iterator[Row]:
         cards += [(part, card) for card in report_cards([r for r in readings if r.book in in_part])]
     cards += [("agreed", card) for card in report_cards(readings, Rater.Source.AGREED) if card.summaries]
     for part, card in sorted(cards, key=lambda row: row[1].judge):
-        yield card.judge.rater, part, *_card_cells(card)
+        yield card.judge.name, part, *_card_cells(card)
 
 
 def _card_cells(card: ReportCard) -> Row:

@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 from annotation.models import Validation
 from plothole.exchange.imports import batch as b
 from plothole.exchange.imports.batch import need, texts
+from scoring.analysis.readings import RaterKey
 from summarization.errors import Refused
 from summarization.library import clean_name
 
@@ -54,7 +55,7 @@ class AuthorsFile:
                     self.batch.summaries.append(b.SummaryRecord(where, self._summary_key(book), steps[-1]["text"]))
 
     def read_judge(self, rater: str, missing_books: str, never_read: frozenset[str] = frozenset()) -> None:
-        rater_key = b.RaterKey("judge", clean_name(rater, "judge run"))
+        rater_key = RaterKey("judge", clean_name(rater, "judge run"))
         listed, lists_clean_sentences = set(), False
         for book, value in self.content.items():
             with self._at(book) as where:
@@ -82,7 +83,7 @@ class AuthorsFile:
             self.batch.clean_rests.append(b.CleanRest(self.name, system, rater_key, listed, missing_books, never_read))
 
     def read_human(self, rater: str) -> None:
-        rater_key = b.RaterKey("human", clean_name(rater, "rater"))
+        rater_key = RaterKey("human", clean_name(rater, "rater"))
         for book, value in self.content.items():
             with self._at(book) as where:
                 summary_key = self._with_summary(where, book, value)
@@ -98,9 +99,9 @@ class AuthorsFile:
                 summary_key = self._with_summary(where, book, value)
                 for item in need(value.get("annotations"), list, "“annotations”"):
                     rater_key = (
-                        b.RaterKey("human", annotator)
+                        RaterKey("human", annotator)
                         if need(item, dict, _("A validation")).get("source") == "human"
-                        else b.RaterKey("judge", judge)
+                        else RaterKey("judge", judge)
                     )
                     verdict = _VERDICTS.get(need(item.get("agreement"), str, "“agreement”").lower().replace("’", "'"))
                     if verdict is None:
@@ -123,7 +124,7 @@ class AuthorsFile:
         return self._summary_key(book)
 
 
-def _annotation(where: str, summary_key: b.SummaryKey, rater_key: b.RaterKey, item: Any) -> b.AnnotationRecord:
+def _annotation(where: str, summary_key: b.SummaryKey, rater_key: RaterKey, item: Any) -> b.AnnotationRecord:
     is_pair = "span_a" in need(item, dict, _("An annotation"))
     prefix = "shared_" if is_pair else ""
     quotes = [b.Quote(need(item.get(key), str, f"“{key}”")) for key in (("span_a", "span_b") if is_pair else ("span",))]

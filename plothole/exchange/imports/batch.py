@@ -12,6 +12,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
 from annotation.protocols.base import Protocol
+from scoring.analysis.readings import RaterKey
 from scoring.judge.marks import JudgeMark
 from summarization.errors import Refused
 from summarization.library import clean_name
@@ -54,11 +55,6 @@ class SummaryKey(NamedTuple):
     @classmethod
     def named(cls, book: str, system: str) -> "SummaryKey":
         return cls(clean_name(book, "book"), clean_name(system, "system"))
-
-
-class RaterKey(NamedTuple):
-    source: str
-    name: str
 
 
 class Quote(NamedTuple):

@@ -10,6 +10,7 @@ from django.utils.translation import ngettext
 from plothole.exchange.imports import batch as b
 from plothole.exchange.imports.batch import need, texts
 from plothole.exchange.imports.label_studio_spans import annotations_in
+from scoring.analysis.readings import RaterKey
 from summarization.errors import Refused
 from summarization.library import clean_name
 from summarization.text.cleaning import storable
@@ -57,7 +58,7 @@ def read_export(batch: b.Batch, name: str, tasks: list[Any], options: b.ImportOp
             others = [key[:40] for key in data if key not in (*_TAKEN, field)]
             remarks.update(_("the task’s “{key}” is not taken").format(key=key) for key in others)
             for rater, found in passes.items():
-                rater_key, seconds = b.RaterKey("human", rater), found.get("lead_time")
+                rater_key, seconds = RaterKey("human", rater), found.get("lead_time")
                 seconds = round(seconds) if isinstance(seconds, int | float) and 0 < seconds < 1e7 else 0
                 batch.readings.append(b.ReadingRecord(where, summary_key, rater_key, active_seconds=seconds))
                 for parts in annotations_in(found["result"], data, field, remarks):

@@ -11,6 +11,7 @@ from plothole.exchange.imports.annotations import Annotations
 from plothole.exchange.imports.marks import store_marks
 from plothole.exchange.imports.sources import store_evidence
 from plothole.exchange.imports.tasks import EXCLUSIONS, Tasks
+from scoring.analysis.readings import RaterKey
 from scoring.models import FailedSentence
 from summarization.errors import Refused
 from summarization.models import Summary
@@ -109,7 +110,7 @@ def _store_left_out(batch: b.Batch, tasks: Tasks) -> None:
             summaries = [tasks.summary(b.SummaryKey(record.book, system)) for system in record.systems]
             task, is_news = tasks.get(
                 record.kind,
-                b.RaterKey("human", record.rater),
+                RaterKey("human", record.rater),
                 *(summary.pk for summary in summaries if summary),
                 submitted_at=record.submitted_at,
                 exclusion=EXCLUSIONS[record.status],
@@ -163,7 +164,7 @@ def _store_validations(batch: b.Batch, annotations: Annotations) -> None:
     new = []
     for record, annotation in _validated(batch, annotations):
         with batch.at(record.where):
-            rater_key = b.RaterKey("human", record.validator)
+            rater_key = RaterKey("human", record.validator)
             validator = tasks.rater(rater_key).pk
             if annotation.task.rater_id == validator and annotation.standing != Annotation.Standing.DECOY:
                 problem = _("{validator} wrote this annotation, and nobody validates their own.")
@@ -241,7 +242,7 @@ def _store_comparisons(batch: b.Batch, tasks: Tasks, added: Counter[str]) -> Non
                 raise Refused(_("“{value}” is not a known criterion.").format(value=min(unknown_criteria)[:40]))
             if left == right:
                 raise Refused(_("Both sides are the same summary."))
-            rater_key, exclusion = b.RaterKey("human", record.rater), EXCLUSIONS.get(record.status, "")
+            rater_key, exclusion = RaterKey("human", record.rater), EXCLUSIONS.get(record.status, "")
             task, _is_news = tasks.get(Task.Kind.COMPARE, rater_key, left.pk, right.pk, exclusion=exclusion)
             task.remarks = {key: normalize(text) for key, text in record.remarks.items()} | task.remarks
             if task.pk and record.remarks:

@@ -13,6 +13,7 @@ from plothole.exchange.imports import batch as b
 from plothole.exchange.imports import cells
 from plothole.exchange.imports.sheets import Record, Records
 from plothole.exchange.imports.tasks import EXCLUSIONS
+from scoring.analysis.readings import RaterKey
 from scoring.judge.marks import JudgeMark
 from summarization.errors import Refused
 from summarization.library import clean_name
@@ -220,7 +221,7 @@ def _mark(batch: b.Batch, where: str, row: Record, options: b.ImportOptions) -> 
     if not spans or probability is None:
         raise Refused(_("A mark needs its start, end and probability."))
     mark = JudgeMark(spans, normalize(cells.text(row, "question")), cells.items(row, "types"), probability)
-    rater = b.RaterKey("judge", _rater_key(row, options).name)
+    rater = RaterKey("judge", _rater_key(row, options).name)
     batch.marks.append(
         b.MarkRecord(where, _summary_key(row, options), rater, mark, cells.probability(row, "threshold"))
     )
@@ -249,6 +250,6 @@ def _summary_key(row: Record, options: b.ImportOptions) -> b.SummaryKey:
     return b.SummaryKey.named(cells.text(row, "book"), system)
 
 
-def _rater_key(row: Record, options: b.ImportOptions) -> b.RaterKey:
+def _rater_key(row: Record, options: b.ImportOptions) -> RaterKey:
     name = cells.text(row, "rater").strip() or options.rater
-    return b.RaterKey(cells.choice(row, "source", Rater.Source.values, "human"), clean_name(name, "rater"))
+    return RaterKey(cells.choice(row, "source", Rater.Source.values, "human"), clean_name(name, "rater"))

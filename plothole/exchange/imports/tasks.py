@@ -7,7 +7,8 @@ from django.utils.translation import gettext as _
 
 from annotation import lifecycle
 from annotation.models import EVERYONE, Rater, Study, Task
-from plothole.exchange.imports.batch import Batch, RaterKey, SummaryKey
+from plothole.exchange.imports.batch import Batch, SummaryKey
+from scoring.analysis.readings import RaterKey
 from summarization.errors import Refused
 from summarization.models import Summary
 

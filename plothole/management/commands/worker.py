@@ -5,8 +5,8 @@ from typing import Any
 
 from plothole.management import base
 from plothole.management.running import stop_on_signals
-from summarization.runs.engine import shutting_down
-from summarization.runs.worker import work_until_told_to_stop
+from summarization.runs.execution import shutting_down
+from summarization.worker import work_until_told_to_stop
 
 
 class Command(base.Command):

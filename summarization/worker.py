@@ -8,7 +8,7 @@ from django.db import Error, connection, transaction
 from django_tasks_db.management.commands.db_worker import Worker
 from django_tasks_db.models import DBTaskResult
 
-from summarization.runs.engine import shutting_down
+from summarization.runs.execution import shutting_down
 from summarization.runs.leases import abandoned
 from summarization.tasks import enqueue_abandoned
 

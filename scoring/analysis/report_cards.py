@@ -8,12 +8,13 @@ from itertools import combinations
 from typing import NamedTuple
 
 from annotation.models import Rater
-from scoring.analysis import Comparison, paired_difference, split_by
-from scoring.readings import Reading, Who
-from scoring.stats import resampling
+from scoring.analysis.agreement import Comparison, votes
+from scoring.analysis.differences import paired_difference
+from scoring.analysis.readings import RaterKey, Reading, group_by
+from scoring.stats import agreement
 from scoring.stats.agreement import Overlap
-from scoring.stats.intervals import Estimate, percent_of
-from scoring.stats.resampling import over_books
+from scoring.stats.estimate import Estimate
+from scoring.stats.intervals import percent_of
 
 CHANCE_KAPPA = 0.05  # below this a judge is of no use, however narrow its interval
 MOST_WRONG_GAPS = 0.25  # among many pairs of systems, a few come out wrong by chance
@@ -82,7 +83,7 @@ class Bin(NamedTuple):
 
 @dataclass(frozen=True)
 class ReportCard:
-    judge: Who
+    judge: RaterKey
     summaries: int
     overlap: Overlap  # people first
     kappa: Estimate
@@ -134,8 +135,8 @@ class ReportCard:
 class Duel(NamedTuple):
     """Two judges' kappas against people, on the sentences that all three read."""
 
-    first: Who
-    second: Who
+    first: RaterKey
+    second: RaterKey
     sentences: int
     first_kappa: float | None
     second_kappa: float | None
@@ -147,7 +148,7 @@ class Duel(NamedTuple):
 def report_cards(readings: list[Reading], reference: str = Rater.Source.HUMAN) -> list[ReportCard]:
     """`reference` is the source of the readings that judges are held against."""
     people, judges = _sides(readings, reference)
-    return [_card(who, Comparison.of(people, judged)) for who, judged in judges.items()]
+    return [_card(rater, Comparison.of(people, judged)) for rater, judged in judges.items()]
 
 
 def duels(readings: list[Reading]) -> list[Duel]:
@@ -163,10 +164,11 @@ def duels(readings: list[Reading]) -> list[Duel]:
 
 def _sides(
     readings: list[Reading], reference: str = Rater.Source.HUMAN
-) -> tuple[list[Reading], dict[Who, list[Reading]]]:
-    people = [reading for reading in readings if reading.who.source == reference]
-    judges = split_by(readings, lambda reading: [reading.who] if reading.who.is_judge else [])
-    return people, {who: [reading for reading in judges[who] if reading.judged] for who in sorted(judges)}
+) -> tuple[list[Reading], dict[RaterKey, list[Reading]]]:
+    people = [reading for reading in readings if reading.rater.source == reference]
+    by_rater = group_by(readings, lambda reading: reading.rater)
+    judges = sorted(rater for rater in by_rater if rater.is_judge)
+    return people, {rater: [reading for reading in by_rater[rater] if reading.judged] for rater in judges}
 
 
 def _shared(readings: list[Reading], others: list[Reading]) -> list[Reading]:
@@ -176,29 +178,17 @@ def _shared(readings: list[Reading], others: list[Reading]) -> list[Reading]:
     return [reading for reading in cut if reading.judged]
 
 
-def _by_book(comparison: Comparison) -> list[Comparison]:
-    books = split_by(comparison.pairs, lambda pair: [pair[0].book])
-    return [Comparison(books[book]) for book in sorted(books)]
-
-
-def _counts(comparison: Comparison) -> list[Overlap]:
-    return [book.overlap() for book in _by_book(comparison)]
-
-
-def _card(who: Who, comparison: Comparison) -> ReportCard:
-    books, counts = _by_book(comparison), _counts(comparison)
-    graded = _graded_sentences(books)
-    auc = None
-    if graded:
-        auc = over_books(graded[-1][0] + 1, resampling.auc_of(*zip(*graded, strict=True)))
+def _card(rater: RaterKey, comparison: Comparison) -> ReportCard:
+    counts = comparison.overlaps_by_book()
+    graded = _graded_sentences(comparison.by_book())
     return ReportCard(
-        judge=who,
+        judge=rater,
         summaries=len(comparison.summary_scores()),
         overlap=comparison.overlap(),
-        kappa=over_books(len(books), resampling.kappa_of(counts)),
-        excess=over_books(len(books), resampling.excess_of(counts)),
-        spearman=comparison.spearman_estimate(),
-        auc=auc,
+        kappa=agreement.kappa(counts),
+        excess=agreement.excess(counts),
+        spearman=comparison.spearman(),
+        auc=agreement.auc(graded) if graded else None,
         reliability=_reliability(graded),
         gaps=_gaps(comparison),
         among_people=_among_people(comparison),
@@ -217,10 +207,10 @@ def _graded_sentences(books: list[Comparison]) -> list[tuple[int, float, bool]]:
 
 
 def _reliability(graded: list[tuple[int, float, bool]]) -> list[Bin]:
-    bins = split_by(graded, lambda row: [bisect_right(BIN_EDGES[:-1], row[1])])
+    bins = group_by(graded, lambda row: bisect_right(BIN_EDGES[:-1], row[1]))
     found = []
     for place, rows in sorted(bins.items()):
-        books = split_by(rows, lambda row: [row[0]]).values()
+        books = group_by(rows, lambda row: row[0]).values()
         marked = percent_of([sum(row[2] for row in book) for book in books], [len(book) for book in books])
         mean = sum(row[1] for row in rows) / len(rows)
         found.append(Bin(BIN_EDGES[place - 1], BIN_EDGES[place], len(rows), mean, marked))
@@ -248,33 +238,24 @@ def _gaps(comparison: Comparison) -> list[Gap]:
 
 
 def _among_people(comparison: Comparison) -> AmongPeople | None:
-    by_summary = split_by(comparison.pairs, lambda pair: [pair[0].summary])
-    several = Comparison([pair for pairs in by_summary.values() if len(pairs) > 1 for pair in pairs])
-    if not several.pairs:
+    shared = [pairs for pairs in comparison.by_summary() if len(pairs) > 1]
+    if not shared:
         return None
-    with_judge = _counts(several)
-    with_each_other = [_between_people(book) for book in _by_book(several)]
-    books = len(with_judge)
+    several = Comparison([pair for pairs in shared for pair in pairs])
+    with_each_other = []
+    for book in several.by_book():
+        book_votes = []
+        for pairs in book.by_summary():
+            people, judge = [person for person, _judge in pairs], pairs[0][1]
+            book_votes += votes(people, without=judge.failed)
+        with_each_other.append(agreement.coincidences(book_votes))
+    with_judge = several.overlaps_by_book()
     return AmongPeople(
-        summaries=len(several.summary_scores()),
-        people=over_books(books, resampling.kappa_of(with_each_other)),
-        judge=over_books(books, resampling.kappa_of(with_judge)),
-        difference=over_books(books, resampling.kappa_difference(with_judge, with_each_other)),
+        summaries=len(shared),
+        people=agreement.kappa(with_each_other),
+        judge=agreement.kappa(with_judge),
+        difference=agreement.kappa_difference(with_judge, with_each_other),
     )
-
-
-def _between_people(book: Comparison) -> list[float]:
-    """Each person against the mean of the others, so that a reading weighs the same as against the judge."""
-    both = only_one = neither = 0.0
-    for pairs in split_by(book.pairs, lambda pair: [pair[0].summary]).values():
-        people, judge = len(pairs), pairs[0][1]
-        for index in set(range(len(judge.sentences))) - judge.failed:
-            flags = sum(index in person.flagged for person, _ in pairs)
-            clean = people - flags
-            both += flags * (flags - 1) / (people - 1)
-            only_one += flags * clean / (people - 1)
-            neither += clean * (clean - 1) / (people - 1)
-    return [both, only_one, only_one, neither]
 
 
 def _duel(first: Comparison, second: Comparison) -> Duel:
@@ -283,14 +264,13 @@ def _duel(first: Comparison, second: Comparison) -> Duel:
         marked = person.flagged - one.failed
         only_first += len((marked & one.flagged) - other.flagged)
         only_second += len((marked & other.flagged) - one.flagged)
-    counts = _counts(first)
     return Duel(
-        first=first.pairs[0][1].who,
-        second=second.pairs[0][1].who,
+        first=first.pairs[0][1].rater,
+        second=second.pairs[0][1].rater,
         sentences=first.overlap().total,
         first_kappa=first.overlap().kappa,
         second_kappa=second.overlap().kappa,
-        difference=over_books(len(counts), resampling.kappa_difference(counts, _counts(second))),
+        difference=agreement.kappa_difference(first.overlaps_by_book(), second.overlaps_by_book()),
         only_first_found=only_first,
         only_second_found=only_second,
     )

@@ -12,7 +12,7 @@ from scoring.judge.kinds import KINDS, RECOMMENDED_MODE
 from scoring.judge.managing import runs_of
 from scoring.judge.marks import DEFAULT_THRESHOLD
 from scoring.judge.starting import Order
-from scoring.models import Judge, mode_choices
+from scoring.models import Judge
 from summarization.forms import batch_api_field, budget_field, effort_field
 from summarization.models import Provider, System
 
@@ -35,7 +35,7 @@ class SystemsField(forms.ModelMultipleChoiceField):
 class JudgeForm(StudyForm, BookChoiceForm):
     systems = SystemsField(None, label=_("Systems"), widget=forms.CheckboxSelectMultiple)
     provider = forms.ModelChoiceField(Provider.objects.all(), label=_("Model"), empty_label=None)
-    mode = forms.ChoiceField(label=_("Mode"), choices=mode_choices, initial=RECOMMENDED_MODE, widget=forms.RadioSelect)
+    mode = forms.ChoiceField(label=_("Mode"), initial=RECOMMENDED_MODE, widget=forms.RadioSelect)
     threshold = threshold_field(
         format_lazy(
             _("For the graded mode; {default} if empty. You can try others later, at no cost."),
@@ -73,8 +73,7 @@ class JudgeForm(StudyForm, BookChoiceForm):
     def choices(self) -> dict[str, Any]:
         held = frozenset(self.study.systems.values_list("pk", flat=True))
         self.fields["systems"].held = held  # type: ignore[attr-defined]
-        labels = dict(mode_choices())
-        modes = [(mode, labels[mode]) for mode in modes_for(self.study)]
+        modes = [(mode, gettext(KINDS[mode].LABEL)) for mode in modes_for(self.study)]
         self.fields["mode"].choices = modes  # type: ignore[attr-defined]
         if not self.study.protocol.is_coherence:
             self.fields["study_examples"].widget = forms.HiddenInput()

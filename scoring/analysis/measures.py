@@ -2,7 +2,10 @@
 
 from django.db.models import Q, QuerySet
 
+from scoring.analysis.readings import group_by
 from scoring.models import TextMeasure
+from scoring.stats.estimate import Estimate
+from scoring.stats.intervals import mean_of
 from scoring.stats.trigrams import Trigram, novel_share, repeated_share, trigrams
 from summarization.common.database import in_batches
 from summarization.library import get_tokenizer
@@ -39,3 +42,14 @@ def measure(summaries: QuerySet[Summary]) -> None:
         TextMeasure.objects.bulk_create(
             measures, update_conflicts=True, unique_fields=["summary"], update_fields=fields
         )
+
+
+def means_by_system(summaries: QuerySet[Summary], field: str) -> dict[str, tuple[Estimate, int]]:
+    """Over the summaries that have the field, with how many summaries the system has."""
+    rows = sorted(summaries.values_list("system__name", "book__key", field))
+    means = {}
+    for system, own in group_by(rows, lambda row: row[0]).items():
+        values = [value for _system, _book, value in own if value is not None]
+        if values:
+            means[system] = mean_of(values), len(own)
+    return means

@@ -6,26 +6,29 @@ from dataclasses import replace
 
 from django.db.models import Q, Sum
 from django.utils import translation
+from inflection import pluralize
 
 from annotation.models import Annotation, Consent, Study, Task, Worker
 from annotation.protocols import in_readers_language
 from annotation.protocols.base import Words
 from annotation.studies.parts import BookChoice
-from plothole.exchange.exports.report.writing import Block, Heading, Verbatim
-from scoring import analysis
-from scoring.differences import score_differences
+from scoring.analysis.agreement import between_people
+from scoring.analysis.precision import precision
+from scoring.analysis.readings import PEOPLE, Groups, RaterKey, Reading, group, raters_in
+from scoring.analysis.report_cards import ReportCard, report_cards
 from scoring.models import Judge
-from scoring.readings import PEOPLE, Groups, Reading, Who, group
-from scoring.report_cards import ReportCard, report_cards
-from scoring.results import judges, precision, preferences
+from scoring.report.writing import Block, Heading, Verbatim
+from scoring.results import judges, preferences
 from scoring.results.figure import Column, Figure, Row
+from scoring.results.precision import figures as precision_figures
 from scoring.results.ranking import ranking
+from scoring.results.raters import label_of
 from scoring.results.scope import chosen_books, shown_readings, shown_validations
 from scoring.results.systems import on_retrieval
 from summarization.common.database import in_batches
 from summarization.models import Run
 from summarization.text.languages import english_name
-from summarization.text.plurals import counted
+from summarization.text.plurals import quantity
 
 RATERS_A_TABLE = 3  # more do not fit a page
 _CHECKLIST = {
@@ -72,20 +75,22 @@ def _known_answers(study: Study) -> Iterator[tuple[str, str]]:
         rate = f"The rate was {study.currency}{study.pay_rate} for {study.get_pay_unit_display()}."
         yield "payment", f"{rate} {blank('why that is adequate where annotators live')}"
     if workers := Worker.objects.filter(crowd__study=study).count():
-        came = f"By an open link came {counted(workers, 'worker')}."
+        came = f"By an open link came {quantity(workers, 'worker')}."
         yield "recruitment", f"{came} {blank('where the link was posted, and how any others were recruited')}"
         others = blank("whether the other annotators did") if study.team.exists() else ""
         yield "consent", f"Each worker agreed to a consent text, which is in the appendix. {others}"
 
 
 def _design(study: Study, readings: list[Reading], books: BookChoice) -> Iterator[str]:
-    summaries, systems, keys = ({getattr(r, name) for r in readings} for name in ("summary", "system", "book"))
+    summaries = {reading.summary for reading in readings}
+    systems = {reading.system for reading in readings}
+    keys = {reading.book for reading in readings}
     protocol = study.protocol
-    texts = counted(len(summaries), protocol.words.text.lower())
-    sources = counted(len(keys), protocol.words.source.lower())
+    texts = quantity(len(summaries), protocol.words.text.lower())
+    sources = quantity(len(keys), protocol.words.source.lower())
     method = ", which follows BooookScore" if protocol.is_coherence else ", which extends a method for summaries"
     yield (
-        f"We evaluated {texts} of {sources} by {counted(len(systems), 'system')} with Plothole{method} "
+        f"We evaluated {texts} of {sources} by {quantity(len(systems), 'system')} with Plothole{method} "
         "(Chang et al., 2024)."
     )
     if language := english_name(study.language):
@@ -95,9 +100,10 @@ def _design(study: Study, readings: list[Reading], books: BookChoice) -> Iterato
     if protocol.severities:
         yield f"Each mark had a severity: {' or '.join(protocol.severities)}."
     if books:
-        yield f"This is a selection of the study’s books{f', from its {books.part} part' if books.part else ''}."
-    yield f"Raters marked spans, each with any of {counted(study.error_types.count(), 'error type')}."
-    units = counted(2, protocol.words.source.lower()).removeprefix("2 ")
+        part = f", from its {books.part} part" if books.part else ""
+        yield f"This is a selection of the study’s books{part}."
+    yield f"Raters marked spans, each with any of {quantity(study.error_types.count(), 'error type')}."
+    units = pluralize(protocol.words.source.lower())
     yield (
         "A score is the percentage of a text’s sentences that no mark touches, averaged over the texts. Intervals "
         f"are 95% bootstrap intervals over {units}. Systems are compared by paired t-tests over them, with Holm’s "
@@ -108,39 +114,38 @@ def _design(study: Study, readings: list[Reading], books: BookChoice) -> Iterato
 
 
 def _people(study: Study, readings: list[Reading], scope: dict[str, str]) -> Iterator[str]:
-    own = [reading for reading in readings if reading.who.is_person]
+    own = [reading for reading in readings if reading.rater.is_person]
     if not own:
         yield "No person’s annotations are included."
         return
     text = study.protocol.words.text.lower()
-    names = {reading.who.rater for reading in own}
-    raters = counted(len(names), "annotator")
+    names = {reading.rater.name for reading in own}
+    raters = quantity(len(names), "annotator")
     if study.raters.filter(name__in=names, user=None).exists():  # one imported name can stand for a whole team
-        raters = f"{blank('how many people')} annotators, recorded under {counted(len(names), 'name')},"
+        raters = f"{blank('how many people')} annotators, recorded under {quantity(len(names), 'name')},"
     per_summary = Counter(reading.summary for reading in own)
-    times = " to ".join(map(str, sorted({min(per_summary.values()), max(per_summary.values())})))
-    yield (
-        f"In all, {raters} made {counted(sum(len(reading.marks) for reading in own), 'annotation')} on "
-        f"{counted(len(per_summary), text)}, with {times} {'reader' if times == '1' else 'readers'} for each."
-    )
+    fewest, most = min(per_summary.values()), max(per_summary.values())
+    readers = quantity(most, "reader") if fewest == most else f"{fewest} to {most} readers"
+    annotations = quantity(sum(len(reading.marks) for reading in own), "annotation")
+    yield f"In all, {raters} made {annotations} on {quantity(len(per_summary), text)}, with {readers} for each."
     if Task.Kind.ANNOTATE in study.pooled_kinds:
         yield f"Work was drawn from a pool, in a seeded random order. {study.get_grouping_display()}."
     elif study.designs.filter(kind=Task.Kind.ANNOTATE).exists():
         yield f"Work was assigned by a seeded plan, in random order. {study.get_grouping_display()}."
-    if shared := analysis.between_people(own).summaries:
-        alpha = analysis.alpha_between_people(own).describe(2)
-        yield f"On the {counted(shared, text)} that several read, Krippendorff’s alpha per sentence was {alpha}."
+    shared, _sentences, alpha, _span_f1 = between_people(own)
+    if shared:
+        texts = quantity(shared, text)
+        yield f"On the {texts} that several read, Krippendorff’s alpha per sentence was {alpha.describe(2)}."
     else:
         yield f"No {text} was read by two people, so agreement between annotators was not measured."
     if verdicts := [verdict for verdict in shown_validations(study, scope) if verdict.group == PEOPLE]:
-        upheld = analysis.precision(verdicts).describe()
-        yield f"Validators gave {counted(len(verdicts), 'verdict')} on their annotations, and upheld {upheld} percent."
+        upheld = precision(verdicts).describe()
+        yield f"Validators gave {quantity(len(verdicts), 'verdict')} on their annotations, and upheld {upheld} percent."
 
 
 def _exclusions(study: Study, readings: list[Reading], scope: dict[str, str]) -> Iterator[str]:
     tasks = study.tasks.work().filter(**chosen_books(study, scope))
     annotations = study.annotations.filter(task__in=tasks)
-    submitted = tasks.done()
     failed = study.raters.filter(qualification="failed")
     left_out = {
         ("book", "taken out of the study"): study.books_left_out.count(),
@@ -155,15 +160,15 @@ def _exclusions(study: Study, readings: list[Reading], scope: dict[str, str]) ->
         ("practice task", "for training"): study.tasks.filter(purpose=Task.Purpose.PRACTICE).count(),
         ("decoy", "in validation"): annotations.filter(standing=Annotation.Standing.DECOY).count(),
     }
-    found = [f"{counted(count, noun)} {why}" for (noun, why), count in left_out.items() if count]
+    found = [f"{quantity(count, noun)} {why}" for (noun, why), count in left_out.items() if count]
     yield f"Left out are: {'; '.join(found)}." if found else "The study records no exclusions."
-    if reasons := sorted(set(submitted.exclude(exclusion_reason="").values_list("exclusion_reason", flat=True))):
+    if reasons := sorted(set(tasks.done().exclude(exclusion_reason="").values_list("exclusion_reason", flat=True))):
         yield f"The admin’s reasons were: {'; '.join(f'“{reason}”' for reason in reasons)}."
 
 
 def _judges(study: Study, readings: list[Reading]) -> Iterator[str]:
-    by_name = {card.judge.rater: card for card in report_cards(readings) if card.summaries}
-    for rater in study.judges.filter(name__in={reading.who.rater for reading in readings}):
+    by_name = {card.judge.name: card for card in report_cards(readings) if card.summaries}
+    for rater in study.judges.filter(name__in={reading.rater.name for reading in readings}):
         grader = getattr(rater, "grader", None)
         if judge := Judge.objects.filter(rater=rater).first():
             temperature = "the provider’s default" if judge.temperature is None else judge.temperature
@@ -189,20 +194,20 @@ def _judges(study: Study, readings: list[Reading]) -> Iterator[str]:
 
 
 def _on_sources(study: Study, judge: str, readings: list[Reading]) -> list[str]:
-    own = [reading for reading in readings if reading.who.rater == judge]
+    own = [reading for reading in readings if reading.rater.name == judge]
     if not any(reading.source_shown for reading in own):
         return []
     given = study.annotations.in_results().filter(task__rater__name=judge).values_list("evidence", flat=True)
     found = [passage["start"] is not None for passages in given for passage in passages]
     checked = (
-        f"Over the whole study, {sum(found):,} of the {counted(len(found), 'quote')} that it gave were in the source."
+        f"Over the whole study, {sum(found):,} of the {quantity(len(found), 'quote')} that it gave were in the source."
     )
     return [*(on_retrieval(own) or ["It saw each source whole."]), checked]
 
 
 def _against_people(card: ReportCard, words: Words) -> Iterator[str]:
     yield (
-        f"On the {counted(card.summaries, words.text.lower())} that people read too, it flagged "
+        f"On the {quantity(card.summaries, words.text.lower())} that people read too, it flagged "
         f"{card.flagged:.1f}% of the sentences and people {card.people_flagged:.1f}%. Their kappa per sentence was "
         f"{card.kappa.describe(2)}, and Spearman’s rho between their scores {card.spearman.describe(2)}."
     )
@@ -211,7 +216,7 @@ def _against_people(card: ReportCard, words: Words) -> Iterator[str]:
         yield f"It agreed with people on {found} of {len(card.tested_gaps)} clear differences between systems."
     for gap in (card.wrong_gaps or card.tested_gaps)[:1]:
         yield (
-            f"On the {counted(gap.people.n, words.source.lower())} that both read, people put {gap.ahead} "
+            f"On the {quantity(gap.people.n, words.source.lower())} that both read, people put {gap.ahead} "
             f"{gap.people.describe()} points above {gap.behind}, and the judge {gap.judge.describe()}."
         )
 
@@ -234,24 +239,23 @@ def _costs(study: Study, readings: list[Reading]) -> Iterator[str]:
 
 def _tables(study: Study, readings: list[Reading], scope: dict[str, str], cards: Figure) -> list[Figure]:
     groups = group(readings)
-    differences = score_differences(groups)
     tables = []
-    for raters in in_batches(differences, RATERS_A_TABLE):
+    for raters in in_batches(raters_in(groups), RATERS_A_TABLE):
         own = {key: found for key, found in groups.items() if key[1] in raters}
-        tables += [ranking(study, own, differences), _counts(own, raters)]
+        tables += [ranking(study, own), _counts(own, raters)]
     return [
         *tables,
         replace(cards, title="Judges against people", reading="With 95% intervals over books."),
-        precision.figures(study, scope)[0],
+        precision_figures(study, scope)[0],
         preferences.figures(study, scope)[1],
     ]
 
 
-def _counts(groups: Groups, raters: list[Who]) -> Figure:
-    columns: list[Column | str] = ["System", *(who.label for who in raters)]
+def _counts(groups: Groups, raters: list[RaterKey]) -> Figure:
+    columns: list[Column | str] = ["System", *(label_of(rater) for rater in raters)]
     figure = Figure("Summaries read", "How many each score is the mean of.", columns, "", slug="summaries-read")
     for system in dict.fromkeys(system for system, _ in groups):
-        read = (len({reading.summary for reading in groups.get((system, who), [])}) for who in raters)
+        read = (len({reading.summary for reading in groups.get((system, rater), [])}) for rater in raters)
         figure.rows.append(Row([system, *(count or "" for count in read)]))
     return figure
 
@@ -271,7 +275,7 @@ def _appendix(study: Study, readings: list[Reading]) -> Iterator[Block]:
     for consent in Consent.objects.filter(crowd__study=study, workers__isnull=False).distinct().order_by("version"):
         yield Heading(f"Appendix: consent text, version {consent.version}")
         yield Verbatim(consent.text)
-    for judge in Judge.objects.filter(rater__study=study, rater__name__in={reading.who.rater for reading in readings}):
+    for judge in Judge.objects.filter(rater__study=study, rater__name__in={reading.rater.name for reading in readings}):
         yield Heading(f"Appendix: the prompt of {judge}")
         yield Verbatim(judge.template)
 

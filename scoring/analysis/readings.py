@@ -1,31 +1,22 @@
 """Each rater's submitted pass over each summary, reduced to what the statistics need."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
-from django.utils.translation import pgettext
-
-from annotation.models import AGREED, EVERYONE, Annotation, Label, Rater, Study
-from scoring.judge.marks import verdict_of
+from annotation.models import EVERYONE, Annotation, Label, Rater, Study
 from scoring.models import FailedSentence, Grading
-from scoring.stats.score import summary_score
+from scoring.stats.estimate import Estimate
+from scoring.stats.intervals import mean_of
+from scoring.stats.score import summary_score, verdict_of
 from summarization.common.database import snapshot
 from summarization.text.sentences import Span, sentences_marked
 
 
-class Who(NamedTuple):
+class RaterKey(NamedTuple):
     source: str
-    rater: str
-
-    @property
-    def label(self) -> str:
-        if self == PEOPLE:
-            return pgettext("rater", "People")
-        if self == (Rater.Source.AGREED, AGREED):
-            return pgettext("rater", "agreed")
-        return self.rater
+    name: str
 
     @property
     def is_judge(self) -> bool:
@@ -37,7 +28,7 @@ class Who(NamedTuple):
         return self.source == Rater.Source.HUMAN
 
 
-PEOPLE = Who(Rater.Source.HUMAN.value, EVERYONE)
+PEOPLE = RaterKey(Rater.Source.HUMAN.value, EVERYONE)
 
 
 class Mark(NamedTuple):
@@ -49,7 +40,7 @@ class Mark(NamedTuple):
 
 @dataclass
 class Reading:
-    who: Who
+    rater: RaterKey
     summary: int
     book: str
     system: str
@@ -66,13 +57,20 @@ class Reading:
         """Failed sentences are neither clean nor confusing, so they leave the count."""
         return len(self.sentences) - len(self.failed)
 
+    @property
+    def spans(self) -> list[Span]:
+        return [span for mark in self.marks for span in mark.spans]
+
     def score(self, rule: str = "sentences") -> float:
         unplaced = sum(not mark.spans for mark in self.marks)
         return summary_score(
             rule, sentences=self.judged, flagged=len(self.flagged), annotations=len(self.marks), unplaced=unplaced
         )
 
-    def flagged_as(self, error_type: str) -> set[int]:
+    def flagged_as(self, error_type: str | None) -> set[int]:
+        """With no type, all that are flagged."""
+        if not error_type:
+            return self.flagged
         return {index for mark in self.marks if error_type in mark.types for index in mark.sentences}
 
     def verdict(self, index: int) -> str:
@@ -82,7 +80,16 @@ class Reading:
         return self.probabilities[index] if self.probabilities else None
 
 
-Groups = dict[tuple[str, Who], list[Reading]]
+Key = TypeVar("Key", bound=Hashable)
+Item = TypeVar("Item")
+Groups = dict[tuple[str, RaterKey], list[Reading]]
+
+
+def group_by(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
+    found = defaultdict(list)
+    for item in items:
+        found[key(item)].append(item)
+    return dict(found)
 
 
 def in_books(keys: Sequence[str] | None, path: str = "summary__") -> dict[str, Any]:
@@ -94,7 +101,7 @@ def in_books(keys: Sequence[str] | None, path: str = "summary__") -> dict[str, A
 def load_readings(study: Study, *, with_types: bool = True, **filters: object) -> list[Reading]:
     """In order of system, book and rater. `filters` narrow the tasks."""
     tasks = study.tasks.readings().filter(**filters)
-    raters = {pk: Who(source, name) for pk, source, name in study.raters.values_list("pk", "source", "name")}
+    raters = {pk: RaterKey(source, name) for pk, source, name in study.raters.values_list("pk", "source", "name")}
     summaries = study.summaries.filter(pk__in=tasks.values("summary"))
     about = {
         row[0]: row for row in summaries.values_list("pk", "book__key", "system__name", "system__method", "sentences")
@@ -123,7 +130,7 @@ def load_readings(study: Study, *, with_types: bool = True, **filters: object) -
         readings[task].flagged.discard(sentence)
     for task, probabilities in Grading.objects.filter(task__in=tasks).values_list("task", "probabilities"):
         readings[task].probabilities = probabilities
-    return sorted(readings.values(), key=lambda reading: (reading.system, reading.book, reading.who))
+    return sorted(readings.values(), key=lambda reading: (reading.system, reading.book, reading.rater))
 
 
 def group(readings: list[Reading], *, each_person: bool = False) -> Groups:
@@ -131,10 +138,10 @@ def group(readings: list[Reading], *, each_person: bool = False) -> Groups:
     groups: Groups = defaultdict(list)
     for reading in readings:
         if reading.judged:
-            if reading.who.is_person:
+            if reading.rater.is_person:
                 groups[reading.system, PEOPLE].append(reading)
-            if each_person or not reading.who.is_person:
-                groups[reading.system, reading.who].append(reading)
+            if each_person or not reading.rater.is_person:
+                groups[reading.system, reading.rater].append(reading)
     return {key: groups[key] for key in sorted(groups, key=lambda key: (key[0], key[1] != PEOPLE, key[1]))}
 
 
@@ -144,3 +151,12 @@ def scores_by_book(readings: list[Reading], rule: str = "sentences") -> dict[str
     for reading in readings:
         scores[reading.book].append(reading.score(rule))
     return {book: sum(values) / len(values) for book, values in scores.items()}
+
+
+def system_score(readings: list[Reading], rule: str = "sentences") -> Estimate:
+    return mean_of(list(scores_by_book(readings, rule).values()))
+
+
+def raters_in(groups: Groups) -> list[RaterKey]:
+    """All people together come first."""
+    return sorted({rater for _system, rater in groups}, key=lambda rater: (rater != PEOPLE, rater))

@@ -1,0 +1,1 @@
+"""A study's numbers, with no wording. Pages, exports and the report all take them from here."""

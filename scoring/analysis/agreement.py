@@ -1,0 +1,142 @@
+"""How far raters agree: a judge with people, any two raters, and people among themselves."""
+
+from collections import Counter, defaultdict
+from collections.abc import Container, Iterable
+from dataclasses import dataclass, field
+from itertools import combinations
+from typing import NamedTuple
+
+from scoring.analysis.readings import PEOPLE, Groups, RaterKey, Reading, group_by
+from scoring.stats import agreement
+from scoring.stats.agreement import Overlap
+from scoring.stats.estimate import Estimate
+
+
+class SummaryScores(NamedTuple):
+    reading: Reading  # the second rater's
+    first: float  # the mean, where the first side is several people
+    second: float
+
+
+@dataclass
+class Comparison:
+    """Two raters on the summaries that both read. Against people, each person's reading is one pair."""
+
+    pairs: list[tuple[Reading, Reading]] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, firsts: list[Reading], seconds: list[Reading]) -> "Comparison":
+        by_summary = {reading.summary: reading for reading in seconds}
+        return cls([(first, by_summary[first.summary]) for first in firsts if first.summary in by_summary])
+
+    def by_book(self) -> list["Comparison"]:
+        books = group_by(self.pairs, lambda pair: pair[0].book)
+        return [Comparison(books[book]) for book in sorted(books)]
+
+    def by_summary(self) -> list[list[tuple[Reading, Reading]]]:
+        return list(group_by(self.pairs, lambda pair: pair[0].summary).values())
+
+    def overlap(self, error_type: str | None = None) -> Overlap:
+        overlaps = []
+        for first, second in self.pairs:
+            failed = first.failed | second.failed
+            by_first = first.flagged_as(error_type) - failed
+            by_second = second.flagged_as(error_type) - failed
+            overlaps.append(Overlap.of(by_first, by_second, len(first.sentences) - len(failed)))
+        return Overlap.pooled(overlaps)
+
+    def overlaps_by_book(self, error_type: str | None = None) -> list[Overlap]:
+        return [book.overlap(error_type) for book in self.by_book()]
+
+    def summary_scores(self) -> list[SummaryScores]:
+        scores = []
+        for pairs in self.by_summary():
+            second = pairs[0][1]
+            mean = sum(first.score() for first, _second in pairs) / len(pairs)
+            scores.append(SummaryScores(second, mean, second.score()))
+        return scores
+
+    def kappa(self, error_type: str | None = None) -> Estimate:
+        return agreement.kappa(self.overlaps_by_book(error_type))
+
+    def spearman(self) -> Estimate:
+        return agreement.spearman([(reading.book, first, second) for reading, first, second in self.summary_scores()])
+
+    def disagreements(self, error_type: str | None = None) -> dict[tuple[int, int], set[bool]]:
+        """By summary and sentence, once however many read it: whether it is the second rater who flagged it."""
+        found = defaultdict(set)
+        for first, second in self.pairs:
+            by_second = second.flagged_as(error_type)
+            by_one = first.flagged_as(error_type) ^ by_second
+            for index in by_one - first.failed - second.failed:
+                found[first.summary, index].add(index in by_second)
+        return found
+
+
+class BetweenPeople(NamedTuple):
+    summaries: int
+    sentences: int
+    alpha: Estimate
+    span_f1: float | None
+
+
+def judges_against_people(groups: Groups) -> dict[tuple[str, RaterKey], Comparison]:
+    return {
+        (system, rater): Comparison.of(groups[system, PEOPLE], readings)
+        for (system, rater), readings in groups.items()
+        if rater.is_judge and (system, PEOPLE) in groups
+    }
+
+
+def pool_systems(comparisons: dict[tuple[str, RaterKey], Comparison]) -> dict[RaterKey, Comparison]:
+    pooled: dict[RaterKey, Comparison] = defaultdict(Comparison)
+    for (_system, judge), comparison in comparisons.items():
+        pooled[judge].pairs += comparison.pairs
+    return dict(pooled)
+
+
+def rater_pairs(readings: Iterable[Reading]) -> dict[tuple[str, RaterKey, RaterKey], Comparison]:
+    """By system, every two raters who have a summary in common."""
+    pairs: dict[tuple[str, RaterKey, RaterKey], Comparison] = defaultdict(Comparison)
+    judged = [reading for reading in readings if reading.judged]
+    for shared in group_by(judged, lambda reading: reading.summary).values():
+        for first, second in combinations(shared, 2):
+            pairs[first.system, first.rater, second.rater].pairs.append((first, second))
+    return dict(sorted(pairs.items()))
+
+
+def pairs_of(readings: Iterable[Reading]) -> dict[tuple[RaterKey, RaterKey], Comparison]:
+    """The same, over all systems."""
+    pooled: dict[tuple[RaterKey, RaterKey], Comparison] = defaultdict(Comparison)
+    for (_system, first, second), comparison in rater_pairs(readings).items():
+        pooled[first, second].pairs += comparison.pairs
+    return dict(sorted(pooled.items()))
+
+
+def between_people(readings: list[Reading]) -> BetweenPeople:
+    """On the summaries that several of them read."""
+    by_people = [reading for reading in readings if reading.rater.is_person]
+    shared = [people for people in group_by(by_people, lambda reading: reading.summary).values() if len(people) > 1]
+    by_book: dict[str, list[tuple[int, int]]] = defaultdict(list)
+    overlaps = []
+    for people in shared:
+        by_book[people[0].book] += votes(people)
+        for first, second in combinations(people, 2):
+            overlaps.append(agreement.character_overlap(first.spans, second.spans))
+    alpha = agreement.alpha([agreement.coincidences(by_book[book]) for book in sorted(by_book)])
+    sentences = sum(map(len, by_book.values()))
+    return BetweenPeople(len(shared), sentences, alpha, Overlap.pooled(overlaps).f1)
+
+
+def between_people_by_system(readings: list[Reading]) -> dict[str, BetweenPeople]:
+    """All systems together come first, under the empty name."""
+    groups = {"": readings} | group_by(readings, lambda reading: reading.system)
+    found = {system: between_people(own) for system, own in groups.items()}
+    return {system: figures for system, figures in found.items() if figures.summaries}
+
+
+def votes(people: list[Reading], without: Container[int] = ()) -> list[tuple[int, int]]:
+    """For each sentence of one summary, how many called it clean and how many flagged it."""
+    flags = Counter(index for reading in people for index in reading.flagged)
+    indexes = [index for index in range(len(people[0].sentences)) if index not in without]
+    return [(len(people) - flags[index], flags[index]) for index in indexes]

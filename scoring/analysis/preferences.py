@@ -1,0 +1,57 @@
+"""Which summary people prefer, and whether that follows the scores."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+from annotation.models import Preference, Study
+from scoring.analysis.readings import group_by
+from scoring.stats.agreement import spearman
+from scoring.stats.estimate import Estimate
+from scoring.stats.intervals import percent_of
+
+
+class Choice(NamedTuple):
+    """A preference, with the two systems in order of name, whichever side each was shown on."""
+
+    systems: tuple[str, str]
+    criterion: str
+    book: str
+    winner: str | None
+
+    @property
+    def lean(self) -> int:
+        """1 for the first system, -1 for the second, and 0 for a tie."""
+        return {self.systems[0]: 1, self.systems[1]: -1, None: 0}[self.winner]
+
+
+class AgainstScores(NamedTuple):
+    choices: int  # that are no tie, between summaries whose scores differ
+    for_the_higher: Estimate
+    spearman: Estimate
+
+
+def load_choices(study: Study, **filters: Any) -> Iterator[Choice]:
+    counted = Preference.objects.in_results().filter(task__study=study, **filters)
+    sides = ("task__summary__system__name", "task__other_summary__system__name")
+    rows = counted.values_list("task__summary__book__key", *sides, "criterion", "choice")
+    for book, left, right, criterion, choice in sorted(rows, key=lambda row: row[0]):
+        winner = {"a": left, "b": right}.get(choice)
+        yield Choice((min(left, right), max(left, right)), criterion, book, winner)
+
+
+def share_won(choices: list[Choice], winner: str | None) -> Estimate:
+    return _percent_true((choice.book, choice.winner == winner) for choice in choices)
+
+
+def against_scores(choices: list[Choice], first: dict[str, float], second: dict[str, float]) -> AgainstScores:
+    """`first` and `second` are the two systems' scores, by book."""
+    scored = [choice for choice in choices if choice.book in first and choice.book in second]
+    rows = [(choice.book, choice.lean, first[choice.book] - second[choice.book]) for choice in scored]
+    decided = [(book, lean * gap > 0) for book, lean, gap in rows if lean and gap]
+    return AgainstScores(len(decided), _percent_true(decided), spearman(rows))
+
+
+def _percent_true(flags: Iterable[tuple[str, bool]]) -> Estimate:
+    books = group_by(flags, lambda flag: flag[0]).values()
+    hits = [sum(is_true for _book, is_true in own) for own in books]
+    return percent_of(hits, [len(own) for own in books])

@@ -1,0 +1,29 @@
+"""What an estimator returns, and the levels that all of them use."""
+
+from typing import NamedTuple
+
+from summarization.text.translation import gettext as _
+
+CONFIDENCE = 0.95
+ALPHA = 0.05
+POWER = 0.8
+FEWEST_BOOKS = 5  # for an interval or a test
+
+
+class Estimate(NamedTuple):
+    """None stands for what the data cannot tell."""
+
+    value: float | None = None
+    low: float | None = None
+    high: float | None = None
+    n: int = 0
+
+    @property
+    def is_clear_of_zero(self) -> bool:
+        return self.low is not None and self.high is not None and (self.low > 0 or self.high < 0)
+
+    def describe(self, digits: int = 1) -> str:
+        if self.value is None:
+            return _("undefined")
+        interval = "" if self.low is None else f" [{self.low:z.{digits}f}, {self.high:z.{digits}f}]"
+        return f"{self.value:z.{digits}f}{interval}"
