@@ -8,7 +8,8 @@ from functools import partial
 from annotation.models import Study
 from annotation.studies.setup import create_study, draft_study
 from benchmarks.common import REAL_DATA, RELEASE, allocated_megabytes, report, seconds
-from scoring.judge.definition import JudgeOptions, define_judge
+from scoring.judge.definition import define_judge
+from scoring.judge.prompting import JudgeOptions
 from scoring.judge.running import prepare_judging
 from summarization.library import add_book, get_tokenizer
 from summarization.models import Summary, System

@@ -9,8 +9,9 @@ from django.utils.translation import gettext_lazy as _
 from summarization.common.web import EncodingField, FilesField, LanguageField
 from summarization.llm.endpoint import EFFORT, Endpoint
 from summarization.methods import METHODS, reads_whole_book
+from summarization.methods.recipe import SystemOptions
 from summarization.models import Book, Provider, System, method_choices
-from summarization.systems import SystemOptions, define_system
+from summarization.systems import define_system
 from summarization.text.decoding import MAX_FILE_BYTES, MEGABYTE
 
 MAX_GRID = 48

@@ -1,6 +1,6 @@
 """Defining a system, and holding it to its definition."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict
 
 from django.utils.translation import gettext as _
 from django.utils.translation import pgettext_lazy
@@ -8,9 +8,15 @@ from django.utils.translation import pgettext_lazy
 from summarization.errors import Refused
 from summarization.library import clean_name, get_tokenizer
 from summarization.llm.endpoint import Endpoint
-from summarization.methods import SLOTS, check_prompt, check_recipe, prompts_needed, reads_whole_book
-from summarization.methods.prompts import built_in_prompt, in_language
-from summarization.methods.recipe import Recipe
+from summarization.methods import (
+    SLOTS,
+    check_prompt,
+    check_recipe,
+    new_recipe,
+    options_for,
+)
+from summarization.methods.prompts import built_in_prompt
+from summarization.methods.recipe import Recipe, SystemOptions
 from summarization.models import Prompt, System
 from summarization.text.cleaning import normalize
 from summarization.text.tokens import CautiousTokenizer, Tokenizer
@@ -28,16 +34,6 @@ _SETTING_NAMES = {
     "provider": pgettext_lazy("setting of a system", "provider"),
     "tokenizer": pgettext_lazy("setting of a system", "tokenizer"),
 }
-
-
-@dataclass(frozen=True)
-class SystemOptions:
-    chunk_size: int = 2048
-    summary_tokens: int = 900
-    temperature: float | None = None
-    clean_up: bool = False
-    effort: str = ""
-    language: str = ""
 
 
 def name_of_setting(key: str) -> str:
@@ -71,19 +67,17 @@ def edit_prompt(name: str, template: str) -> None:
 def define_system(name: str, method: str, endpoint: Endpoint, options: SystemOptions) -> System:
     """The system of that name if it has these settings, or a new unsaved one."""
     name = clean_name(name, "system")
-    if reads_whole_book(method):
-        options = replace(options, chunk_size=SystemOptions.chunk_size)  # it has no chunks, so none can differ
+    options = options_for(method, options)
     wanted = asdict(options) | {"context_window": endpoint.context_window, "provider": endpoint.kind}
     # Until a call has been answered there is nothing to be consistent with, so a mistyped model can be put right.
     system = System.objects.filter(name=name).first() or System(name=name)
     if system.pk and (system.summaries.exists() or system.runs.filter(calls__replay_key__isnull=False).exists()):
         _check_unchanged(system, wanted | {"method": method, "model": endpoint.model})
+        check_recipe(method, recipe_of(system))
     else:
-        prompts, needed = current_prompts(), prompts_needed(method, clean_up=options.clean_up)
-        system.method, system.model = method, endpoint.model
-        system.settings = wanted | {"tokenizer": get_tokenizer().name, "measures_length": True}
-        system.prompts = {key: in_language(prompts[key], options.language) for key in needed}
-    check_recipe(method, recipe_of(system))
+        recipe = new_recipe(method, options, endpoint.context_window, get_tokenizer(), current_prompts())
+        system.method, system.model, system.prompts = method, endpoint.model, recipe.prompts
+        system.settings = wanted | {"tokenizer": recipe.tokenizer.name, "measures_length": recipe.measures_length}
     return system
 
 

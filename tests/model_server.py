@@ -46,6 +46,7 @@ class Seen:
     prompt: str
     began: float
     ended: float = 0.0
+    data: bytes = b""  # the body as it was sent
 
 
 def retell(prompt, sentences=3):
@@ -201,6 +202,7 @@ class Handler(BaseHTTPRequestHandler):
             return self.send_from_batch_api(data)
         with server.lock:
             seen = server.receive(api, json.loads(data), {k.lower(): v for k, v in self.headers.items()})
+            seen.data = data
             server.at_once += 1
             server.most_at_once = max(server.most_at_once, server.at_once)
         try:

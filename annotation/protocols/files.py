@@ -1,9 +1,11 @@
 """A protocol as a TOML file, which people edit and share. docs/protocols.md describes it."""
 
+import os
 import re
 import tomllib
 from collections.abc import Collection
 from dataclasses import asdict, fields, replace
+from pathlib import Path
 from typing import Any, TypeVar
 
 import tomli_w
@@ -27,6 +29,16 @@ _MUST_BE = {
     dict: gettext_noop("“{name}” must be a table."),
 }
 T = TypeVar("T")
+
+
+def find_protocol(given: str | os.PathLike[str]) -> Protocol:
+    """By a built-in one's name, or a file's path."""
+    if isinstance(given, str) and given in PROTOCOLS:
+        return PROTOCOLS[given]
+    if not Path(given).is_file():
+        raise Refused(f"“{given}” is no file, and none of {', '.join(PROTOCOLS)}.")
+    with Path(given).open("rb") as file:
+        return read_protocol(file.read(MAX_BYTES + 1))
 
 
 def write_protocol(protocol: Protocol) -> str:

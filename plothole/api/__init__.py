@@ -1,1 +1,1 @@
-"""`plothole.score` and `plothole.summarize`: the app's prompts, retries and figures, without Django."""
+"""`plothole.score` and `plothole.summarize`: the app's own judges and methods, with replies kept in a folder."""

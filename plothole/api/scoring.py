@@ -1,22 +1,22 @@
 import asyncio
+import os
 import warnings
 from collections.abc import Mapping
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from annotation.protocols import coherence
+from annotation.protocols.base import COHERENCE
+from annotation.protocols.files import find_protocol
 from plothole.api.calling import CacheLedger, Folder, Session, build_endpoint, default_tokenizer
 from plothole.api.tables import Score, Tables
-from scoring.judge.asking import MAX_ATTEMPTS, SummaryJudge
-from scoring.judge.kinds import KINDS, RECOMMENDED_MODE, mode_of, threshold_for, wants_schema
+from scoring.judge.asking import MAX_ATTEMPTS, Sentences, SummaryJudge
 from scoring.judge.marks import Judgement
+from scoring.judge.prompting import JudgeOptions, build_prompt, choose_mode
 from scoring.judge.quoting import quoted_in
-from scoring.judge.templates import PromptSettings, TypeText
 from summarization.errors import Refused
 from summarization.llm.caller import Caller
 from summarization.llm.messages import CallFailed, RunStopped
-from summarization.methods.prompts import slots_of
+from summarization.text.cleaning import normalize
 from summarization.text.languages import language_tag
 from summarization.text.sentences import split_sentences
 from summarization.text.summaries import clean_summary
@@ -40,6 +40,8 @@ def score(
     mode: str | None = None,
     cache: Folder | None = None,
     *,
+    protocol: str | os.PathLike[str] = COHERENCE,
+    sources: Mapping[str, str] | None = None,
     threshold: float | None = None,
     prompt: str = "",
     temperature: float | None = None,
@@ -60,16 +62,23 @@ def score(
     prices = {"input_price": input_price, "cached_price": cached_price, "output_price": output_price}
     limits = {"context_window": context_window, "concurrency": concurrency}
     endpoint = build_endpoint(provider, model, base_url, key_variable=key_variable, **limits, **prices)
-    examiner = replace(_examiner(mode, prompt, context_window, temperature), effort=effort)
-    threshold = threshold_for(examiner.mode, threshold)
-    texts = _without_quoted(_cleaned(summaries), prompt)
-    language = language_tag(language)
+    chosen, language = find_protocol(protocol), language_tag(language)
+    options = JudgeOptions(mode or "", prompt, threshold=threshold)
+    judge_prompt = build_prompt(chosen, language, choose_mode(chosen, options), options)
+    judge = SummaryJudge(
+        template=judge_prompt.template,
+        mode=judge_prompt.mode,
+        type_names=[error_type.name for error_type in chosen.types],
+        tokenizer=default_tokenizer(),
+        context_window=context_window,
+        is_custom=judge_prompt.is_custom,
+        temperature=temperature,
+        effort=effort,
+        severities=list(chosen.severities),
+    )
+    texts = _without_quoted(_cleaned(summaries), judge_prompt.written_by_people)
     sentences = {book: split_sentences(text, language) for book, text in texts.items()}
-    for book, text in texts.items():
-        try:
-            examiner.workload(text, sentences[book])
-        except CallFailed as failure:
-            raise Refused(f"“{book}” cannot be judged. {failure} Raise context_window.") from None
+    judges = _judges_for(judge, texts, sentences, sources)
 
     session = Session(endpoint, budget, cache, progress)
     judgements: dict[str, Judgement] = {}
@@ -77,8 +86,8 @@ def score(
 
     async def work_through(caller: Caller, bar: Any) -> None:
         for book in books:
-            judgement = await _judge(examiner, caller, CacheLedger(session, book), texts[book], sentences[book])
-            judgements[book] = judgement.at(threshold)
+            judgement = await _judge(judges[book], caller, CacheLedger(session, book), texts[book], sentences[book])
+            judgements[book] = judgement.at(judge_prompt.threshold)
             bar.update()
 
     async def work(caller: Caller) -> list[BaseException | None]:
@@ -87,33 +96,45 @@ def score(
             return await asyncio.gather(*lanes, return_exceptions=True)
 
     errors = [error for error in session.run(work, timeout) if error]
-    result = Tables(examiner, system, model, language).result(texts, judgements, session.cost)
+    result = Tables(judge, system, model, language).result(texts, judgements, session.cost)
     if errors and isinstance(errors[0], RunStopped):
         raise Unfinished(session.why_stopped(errors[0]), result)
     if errors:
         raise errors[0]
-    if reasons := [reason for judgement in judgements.values() for reason in judgement.failures.values()]:
-        warnings.warn(
-            f"No verdict on {len(reasons):,} of the sentences, which are left out. {reasons[0]}", stacklevel=2
-        )
+    _warn_of_gaps(list(judgements.values()))
     return result
 
 
-def _examiner(mode: str | None, prompt: str, context_window: int, temperature: float | None) -> SummaryJudge:
-    if prompt:
-        mode = mode_of(prompt, mode or "")
-    if "source" in slots_of(prompt):
-        raise Refused("A prompt with {source} needs a study whose protocol shows the source.")
-    mode = mode or RECOMMENDED_MODE
-    if mode not in KINDS:
-        raise Refused(f"The mode must be one of {', '.join(KINDS)}, not “{mode}”.")
-    types = [TypeText(*details) for details in coherence.ERROR_TYPES]
-    template = prompt or KINDS[mode].build_template(
-        PromptSettings(coherence.CONDITIONS, types, (), coherence.GUIDELINES)
-    )
-    names = [error_type.name for error_type in types]
-    structured = wants_schema(mode, is_custom=bool(prompt))
-    return SummaryJudge(template, mode, names, default_tokenizer(), context_window, structured, temperature)
+def _judges_for(
+    judge: SummaryJudge, texts: dict[str, str], sentences: Mapping[str, Sentences], sources: Mapping[str, str] | None
+) -> dict[str, SummaryJudge]:
+    """By book, each with its source if it takes one. It refuses what could not be judged, before any call."""
+    if sources is not None and not judge.needs_source:
+        raise Refused('This protocol’s judge sees no source. Choose one that does, such as protocol="faithfulness".')
+    if sources is not None and not hasattr(sources, "items"):
+        raise Refused('Give the sources as a dictionary, like {"book": "Its text..."}.')
+    by_book = {} if sources is None else {str(book): text for book, text in sources.items()}
+    judges = dict.fromkeys(texts, judge)
+    for book, text in texts.items():
+        if judge.needs_source:
+            source = by_book.get(book)
+            if not isinstance(source, str) or not normalize(source):
+                raise Refused(f"“{book}” has no text to check against. Give it in sources, under the same key.")
+            judges[book] = judge.with_source(normalize(source), text, sentences[book])
+        try:
+            judges[book].workload(text, sentences[book])
+        except CallFailed as failure:
+            raise Refused(f"“{book}” cannot be judged. {failure} Raise context_window.") from None
+    return judges
+
+
+def _warn_of_gaps(judgements: list[Judgement]) -> None:
+    if reasons := [reason for judgement in judgements for reason in judgement.failures.values()]:
+        message = f"No verdict on {len(reasons):,} of the sentences, which are left out. {reasons[0]}"
+        warnings.warn(message, stacklevel=3)
+    if count := sum(judgement.source_shown == "passages" for judgement in judgements):
+        message = f"For {count:,} of the texts the source does not fit context_window, so the judge saw only passages."
+        warnings.warn(f"{message} One that retrieval missed is no proof of an error.", stacklevel=3)
 
 
 def _cleaned(summaries: Mapping[str, str]) -> dict[str, str]:
@@ -140,14 +161,14 @@ def _without_quoted(texts: dict[str, str], prompt: str) -> dict[str, str]:
     return {book: text for book, text in texts.items() if book not in quoted}
 
 
-async def _judge(examiner: SummaryJudge, caller: Caller, ledger: CacheLedger, text: str, sentences: Any) -> Judgement:
+async def _judge(judge: SummaryJudge, caller: Caller, ledger: CacheLedger, text: str, sentences: Any) -> Judgement:
     """As in the app, running it again asks again about what failed, and about nothing else."""
     ask = partial(caller.ask, ledger)
-    judgement = await examiner.judge(text, sentences, ask)
+    judgement = await judge.judge(text, sentences, ask)
     attempts = replayed = 0
     while judgement.failures and not ledger.has_paid and ledger.replayed > replayed:
         attempts += MAX_ATTEMPTS
         replayed = ledger.replayed
-        again = await examiner.judge(text, sentences, ask, sorted(judgement.failures), attempts)
+        again = await judge.judge(text, sentences, ask, sorted(judgement.failures), attempts)
         judgement = Judgement(sentences, judgement.marks + again.marks, again.failures)
     return judgement

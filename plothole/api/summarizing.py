@@ -5,11 +5,17 @@ from plothole.api.calling import CacheLedger, Folder, Session, build_endpoint, d
 from summarization.errors import Refused
 from summarization.llm.caller import Caller
 from summarization.llm.messages import CallFailed, Reply, Request, RunStopped
-from summarization.methods import METHODS, check_fits, check_recipe, estimate_book, prompts_needed, summarize_book
-from summarization.methods.prompts import built_in_prompt
-from summarization.methods.recipe import Recipe
+from summarization.methods import (
+    METHODS,
+    check_fits,
+    estimate_book,
+    new_recipe,
+    summarize_book,
+)
+from summarization.methods.recipe import SystemOptions
 from summarization.methods.writer import Step, flaw_of
 from summarization.text.books.plain import from_plain_text
+from summarization.text.languages import language_tag
 
 
 @dataclass(frozen=True)
@@ -55,10 +61,8 @@ def summarize(
     book = from_plain_text("book", text)
     if not book.text:
         raise Refused("The book is empty.")
-    prompts = {name: built_in_prompt(name) for name in prompts_needed(method, clean_up=clean_up)}
-    settings = context_window, chunk_size, summary_tokens, temperature, clean_up, effort
-    recipe = Recipe(prompts, default_tokenizer(), *settings, measures_length=True)
-    check_recipe(method, recipe)
+    options = SystemOptions(chunk_size, summary_tokens, temperature, clean_up, effort, language_tag(language))
+    recipe = new_recipe(method, options, context_window, default_tokenizer())
     tokens = recipe.tokenizer.count(book.text)
     check_fits(method, recipe, "The book", tokens)
     calls = estimate_book(method, recipe, tokens).calls
@@ -75,7 +79,7 @@ def summarize(
                 bar.update()
                 return reply
 
-            steps = await summarize_book(method, recipe, book.text, language or book.language, ask)
+            steps = await summarize_book(method, recipe, book.text, book.language, ask)
             bar.total = bar.n
             return steps
 

@@ -33,7 +33,7 @@ class Score:
 class Tables:
     """Rows with the columns of the exports that have the same names."""
 
-    examiner: SummaryJudge
+    judge: SummaryJudge
     system: str
     rater: str
     language: str
@@ -55,7 +55,7 @@ class Tables:
         return Score(value, low, high, cost, failed, summaries, sentences, annotations)
 
     def _summary(self, text: str, judgement: Judgement) -> Row:
-        tokenizer = self.examiner.tokenizer
+        tokenizer = self.judge.tokenizer
         judged = len(judgement.sentences) - len(judgement.failures)
         counts = {"sentences": judged, "flagged": len(judgement.flagged), "annotations": len(judgement.annotations)}
         return {
@@ -70,13 +70,14 @@ class Tables:
             "language": self.language,
             "score": summary_score("sentences", **counts) if judged else None,
             "failed_sentences": len(judgement.failures),
+            "source_shown": judgement.source_shown,
         }
 
     def _sentences(self, text: str, judgement: Judgement) -> Iterator[tuple[Row, Row]]:
         flagged, probabilities = judgement.flagged, judgement.probabilities
         for index, (start, end) in enumerate(judgement.sentences):
             place = {"sentence": index + 1, "start": start, "end": end, "text": text[start:end]}
-            probability = probabilities[index] if self.examiner.kind.HAS_PROBABILITIES else None
+            probability = probabilities[index] if self.judge.kind.HAS_PROBABILITIES else None
             verdict = verdict_of(index, flagged, judgement.failures)
             yield place, {"verdict": verdict, "credit": "", "probability": probability}
 
@@ -85,4 +86,5 @@ class Tables:
             row: Row = {"start": None, "end": None, "quote": "", "start_2": None, "end_2": None, "quote_2": ""}
             for suffix, (start, end) in zip(("", "_2"), mark.spans, strict=False):
                 row |= {f"start{suffix}": start, f"end{suffix}": end, f"quote{suffix}": text[start:end]}
-            yield row | {"question": mark.question, "types": list(mark.types), "probability": mark.probability}
+            row |= {"question": mark.question, "types": list(mark.types), "probability": mark.probability}
+            yield row | {"severity": mark.severity, "evidence": list(mark.evidence)}

@@ -1,5 +1,7 @@
 import re
 from collections.abc import Mapping
+from functools import cache
+from importlib.metadata import version
 from typing import Any
 
 from django import template
@@ -75,3 +77,9 @@ def step_name(name: str) -> str:
     if pattern not in _STEP_NAMES:
         return name
     return _(pattern).format(number=number and number[0])
+
+
+@register.simple_tag
+@cache
+def plothole_version() -> str:
+    return version("plothole")

@@ -37,7 +37,7 @@ class SummaryJudge:
     type_names: Sequence[str]
     tokenizer: Tokenizer
     context_window: int
-    structured: bool = True
+    is_custom: bool = False  # a user's template
     temperature: float | None = None
     effort: str = ""
     severities: Sequence[str] = ()
@@ -93,8 +93,7 @@ class SummaryJudge:
             raise CallFailed(message.format(tokens=tokens, window=self.context_window))
         first, last = min(sentences) + 1, max(sentences) + 1
         step = f"sentence {first}" if first == last else f"sentences {first}-{last}"
-        schema = self._schema() if self.structured else None
-        return Request(step, prompt, tokens, cap, shared, attempt, self.temperature, schema, effort=self.effort)
+        return Request(step, prompt, tokens, cap, shared, attempt, self.temperature, self._schema(), effort=self.effort)
 
     def estimate(self, summary: str, sentences: dict[int, str]) -> Workload:
         """Every batch is taken to be the size of the first."""
@@ -128,7 +127,10 @@ class SummaryJudge:
     def _reply_tokens(self) -> int:
         return 2 * REPLY_TOKENS if self.source else REPLY_TOKENS  # with room for evidence
 
-    def _schema(self) -> dict[str, Any]:
+    def _schema(self) -> dict[str, Any] | None:
+        """A user's yes-or-no prompt may ask for the paper's two lines, which a schema would forbid."""
+        if self.is_custom and not self.kind.HAS_PROBABILITIES:
+            return None
         if self.kind is graded:
             return graded.reply_schema(self.type_names, self.severities, evidence=self.source is not None)
         return self.kind.reply_schema(self.type_names)

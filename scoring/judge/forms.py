@@ -7,10 +7,10 @@ from django.utils.translation import gettext_lazy as _
 
 from annotation.studies.forms import BookChoiceForm, StudyForm
 from annotation.studies.parts import BookChoice
-from scoring.judge.definition import MAX_TEMPLATE, JudgeOptions, modes_for
 from scoring.judge.kinds import KINDS, RECOMMENDED_MODE
 from scoring.judge.managing import runs_of
 from scoring.judge.marks import DEFAULT_THRESHOLD
+from scoring.judge.prompting import MAX_TEMPLATE, JudgeOptions, modes_for
 from scoring.judge.starting import Order
 from scoring.models import Judge
 from summarization.forms import batch_api_field, budget_field, effort_field
@@ -73,7 +73,7 @@ class JudgeForm(StudyForm, BookChoiceForm):
     def choices(self) -> dict[str, Any]:
         held = frozenset(self.study.systems.values_list("pk", flat=True))
         self.fields["systems"].held = held  # type: ignore[attr-defined]
-        modes = [(mode, gettext(KINDS[mode].LABEL)) for mode in modes_for(self.study)]
+        modes = [(mode, gettext(KINDS[mode].LABEL)) for mode in modes_for(self.study.protocol)]
         self.fields["mode"].choices = modes  # type: ignore[attr-defined]
         if not self.study.protocol.is_coherence:
             self.fields["study_examples"].widget = forms.HiddenInput()

@@ -36,20 +36,20 @@ class Answer(NamedTuple):
     evidence: tuple[str, ...] = ()
 
 
-def build_template(brief: templates.PromptSettings) -> str:
-    if brief.protocol:
-        return _for_protocol(brief, brief.protocol)
-    examples = brief.worked_examples()
+def build_template(settings: templates.PromptSettings) -> str:
+    if not settings.protocol.is_coherence:
+        return _for_protocol(settings, settings.protocol)
+    examples = settings.worked_examples()
     instructions = templates.prompt_part("graded").format(
-        guidelines=brief.guidelines,
-        conditions="\n".join(f"- {condition}" for condition in brief.conditions),
-        types=brief.listed_types(),
+        guidelines=settings.protocol.guidelines,
+        conditions="\n".join(f"- {condition}" for condition in settings.protocol.conditions),
+        types=settings.listed_types(),
         examples=f"\n{examples}\n" if examples else "",
     )
-    return templates.literal(brief.with_language(instructions)) + "\n\n<summary>\n{numbered_summary}\n</summary>"
+    return templates.literal(settings.with_language(instructions)) + "\n\n<summary>\n{numbered_summary}\n</summary>"
 
 
-def _for_protocol(brief: templates.PromptSettings, protocol: Protocol) -> str:
+def _for_protocol(settings: templates.PromptSettings, protocol: Protocol) -> str:
     levels = "".join(f"\n- {name}: {definition}" for name, definition in protocol.severities.items())
     more_fields = ""
     if protocol.shows_source:
@@ -60,16 +60,16 @@ def _for_protocol(brief: templates.PromptSettings, protocol: Protocol) -> str:
         more_fields += '- "severity": one of the levels above\n'
     instructions = templates.prompt_part("graded_protocol").format(
         judges=protocol.judges,
-        guidelines=brief.guidelines,
+        guidelines=settings.protocol.guidelines,
         conditions_title=protocol.words.conditions,
-        conditions="\n".join(f"- {condition}" for condition in brief.conditions),
-        types=brief.listed_types(),
+        conditions="\n".join(f"- {condition}" for condition in settings.protocol.conditions),
+        types=settings.listed_types(),
         severities=f"\n\nThe levels of severity:{levels}" if levels else "",
         method=templates.prompt_part("with_source" if protocol.shows_source else "without_source"),
         more_fields=more_fields,
     )
     source = "\n\n<source>\n{source}\n</source>" if protocol.shows_source else ""
-    return templates.literal(brief.with_language(instructions)) + source + "\n\n<text>\n{numbered_summary}\n</text>"
+    return templates.literal(settings.with_language(instructions)) + source + "\n\n<text>\n{numbered_summary}\n</text>"
 
 
 def reply_schema(

@@ -20,7 +20,7 @@ class Kind(Protocol):
     BATCH_SIZES: list[int]  # sentences a call: the first that fits the window
     OWN_SLOTS: list[list[str]]  # the sorted slots by which a user's template is known to be of this kind
 
-    def build_template(self, brief: PromptSettings) -> str: ...
+    def build_template(self, settings: PromptSettings) -> str: ...
 
     def reply_schema(self, type_names: Sequence[str]) -> dict[str, Any]: ...
 
@@ -70,8 +70,3 @@ def threshold_for(mode: str, given: float | None) -> float | None:
         message = _("The {mode} mode gives no probabilities, so it takes no threshold. Use the graded mode.")
         raise Refused(message.format(mode=_(mode)))
     return None
-
-
-def wants_schema(mode: str, *, is_custom: bool) -> bool:
-    """A user's yes-or-no prompt may ask for the paper's two lines, which a schema would forbid."""
-    return KINDS[mode].HAS_PROBABILITIES or not is_custom

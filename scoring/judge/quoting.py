@@ -12,7 +12,9 @@ Key = TypeVar("Key", bound=Hashable)
 
 def quoted_in(prompt: str, summaries: Iterable[tuple[Key, str]]) -> set[Key]:
     in_prompt = set(_runs(prompt, step=1))
-    quoted = set()
+    quoted: set[Key] = set()
+    if not in_prompt:
+        return quoted
     for key, text in summaries:
         runs = set(_runs(text, step=RUN))
         if runs and len(runs & in_prompt) >= min(RUNS_NEEDED, len(runs)):

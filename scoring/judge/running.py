@@ -14,7 +14,6 @@ from annotation.models import Task
 from scoring.analysis.readings import load_readings, system_score
 from scoring.judge.asking import MAX_ATTEMPTS, SummaryJudge
 from scoring.judge.definition import Definition, save_judge
-from scoring.judge.kinds import wants_schema
 from scoring.judge.marks import Judgement
 from scoring.judge.verdicts import store_verdicts
 from scoring.models import FailedSentence, Grader, Judge
@@ -38,19 +37,21 @@ def forecast_judging(definition: Definition, system: System, endpoint: Endpoint,
     summaries = _summaries(definition, system, books)
     if not summaries.exists():
         raise Refused(_("The study has no summaries by “{system}” for this judge to read.").format(system=system))
-    examiner, left = examiner_of(judge, endpoint), _sentences_left(judge, system)
+    summary_judge, left = summary_judge_of(judge, endpoint), _sentences_left(judge, system)
     total, paid = Forecast(), paid_for(system.runs.filter(job="judge", scope=str(judge.pk)))
     for summary in summaries.select_related("book").iterator():
         if left.get(summary.pk) == {}:
             continue
         try:
-            workload = for_summary(examiner, summary).workload(summary.text, summary.sentences, left.get(summary.pk))
+            workload = for_summary(summary_judge, summary).workload(
+                summary.text, summary.sentences, left.get(summary.pk)
+            )
         except CallFailed as failure:
             message = _("“{book}” cannot be judged. {failure} Raise the context window.")
             raise Refused(message.format(book=summary.book, failure=failure)) from None
         if summary.pk not in left:
             workload = workload.less(paid.get(summary.book_id, Workload()))
-        total = total.plus(examiner.forecast(workload))
+        total = total.plus(summary_judge.forecast(workload))
     return total
 
 
@@ -75,35 +76,41 @@ def prepare_judging(
     return prepare_run("judge", system, title, endpoint, budget, scope=str(judge.pk), batch_api=batch_api, books=books)
 
 
-def examiner_of(judge: Judge, endpoint: Endpoint) -> SummaryJudge:
-    names = sorted(judge.type_ids, key=judge.type_ids.__getitem__)
-    structured = wants_schema(judge.mode, is_custom=judge.is_custom)
-    window = endpoint.context_window
-    settings = structured, judge.temperature, judge.effort, list(judge.rater.study.protocol.severities)
-    return SummaryJudge(judge.template, judge.mode, names, get_tokenizer(), window, *settings)
+def summary_judge_of(judge: Judge, endpoint: Endpoint) -> SummaryJudge:
+    return SummaryJudge(
+        template=judge.template,
+        mode=judge.mode,
+        type_names=sorted(judge.type_ids, key=judge.type_ids.__getitem__),
+        tokenizer=get_tokenizer(),
+        context_window=endpoint.context_window,
+        is_custom=judge.is_custom,
+        temperature=judge.temperature,
+        effort=judge.effort,
+        severities=list(judge.rater.study.protocol.severities),
+    )
 
 
-def for_summary(examiner: SummaryJudge, summary: Summary) -> SummaryJudge:
+def for_summary(summary_judge: SummaryJudge, summary: Summary) -> SummaryJudge:
     """With the summary's source, if the prompt takes one."""
-    if not examiner.needs_source:
-        return examiner
+    if not summary_judge.needs_source:
+        return summary_judge
     source = BookText.objects.filter(book=summary.book_id).values_list("text", flat=True).first()
     if source is None:
         message = _("“{book}” has no text to check against. Add its file, or leave it out of the study.")
         raise Refused(message.format(book=summary.book))
-    return examiner.with_source(source, summary.text, summary.sentences)
+    return summary_judge.with_source(source, summary.text, summary.sentences)
 
 
 def describe_sources(definition: Definition, systems: Sequence[System], endpoint: Endpoint, books: Books) -> list[str]:
     """How the judge will see them, if it does."""
-    examiner = examiner_of(definition.judge, endpoint)
-    if not examiner.needs_source:
+    summary_judge = summary_judge_of(definition.judge, endpoint)
+    if not summary_judge.needs_source:
         return []
     judged = Task.objects.filter(rater=definition.judge.rater.pk or 0, summary__system__in=systems)
     shown: Counter[str] = Counter()
     for system in systems:
         for summary in _summaries(definition, system, books).exclude(pk__in=judged.values("summary")).iterator():
-            if source := for_summary(examiner, summary).source:
+            if source := for_summary(summary_judge, summary).source:
                 shown[source.shown] += 1
     notes = [_sources_in_words(shown)] if shown else []
     if judged.filter(source_shown=Task.SourceShown.PASSAGES).exists():
@@ -129,7 +136,7 @@ class JudgeJob:
         if judge is None:
             raise Refused(_("This run’s judge was deleted. Start a new one from the study’s Judge page."))
         self.judge = judge
-        self.examiner = examiner_of(judge, Endpoint(**run.endpoint))
+        self.summary_judge = summary_judge_of(judge, Endpoint(**run.endpoint))
         self.threshold = Grader.objects.filter(rater=judge.rater).values_list("threshold", flat=True).first()
         definition = Definition(judge, set(judge.example_books.values_list("pk", flat=True)))
         self.summaries = _summaries(definition, run.system, run.arguments.get("books"))
@@ -161,7 +168,7 @@ class JudgeJob:
         units = []
         for summary in self.summaries.select_related("book").defer("text"):
             left = self.left.get(summary.pk)
-            calls = len(self.examiner.batches(list(left or range(len(summary.sentences)))))
+            calls = len(self.summary_judge.batches(list(left or range(len(summary.sentences)))))
             units.append(Unit(summary.book, calls, done=left == {}))
         return units
 
@@ -169,8 +176,8 @@ class JudgeJob:
         summary = await sync_to_async(patiently)(lambda: self.summaries.get(book=book))
         left = self.left.get(summary.pk)
         attempts = max(left.values()) if left else 0
-        examiner = await sync_to_async(patiently)(lambda: for_summary(self.examiner, summary))
-        judgement = await examiner.judge(summary.text, summary.sentences, ask, left, attempts)
+        summary_judge = await sync_to_async(patiently)(lambda: for_summary(self.summary_judge, summary))
+        judgement = await summary_judge.judge(summary.text, summary.sentences, ask, left, attempts)
         return lambda: self._store(summary, judgement.at(self.threshold), attempts + MAX_ATTEMPTS)
 
     def _store(self, summary: Summary, judgement: Judgement, attempts: int) -> str:

@@ -14,8 +14,8 @@ OWN_SLOTS = [["", ""], ["0", "1"], ["sentence", "summary"]]
 show, fill, read, place = yes_or_no.show, yes_or_no.fill, yes_or_no.read, yes_or_no.place
 
 
-def build_template(brief: templates.PromptSettings) -> str:
-    instructions = yes_or_no.instructions(brief, templates.prompt_part("sentence"))
+def build_template(settings: templates.PromptSettings) -> str:
+    instructions = yes_or_no.instructions(settings, templates.prompt_part("sentence"))
     return instructions + "\n\n<summary>\n{summary}\n</summary>\n\nThe sentence to judge:\n{sentence}"
 
 

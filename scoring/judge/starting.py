@@ -12,7 +12,8 @@ from annotation.models.events import log
 from annotation.studies.finding import find_or_draft_study, find_study
 from annotation.studies.parts import DEFAULT_DEV_SHARE, BookChoice, split_books
 from annotation.studies.setup import create_study, draft_study
-from scoring.judge.definition import Definition, JudgeOptions, define_judge
+from scoring.judge.definition import Definition, define_judge
+from scoring.judge.prompting import JudgeOptions
 from scoring.judge.running import Books, describe_sources, forecast_judging, prepare_judging
 from summarization.common.access import Person
 from summarization.common.database import exclusively

@@ -5,7 +5,7 @@ from importlib.resources import files
 from string import Formatter
 from typing import Any, NamedTuple
 
-from annotation.protocols.base import Protocol, TypeText
+from annotation.protocols.base import Protocol
 
 
 class Example(NamedTuple):
@@ -18,12 +18,9 @@ class Example(NamedTuple):
 class PromptSettings(NamedTuple):
     """What a study tells its readers, from which a prompt is made."""
 
-    conditions: Sequence[str]
-    types: Sequence[TypeText]
-    examples: Sequence[Example] = ()
-    guidelines: str = ""
-    protocol: Protocol | None = None  # if it is not coherence
+    protocol: Protocol
     language: str = ""  # its English name, if it is not English
+    examples: Sequence[Example] = ()
 
     def with_language(self, instructions: str) -> str:
         """A question in another language than people's would give the judge away in validation."""
@@ -33,7 +30,7 @@ class PromptSettings(NamedTuple):
 
     def listed_types(self) -> str:
         lines = []
-        for name, definition, example in self.types:
+        for name, definition, example in self.protocol.types:
             lines.append(f"- {name}: {definition} Example: {example}" if example else f"- {name}: {definition}")
         return "\n".join(lines)
 

@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from annotation.models import Study
 from scoring.judge.definition import define_judge
 from scoring.judge.marks import JudgeMark, Judgement
-from scoring.judge.running import examiner_of, for_summary
+from scoring.judge.running import for_summary, summary_judge_of
 from scoring.judge.starting import Order
 from summarization.errors import Refused
 from summarization.llm.caller import Caller
@@ -45,11 +45,11 @@ def try_judge(study: Study, order: Order) -> Trial:
     check_budget(endpoint, order.budget)
     definition = define_judge(study, endpoint.model, replace(order.options, name=""))
     summary = _first_summary(study, order, definition.example_books)
-    examiner, ledger = for_summary(examiner_of(definition.judge, endpoint), summary), MemoryLedger()
+    summary_judge, ledger = for_summary(summary_judge_of(definition.judge, endpoint), summary), MemoryLedger()
 
     async def work(caller: Caller) -> Judgement:
-        examiner.workload(summary.text, summary.sentences)
-        return await examiner.judge(summary.text, summary.sentences, partial(caller.ask, ledger))
+        summary_judge.workload(summary.text, summary.sentences)
+        return await summary_judge.judge(summary.text, summary.sentences, partial(caller.ask, ledger))
 
     try:
         judgement = call_directly(endpoint, work, budget=order.budget, timeout=settings.MODEL_TIMEOUT)

@@ -8,9 +8,9 @@ from scoring.judge.marks import JudgeMark
 from scoring.judge.replies import Verdict, read_verdicts
 
 
-def instructions(brief: templates.PromptSettings, reply_format: str) -> str:
+def instructions(settings: templates.PromptSettings, reply_format: str) -> str:
     """A judge is recognized by its prompt's text, so a changed word here would have every run pay again."""
-    names = {error_type.name for error_type in brief.types}
+    names = {error_type.name for error_type in settings.protocol.types}
 
     def labelled(*wanted: str) -> str:
         return f" Types: {', '.join(wanted)}." if names.issuperset(wanted) else ""
@@ -19,12 +19,14 @@ def instructions(brief: templates.PromptSettings, reply_format: str) -> str:
         omissions=labelled("entity omission", "causal omission"), contradiction=labelled("inconsistency")
     )
     text = templates.prompt_part("judge").format(
-        conditions="\n".join(f"{number}. {condition}" for number, condition in enumerate(brief.conditions, start=1)),
-        types=brief.listed_types(),
-        examples=brief.worked_examples() or own,
+        conditions="\n".join(
+            f"{number}. {condition}" for number, condition in enumerate(settings.protocol.conditions, start=1)
+        ),
+        types=settings.listed_types(),
+        examples=settings.worked_examples() or own,
         reply_format=reply_format,
     )
-    return templates.literal(brief.with_language(text))
+    return templates.literal(settings.with_language(text))
 
 
 def verdict_fields(type_names: Sequence[str]) -> dict[str, Any]:

@@ -13,14 +13,15 @@ from annotation.models import Rater, Study
 from annotation.models.tasks import task_counts
 from annotation.studies import parts
 from annotation.studies.forms import SplitForm
+from annotation.studies.setup import protocol_today
 from annotation.views.access import study_page
 from scoring.analysis.readings import group, load_readings, system_score
 from scoring.judge import managing, starting
 from scoring.judge.calibration import calibrate
-from scoring.judge.definition import built_in_template
 from scoring.judge.followers import at_threshold
 from scoring.judge.forms import JudgeForm, StudyForJudgingForm, ThresholdForm, settings_of
 from scoring.judge.kinds import KINDS
+from scoring.judge.prompting import built_in_template
 from scoring.judge.trial import try_judge
 from scoring.models import Judge
 from scoring.results.trial import judged_text
@@ -47,7 +48,8 @@ def judge(request: HttpRequest, study: Study) -> HttpResponse:
     context: dict[str, Any] = {}
     if "edit" in request.POST and request.POST.get("mode") in KINDS:
         typed = {name: form[name].value() for name in form.fields}
-        form = JudgeForm(study, initial=typed | {"template": built_in_template(study, typed["mode"])})
+        template = built_in_template(protocol_today(study), study.language, typed["mode"])
+        form = JudgeForm(study, initial=typed | {"template": template})
     elif form.is_valid():
         with refusals_on(form):
             if "try" in request.POST:

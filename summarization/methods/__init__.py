@@ -2,18 +2,21 @@
 
 import asyncio
 import math
+from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import asdict, replace
 from typing import Protocol
 
 from summarization.errors import Refused
 from summarization.llm.messages import Ask, CallFailed
 from summarization.methods import hierarchical, incremental, single
 from summarization.methods.lengths import length_for
-from summarization.methods.prompts import check_slots
-from summarization.methods.recipe import Forecast, Recipe, Workload
+from summarization.methods.prompts import built_in_prompt, check_slots, in_language
+from summarization.methods.recipe import Forecast, Recipe, SystemOptions, Workload
 from summarization.methods.writer import MAX_ATTEMPTS, Step, Writer
 from summarization.text.chunks import split_chunks
 from summarization.text.languages import known_tag
+from summarization.text.tokens import Tokenizer
 from summarization.text.translation import gettext as _
 
 
@@ -49,8 +52,20 @@ SMALLEST_CHUNK = 32
 SHORTEST_SUMMARY = 20
 
 
-def prompts_needed(method: str, *, clean_up: bool) -> list[str]:
-    return [*METHODS[method].SLOTS, *(["clean_up"] if clean_up else [])]
+def new_recipe(
+    method: str, options: SystemOptions, context_window: int, tokenizer: Tokenizer, edited: Mapping[str, str] = {}
+) -> Recipe:
+    """For a new system, in the app or from Python. `edited` prompts take the place of the built-in ones."""
+    names = [*METHODS[method].SLOTS, "clean_up"] if options.clean_up else METHODS[method].SLOTS
+    prompts = {name: in_language(edited.get(name) or built_in_prompt(name), options.language) for name in names}
+    recipe = Recipe(prompts, tokenizer, context_window, measures_length=True, **asdict(options_for(method, options)))
+    check_recipe(method, recipe)
+    return recipe
+
+
+def options_for(method: str, options: SystemOptions) -> SystemOptions:
+    """A method that has no chunks ignores their size."""
+    return replace(options, chunk_size=SystemOptions.chunk_size) if reads_whole_book(method) else options
 
 
 def check_prompt(name: str, template: str) -> None:

@@ -10,6 +10,16 @@ WORDS_PER_TOKEN = 0.65
 
 
 @dataclass(frozen=True)
+class SystemOptions:
+    chunk_size: int = 2048
+    summary_tokens: int = 900
+    temperature: float | None = None
+    clean_up: bool = False
+    effort: str = ""
+    language: str = ""
+
+
+@dataclass(frozen=True)
 class Recipe:
     """Everything but the model that decides what a method asks. Sizes are in tokens."""
 

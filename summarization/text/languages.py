@@ -31,3 +31,13 @@ def english_name(tag: str) -> str:
     import langcodes
 
     return langcodes.get(tag).display_name("en")
+
+
+def tag_for_name(name: str) -> str:
+    """From an English name. A name that is not known stays as it is."""
+    import langcodes
+
+    try:
+        return str(langcodes.find(name, "en"))
+    except LookupError:
+        return name

@@ -11,7 +11,7 @@ from annotation.planning.reviewing import ComparisonDesign
 from annotation.protocols import PROTOCOLS
 from annotation.protocols.files import read_protocol, write_protocol
 from annotation.studies.members import add_members
-from scoring.judge.definition import built_in_template
+from scoring.judge.prompting import built_in_template
 from scoring.views.results import PAGES
 from summarization.errors import Refused
 from tests.builders import Desk, add_summaries, annotate, assign, exported, note, rows_of, signed_in

@@ -1,28 +1,38 @@
 """`plothole.score` and `plothole.summarize`."""
 
 import asyncio
+import json
+import os
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
+from django.core.management import call_command
 
 import plothole
-from summarization.models import BookText, Summary
-from summarization.text.books.plain import from_plain_text
-from tests.builders import endpoint_of, import_files, make_book, make_study, rows_of
-from tests.model_server import Say
+from annotation.models import Study
+from annotation.protocols import PROTOCOLS
+from annotation.protocols.files import write_protocol
+from summarization.methods import METHODS
+from summarization.models import Summary
+from tests import korean
+from tests.builders import SOURCE, TEXT, endpoint_of, import_files, make_study, passage, rows_of
+from tests.model_server import Say, mark
+from tests.prepare import TOKENIZER_DIR
 from tests.scoring.test_judge import judge
-from tests.summarization.running import summarize
 
 pytestmark = pytest.mark.once
 
 SUMMARIES = {f"book{n}": "Zed comes. " + "It rains. " * n for n in (5, 0, 3, 1, 4, 2)}
+LONG_SOURCE = "\n\n".join(f"Chapter{n} tells of Zed, gulls and ropes. " * 20 for n in range(120))
 PRICES = {"input_price": 10, "output_price": 10}
 
 
 def requests_to(model):
-    bodies = sorted((seen.body for seen in model.seen), key=str)
+    bodies = sorted(seen.data for seen in model.seen)
     model.seen = []
+    assert bodies
     return bodies
 
 
@@ -44,15 +54,104 @@ def test_score_sends_what_the_app_sends_and_gives_its_figures(db, model, mode, p
     )
 
 
-def test_summarize_sends_what_the_app_sends(db, model):
-    book = make_book()
-    BookText.objects.update(text=from_plain_text("book", BookText.objects.get().text).text)
-    summarize(endpoint_of(model), [book], method="incremental")
+def with_the_app(model, *arguments):
+    call_command(*arguments, provider="openai", model="test-model", base_url=model.url)
+
+
+@pytest.mark.filterwarnings("ignore:For 1 of the texts")
+@pytest.mark.parametrize("language", ["", "ko"])
+@pytest.mark.parametrize(
+    ("protocol", "mode"),
+    [*((name, "graded") for name in [*PROTOCOLS, "a file"]), ("coherence", "sentence"), ("coherence", "batched")],
+)
+def test_score_sends_the_apps_bytes_for_every_protocol_and_language(db, model, tmp_path, protocol, mode, language):
+    if protocol == "a file":
+        own = replace(PROTOCOLS["translation"], name="tone", shows_source=False, guidelines="Mind the {tone}.")
+        protocol = tmp_path / "tone.toml"
+        protocol.write_text(write_protocol(own), encoding="utf-8")
+    text = f"{korean.SUMMARY if language else TEXT} Zed waves."
+    summaries = {"short": text, "long": text}
+    sources = {"short": f"{korean.STORY}\r\n{SOURCE}\r\n", "long": LONG_SOURCE}
+
+    call_command("create_study", "study", protocol=str(protocol), language=language)
+    study = Study.objects.get()
+    rows = [{"book": book, "system": "system", "summary": text, "book_text": sources[book]} for book in summaries]
+    import_files(study, {"rows.json": rows})
+    with_the_app(model, "judge", "--system", "system", "--mode", mode, "--name", "test-model")
     sent = requests_to(model)
-    result = plothole.summarize(
-        BookText.objects.get().text, "test-model", "incremental", base_url=model.url, chunk_size=200
-    )
+
+    options = {"protocol": protocol, "language": language, "sources": sources if study.shows_source else None}
+    result = plothole.score(summaries, "test-model", base_url=model.url, mode=mode, **options)
+    assert requests_to(model) == sent
+    assert all((b"Korean" in request) == bool(language) for request in sent)
+    assert result.sentences == rows_of(study, "sentences")
+    assert result.score == rows_of(study, "scores")[0]["score"] < 100
+    shown = {row["book"]: row["source_shown"] for row in rows_of(study, "readings")}
+    assert {row["book"]: row["source_shown"] for row in result.summaries} == shown
+
+
+@pytest.mark.parametrize("language", ["", "ko"])
+@pytest.mark.parametrize("method", METHODS)
+def test_summarize_sends_the_apps_bytes(db, model, tmp_path, method, language):
+    text = "\n\n".join([korean.STORY] * 2 if language else [TEXT] * 20)
+    (tmp_path / "book.txt").write_text(text, encoding="utf-8")
+    call_command("add_books", tmp_path / "book.txt")
+    settings = ["--method", method, "--chunk-size", "200", "--clean-up", "--language", language]
+    with_the_app(model, "summarize", "--system", "system", *settings)
+    sent = requests_to(model)
+    options = {"chunk_size": 200, "clean_up": True, "language": language}
+    result = plothole.summarize(text, "test-model", method, base_url=model.url, **options)
     assert (result.text, requests_to(model)) == (Summary.objects.get().text, sent)
+    assert all((b"Korean" in request) == bool(language) for request in sent)
+
+
+def test_marks_carry_their_severity_and_evidence(model):
+    found = mark(2, "by night", 80, types=["accuracy"], severity="major", evidence=["at noon"])
+    model.reply = lambda seen: json.dumps({"marks": [found]})
+    result = plothole.score({"b": TEXT}, "m", base_url=model.url, protocol="translation", sources={"b": SOURCE})
+    assert [(row["severity"], row["evidence"]) for row in result.annotations] == [("major", [passage("at noon")])]
+
+
+def test_a_source_that_does_not_fit_is_named_in_a_warning(model):
+    with pytest.warns(UserWarning, match="saw only passages"):
+        plothole.score({"b": TEXT}, "m", base_url=model.url, protocol="faithfulness", sources={"b": LONG_SOURCE})
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"protocol": "truth"}, "is no file, and none of coherence"),
+        ({"protocol": "faithfulness"}, "“b” has no text to check against"),
+        ({"protocol": "faithfulness", "sources": {"b": " "}}, "“b” has no text to check against"),
+        ({"protocol": "faithfulness", "sources": [SOURCE]}, "as a dictionary"),
+        ({"protocol": "faithfulness", "mode": "sentence"}, "use the graded mode"),
+        ({"sources": {"b": SOURCE}}, "sees no source"),
+    ],
+)
+def test_a_protocol_and_sources_that_do_not_go_together_are_refused(model, options, cause):
+    with pytest.raises(plothole.Refused, match=cause):
+        plothole.score({"b": TEXT}, "m", base_url=model.url, **options)
+    assert model.seen == []
+
+
+@pytest.mark.parametrize("has_its_own_cache", [False, True])
+def test_it_leaves_the_callers_process_as_it_was(model, tmp_path, has_its_own_cache):
+    program = f"""
+import gc, logging, os, sys, warnings
+def state():
+    lists = sys.meta_path, sys.path, warnings.filters, logging.root.handlers
+    return dict(os.environ), gc.get_threshold(), *map(list, lists)
+before = state()
+import plothole
+assert state() == before
+result = plothole.score({{"b": "Zed comes."}}, "m", base_url={model.url!r})
+assert result.summaries[0]["tokens"] and dict(os.environ) == before[0]
+"""
+    environment = os.environ | {"PLOTHOLE_HOME": str(tmp_path)}
+    if has_its_own_cache:
+        environment |= {"TIKTOKEN_CACHE_DIR": str(TOKENIZER_DIR), "PLOTHOLE_TOKENIZER_DIR": ""}
+    subprocess.run([sys.executable, "-c", program], env=environment, check=True)
+    assert (tmp_path / "tokenizer").exists() != has_its_own_cache
 
 
 def test_it_needs_no_django_and_shows_its_progress(model):

@@ -7,7 +7,13 @@ from html import unescape
 
 import pytest
 
+from annotation.assignment.progress import totals_by_kind
+from annotation.models import Study, Task
+from annotation.planning.annotating import AnnotationDesign
+from annotation.planning.designs import annotation_design, comparison_designs, ongoing_validation, validation_designs
+from annotation.planning.reviewing import ComparisonDesign, ValidationDesign
 from tests.batch_api import Batch
+from tests.builders import signed_in
 from tests.processes import Visitor, wait_until
 from tests.release import material
 
@@ -164,3 +170,33 @@ def test_the_same_files_again_add_nothing(old_site):
     for command in material.IMPORTS:
         assert "nothing new" in old_site.run(*command).stdout, command
     assert old_site.run("add_books", "tale.txt", "fable.md").stderr.count("already here") == 2
+
+
+@with_crowds
+def test_designs_and_comments_are_in_force(site, release):
+    site.run("restore", release.folder / "backup.zip")
+    for slug, released in release.state["progress"].items():
+        totals = totals_by_kind(Study.objects.get(slug=slug))
+        assert [row._asdict() for row in totals] == [{"pooled": 0} | row for row in released], slug
+
+    main, crowd = Study.objects.get(slug="main"), Study.objects.get(slug="crowd")
+    of_the_judge = ValidationDesign(people=False, judges=[main.judges.get(name="flagger").pk], share=0.5)
+    assert validation_designs(main) == [of_the_judge, ongoing_validation(main)]
+    assert (main.pooled_kinds, comparison_designs(main)) == (set(), [ComparisonDesign("alpha", "beta")])
+    assert (crowd.pooled_kinds, annotation_design(crowd)) == (set(Task.Kind.values), AnnotationDesign(1, 0.3))
+    assert (validation_designs(crowd), ongoing_validation(crowd)) == ([ValidationDesign(judges=[], validators=2)], None)
+
+    task = Task.objects.exclude(feedback=None).get()
+    client = signed_in(task.rater.user)
+    assert list(client.get("/tasks/").context["news"]) == [task]
+    shown = [(message.text, message.sends_back) for message in client.get(task.get_absolute_url()).context["feedback"]]
+    assert shown == [("잘 하셨습니다.", False), ("Please look at the last sentence again.", True)]
+    assert not client.get("/tasks/").context["news"]
+
+
+@once
+@with_crowds
+def test_a_worker_stays_signed_in(old_site, release):
+    old_site.serve("--no-worker")
+    status, page = Visitor(old_site.port, release.state["sessions"]["worker"]).request("/work/")
+    assert (status, b"1 of 2" in page) == (200, True)

@@ -1,12 +1,15 @@
 import json
+import re
 
 import pytest
 
 from annotation.assignment.plans import apply_plan
 from annotation.models import ErrorType
 from annotation.planning.reviewing import ValidationDesign
-from scoring.judge.definition import JudgeOptions, define_judge
+from scoring.judge.definition import define_judge
+from scoring.judge.prompting import JudgeOptions
 from scoring.judge.running import forecast_judging, prepare_judging
+from scoring.models import Judge
 from summarization.errors import Refused
 from summarization.models import System
 from summarization.runs.engine import execute
@@ -152,3 +155,22 @@ def test_commands_that_start_together_share_one_judge(study, model):
         for definition, system in zip(definitions, System.objects.all(), strict=True)
     ]
     assert {run.scope for run in runs} == {str(study.raters.get(source="judge").pk)}
+
+
+@pytest.mark.parametrize(
+    ("language", "earlier_name"), [("it", "the language whose BCP 47 code is it"), ("de-AT", "German")]
+)
+def test_a_judge_whose_prompt_names_its_language_as_version_0_1_did_is_resumed(db, model, language, earlier_name):
+    study = make_study(language=language)
+    judge(study, endpoint_of(model), mode="graded")
+    stored = Judge.objects.get()
+    stored.template, count = re.subn(
+        r"(?<=every question in )(Italian|German \(Austria\))", earlier_name, stored.template
+    )
+    stored.save()
+    model.seen = []
+    judge(study, endpoint_of(model), mode="graded")
+    assert (count, Judge.objects.count(), model.seen) == (1, 1, [])
+
+    study.language = "fi"
+    assert define_judge(study, "test-model", JudgeOptions("graded")).judge.pk is None

@@ -1,5 +1,6 @@
 """Each statistic against an independent implementation, and the intervals against the truth."""
 
+import krippendorff
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,7 +9,7 @@ from hypothesis import strategies as st
 from scipy import stats
 from sklearn import metrics
 
-from scoring.stats.agreement import Overlap, alpha, character_overlap, spearman
+from scoring.stats.agreement import Overlap, alpha, character_overlap, coincidences, kappa, spearman
 from scoring.stats.estimate import Estimate
 from scoring.stats.intervals import mean_of, percent_of, prediction_powered
 from scoring.stats.trigrams import novel_share, repeated_share, trigrams
@@ -18,27 +19,37 @@ pytestmark = pytest.mark.once
 
 @settings(max_examples=40)
 @given(st.lists(st.tuples(st.booleans(), st.booleans()), max_size=40))
-def test_sentence_agreement_matches_scikit_learn_and_the_textbook(pairs):
+def test_sentence_agreement_matches_scikit_learn(pairs):
     pairs = [*pairs, (True, False), (False, True)]
     first, second = zip(*pairs, strict=True)
     overlap = Overlap.of(*({i for i, flag in enumerate(flags) if flag} for flags in (first, second)), len(pairs))
     assert overlap.kappa == pytest.approx(metrics.cohen_kappa_score(first, second))
     expected = metrics.precision_recall_fscore_support(first, second, average="binary")[:3]
     assert (overlap.precision, overlap.recall, overlap.f1) == pytest.approx([100 * value for value in expected])
-    n, ones = 2 * len(pairs), sum(first) + sum(second)
-    by_hand = 1 - (n - 1) * (overlap.only_first + overlap.only_second) / (ones * (n - ones))
-    assert alpha([(2 - a - b, a + b) for a, b in pairs]) == pytest.approx(by_hand)
+    assert kappa([overlap]).value == overlap.kappa
+
+
+@settings(max_examples=40)
+@given(st.lists(st.tuples(st.integers(0, 4), st.integers(0, 4)).filter(lambda votes: sum(votes) > 1), max_size=30))
+def test_alpha_matches_the_krippendorff_package(votes):
+    books = [coincidences([(1, 1)]), coincidences(votes)]
+    expected = krippendorff.alpha(value_counts=np.array([(1, 1), *votes]), level_of_measurement="nominal")
+    assert alpha(books).value == pytest.approx(expected, abs=1e-9)
 
 
 def test_spearman_with_ties_matches_pandas():
     first, second = np.random.default_rng(0).integers(0, 5, (2, 50)).tolist()
-    assert spearman(first, second) == pytest.approx(pd.Series(first).rank().corr(pd.Series(second).rank()))
+    assert spearman(list(zip("abcde" * 10, first, second, strict=True))).value == pytest.approx(
+        pd.Series(first).rank().corr(pd.Series(second).rank())
+    )
 
 
 def test_what_cannot_be_known_is_undefined():
     nobody_flags, nothing_shared = Overlap(neither=30), Overlap.pooled([])
     assert {o.kappa for o in (nobody_flags, nothing_shared)} == {nobody_flags.precision, nobody_flags.f1} == {None}
-    assert {alpha([(2, 0)] * 9), alpha([]), spearman([1, 1, 1], [1, 2, 3]), spearman([1], [1])} == {None}
+    all_alike = [("a", 1, 1), ("b", 1, 2), ("c", 1, 3)]
+    estimates = alpha([coincidences([(2, 0)] * 9)]), alpha([]), spearman(all_alike), spearman([("a", 1, 1)])
+    assert {estimate.value for estimate in estimates} == {None}
     assert mean_of([]) == percent_of([], []) == Estimate()
     assert (mean_of([90.0, 70.0]), mean_of([100.0] * 9)) == (Estimate(80, n=2), Estimate(100, n=9))
 
@@ -52,6 +63,13 @@ def test_span_overlap_and_trigrams():
 def test_the_interval_of_a_mean_is_close_to_students():
     values = np.random.default_rng(0).normal(80, 10, 100)
     assert mean_of(values.tolist())[1:3] == pytest.approx(stats.ttest_1samp(values, 0).confidence_interval(), abs=0.2)
+
+
+def test_the_bootstrap_matches_scipys():
+    values = np.random.default_rng(0).normal(80, 10, 30)
+    level = 1 - 2 * stats.norm.cdf(-np.sqrt(30 / 29) * stats.t.ppf(0.975, 29))
+    theirs = stats.bootstrap([values], np.mean, n_resamples=20_000, confidence_level=level, method="percentile", rng=1)
+    assert mean_of(values.tolist())[1:3] == pytest.approx(theirs.confidence_interval, abs=0.25)
 
 
 def scores(dice, n):

@@ -1,7 +1,8 @@
+from summarization.methods.recipe import SystemOptions
 from summarization.runs.engine import execute
 from summarization.runs.leases import wake
 from summarization.summarizing import prepare_summaries
-from summarization.systems import SystemOptions, define_system
+from summarization.systems import define_system
 
 
 def prepare(endpoint, books, name="system", method="hierarchical", budget=None, batch_api=False, **options):

@@ -1,11 +1,10 @@
 from argparse import ArgumentParser
-from pathlib import Path
 from typing import Any
 
 from annotation.models.events import log
 from annotation.protocols import PROTOCOLS
-from annotation.protocols.base import COHERENCE, Protocol
-from annotation.protocols.files import read_protocol
+from annotation.protocols.base import COHERENCE
+from annotation.protocols.files import find_protocol
 from annotation.studies.finding import find_or_draft_study
 from annotation.studies.setup import create_study, give_protocol
 from plothole.management import base
@@ -24,7 +23,7 @@ class Command(base.Command):
         parser.add_argument("--language", default="", metavar="CODE", help="of its texts and judges (default: en)")
 
     def handle(self, *, slug: str, **options: Any) -> None:
-        protocol, language = _find_protocol(options["protocol"]), language_tag(options["language"])
+        protocol, language = find_protocol(options["protocol"]), language_tag(options["language"])
         if not slug:
             raise Refused("Give the study's slug.")
         with exclusively("library"):
@@ -39,11 +38,3 @@ class Command(base.Command):
                 self.stdout.write(f"The study {slug} is already there.")
             else:
                 raise Refused(f"There is already a study {slug}, with another protocol or language.")
-
-
-def _find_protocol(given: str) -> Protocol:
-    if given in PROTOCOLS:
-        return PROTOCOLS[given]
-    if not Path(given).is_file():
-        raise Refused(f"“{given}” is no file, and none of {', '.join(PROTOCOLS)}.")
-    return read_protocol(base.read_file(Path(given)))

@@ -4,9 +4,9 @@ from typing import Any
 
 from plothole.management.base import add_book_arguments, add_study_argument, book_choice
 from plothole.management.running import ModelCommand
-from scoring.judge.definition import JudgeOptions
 from scoring.judge.kinds import KINDS
 from scoring.judge.marks import DEFAULT_THRESHOLD
+from scoring.judge.prompting import JudgeOptions
 from scoring.judge.starting import JudgingPlan, Order, plan_judging, study_to_judge_in
 from summarization.errors import Refused
 from summarization.models import Run

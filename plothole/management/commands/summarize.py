@@ -4,10 +4,11 @@ from typing import Any
 from plothole.management.running import ModelCommand
 from summarization.errors import Refused
 from summarization.methods import METHODS
+from summarization.methods.recipe import SystemOptions
 from summarization.runs.control import check_nobody_is_running
 from summarization.runs.estimates import describe
 from summarization.summarizing import books_left, find_books, forecast_summaries, prepare_summaries
-from summarization.systems import SystemOptions, define_system
+from summarization.systems import define_system
 from summarization.text.languages import language_tag
 
 

@@ -7,13 +7,13 @@ from itertools import pairwise
 from summarization.text.books.parsed import ParsedBook
 from summarization.text.cleaning import normalize
 from summarization.text.decoding import check_prose_size, decode
+from summarization.text.languages import tag_for_name
 
 _START = re.compile(r"^[ \t]*\*{3} ?START OF TH(?:E|IS) PROJECT GUTENBERG[^*]{0,300}\*{3}", re.I | re.M)
 _END = re.compile(r"^[ \t]*(?:\*{3} ?END OF TH(?:E|IS)|End of(?: the| this)?) Project Gutenberg", re.I | re.M)
 _SMALL_PRINT_END = re.compile(r"^\*+ ?END ?\*? ?THE SMALL PRINT.*", re.I | re.M)  # which closes the oldest headers
 _AOZORA_MARK = re.compile(r"［＃[^］\n]{0,200}］|｜(?=[^｜《\n]{1,50}《)|《[ぁ-ゟァ-ヿ]{1,50}》")
 _CREDIT = re.compile(r"\s*(?:Produced|E-?text prepared) by .{0,400}?\n\n", re.S)
-_LANGUAGES = {"english": "en", "french": "fr", "german": "de", "spanish": "es", "italian": "it", "dutch": "nl"}
 _WORD = re.compile(r"\w+(?:-\w+)*")
 FINISHED = tuple(".!?…:\"'”’»)。！？」』")
 
@@ -38,7 +38,7 @@ def strip_gutenberg(book: ParsedBook, text: str) -> str:
         book.title = _header_field(header, "Title") or book.title
         book.author = book.author or _header_field(header, "Author")
         language = _header_field(header, "Language")
-        book.language = book.language or _LANGUAGES.get(language.lower(), language)
+        book.language = book.language or tag_for_name(language)
         book.leave_out("Project Gutenberg header", header)
     if end := _END.search(text):
         book.leave_out("Project Gutenberg footer", text[end.start() :])
