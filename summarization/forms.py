@@ -6,6 +6,7 @@ from django.utils.text import format_lazy, slugify
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
+from summarization.common.options import options_from
 from summarization.common.web import EncodingField, FilesField, LanguageField
 from summarization.llm.endpoint import EFFORT, Endpoint
 from summarization.methods import METHODS, reads_whole_book
@@ -174,13 +175,6 @@ class SummarizeForm(forms.Form):
                 name = data["name"]
             elif name in defined:  # the same model at two addresses
                 name += f"-{provider.pk}"
-            options = SystemOptions(
-                size or 0,
-                data["summary_tokens"],
-                data["temperature"],
-                data["clean_up"],
-                data["effort"],
-                data["language"],
-            )
+            options = options_from(SystemOptions, data, chunk_size=size or 0)
             defined[name] = define_system(name, method, provider.endpoint, options), provider.endpoint
         return list(defined.values())

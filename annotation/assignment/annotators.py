@@ -38,9 +38,11 @@ class AnnotatorProgress:
     seconds: int = 0
     last_active: datetime | None = None
     annotations: int = 0
-    types: Counter[str] = field(default_factory=Counter)
-    verdicts: Counter[str] = field(default_factory=Counter)  # given by others, on this person's annotations
-    decoy_verdicts: Counter[str] = field(default_factory=Counter)
+    type_mix: list[tuple[str, int]] = field(default_factory=list)  # the commonest first
+    validated: int = 0  # verdicts by others on this person's annotations
+    upheld: int = 0
+    decoys: int = 0
+    decoys_passed: int = 0
     waiting_since: datetime | None = None  # when the oldest of their unfinished tasks came
     left_out: int = 0
     counted_too_fast: int = 0
@@ -56,23 +58,7 @@ class AnnotatorProgress:
 
     @property
     def precision(self) -> float | None:
-        return 100 * count_upheld(self.verdicts) / self.validated if self.validated else None
-
-    @property
-    def validated(self) -> int:
-        return self.verdicts.total()
-
-    @property
-    def decoys(self) -> int:
-        return self.decoy_verdicts.total()
-
-    @property
-    def decoys_passed(self) -> int:
-        return self.decoy_verdicts[Validation.Verdict.DISAGREE]
-
-    @property
-    def type_mix(self) -> list[tuple[str, int]]:
-        return self.types.most_common()
+        return 100 * self.upheld / self.validated if self.validated else None
 
     @property
     def is_suspect(self) -> bool:
@@ -129,9 +115,10 @@ def progress_of(study: Study, raters: Iterable[Rater]) -> list[AnnotatorProgress
     for pk, person in found.items():
         person.counted_decoys_failed = decoys_failed.get(pk, 0)
         person.annotations = counts.get(pk, 0)
-        person.types = types[pk]
-        person.verdicts = verdicts[pk]
-        person.decoy_verdicts = decoy_verdicts[pk]
+        person.type_mix = types[pk].most_common()
+        person.validated, person.upheld = verdicts[pk].total(), count_upheld(verdicts[pk])
+        person.decoys = decoy_verdicts[pk].total()
+        person.decoys_passed = decoy_verdicts[pk][Validation.Verdict.DISAGREE]
     return list(found.values())
 
 

@@ -37,6 +37,5 @@ def text(value: Any) -> str:
 
 def one_of(value: Any, allowed: Container[Any], what: str) -> Any:
     if type(value) not in (str, int) or value not in allowed:
-        problem = _(_UNKNOWN[what]) if what in _UNKNOWN else _("“{value}” is not a known {what}.")
-        raise Refused(problem.format(value=storable(str(value))[:40], what=what))
+        raise Refused(_(_UNKNOWN[what]).format(value=storable(str(value))[:40]))
     return value

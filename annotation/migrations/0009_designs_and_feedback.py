@@ -1,6 +1,5 @@
 from typing import Any
 
-import django.db.models.deletion
 import django.utils.timezone
 from django.db import migrations, models
 
@@ -52,31 +51,14 @@ class Migration(migrations.Migration):
                 ("validates_people", models.BooleanField(default=False)),
                 ("is_ongoing", models.BooleanField(default=False)),
                 ("judges", models.ManyToManyField(blank=True, related_name="+", to="annotation.rater")),
-                (
-                    "study",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="designs", to="annotation.study"
-                    ),
-                ),
+                ("study", models.ForeignKey("annotation.study", models.CASCADE, related_name="designs")),
                 (
                     "system_a",
-                    models.ForeignKey(
-                        blank=True,
-                        null=True,
-                        on_delete=django.db.models.deletion.SET_NULL,
-                        related_name="+",
-                        to="summarization.system",
-                    ),
+                    models.ForeignKey("summarization.system", models.SET_NULL, blank=True, null=True, related_name="+"),
                 ),
                 (
                     "system_b",
-                    models.ForeignKey(
-                        blank=True,
-                        null=True,
-                        on_delete=django.db.models.deletion.SET_NULL,
-                        related_name="+",
-                        to="summarization.system",
-                    ),
+                    models.ForeignKey("summarization.system", models.SET_NULL, blank=True, null=True, related_name="+"),
                 ),
             ],
             options={"ordering": ["pk"]},
@@ -89,12 +71,7 @@ class Migration(migrations.Migration):
                 ("sends_back", models.BooleanField(default=False)),
                 ("is_read", models.BooleanField(default=False)),
                 ("sent_at", models.DateTimeField(default=django.utils.timezone.now)),
-                (
-                    "task",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="feedback", to="annotation.task"
-                    ),
-                ),
+                ("task", models.ForeignKey("annotation.task", models.CASCADE, related_name="feedback")),
             ],
             options={"ordering": ["pk"]},
         ),

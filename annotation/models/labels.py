@@ -14,7 +14,16 @@ from annotation.models.studies import ErrorType, Study
 from annotation.models.tasks import Task, task_counts, task_is_done
 from annotation.protocols import in_readers_language
 
-STATUSES = ("counted", "reopened", "replaced", "unmatched", "practice", "decoy", "excluded", "extra")
+STATUS_LABELS = {  # an annotation counts, or one of the others says why not
+    "counted": pgettext_lazy("annotation status", "counted"),
+    "reopened": pgettext_lazy("annotation status", "reopened"),
+    "replaced": pgettext_lazy("annotation status", "replaced"),
+    "unmatched": pgettext_lazy("annotation status", "unmatched"),
+    "practice": pgettext_lazy("annotation status", "practice"),
+    "decoy": pgettext_lazy("annotation status", "decoy"),
+    "excluded": pgettext_lazy("annotation status", "excluded"),
+    "extra": pgettext_lazy("annotation status", "extra"),
+}
 
 
 def _annotation_counts(path: str = "") -> Q:
@@ -27,7 +36,7 @@ def _validation_counts() -> Q:
 
 
 def _status(counts: Q, path: str = "") -> Case:
-    """One of `STATUSES`: "counted", or why the annotation at `path` is not."""
+    """One of `STATUS_LABELS`: "counted", or why the annotation at `path` is not."""
     never_counting = [Annotation.Standing.REPLACED, Annotation.Standing.DECOY]
     return Case(
         When(counts, then=Value("counted")),

@@ -3,58 +3,6 @@
 from annotation.protocols.base import COHERENCE, Protocol, TypeText, Words
 from summarization.text.translation import gettext_noop as _
 
-CONDITIONS = (
-    _(
-        "Left unanswered, it would seriously hamper a reader in following the main story, "
-        "or would make the summary seem incoherent."
-    ),
-    _("Nothing elsewhere in the summary answers it."),
-)
-
-# Name, definition, example.
-ERROR_TYPES = (
-    (
-        _("entity omission"),
-        _("A person, thing, place or idea appears without what the reader needs to know of it."),
-        _("“She hands the ledger to Corvin.” Nobody called Corvin has appeared. Who is Corvin?"),
-    ),
-    (
-        _("event omission"),
-        _("An event is referred to without its key details."),
-        _("“After the trouble at the mill, he cannot go home.” What happened at the mill?"),
-    ),
-    (
-        _("causal omission"),
-        _("The reason or motive for something is missing."),
-        _("“The nurse burns the letters that she has guarded for years.” Why does she burn them?"),
-    ),
-    (
-        _("discontinuity"),
-        _("The story jumps in viewpoint, time or place, or a passage is out of order."),
-        _("“They are locked in the cellar. In Lisbon, they open a shop.” How did they get from one to the other?"),
-    ),
-    (
-        _("salience"),
-        _("A detail does nothing for the main story."),
-        _("“The judge, who owns eleven umbrellas, passes sentence.” Why do the umbrellas matter?"),
-    ),
-    (
-        _("language"),
-        _("Grammar or wording gets in the way of understanding."),
-        _("“He tells his brother that he has betrayed him.” Who betrayed whom?"),
-    ),
-    (
-        _("inconsistency"),
-        _("Two parts of the summary contradict each other."),
-        _("“An only child”, and later “her sister arrives”. How can she have a sister?"),
-    ),
-    (
-        _("duplication"),
-        _("The same thing is said again."),
-        _("“The bridge falls”, and later “then the bridge collapses”. Why is this told twice?"),
-    ),
-)
-
 GUIDELINES = _("""\
 Read the summary as someone who has not read the book and wants to follow the story. Do not look the book up.
 
@@ -67,8 +15,55 @@ Read the summary as someone who has not read the book and wants to follow the st
 PROTOCOL = Protocol(
     name=COHERENCE,
     judges=_("whether a summary makes sense to someone who has not read the book"),
-    conditions=CONDITIONS,
-    types=tuple(TypeText(*details) for details in ERROR_TYPES),
+    conditions=(
+        _(
+            "Left unanswered, it would seriously hamper a reader in following the main story, "
+            "or would make the summary seem incoherent."
+        ),
+        _("Nothing elsewhere in the summary answers it."),
+    ),
+    types=(
+        TypeText(
+            _("entity omission"),
+            _("A person, thing, place or idea appears without what the reader needs to know of it."),
+            _("“She hands the ledger to Corvin.” Nobody called Corvin has appeared. Who is Corvin?"),
+        ),
+        TypeText(
+            _("event omission"),
+            _("An event is referred to without its key details."),
+            _("“After the trouble at the mill, he cannot go home.” What happened at the mill?"),
+        ),
+        TypeText(
+            _("causal omission"),
+            _("The reason or motive for something is missing."),
+            _("“The nurse burns the letters that she has guarded for years.” Why does she burn them?"),
+        ),
+        TypeText(
+            _("discontinuity"),
+            _("The story jumps in viewpoint, time or place, or a passage is out of order."),
+            _("“They are locked in the cellar. In Lisbon, they open a shop.” How did they get from one to the other?"),
+        ),
+        TypeText(
+            _("salience"),
+            _("A detail does nothing for the main story."),
+            _("“The judge, who owns eleven umbrellas, passes sentence.” Why do the umbrellas matter?"),
+        ),
+        TypeText(
+            _("language"),
+            _("Grammar or wording gets in the way of understanding."),
+            _("“He tells his brother that he has betrayed him.” Who betrayed whom?"),
+        ),
+        TypeText(
+            _("inconsistency"),
+            _("Two parts of the summary contradict each other."),
+            _("“An only child”, and later “her sister arrives”. How can she have a sister?"),
+        ),
+        TypeText(
+            _("duplication"),
+            _("The same thing is said again."),
+            _("“The bridge falls”, and later “then the bridge collapses”. Why is this told twice?"),
+        ),
+    ),
     guidelines=GUIDELINES,
     criteria={
         "detail": _("Detail"),

@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 
 from annotation.lifecycle import changing
 from annotation.models import Annotation, Rater, Study, Task, TaskQuerySet
-from summarization.text.sentences import sentences_marked
+from summarization.text.sentences import sentences_under
 
 
 @dataclass
@@ -37,8 +37,7 @@ def marked_sentences(tasks: TaskQuerySet) -> dict[int, set[int]]:
     marks = Annotation.objects.filter(task__in=tasks, standing=Annotation.Standing.CURRENT).select_related("task")
     marked: dict[int, set[int]] = defaultdict(set)
     for mark in marks.defer("task__draft"):
-        for span in mark.spans:
-            marked[mark.task_id].update(sentences_marked(sentences[mark.task.summary_id], *span))
+        marked[mark.task_id] |= sentences_under(sentences[mark.task.summary_id], mark.spans)
     return marked
 
 

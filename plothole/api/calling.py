@@ -28,21 +28,16 @@ def default_tokenizer() -> Tokenizer:
     return load_tokenizer(Path(home).expanduser(), Path(own).expanduser() if own else None)
 
 
-def build_endpoint(provider: str, model: str, base_url: str | None, **settings: Any) -> Endpoint:
-    if provider not in CLIENTS:
-        raise Refused(f"The provider must be {' or '.join(CLIENTS)}, not “{provider}”.")
-    if base_url and not base_url.startswith(("http://", "https://")):
-        raise Refused("The base_url must begin with http:// or https://.")
-    endpoint = Endpoint(provider, model, (base_url or "").rstrip("/"), **settings)
-    if endpoint.concurrency < 1:
-        raise Refused("The concurrency must be at least 1.")
-    return endpoint
-
-
 class Session:
     """The calls that one use of a function makes."""
 
     def __init__(self, endpoint: Endpoint, budget: float | None, cache: Folder | None, progress: bool) -> None:
+        if endpoint.kind not in CLIENTS:
+            raise Refused(f"The provider must be {' or '.join(CLIENTS)}, not “{endpoint.kind}”.")
+        if endpoint.base_url and not endpoint.base_url.startswith(("http://", "https://")):
+            raise Refused("The base_url must begin with http:// or https://.")
+        if endpoint.concurrency < 1:
+            raise Refused("The concurrency must be at least 1.")
         if budget is not None and not endpoint.has_prices:
             raise Refused("A budget needs input_price and output_price, in US dollars per million tokens.")
         self.endpoint, self.budget, self.shows_progress = endpoint, budget, progress
@@ -102,7 +97,7 @@ class CacheLedger:
             draft.replace(path)
             self._note(request, path, reply)
 
-    def forget_dead_ends(self, step: str = "") -> None:
+    def forget_dead_ends(self, step: str) -> None:
         """The book has failed. Trying it again must ask again for what was refused or came back empty."""
         for path in self._dead_ends + self._paths[step]:
             path.unlink(missing_ok=True)

@@ -7,7 +7,7 @@ from typing import Any
 
 from annotation.protocols.base import COHERENCE
 from annotation.protocols.files import find_protocol
-from plothole.api.calling import CacheLedger, Folder, Session, build_endpoint, default_tokenizer
+from plothole.api.calling import CacheLedger, Folder, Session, default_tokenizer
 from plothole.api.tables import Score, Tables
 from scoring.judge.asking import MAX_ATTEMPTS, Sentences, SummaryJudge
 from scoring.judge.marks import Judgement
@@ -15,6 +15,7 @@ from scoring.judge.prompting import JudgeOptions, build_prompt, choose_mode
 from scoring.judge.quoting import quoted_in
 from summarization.errors import Refused
 from summarization.llm.caller import Caller
+from summarization.llm.endpoint import Endpoint
 from summarization.llm.messages import CallFailed, RunStopped
 from summarization.text.cleaning import normalize
 from summarization.text.languages import language_tag
@@ -53,15 +54,16 @@ def score(
     cached_price: float | None = None,
     output_price: float | None = None,
     key_variable: str = "",
-    context_window: int = 8192,
-    concurrency: int = 4,
+    context_window: int = Endpoint.context_window,
+    concurrency: int = Endpoint.concurrency,
     timeout: float = 600,
     progress: bool = True,
 ) -> Score:
     """Have a model judge `{book: summary}`. The mode is graded, unless you name another or give a `prompt`."""
-    prices = {"input_price": input_price, "cached_price": cached_price, "output_price": output_price}
-    limits = {"context_window": context_window, "concurrency": concurrency}
-    endpoint = build_endpoint(provider, model, base_url, key_variable=key_variable, **limits, **prices)
+    address = (base_url or "").rstrip("/")
+    prices = input_price, cached_price, output_price
+    endpoint = Endpoint(provider, model, address, key_variable, context_window, concurrency, *prices)
+    session = Session(endpoint, budget, cache, progress)
     chosen, language = find_protocol(protocol), language_tag(language)
     options = JudgeOptions(mode or "", prompt, threshold=threshold)
     judge_prompt = build_prompt(chosen, language, choose_mode(chosen, options), options)
@@ -80,7 +82,6 @@ def score(
     sentences = {book: split_sentences(text, language) for book, text in texts.items()}
     judges = _judges_for(judge, texts, sentences, sources)
 
-    session = Session(endpoint, budget, cache, progress)
     judgements: dict[str, Judgement] = {}
     books = iter(texts)
 

@@ -1,9 +1,10 @@
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from plothole.api.calling import CacheLedger, Folder, Session, build_endpoint, default_tokenizer
+from plothole.api.calling import CacheLedger, Folder, Session, default_tokenizer
 from summarization.errors import Refused
 from summarization.llm.caller import Caller
+from summarization.llm.endpoint import Endpoint
 from summarization.llm.messages import CallFailed, Reply, Request, RunStopped
 from summarization.methods import (
     METHODS,
@@ -34,8 +35,8 @@ def summarize(
     base_url: str | None = None,
     cache: Folder | None = None,
     *,
-    chunk_size: int = 2048,
-    summary_tokens: int = 900,
+    chunk_size: int = SystemOptions.chunk_size,
+    summary_tokens: int = SystemOptions.summary_tokens,
     clean_up: bool = False,
     temperature: float | None = None,
     effort: str = "",
@@ -45,15 +46,16 @@ def summarize(
     cached_price: float | None = None,
     output_price: float | None = None,
     key_variable: str = "",
-    context_window: int = 8192,
-    concurrency: int = 4,
+    context_window: int = Endpoint.context_window,
+    concurrency: int = Endpoint.concurrency,
     timeout: float = 600,
     progress: bool = True,
 ) -> Summarized:
     """Summarize a book. As with a text file in the app, hard wraps are mended and Gutenberg's wrapping left out."""
-    prices = {"input_price": input_price, "cached_price": cached_price, "output_price": output_price}
-    limits = {"context_window": context_window, "concurrency": concurrency}
-    endpoint = build_endpoint(provider, model, base_url, key_variable=key_variable, **limits, **prices)
+    address = (base_url or "").rstrip("/")
+    prices = input_price, cached_price, output_price
+    endpoint = Endpoint(provider, model, address, key_variable, context_window, concurrency, *prices)
+    session = Session(endpoint, budget, cache, progress)
     if method not in METHODS:
         raise Refused(f"The method must be one of {', '.join(METHODS)}, not “{method}”.")
     if not isinstance(text, str):
@@ -67,7 +69,6 @@ def summarize(
     check_fits(method, recipe, "The book", tokens)
     calls = estimate_book(method, recipe, tokens).calls
 
-    session = Session(endpoint, budget, cache, progress)
     ledger = CacheLedger(session, book.key)
 
     async def work(caller: Caller) -> list[Step]:

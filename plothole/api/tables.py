@@ -10,6 +10,7 @@ from scoring.stats.intervals import mean_of
 from scoring.stats.score import summary_score, verdict_of
 from scoring.stats.trigrams import repeated_share, trigrams
 from summarization.text.cleaning import count_words
+from summarization.text.sentences import span_fields
 from summarization.text.tokens import ENCODING
 
 Row = dict[str, Any]
@@ -83,8 +84,6 @@ class Tables:
 
     def _annotations(self, text: str, judgement: Judgement) -> Iterator[Row]:
         for mark in judgement.annotations:
-            row: Row = {"start": None, "end": None, "quote": "", "start_2": None, "end_2": None, "quote_2": ""}
-            for suffix, (start, end) in zip(("", "_2"), mark.spans, strict=False):
-                row |= {f"start{suffix}": start, f"end{suffix}": end, f"quote{suffix}": text[start:end]}
+            row = span_fields(text, mark.spans)
             row |= {"question": mark.question, "types": list(mark.types), "probability": mark.probability}
             yield row | {"severity": mark.severity, "evidence": list(mark.evidence)}

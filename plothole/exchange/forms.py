@@ -7,6 +7,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, pgettext_lazy
 
 from annotation.models import EVERYONE, Study
+from annotation.models.labels import STATUS_LABELS
 from annotation.protocols import in_readers_language
 from annotation.studies.forms import BookChoiceForm
 from plothole.exchange.exports import EXPORTS, REPORT_KINDS
@@ -15,6 +16,7 @@ from plothole.exchange.exports.selection import FILTERS, Selection, filter_optio
 from plothole.exchange.imports.batch import ImportOptions
 from plothole.exchange.imports.verdicts import VerdictOptions
 from scoring.judge.forms import threshold_field
+from summarization.common.options import options_from
 from summarization.common.web import EncodingField, FilesField, LanguageField
 from summarization.text.decoding import MAX_FILE_BYTES, MEGABYTE
 
@@ -30,18 +32,12 @@ _OPTION_LABELS = {
     ("source", "human"): pgettext_lazy("export filter", "human"),
     ("source", "judge"): pgettext_lazy("export filter", "judge"),
     ("source", "agreed"): pgettext_lazy("export filter", "agreed"),
-    ("status", "counted"): pgettext_lazy("export filter", "counted"),
-    ("status", "reopened"): pgettext_lazy("export filter", "reopened"),
-    ("status", "replaced"): pgettext_lazy("export filter", "replaced"),
-    ("status", "unmatched"): pgettext_lazy("export filter", "unmatched"),
-    ("status", "practice"): pgettext_lazy("export filter", "practice"),
-    ("status", "decoy"): pgettext_lazy("export filter", "decoy"),
-    ("status", "excluded"): pgettext_lazy("export filter", "excluded"),
-    ("status", "extra"): pgettext_lazy("export filter", "extra"),
 }
 
 
 def _option_label(name: str, value: str) -> str:
+    if name == "status":
+        return str(STATUS_LABELS[value])
     if name == "type":
         return in_readers_language(value)
     return str(_OPTION_LABELS.get((name, value), value))
@@ -131,8 +127,7 @@ class ImportForm(forms.Form):
     add_types = forms.BooleanField(label=gettext_lazy("Add the error types that the study lacks"), required=False)
 
     def options(self) -> ImportOptions:
-        names = ("system", "rater", "missing_books", "encoding", "language", "add_types")
-        return ImportOptions(**{name: self.cleaned_data[name] for name in names})
+        return options_from(ImportOptions, self.cleaned_data)
 
     def chosen_study(self) -> Study | None:
         """A name that was typed means a new study, whatever the list shows."""
@@ -169,7 +164,4 @@ class VerdictsForm(forms.Form):
     encoding = EncodingField()
 
     def options(self) -> VerdictOptions:
-        data = self.cleaned_data
-        return VerdictOptions(
-            data["name"], data["threshold"], data["system"], data["missing_are_clean"], data["encoding"]
-        )
+        return options_from(VerdictOptions, self.cleaned_data)

@@ -1,7 +1,6 @@
 """What the import commands share."""
 
 from argparse import ArgumentParser
-from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -22,11 +21,6 @@ class ImportCommand(Command):
 
     def add_types_argument(self, parser: ArgumentParser) -> None:
         parser.add_argument("--add-types", action="store_true", help="add the error types that the study lacks")
-
-    def import_options(self, given: dict[str, Any]) -> ImportOptions:
-        return ImportOptions(
-            **{field.name: given[field.name] for field in fields(ImportOptions) if field.name in given}
-        )
 
     def read(self, paths: list[Path], options: ImportOptions) -> Batch:
         """A folder stands for the files in it."""

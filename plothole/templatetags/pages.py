@@ -10,7 +10,7 @@ from django.utils.html import format_html
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
-from scoring.results.raters import label_of
+from scoring.results.figure import label_of
 
 register = template.Library()
 register.filter("rater_label", label_of)

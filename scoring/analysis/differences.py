@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import combinations
 from statistics import fmean, variance
-from typing import NamedTuple
 
 from scoring.analysis.preferences import Choice
 from scoring.analysis.readings import PEOPLE, Groups, RaterKey, group_by, raters_in, scores_by_book
@@ -17,13 +18,14 @@ FEWEST_FOR_A_SPREAD = 10  # books
 ByPair = dict[tuple[str, str], list[float]]  # the first system less the second, for each book
 
 
-class Difference(NamedTuple):
+@dataclass(frozen=True)
+class Difference:
     systems: tuple[str, str]
     by_book: list[float]
     p: float | None
     p_adjusted: float | None
 
-    @property
+    @cached_property
     def estimate(self) -> Estimate:
         return mean_of(self.by_book)
 
@@ -34,7 +36,7 @@ class Difference(NamedTuple):
     def starting_with(self, system: str) -> "Difference":
         if system == self.systems[0]:
             return self
-        return self._replace(systems=(system, self.systems[0]), by_book=[-value for value in self.by_book])
+        return replace(self, systems=(system, self.systems[0]), by_book=[-value for value in self.by_book])
 
 
 def subtract(first: dict[str, float], second: dict[str, float]) -> list[float]:

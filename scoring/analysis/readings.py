@@ -11,7 +11,7 @@ from scoring.stats.estimate import Estimate
 from scoring.stats.intervals import mean_of
 from scoring.stats.score import summary_score, verdict_of
 from summarization.common.database import snapshot
-from summarization.text.sentences import Span, sentences_marked
+from summarization.text.sentences import Span, sentences_under
 
 
 class RaterKey(NamedTuple):
@@ -46,11 +46,11 @@ class Reading:
     system: str
     method: str
     sentences: list[list[int]]
+    source_shown: str
     marks: list[Mark] = field(default_factory=list)
     flagged: set[int] = field(default_factory=set)
     failed: set[int] = field(default_factory=set)
     probabilities: list[float | None] | None = None  # for each sentence, of a judge that has them
-    source_shown: str = ""
 
     @property
     def judged(self) -> int:
@@ -108,8 +108,7 @@ def load_readings(study: Study, *, with_types: bool = True, **filters: object) -
     }
     readings = {}
     for pk, rater, summary, source_shown in tasks.values_list("pk", "rater", "summary", "source_shown"):
-        readings[pk] = Reading(raters[rater], *about[summary])
-        readings[pk].source_shown = source_shown
+        readings[pk] = Reading(raters[rater], *about[summary], source_shown)
 
     annotations = Annotation.objects.in_results().filter(task__in=tasks)
     names = dict(study.error_types.values_list("pk", "name"))
@@ -122,7 +121,7 @@ def load_readings(study: Study, *, with_types: bool = True, **filters: object) -
     ):
         reading = readings[task]
         spans = [(a, b) for a, b in ((start, end), (start_2, end_2)) if a is not None and b is not None]
-        touched = {index for span in spans for index in sentences_marked(reading.sentences, *span)}
+        touched = sentences_under(reading.sentences, spans)
         reading.marks.append(Mark(spans, touched, types[pk], severity))
         reading.flagged |= touched
     for task, sentence in FailedSentence.objects.filter(task__in=tasks).values_list("task", "sentence"):

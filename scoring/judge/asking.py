@@ -63,15 +63,19 @@ class SummaryJudge:
     async def judge(
         self, text: str, sentences: Sentences, ask: Ask, only: Iterable[int] | None = None, attempts_made: int = 0
     ) -> Judgement:
-        results = await self.examine(self.kind.show(text, sentences), _texts(text, sentences, only), attempts_made, ask)
+        summary, asked = self.kind.show(text, sentences), _texts(text, sentences, only)
+        results = await self._ask_about(summary, asked, attempts_made, ask)
         failures = {index: result.reason for index, result in results.items() if isinstance(result, Failure)}
         answers = {index: result for index, result in results.items() if index not in failures}
         marks = [self._checked(mark) for mark in self.kind.place(answers, text, sentences)]
         return Judgement(sentences, marks, failures, self.source.shown if self.source else "")
 
     def workload(self, text: str, sentences: Sentences, only: Iterable[int] | None = None) -> Workload:
-        """Raises `CallFailed` if the summary does not fit the window."""
-        return self.estimate(self.kind.show(text, sentences), _texts(text, sentences, only))
+        """Every batch is taken to be the size of the first. Raises `CallFailed` if that does not fit the window."""
+        summary, asked = self.kind.show(text, sentences), _texts(text, sentences, only)
+        parts = self._parts(summary, asked)
+        tokens = self._request(summary, parts[0]).input_tokens
+        return Workload(len(parts), tokens * len(parts), self._reply_tokens * len(asked))
 
     def forecast(self, likely: Workload) -> Forecast:
         """A summary's first call goes alone, and its others in a second round."""
@@ -82,7 +86,7 @@ class SummaryJudge:
         size = size or self.kind.BATCH_SIZES[0]
         return [indexes[start : start + size] for start in range(0, len(indexes), size)]
 
-    def request(self, summary: str, sentences: dict[int, str], attempt: int = 1, boost: int = 1) -> Request:
+    def _request(self, summary: str, sentences: dict[int, str], attempt: int = 1, boost: int = 1) -> Request:
         template = self.source.put_into(self.template, sentences.values()) if self.source else self.template
         shared, prompt = self.kind.fill(template, summary, sentences)
         tokens = self.tokenizer.count("".join(shared) + prompt)
@@ -95,18 +99,12 @@ class SummaryJudge:
         step = f"sentence {first}" if first == last else f"sentences {first}-{last}"
         return Request(step, prompt, tokens, cap, shared, attempt, self.temperature, self._schema(), effort=self.effort)
 
-    def estimate(self, summary: str, sentences: dict[int, str]) -> Workload:
-        """Every batch is taken to be the size of the first."""
-        parts = self._parts(summary, sentences)
-        tokens = self.request(summary, parts[0]).input_tokens
-        return Workload(len(parts), tokens * len(parts), self._reply_tokens * len(sentences))
-
-    async def examine(self, summary: str, sentences: dict[int, str], attempts_made: int, ask: Ask) -> dict[int, Any]:
+    async def _ask_about(self, summary: str, sentences: dict[int, str], attempts_made: int, ask: Ask) -> dict[int, Any]:
         """For each sentence, the kind's answer or a `Failure`."""
         first, *rest = self._parts(summary, sentences)
         # The first call goes alone, to fill the provider's cache for the others.
-        results = await self._examine_batch(summary, first, attempts_made, ask)
-        others = [self._examine_batch(summary, batch, attempts_made, ask) for batch in rest]
+        results = await self._ask_about_batch(summary, first, attempts_made, ask)
+        others = [self._ask_about_batch(summary, batch, attempts_made, ask) for batch in rest]
         for outcome in await asyncio.gather(*others, return_exceptions=True):
             if isinstance(outcome, BaseException):
                 raise outcome
@@ -142,16 +140,18 @@ class SummaryJudge:
 
     def _fits(self, summary: str, sentences: dict[int, str]) -> bool:
         try:
-            self.request(summary, sentences)
+            self._request(summary, sentences)
         except CallFailed:
             return False
         return True
 
-    async def _examine_batch(self, summary: str, left: dict[int, str], attempts_made: int, ask: Ask) -> dict[int, Any]:
+    async def _ask_about_batch(
+        self, summary: str, left: dict[int, str], attempts_made: int, ask: Ask
+    ) -> dict[int, Any]:
         results: dict[int, Any] = {}
         for attempt in range(MAX_ATTEMPTS):
             try:
-                reply = await ask(self.request(summary, left, attempts_made + attempt + 1, boost=4**attempt))
+                reply = await ask(self._request(summary, left, attempts_made + attempt + 1, boost=4**attempt))
             except CallFailed as failure:
                 return results | dict.fromkeys(left, Failure(str(failure)))
             answers = self.kind.read(reply.text, summary, left, self.type_names) if reply.outcome == Outcome.OK else {}

@@ -8,7 +8,7 @@ from annotation.models import Annotation, Rater, Study, Validation
 from scoring.judge.templates import Example
 from summarization.errors import Refused
 from summarization.models import Summary
-from summarization.text.sentences import sentences_marked
+from summarization.text.sentences import sentences_marked, sentences_under
 
 EXAMPLE_SUMMARIES = 2
 EXAMPLE_SENTENCES = 6  # confusing ones for each summary, and as many clean ones
@@ -47,7 +47,7 @@ def _example(study: Study, summary: Summary, agreed: list[Annotation]) -> Exampl
         for index in sentences_marked(summary.sentences, *max(annotation.spans))[:1]:
             confusing.setdefault(index, (annotation.question, [t.name for t in annotation.types.all()]))
     everyone = study.annotations.filter(task__summary=summary, task__rater__source=Rater.Source.HUMAN)
-    marked = {index for a in everyone for span in a.spans for index in sentences_marked(summary.sentences, *span)}
+    marked = sentences_under(summary.sentences, [span for annotation in everyone for span in annotation.spans])
     clean = [index for index in range(len(summary.sentences)) if index not in marked]
     shown = sorted([*list(confusing)[:EXAMPLE_SENTENCES], *clean[:EXAMPLE_SENTENCES]])
     return Example(

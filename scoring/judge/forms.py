@@ -13,6 +13,7 @@ from scoring.judge.marks import DEFAULT_THRESHOLD
 from scoring.judge.prompting import MAX_TEMPLATE, JudgeOptions, modes_for
 from scoring.judge.starting import Order
 from scoring.models import Judge
+from summarization.common.options import options_from
 from summarization.forms import batch_api_field, budget_field, effort_field
 from summarization.models import Provider, System
 
@@ -88,29 +89,12 @@ class JudgeForm(StudyForm, BookChoiceForm):
             self[name].value() for name in ("template", "study_examples", "threshold", "name", "temperature", "effort")
         )
 
-    def options(self) -> JudgeOptions:
-        data = self.cleaned_data
-        template = data["template"] if data["template"].strip() else ""
-        return JudgeOptions(
-            data["mode"],
-            template,
-            data["name"],
-            data["study_examples"],
-            data["temperature"],
-            data["threshold"],
-            data["effort"],
-        )
-
     def order(self) -> Order:
         data = self.cleaned_data
-        return Order(
-            list(data["systems"]),
-            data["provider"].endpoint,
-            self.options(),
-            self.book_choice(),
-            data["budget"],
-            data["batch_api"],
-        )
+        template = data["template"] if data["template"].strip() else ""
+        options = options_from(JudgeOptions, data, template=template)
+        endpoint = data["provider"].endpoint
+        return Order(list(data["systems"]), endpoint, options, self.book_choice(), data["budget"], data["batch_api"])
 
 
 def settings_of(judge: Judge) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from summarization.errors import Refused
-from summarization.text.sentences import Span, sentences_marked
+from summarization.text.sentences import Span, sentences_under
 from summarization.text.translation import gettext as _
 
 DEFAULT_THRESHOLD = 0.3
@@ -33,7 +33,7 @@ class Judgement:
     source_shown: str = ""  # "whole" or "passages", if the judge saw the source
 
     def touched(self, mark: JudgeMark) -> set[int]:
-        return {index for span in mark.spans for index in sentences_marked(self.sentences, *span)}
+        return sentences_under(self.sentences, mark.spans)
 
     def at(self, threshold: float | None) -> "Judgement":
         """Flagging the marks that reach the threshold. Without one, they stay as they are."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from importlib.resources import files
-from string import Formatter
 from typing import Any, NamedTuple
 
 from annotation.protocols.base import Protocol
@@ -45,21 +44,6 @@ def literal(text: str) -> str:
 def numbered(sentences: Sequence[str]) -> str:
     flat = [" ".join(sentence.split()) for sentence in sentences]
     return "\n".join(f"{number}. {sentence}" for number, sentence in enumerate(flat, start=1))
-
-
-def fill(template: str, summary: str, sentences: Sequence[str]) -> tuple[tuple[str, ...], str]:
-    """The prompt as the parts that other calls share (all of the run's, then this summary's), and the rest."""
-    bare = iter(("summary", "sentence"))
-    parts, varies = [""], False
-    for literal, field, _, _ in Formatter().parse(template):
-        parts[-1] += literal
-        if field is not None:
-            name = {"0": "summary", "1": "sentence"}.get(field, field) or next(bare)
-            if not varies and parts[-1].strip():
-                parts.append("")
-            varies = varies or name != "summary"
-            parts[-1] += {"summary": summary, "sentence": sentences[0], "sentences": numbered(sentences)}[name]
-    return tuple(parts[:-1]), parts[-1]
 
 
 def object_schema(properties: dict[str, Any]) -> dict[str, Any]:

@@ -17,6 +17,7 @@ from scoring.models import FailedSentence, Grader, Grading
 from scoring.stats.calibration import Calibration
 from summarization.common.database import in_batches
 from summarization.models import Summary
+from summarization.text.sentences import span_fields
 
 Judgements = Mapping[Summary, Judgement]
 
@@ -124,12 +125,8 @@ def _open_tasks(rater: Rater, summaries: list[Summary]) -> tuple[dict[int, Task]
 
 
 def _annotation(task: Task, summary: Summary, mark: JudgeMark, type_ids: Mapping[str, int]) -> Labelled:
-    annotation = Annotation(study_id=task.study_id, task=task, question=mark.question)
-    annotation.severity, annotation.evidence = mark.severity, list(mark.evidence)
-    (start, end), *second = mark.spans
-    annotation.start, annotation.end, annotation.quote = start, end, summary.text[start:end]
-    for start, end in second:
-        annotation.start_2, annotation.end_2, annotation.quote_2 = start, end, summary.text[start:end]
+    said = {"question": mark.question, "severity": mark.severity, "evidence": list(mark.evidence)}
+    annotation = Annotation(study_id=task.study_id, task=task, **span_fields(summary.text, mark.spans), **said)
     return annotation, _ids(mark.types, type_ids)
 
 

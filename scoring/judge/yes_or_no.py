@@ -1,6 +1,7 @@
 """What the kinds of judge that say yes or no to each sentence share."""
 
 from collections.abc import Mapping, Sequence
+from string import Formatter
 from typing import Any
 
 from scoring.judge import templates
@@ -42,7 +43,20 @@ def show(text: str, sentences: Sequence[Sequence[int]]) -> str:
 
 
 def fill(template: str, summary: str, asked: Mapping[int, str]) -> tuple[tuple[str, ...], str]:
-    return templates.fill(template, summary, list(asked.values()))
+    """The prompt as the parts that other calls share (all of the run's, then this summary's), and the rest."""
+    sentences = list(asked.values())
+    texts = {"summary": summary, "sentence": sentences[0], "sentences": templates.numbered(sentences)}
+    bare = iter(("summary", "sentence"))
+    parts, varies = [""], False
+    for literal, field, _, _ in Formatter().parse(template):
+        parts[-1] += literal
+        if field is not None:
+            name = {"0": "summary", "1": "sentence"}.get(field, field) or next(bare)
+            if not varies and parts[-1].strip():
+                parts.append("")
+            varies = varies or name != "summary"
+            parts[-1] += texts[name]
+    return tuple(parts[:-1]), parts[-1]
 
 
 def read(reply: str, summary: str, asked: Mapping[int, str], type_names: Sequence[str]) -> dict[int, Verdict]:

@@ -19,10 +19,9 @@ from scoring.analysis.report_cards import ReportCard, report_cards
 from scoring.models import Judge
 from scoring.report.writing import Block, Heading, Verbatim
 from scoring.results import judges, preferences
-from scoring.results.figure import Column, Figure, Row
+from scoring.results.figure import Column, Figure, Row, label_of
 from scoring.results.precision import figures as precision_figures
 from scoring.results.ranking import ranking
-from scoring.results.raters import label_of
 from scoring.results.scope import chosen_books, shown_readings, shown_validations
 from scoring.results.systems import on_retrieval
 from summarization.common.database import in_batches

@@ -11,8 +11,7 @@ from annotation.protocols import in_readers_language
 from scoring.analysis.readings import PEOPLE, RaterKey, group, system_score
 from scoring.results.caching import remembered
 from scoring.results.charts import Dot, DotChart
-from scoring.results.figure import Figure, Row
-from scoring.results.raters import label_of
+from scoring.results.figure import Figure, Row, label_of
 from scoring.results.scope import chosen_systems, shown_readings
 from scoring.stats.estimate import Estimate
 
@@ -25,7 +24,6 @@ def figures(study: Study, choices: Mapping[str, str]) -> list[Figure]:
     if not others:
         return []
     scores = {one: remembered(one, "scores", partial(_scores, one)) for one in [study, *others]}
-    chart = DotChart([], _("Percent of sentences with no mark"))
     figure = Figure(
         _("Across studies"),
         _(
@@ -34,7 +32,7 @@ def figures(study: Study, choices: Mapping[str, str]) -> list[Figure]:
         ),
         [_("System"), _("Study"), _("Protocol"), _("Rater"), _("Summaries"), _("Score")],
         "",
-        chart=chart,
+        chart=DotChart(_("Percent of sentences with no mark")),
         slug="across-studies",
     )
     for system in systems.values_list("name", flat=True):
@@ -45,7 +43,7 @@ def figures(study: Study, choices: Mapping[str, str]) -> list[Figure]:
                 name = in_readers_language(one.protocol.name)
                 page = reverse("results", args=[one.slug], query={"systems": system})
                 figure.rows.append(Row([system, one.name, name, label_of(rater), score.n, score], page))
-                chart.dots.append(Dot(f"{system}: {name}", label_of(rater), score, rater == PEOPLE))
+                figure.plot(Dot(f"{system}: {name}", label_of(rater), score, rater == PEOPLE))
     return [figure] if figure.rows else []
 
 

@@ -17,8 +17,7 @@ from scoring.analysis.agreement import (
 from scoring.analysis.readings import RaterKey, Reading, group
 from scoring.results import judges, pairs
 from scoring.results.charts import Dot, DotChart, Point, Scatter
-from scoring.results.figure import Column, Figure, Row, Value
-from scoring.results.links import link
+from scoring.results.figure import Column, Figure, Row, Value, link
 from scoring.results.scope import shown_readings
 from scoring.results.systems import on_retrieval
 from scoring.stats.estimate import Estimate
@@ -53,9 +52,9 @@ def _best_first(comparison: Comparison) -> float:
     return math.inf if kappa is None else -kappa
 
 
-def _kappa_figure(slug: str, title: str, reading: str, columns: list[Column | str]) -> tuple[Figure, list[Dot]]:
-    chart = DotChart([], _("Cohen’s kappa (0 is chance, 1 is perfect)"), shows=(0, 1), digits=2)
-    return Figure(title, reading, columns, _(_EMPTY), chart=chart, slug=slug, is_folded=True), chart.dots
+def _kappa_figure(slug: str, title: str, reading: str, columns: list[Column | str]) -> Figure:
+    chart = DotChart(_("Cohen’s kappa (0 is chance, 1 is perfect)"), shows=(0, 1), digits=2)
+    return Figure(title, reading, columns, _(_EMPTY), chart=chart, slug=slug, is_folded=True)
 
 
 def _measure_columns() -> list[Column | str]:
@@ -74,7 +73,7 @@ def _leading_to_disagreements(study: Study, values: list[Value], comparison: Com
 
 
 def _precision_and_recall(study: Study, pooled: dict[RaterKey, Comparison]) -> Figure:
-    figure, dots = _kappa_figure(
+    figure = _kappa_figure(
         "judges-ranked-by-agreement-with-people",
         _("Precision and recall of each judge"),
         _(
@@ -87,12 +86,11 @@ def _precision_and_recall(study: Study, pooled: dict[RaterKey, Comparison]) -> F
     for rater, comparison in sorted(pooled.items()):
         values, kappa = _measures(comparison)
         figure.rows.append(_leading_to_disagreements(study, [rater.name, *values], comparison, judge=rater.name))
-        dots.append(Dot("", rater.name, kappa))
+        figure.plot(Dot("", rater.name, kappa))
     return figure
 
 
 def _between_people(study: Study, readings: list[Reading]) -> Figure:
-    chart = DotChart([], _("Krippendorff’s alpha (0 is chance, 1 is perfect)"), shows=(0, 1), digits=2)
     figure = Figure(
         _("Agreement between people"),
         _(
@@ -101,19 +99,19 @@ def _between_people(study: Study, readings: list[Reading]) -> Figure:
         ),
         [_("System"), _("Summaries"), _("Sentences"), Column(_("Alpha"), 2), _("Span overlap F1")],
         _("Undefined: no summary has been annotated by two people. An admin can plan a share to be annotated twice."),
-        chart=chart,
+        chart=DotChart(_("Krippendorff’s alpha (0 is chance, 1 is perfect)"), shows=(0, 1), digits=2),
         slug="agreement-between-people",
     )
     for system, found in between_people_by_system(readings).items():
         name = system or _("All systems")
         behind = link(study, "results-summaries", system=system, **{"with": "several people"})
         figure.rows.append(Row([name, *found], behind, found.summaries))
-        chart.dots.append(Dot("", name, found.alpha))
+        figure.plot(Dot("", name, found.alpha))
     return figure
 
 
 def _by_system(study: Study, comparisons: dict[tuple[str, RaterKey], Comparison]) -> Figure:
-    figure, dots = _kappa_figure(
+    figure = _kappa_figure(
         "agreement-by-system",
         _("Agreement by system"),
         _(
@@ -128,7 +126,7 @@ def _by_system(study: Study, comparisons: dict[tuple[str, RaterKey], Comparison]
         figure.rows.append(
             _leading_to_disagreements(study, [system, rater.name, *values], comparison, system=system, judge=rater.name)
         )
-        dots.append(Dot(system, rater.name, kappa))
+        figure.plot(Dot(system, rater.name, kappa))
     return figure
 
 
@@ -152,7 +150,7 @@ def _scatter(study: Study, rater: RaterKey, comparison: Comparison, place: int) 
 
 
 def _by_type(study: Study, pooled: dict[RaterKey, Comparison]) -> Figure:
-    figure, dots = _kappa_figure(
+    figure = _kappa_figure(
         "agreement-by-type",
         _("Agreement by type"),
         _("Here a sentence counts as flagged only if it was given the type."),
@@ -166,5 +164,5 @@ def _by_type(study: Study, pooled: dict[RaterKey, Comparison]) -> Figure:
                 study, [label, rater.name, *values], comparison, judge=rater.name, type=name
             )
             figure.rows.append(row)
-            dots.append(Dot(label, rater.name, kappa))
+            figure.plot(Dot(label, rater.name, kappa))
     return figure

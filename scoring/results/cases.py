@@ -9,7 +9,7 @@ from scoring.analysis.agreement import Comparison
 from scoring.analysis.readings import Reading, group_by
 from scoring.results.scope import shown_readings
 from summarization.models import Summary
-from summarization.text.sentences import sentences_marked
+from summarization.text.sentences import sentences_under
 
 Case = tuple[int, int]  # a summary and a sentence of it
 
@@ -36,6 +36,16 @@ def find_cases(study: Study, filters: Mapping[str, str]) -> list[Case]:
     return sorted(case for case, sides in found.items() if by_second is None or by_second in sides)
 
 
+def only_found_by(readings: list[Reading], judge: str, other: str, *, marked: bool) -> list[Case]:
+    """Sentences that both judges read and only the first flagged. With `marked`, those that a person marked too."""
+    by_people = {(one.summary, index) for one in readings if one.rater.is_person for index in one.flagged}
+    by_name = group_by(readings, lambda reading: reading.rater.name)
+    found = []
+    for first, second in Comparison.of(by_name.get(judge, []), by_name.get(other, [])).pairs:
+        found += [(first.summary, index) for index in sorted(first.flagged - second.flagged - second.failed)]
+    return [case for case in found if case in by_people or not marked]
+
+
 def search_cases(study: Study, cases: list[Case], term: str) -> list[Case]:
     if not term:
         return cases
@@ -59,7 +69,7 @@ def in_context(study: Study, cases: Sequence[Case], filters: Mapping[str, str]) 
         for reading in (reading for (read, _), reading in readers.items() if read == pk):
             if index in reading.flagged_as(filters.get("type")):
                 for mark in marks[pk, reading.rater.name]:
-                    if any(index in sentences_marked(summary.sentences, *span) for span in mark.spans):
+                    if index in sentences_under(summary.sentences, mark.spans):
                         questions.append((reading.rater.name, mark.question))
             elif index not in reading.failed:
                 unmoved.append(reading.rater.name)

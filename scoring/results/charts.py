@@ -1,7 +1,7 @@
 """Chart geometry. The templates draw it as SVG, across in percent, so that text keeps its size on any screen."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import accumulate, cycle
 from typing import Any, NamedTuple
 from unicodedata import east_asian_width
@@ -58,10 +58,10 @@ class Scale(NamedTuple):
 class DotChart:
     """A labelled row for each estimate: a dot, and a line for its interval."""
 
-    dots: list[Dot]
     axis: str
     shows: tuple[float, ...] = ()  # values that the axis must reach, whatever the data
     digits: int = 1
+    dots: list[Dot] = field(default_factory=list)
 
     def render(self, title: str, credit: str = "") -> SafeString | None:
         dots = [dot for dot in self.dots if dot.estimate.value is not None]

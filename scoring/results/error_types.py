@@ -10,9 +10,7 @@ from annotation.protocols import in_readers_language
 from scoring.analysis.error_types import ErrorCounts
 from scoring.analysis.readings import PEOPLE, Groups, RaterKey, Reading, group
 from scoring.results.charts import Dot, DotChart
-from scoring.results.figure import Column, Figure, Row
-from scoring.results.links import link
-from scoring.results.raters import label_of
+from scoring.results.figure import Column, Figure, Row, Value, label_of, link
 from scoring.results.scope import shown_readings
 from scoring.stats.estimate import Estimate
 from summarization.methods import METHODS
@@ -23,33 +21,37 @@ _METHODS = {name: method.ABBREVIATION for name, method in METHODS.items()}
 def figures(study: Study, choices: Mapping[str, str]) -> list[Figure]:
     groups = group(shown_readings(study, choices))
     names = list(study.error_types.values_list("name", flat=True))
-    found = [_by_method(study, groups, names), _by_system(study, groups, names)]
-    return [_by_severity(study, groups), *found] if study.protocol.severities else found
-
-
-def _by_severity(study: Study, groups: Groups) -> Figure:
     levels = list(study.protocol.severities)
-    figure = Figure(
+    by_system = Figure(
+        _("Error types by system"),
+        _("The table gives each type per 100 sentences, and the chart all annotations together."),
+        _columns(names, digits=2),
+        _("No work has been submitted."),
+        chart=DotChart(_("Annotations per 100 sentences"), shows=(0,)),
+        slug="error-types-by-system",
+    )
+    by_severity = Figure(
         _("Errors by severity"),
         _("Annotations per 100 sentences. The score takes no account of severity, so read it beside this."),
-        [
-            _("System"),
-            _("Rater"),
-            _("Sentences"),
-            *(Column(in_readers_language(level), 1) for level in levels),
-            _("Annotations"),
-        ],
+        _columns(levels, digits=1),
         _("No work has been submitted."),
         slug="errors-by-severity",
     )
     for (system, rater), readings in groups.items():
-        counts = ErrorCounts(readings)
-        rates = [counts.per_100_sentences(counts.by_severity[level]) for level in levels]
+        counts, label = ErrorCounts(readings), label_of(rater)
         behind = link(study, "results-annotations", system=system, rater=rater.name, status="counted")
-        figure.rows.append(
-            Row([system, label_of(rater), counts.sentences, *rates, counts.annotations], behind, counts.annotations)
-        )
-    return figure
+        for figure, keys, found in ((by_system, names, counts.by_type), (by_severity, levels, counts.by_severity)):
+            rates = [counts.per_100_sentences(found[key]) for key in keys]
+            values: list[Value] = [system, label, counts.sentences, *rates, counts.annotations]
+            figure.rows.append(Row(values, behind, counts.annotations))
+        by_system.plot(Dot(system, label, Estimate(counts.per_100_sentences(counts.annotations)), rater == PEOPLE))
+    of_types = [_by_method(study, groups, names), by_system]
+    return [by_severity, *of_types] if levels else of_types
+
+
+def _columns(keys: list[str], digits: int) -> list[Column | str]:
+    rates = [Column(in_readers_language(key), digits) for key in keys]
+    return [_("System"), _("Rater"), _("Sentences"), *rates, _("Annotations")]
 
 
 def _by_method(study: Study, groups: Groups, names: list[str]) -> Figure:
@@ -61,7 +63,6 @@ def _by_method(study: Study, groups: Groups, names: list[str]) -> Figure:
             method = readings[0].method
             series.setdefault((rater, method, "" if method else system), []).extend(readings)
     by_series = {key: ErrorCounts(series[key]) for key in sorted(series)}
-    chart = DotChart([], _("Per 100 sentences"), shows=(0,), digits=2)
     figure = Figure(
         _("Error types by method"),
         _(
@@ -78,7 +79,7 @@ def _by_method(study: Study, groups: Groups, names: list[str]) -> Figure:
             Column(_("Per 100 sentences"), 2),
         ],
         _("No work has been submitted. Types appear when an annotator submits a summary or a judge has read one."),
-        chart=chart,
+        chart=DotChart(_("Per 100 sentences"), shows=(0,), digits=2),
         slug="error-types-by-method",
     )
     for name in names:
@@ -90,34 +91,5 @@ def _by_method(study: Study, groups: Groups, names: list[str]) -> Figure:
             systems = sorted({reading.system for reading in series[rater, method, system]})
             behind = link(study, "results-annotations", type=name, rater=rater.name, among=systems, status="counted")
             figure.rows.append(Row([heading, label, label_of(rater), count, counts.sentences, rate], behind, count))
-            chart.dots.append(Dot(heading, f"{label_of(rater)}, {label}", Estimate(rate), rater == PEOPLE))
-    return figure
-
-
-def _by_system(study: Study, groups: Groups, names: list[str]) -> Figure:
-    chart = DotChart([], _("Annotations per 100 sentences"), shows=(0,))
-    figure = Figure(
-        _("Error types by system"),
-        _("The table gives each type per 100 sentences, and the chart all annotations together."),
-        [
-            _("System"),
-            _("Rater"),
-            _("Sentences"),
-            *(Column(in_readers_language(name), 2) for name in names),
-            _("Annotations"),
-        ],
-        _("No work has been submitted."),
-        chart=chart,
-        slug="error-types-by-system",
-    )
-    for (system, rater), readings in groups.items():
-        counts = ErrorCounts(readings)
-        rates = [counts.per_100_sentences(counts.by_type[name]) for name in names]
-        behind = link(study, "results-annotations", system=system, rater=rater.name, status="counted")
-        figure.rows.append(
-            Row([system, label_of(rater), counts.sentences, *rates, counts.annotations], behind, counts.annotations)
-        )
-        chart.dots.append(
-            Dot(system, label_of(rater), Estimate(counts.per_100_sentences(counts.annotations)), rater == PEOPLE)
-        )
+            figure.plot(Dot(heading, f"{label_of(rater)}, {label}", Estimate(rate), rater == PEOPLE))
     return figure

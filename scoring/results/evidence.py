@@ -1,20 +1,17 @@
 """What stands behind the figures: annotations, disagreements, and a summary with everyone's marks."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from django.db.models import Count, Prefetch, Q, QuerySet
 
 from annotation.models import EVERYONE, Annotation, Preference, Rater, Study, Validation
-from annotation.studies.anchoring import occurrences
-from scoring.analysis.agreement import Comparison
+from annotation.studies.annotations import occurrences
 from scoring.analysis.readings import Reading, group, group_by, scores_by_book
 from scoring.models import FailedSentence
 from scoring.results.preferences import TIE
 from scoring.results.scope import chosen_books, chosen_raters, preference_scope, shown_readings, validation_scope
 from summarization.models import Summary
-from summarization.text.sentences import sentences_marked
 
 CONTEXT = 80  # characters on each side of a quote
 SUMMARIES_WITH = ("failed sentences", "several people", "length", "repeated trigrams", "novel trigrams")
@@ -22,13 +19,6 @@ _VERDICTS: dict[str, list[str]] = {
     "any": Validation.Verdict.values,
     "doubted": [Validation.Verdict.PARTIAL, Validation.Verdict.DISAGREE],
 }
-
-
-class Disagreement(NamedTuple):
-    """A sentence that one judge flagged and another did not."""
-
-    judge: Reading
-    sentence: int
 
 
 class Place(NamedTuple):
@@ -153,38 +143,6 @@ def _without_any_verdict(study: Study) -> list[int]:
 def with_readings(study: Study, summaries: Sequence[Summary]) -> list[tuple[Summary, list[Reading]]]:
     readings = group_by(shown_readings(study, {}, summary__in=summaries), lambda reading: reading.summary)
     return [(summary, readings.get(summary.pk, [])) for summary in summaries]
-
-
-def only_found_by(readings: list[Reading], judge: str, other: str, *, marked: bool) -> Iterator[Disagreement]:
-    """Sentences that both judges read and only the first flagged. With `marked`, those that a person marked too."""
-    by_people: dict[int, set[int]] = defaultdict(set)
-    for reading in readings:
-        if reading.rater.is_person:
-            by_people[reading.summary] |= reading.flagged
-    firsts, seconds = ([reading for reading in readings if reading.rater.name == name] for name in (judge, other))
-    for first, second in Comparison.of(firsts, seconds).pairs:
-        for index in sorted(first.flagged - second.flagged - second.failed):
-            if index in by_people[first.summary] or not marked:
-                yield Disagreement(first, index)
-
-
-def with_questions(study: Study, found: Sequence[Disagreement]) -> list[tuple[Disagreement, str, list[str]]]:
-    """Each with its sentence, and the questions of the judge that flagged it."""
-    shown = {disagreement.judge.summary for disagreement in found}
-    texts = dict(study.summaries.filter(pk__in=shown).values_list("pk", "text"))
-    annotations = study.annotations.in_results().filter(task__summary__in=shown).select_related("task__rater")
-    by_reading = group_by(annotations, lambda a: (a.task.summary_id, a.task.rater.name))
-    rows = []
-    for disagreement in found:
-        reading = disagreement.judge
-        start, end = reading.sentences[disagreement.sentence]
-        questions = []
-        for annotation in by_reading[reading.summary, reading.rater.name]:
-            touched = (sentences_marked(reading.sentences, *span) for span in annotation.spans)
-            if any(disagreement.sentence in indexes for indexes in touched):
-                questions.append(annotation.question)
-        rows.append((disagreement, texts[reading.summary][start:end], questions))
-    return rows
 
 
 def places_of(annotation: Annotation) -> list[list[Place]]:

@@ -6,10 +6,14 @@ import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from django.urls import reverse
 from django.utils.safestring import SafeString, mark_safe
 from django.utils.translation import gettext as _
+from django.utils.translation import pgettext
 
-from scoring.results.charts import DotChart, Scatter
+from annotation.models import AGREED, Rater, Study
+from scoring.analysis.readings import PEOPLE, RaterKey
+from scoring.results.charts import Dot, DotChart, Scatter
 from scoring.stats.estimate import Estimate
 from summarization.text.cells import guard
 
@@ -70,6 +74,10 @@ class Figure:
     cards: list[Card] = field(default_factory=list, kw_only=True)
     slug: str = field(kw_only=True)  # stands in its addresses
     is_folded: bool = field(default=False, kw_only=True)  # a detail, which the page shows on request
+
+    def plot(self, *dots: Dot) -> None:
+        assert isinstance(self.chart, DotChart)
+        self.chart.dots += dots
 
     @property
     def heads(self) -> list[Shown]:
@@ -178,3 +186,16 @@ def _show(value: Value, digits: int) -> Shown:
 
 def escape_latex(text: str) -> str:
     return "".join(_LATEX.get(character, character) for character in " ".join(_NOT_IN_XML.sub("", text).split()))
+
+
+def link(study: Study, page: str, **filters: str | list[str]) -> str:
+    """The address of the list that stands behind a figure."""
+    return reverse(page, args=[study.slug], query={name: value for name, value in filters.items() if value})
+
+
+def label_of(rater: RaterKey) -> str:
+    if rater == PEOPLE:
+        return pgettext("rater", "People")
+    if rater == (Rater.Source.AGREED, AGREED):
+        return pgettext("rater", "agreed")
+    return rater.name

@@ -10,9 +10,7 @@ from annotation.models import EVERYONE, Rater, Study
 from scoring.analysis.readings import PEOPLE, RaterKey, Reading
 from scoring.analysis.report_cards import Duel, Finding, Gap, Grade, ReportCard, duels, report_cards
 from scoring.results.charts import Dot, DotChart, Point, Scatter
-from scoring.results.figure import Answer, Card, Column, Figure, Row, Value
-from scoring.results.links import link
-from scoring.results.raters import label_of
+from scoring.results.figure import Answer, Card, Column, Figure, Row, Value, label_of, link
 from scoring.stats.estimate import CONFIDENCE, FEWEST_BOOKS
 
 GRADES = {  # in the order in which cards come
@@ -213,7 +211,7 @@ def _duel_in_words(judge: RaterKey, duel: Duel) -> str:
 
 
 def _gaps(study: Study, cards: list[ReportCard]) -> Figure:
-    chart = DotChart([], _("Difference in points"), shows=(0,))
+    chart = DotChart(_("Difference in points"), shows=(0,))
     figure = Figure(
         _("Differences between systems, by people and by judges"),
         _(

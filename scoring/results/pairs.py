@@ -8,8 +8,7 @@ from django.utils.translation import pgettext
 from annotation.models import Study
 from scoring.analysis.agreement import pairs_of
 from scoring.analysis.readings import Reading
-from scoring.results.figure import Column, Figure, Row, Value
-from scoring.results.links import link
+from scoring.results.figure import Column, Figure, Row, Value, link
 
 MOST_PEOPLE = 30
 

@@ -11,9 +11,7 @@ from annotation.protocols import in_readers_language
 from scoring.analysis.precision import CountedValidation, precision, reason_share
 from scoring.analysis.readings import PEOPLE, RaterKey, group_by
 from scoring.results.charts import Dot, DotChart
-from scoring.results.figure import Figure, Row, Value
-from scoring.results.links import link
-from scoring.results.raters import label_of
+from scoring.results.figure import Figure, Row, Value, label_of, link
 from scoring.results.scope import shown_validations
 from scoring.stats.estimate import Estimate
 
@@ -63,7 +61,7 @@ def figures(study: Study, choices: Mapping[str, str]) -> list[Figure]:
 def _precision(
     study: Study, slug: str, title: str, reading: str, groups: dict[tuple[str, RaterKey], list[CountedValidation]]
 ) -> Figure:
-    chart = DotChart([], _("The paper’s precision"))
+    chart = DotChart(_("The paper’s precision"))
     typed = any(name for name, _rater in groups)
     columns = [_("Type")] * typed + [
         _("Rater"),
@@ -93,7 +91,6 @@ def _precision(
 
 
 def _reasons(study: Study, by_source: dict[RaterKey, list[CountedValidation]]) -> Figure:
-    chart = DotChart([], _("Percent of the verdicts short of “agree”"), shows=(0,))
     figure = Figure(
         _("Reasons for disagreement"),
         _(
@@ -102,7 +99,7 @@ def _reasons(study: Study, by_source: dict[RaterKey, list[CountedValidation]]) -
         ),
         [_("Reason"), _("Rater"), pgettext("how many times", "Given"), pgettext("total", "Out of"), _("Percent")],
         _("No validator has disagreed.") if by_source else _(_EMPTY),
-        chart=chart,
+        chart=DotChart(_("Percent of the verdicts short of “agree”"), shows=(0,)),
         slug="reasons-for-disagreement",
     )
     for reason, label in [*Validation.reasons_in(study).items(), ("", _("No reason given"))]:
@@ -110,5 +107,5 @@ def _reasons(study: Study, by_source: dict[RaterKey, list[CountedValidation]]) -
             if share := reason_share(rows, reason):
                 behind = link(study, "results-verdicts", rater=rater.name, verdict="doubted", reason=reason or "none")
                 figure.rows.append(Row([label, label_of(rater), *share], behind, share.given))
-                chart.dots.append(Dot(label, label_of(rater), Estimate(share.percent), rater == PEOPLE))
+                figure.plot(Dot(label, label_of(rater), Estimate(share.percent), rater == PEOPLE))
     return figure

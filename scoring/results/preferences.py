@@ -12,11 +12,9 @@ from scoring.analysis.differences import preference_differences
 from scoring.analysis.preferences import Choice, against_scores, share_won
 from scoring.analysis.readings import PEOPLE, group, group_by, scores_by_book
 from scoring.results.charts import Dot, DotChart
-from scoring.results.figure import Column, Figure, Row, Value
-from scoring.results.links import link
-from scoring.results.raters import label_of
+from scoring.results.figure import Column, Figure, Row, Value, label_of, link
 from scoring.results.scope import shown_choices, shown_readings
-from scoring.results.systems import p_values
+from scoring.results.systems import difference_columns, difference_values
 
 TIE = "(tie)"
 _EMPTY = gettext_noop("No comparison has been submitted. An admin plans them under Assign.")
@@ -36,7 +34,6 @@ def _label_of(study: Study, criterion: str) -> str:
 
 
 def _shares(study: Study, contests: Contests) -> Figure:
-    chart = DotChart([], _("Percent of choices"), shows=(0,))
     figure = Figure(
         _("Preferences by criterion"),
         _("How often each summary was chosen when a person read both side by side."),
@@ -48,7 +45,7 @@ def _shares(study: Study, contests: Contests) -> Figure:
             _("Percent"),
         ],
         _(_EMPTY),
-        chart=chart,
+        chart=DotChart(_("Percent of choices"), shows=(0,)),
         slug="preferences-by-criterion",
     )
     several = len({systems for systems, _criterion in contests}) > 1
@@ -62,7 +59,7 @@ def _shares(study: Study, contests: Contests) -> Figure:
             share, count = share_won(rows, winner), sum(choice.winner == winner for choice in rows)
             behind = link(study, "results-choices", criterion=criterion, between=list(systems), winner=winner or TIE)
             figure.rows.append(Row([heading, winner or _("Tie"), count, len(rows), share], behind, count))
-            chart.dots.append(Dot(heading, winner or _("Tie"), share))
+            figure.plot(Dot(heading, winner or _("Tie"), share))
     return figure
 
 
@@ -73,16 +70,7 @@ def _tests(study: Study, made: list[Choice]) -> Figure:
             "The percent of choices for the first system less that for the second, book by book. The adjusted p is "
             "corrected over the criterion’s pairs of systems (Holm)."
         ),
-        [
-            _("Criterion"),
-            _("System"),
-            pgettext("the other system", "Minus"),
-            _("Choices"),
-            _("Books"),
-            _("Difference"),
-            Column("p", 3),
-            Column(_("Adjusted p"), 3),
-        ],
+        [_("Criterion"), _("System"), pgettext("the other system", "Minus"), _("Choices"), *difference_columns()],
         _(_EMPTY),
         slug="preference-tests",
     )
@@ -90,14 +78,13 @@ def _tests(study: Study, made: list[Choice]) -> Figure:
     for criterion, tests in preference_differences(made).items():
         for test in tests:
             count, label = counts[criterion, test.systems], _label_of(study, criterion)
-            values: list[Value] = [label, *test.systems, count, len(test.by_book), test.estimate, *p_values(test)]
+            values: list[Value] = [label, *test.systems, count, *difference_values(test)]
             behind = link(study, "results-choices", criterion=criterion, between=list(test.systems))
             figure.rows.append(Row(values, behind, count))
     return figure
 
 
 def _against_scores(study: Study, contests: Contests, choices: Mapping[str, str]) -> Figure:
-    chart = DotChart([], _("Percent of choices for the higher score"))
     figure = Figure(
         _("Preference against score"),
         _(
@@ -113,7 +100,7 @@ def _against_scores(study: Study, contests: Contests, choices: Mapping[str, str]
             Column(_("Spearman"), 2),
         ],
         _("This needs scores for both summaries of a compared pair.") if contests else _(_EMPTY),
-        chart=chart,
+        chart=DotChart(_("Percent of choices for the higher score")),
         slug="preference-against-score",
     )
     compared = {system for systems, _criterion in contests for system in systems}
@@ -125,7 +112,5 @@ def _against_scores(study: Study, contests: Contests, choices: Mapping[str, str]
             label = _label_of(study, criterion)
             behind = link(study, "results-choices", criterion=criterion, between=[first, second], scored_by=rater.name)
             figure.rows.append(Row([label, f"{first}, {second}", label_of(rater), *found], behind, found.choices))
-            chart.dots.append(
-                Dot(f"{label}: {first}, {second}", label_of(rater), found.for_the_higher, rater == PEOPLE)
-            )
+            figure.plot(Dot(f"{label}: {first}, {second}", label_of(rater), found.for_the_higher, rater == PEOPLE))
     return figure

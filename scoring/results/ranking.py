@@ -6,9 +6,7 @@ from annotation.models import Study
 from annotation.protocols import in_readers_language
 from scoring.analysis.ranking import rank_systems
 from scoring.analysis.readings import Groups, RaterKey
-from scoring.results.figure import Column, Figure, Row, Value
-from scoring.results.links import link
-from scoring.results.raters import label_of
+from scoring.results.figure import Column, Figure, Row, Value, label_of, link
 from scoring.stats.estimate import CONFIDENCE
 
 

@@ -14,12 +14,10 @@ from scoring.analysis.agreement import judges_against_people
 from scoring.analysis.differences import Difference, judge_less_people, score_differences
 from scoring.analysis.precision import precision
 from scoring.analysis.ranking import extrapolate
-from scoring.analysis.readings import PEOPLE, Groups, RaterKey, Reading, group, group_by, system_score
+from scoring.analysis.readings import PEOPLE, Groups, Reading, group, group_by, system_score
 from scoring.results.charts import Dot, DotChart
-from scoring.results.figure import Column, Figure, PValue, Row, Value
-from scoring.results.links import link
+from scoring.results.figure import Column, Figure, PValue, Row, Value, label_of, link
 from scoring.results.ranking import ranking
-from scoring.results.raters import label_of
 from scoring.results.scope import shown_readings, shown_validations
 from scoring.stats.estimate import CONFIDENCE, FEWEST_BOOKS
 from summarization.text.sentences import has_scored_headings
@@ -45,13 +43,12 @@ def figures(study: Study, choices: Mapping[str, str]) -> list[Figure]:
 def _scores(study: Study, groups: Groups, readings: list[Reading], choices: Mapping[str, str]) -> Figure:
     protocol = study.protocol
     score_name = in_readers_language(protocol.words.score)
-    chart = DotChart([], _("Score (higher is more coherent)") if protocol.is_coherence else score_name)
     figure = Figure(
         _("Scores by system"),
         _what_scores_mean(study),
         [_("System"), _("Rater"), _("Summaries"), _("Score"), _("Paper’s rule"), _("Precision"), _("Verdicts")],
         _("No work has been submitted. Scores appear when an annotator submits a summary or a judge has read one."),
-        chart=chart,
+        chart=DotChart(_("Score (higher is more coherent)") if protocol.is_coherence else score_name),
         slug="scores-by-system",
     )
     validations = group_by(shown_validations(study, choices), lambda validation: (validation.system, validation.group))
@@ -71,9 +68,9 @@ def _scores(study: Study, groups: Groups, readings: list[Reading], choices: Mapp
             len(validated) or "",
         ]
         figure.rows.append(Row(values, link(study, "results-summaries", system=system, rater=rater.name), score.n))
-        chart.dots.append(Dot(system, label_of(rater), score, rater == PEOPLE))
+        figure.plot(Dot(system, label_of(rater), score, rater == PEOPLE))
         if by_annotations:
-            chart.dots.append(Dot(system, _("People, paper’s rule"), by_annotations, by_people=True))
+            figure.plot(Dot(system, _("People, paper’s rule"), by_annotations, by_people=True))
     figure.warning = " ".join(_warnings(study, groups, readings))
     return figure
 
@@ -164,7 +161,6 @@ def _count_with_scored_headings(study: Study, readings: list[Reading]) -> int:
 
 
 def _judge_against_people(study: Study, groups: Groups) -> Figure:
-    chart = DotChart([], _("Judge minus people, in points"), shows=(0,))
     figure = Figure(
         _("Judge against people"),
         _(
@@ -173,7 +169,7 @@ def _judge_against_people(study: Study, groups: Groups) -> Figure:
         ),
         [_("System"), _("Judge"), _("Books"), _("Difference"), _("By the paper’s rule"), Column(_("Kappa"), 2)],
         _("This needs summaries that both people and a judge have read."),
-        chart=chart,
+        chart=DotChart(_("Judge minus people, in points"), shows=(0,)),
         slug="judge-against-people",
     )
     for (system, rater), comparison in judges_against_people(groups).items():
@@ -182,12 +178,11 @@ def _judge_against_people(study: Study, groups: Groups) -> Figure:
         values: list[Value] = [system, rater.name, same_rule.n, same_rule, papers_rule, comparison.kappa()]
         behind = link(study, "results-summaries", system=system, rater=rater.name, also_by=EVERYONE)
         figure.rows.append(Row(values, behind, same_rule.n))
-        chart.dots.append(Dot(system, rater.name, same_rule))
+        figure.plot(Dot(system, rater.name, same_rule))
     return figure
 
 
 def _differences(study: Study, groups: Groups, choices: Mapping[str, str]) -> Figure:
-    chart = DotChart([], _("Difference in points"), shows=(0,))
     figure = Figure(
         _("Differences between systems"),
         _(
@@ -195,17 +190,9 @@ def _differences(study: Study, groups: Groups, choices: Mapping[str, str]) -> Fi
             "intervals are not corrected for their number. The adjusted p is, over all of the rater’s pairs of "
             "systems (Holm)."
         ),
-        [
-            _("System"),
-            pgettext("the other system", "Minus"),
-            _("Rater"),
-            _("Books"),
-            _("Difference"),
-            Column("p", 3),
-            Column(_("Adjusted p"), 3),
-        ],
+        [_("System"), pgettext("the other system", "Minus"), _("Rater"), *difference_columns()],
         _("This needs two systems that the same rater has read."),
-        chart=chart,
+        chart=DotChart(_("Difference in points"), shows=(0,)),
         slug="differences",
     )
     systems = list(dict.fromkeys(system for system, _rater in groups))
@@ -218,19 +205,18 @@ def _differences(study: Study, groups: Groups, choices: Mapping[str, str]) -> Fi
     differences = score_differences(groups)
     tests = {(rater, frozenset(pair.systems)): pair for rater, own in differences.items() for pair in own}
     for first, second in pairs:
-        for rater in _raters_of(groups, first):
+        for rater in differences:
             if test := tests.get((rater, frozenset((first, second)))):
-                difference = test.starting_with(first).estimate
-                values: list[Value] = [first, second, label_of(rater), difference.n, difference, *p_values(test)]
+                test = test.starting_with(first)
                 behind = link(study, "results-summaries", system=first, rater=rater.name, also_in=second)
-                figure.rows.append(Row(values, behind, difference.n))
+                row = Row([first, second, label_of(rater), *difference_values(test)], behind, len(test.by_book))
+                figure.rows.append(row)
                 heading = _("{first} minus {second}").format(first=first, second=second)
-                chart.dots.append(Dot(heading, label_of(rater), difference, rater == PEOPLE))
+                figure.plot(Dot(heading, label_of(rater), test.estimate, rater == PEOPLE))
     return figure
 
 
 def _estimated(study: Study, groups: Groups) -> Figure:
-    chart = DotChart([], _("Human score"))
     figure = Figure(
         _("Human score estimated for all summaries"),
         _(
@@ -239,7 +225,7 @@ def _estimated(study: Study, groups: Groups) -> Figure:
         ),
         [_("System"), _("Judge"), _("Read by both"), _("Judge alone"), _("People’s part"), _("Estimate for all")],
         _("This appears when a judge has read summaries that people have not, beside some that both have."),
-        chart=chart,
+        chart=DotChart(_("Human score")),
         slug="human-score-estimated-for-all-summaries",
     )
     for system, rater in judges_against_people(groups):
@@ -247,14 +233,15 @@ def _estimated(study: Study, groups: Groups) -> Figure:
             values: list[Value] = [system, rater.name, *found]
             behind = link(study, "results-summaries", system=system, rater=rater.name, also_by=EVERYONE)
             figure.rows.append(Row(values, behind, found.read_by_both))
-            chart.dots.append(Dot(system, _("People’s part"), found.peoples_part, by_people=True))
-            chart.dots.append(Dot(system, _("With {judge}").format(judge=rater.name), found.whole))
+            figure.plot(Dot(system, _("People’s part"), found.peoples_part, by_people=True))
+            figure.plot(Dot(system, _("With {judge}").format(judge=rater.name), found.whole))
     return figure
 
 
-def p_values(test: Difference) -> list[Value]:
-    return [None if p is None else PValue(p) for p in (test.p, test.p_adjusted)]
+def difference_columns() -> list[Column | str]:
+    return [_("Books"), _("Difference"), Column("p", 3), Column(_("Adjusted p"), 3)]
 
 
-def _raters_of(groups: Groups, system: str) -> list[RaterKey]:
-    return [rater for name, rater in groups if name == system]
+def difference_values(test: Difference) -> list[Value]:
+    p_values = [None if p is None else PValue(p) for p in (test.p, test.p_adjusted)]
+    return [len(test.by_book), test.estimate, *p_values]

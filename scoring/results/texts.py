@@ -8,8 +8,7 @@ from django.utils.translation import gettext_noop
 from annotation.models import Study
 from scoring.analysis.measures import means_by_system
 from scoring.results.charts import Dot, DotChart
-from scoring.results.figure import Figure, Row
-from scoring.results.links import link
+from scoring.results.figure import Figure, Row, link
 from scoring.results.scope import chosen_books
 
 _NO_SUMMARIES = gettext_noop("The study has no summaries. An admin chooses its systems under Contents.")
@@ -20,7 +19,7 @@ def figures(study: Study, choices: Mapping[str, str]) -> list[Figure]:
     has_summaries = summaries.exists()
 
     def figure(field: str, slug: str, title: str, unit: str, reading: str, empty: str) -> Figure:
-        chart = DotChart([], unit, shows=(0,))
+        chart = DotChart(unit, shows=(0,))
         empty = empty if has_summaries else _(_NO_SUMMARIES)
         made = Figure(title, reading, [_("System"), _("Summaries"), unit], empty, chart=chart, slug=slug)
         for system, (mean, total) in means_by_system(summaries, field).items():

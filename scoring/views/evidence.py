@@ -7,9 +7,10 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop, pgettext_lazy
 
-from annotation.models import EVERYONE, STATUSES, Annotation, Rater, Study, Validation
+from annotation.models import EVERYONE, Annotation, Rater, Study, Validation
 from annotation.models.events import log
-from annotation.studies.anchoring import place
+from annotation.models.labels import STATUS_LABELS
+from annotation.studies.annotations import place
 from annotation.views.access import study_page
 from scoring.analysis.readings import Reading
 from scoring.analysis.report_cards import duels
@@ -40,7 +41,7 @@ NARROWINGS = {
 @results_page
 def annotation_list(request: HttpRequest, study: Study) -> HttpResponse:
     filters = _filters(study, "system", "rater", "type") | {
-        "status": STATUSES,
+        "status": list(STATUS_LABELS),
         "verdict": ["any", "doubted", *Validation.Verdict.values],
         "anchoring": Annotation.Anchoring.values,
         "method": list(METHODS),
@@ -88,9 +89,9 @@ def two_judges(request: HttpRequest, study: Study) -> HttpResponse:
     both = [r for r in shown_readings(study, given, with_types=False) if r.rater.name in names or r.rater.is_person]
     sides = []
     for parameter, (judge, other) in zip(("first", "second"), (names, names[::-1]), strict=True):
-        found = evidence.only_found_by(both, judge, other, marked=bool(given["marked"]))
-        page = paginate(request, list(found), 20, parameter)
-        sides.append((judge, other, page, evidence.with_questions(study, list(page))))
+        page = paginate(request, cases.only_found_by(both, judge, other, marked=bool(given["marked"])), 20, parameter)
+        shown = cases.in_context(study, list(page), given | {"rater": judge, "judge": other})
+        sides.append((judge, other, page, shown))
     duel = next(iter(duels(both)), None)
     context = {
         "judges": study.judges.filter(is_hidden=False),

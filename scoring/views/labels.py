@@ -6,6 +6,7 @@ from typing import Any
 from django.utils.translation import gettext_lazy, pgettext_lazy
 
 from annotation.models import AGREED, EVERYONE, Study
+from annotation.models.labels import STATUS_LABELS
 from annotation.protocols import in_readers_language
 from scoring.results.preferences import TIE
 
@@ -30,16 +31,7 @@ _OPTIONS: dict[str, Mapping[str, Any]] = {
     "judge": _RATERS,
     "also_by": _RATERS,
     "scored_by": _RATERS,
-    "status": {  # the list of annotations shows these too, by their context
-        "counted": pgettext_lazy("annotation status", "counted"),
-        "reopened": pgettext_lazy("annotation status", "reopened"),
-        "replaced": pgettext_lazy("annotation status", "replaced"),
-        "unmatched": pgettext_lazy("annotation status", "unmatched"),
-        "practice": pgettext_lazy("annotation status", "practice"),
-        "decoy": pgettext_lazy("annotation status", "decoy"),
-        "excluded": pgettext_lazy("annotation status", "excluded"),
-        "extra": pgettext_lazy("annotation status", "extra"),
-    },
+    "status": STATUS_LABELS,
     "verdict": {
         "any": pgettext_lazy("verdict", "any"),
         "doubted": pgettext_lazy("verdict", "doubted"),

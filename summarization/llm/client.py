@@ -55,7 +55,7 @@ class Client(ABC):
     # Parameters that a server may reject, and the words by which its error names each.
     optional: dict[str, tuple[str, ...]]
 
-    def __init__(self, endpoint: Endpoint, timeout: float | None = None) -> None:
+    def __init__(self, endpoint: Endpoint, timeout: float) -> None:
         self.endpoint, self.timeout = endpoint, timeout
         self.highest_cap = 0  # unknown
         self.key = endpoint.read_key()

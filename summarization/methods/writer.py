@@ -49,9 +49,9 @@ def flaw_of(steps: list[Step]) -> str:
 
 
 class Writer:
-    def __init__(self, recipe: Recipe, ask: Ask, length: Length | None = None) -> None:
+    def __init__(self, recipe: Recipe, ask: Ask, length: Length) -> None:
         self.recipe = recipe
-        self._length = length or Length()
+        self._length = length
         self._ask = ask
 
     def within(self, step: Step, limit: int) -> str:

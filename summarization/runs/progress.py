@@ -33,11 +33,11 @@ class Progress:
         paid_for = sum(self.answered.values()) - self.replayed
         return round((time.monotonic() - self.started) / paid_for * self._calls_left()) if paid_for > 0 else None
 
-    def advance(self, unit: Unit, *, replayed: bool, request: Request | None = None) -> None:
+    def advance(self, unit: Unit, *, replayed: bool, request: Request) -> None:
         self.answered[unit.book.pk] = self.answered.get(unit.book.pk, 0) + 1
         if replayed:
             self.replayed += 1
-        if request is None or (request.attempt == 1 and not request.is_extra):
+        if request.attempt == 1 and not request.is_extra:
             self.steps_taken[unit.book.pk] += 1
 
     def finish(self, unit: Unit) -> None:

@@ -2,9 +2,10 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from operator import itemgetter
+from typing import Any
 
 import sentencex
 
@@ -80,6 +81,19 @@ def sentences_marked(sentences: Sequence[Sequence[int]], start: int, end: int) -
         return range(following - 1, following)
     only_line_ends = following > 0 and sentences[following][0] - sentences[following - 1][1] <= len("\n\n")
     return touched if only_line_ends else range(following, following + 1)
+
+
+def sentences_under(sentences: Sequence[Sequence[int]], spans: Iterable[Span]) -> set[int]:
+    """The same for a mark of any number of spans."""
+    return {index for span in spans for index in sentences_marked(sentences, *span)}
+
+
+def span_fields(text: str, spans: Sequence[Span]) -> dict[str, Any]:
+    """A mark's one or two spans, as an annotation's fields and the exports' columns have them."""
+    fields: dict[str, Any] = {"start": None, "end": None, "quote": "", "start_2": None, "end_2": None, "quote_2": ""}
+    for suffix, (start, end) in zip(("", "_2"), spans, strict=False):
+        fields |= {f"start{suffix}": start, f"end{suffix}": end, f"quote{suffix}": text[start:end]}
+    return fields
 
 
 def has_scored_headings(text: str, sentences: Sequence[Sequence[int]]) -> bool:

@@ -16,7 +16,7 @@ from annotation.studies.gate import marked_sentences, score_practice
 from annotation.studies.practice import reference_annotations
 from summarization.errors import Refused
 from summarization.text.cleaning import normalize, storable
-from summarization.text.sentences import sentences_marked
+from summarization.text.sentences import sentences_under, span_fields
 
 
 class AnnotateScreen(Screen):
@@ -92,15 +92,12 @@ class AnnotateScreen(Screen):
         return self.task.purpose == Task.Purpose.PRACTICE and self.task.is_done
 
     def _answer(self, answer: Annotation, marked: set[int]) -> dict[str, Any]:
-        touched = (sentences_marked(self.task.summary.sentences, *span) for span in answer.spans)
-        is_found = any(marked.intersection(sentences) for sentences in touched)
+        is_found = bool(marked & sentences_under(self.task.summary.sentences, answer.spans))
         types = [error_type.pk for error_type in answer.types.all()]
         return {"spans": answer.spans, "question": answer.question, "types": types, "isFound": is_found}
 
     def _build(self, key: str, note: dict[str, Any]) -> Annotation:
-        fields = {
-            f"{name}{suffix}": v for s, suffix in zip(note["spans"], ("", "_2"), strict=False) for name, v in s.items()
-        }
+        fields = span_fields(self.task.summary.text, [(span["start"], span["end"]) for span in note["spans"]])
         fields |= {"severity": note.get("severity", ""), "evidence": note.get("evidence", [])}
         question = normalize(note["question"])
         return Annotation(study_id=self.task.study_id, task=self.task, note=key, question=question, **fields)

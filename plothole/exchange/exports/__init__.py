@@ -11,7 +11,7 @@ from annotation.models.events import log
 from annotation.protocols.files import write_protocol
 from annotation.studies.setup import protocol_today
 from plothole.exchange.exports.authors import SHAPES, write_authors_format
-from plothole.exchange.exports.bundle import write_bundle
+from plothole.exchange.exports.bundle import stream_bundle
 from plothole.exchange.exports.selection import Selection, write_table
 from plothole.exchange.exports.table import TABLES
 from scoring.report.content import report_of
@@ -37,7 +37,7 @@ def extension_of(name: str, kind: str) -> str:
 
 def export(out: IO[bytes], name: str, kind: str, selection: Selection, actor: Person | None) -> None:
     if name == BUNDLE:
-        write_bundle(out, selection)
+        out.writelines(stream_bundle(selection))
     elif name == REPORT:
         out.write(_report(extension_of(name, kind), selection).encode())
     elif name == PROTOCOL:

@@ -5,7 +5,7 @@ import json
 import zipfile
 from collections.abc import Generator, Iterator
 from contextlib import closing
-from typing import IO, Any
+from typing import Any
 
 from django.utils import translation
 from django.utils.translation import gettext as _
@@ -41,10 +41,6 @@ class _Spout(io.RawIOBase):
     def draw(self) -> bytes:
         pieces, self.pieces = self.pieces, []
         return b"".join(pieces)
-
-
-def write_bundle(out: IO[bytes], selection: Selection) -> None:
-    out.writelines(stream_bundle(selection))
 
 
 def stream_bundle(selection: Selection) -> Iterator[bytes]:

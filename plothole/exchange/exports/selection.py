@@ -7,7 +7,8 @@ from typing import IO
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
-from annotation.models import EVERYONE, STATUSES, Rater, Study
+from annotation.models import EVERYONE, Rater, Study
+from annotation.models.labels import STATUS_LABELS
 from annotation.studies.parts import BookChoice
 from plothole.exchange.exports import labels, library, statistics, studies  # noqa: F401 (they register their tables)
 from plothole.exchange.exports.formats import WRITERS
@@ -54,7 +55,7 @@ def filter_options(study: Study | None) -> dict[str, list[str]]:
         "rater": [EVERYONE, *study.raters.values_list("name", flat=True)] if study else [],
         "source": Rater.Source.values,
         "type": list(study.error_types.values_list("name", flat=True)) if study else [],
-        "status": list(STATUSES),
+        "status": list(STATUS_LABELS),
     }
 
 

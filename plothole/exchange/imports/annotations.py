@@ -9,8 +9,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from annotation.models import Annotation, Label, Task
-from annotation.studies.anchoring import anchor
-from annotation.studies.annotations import Labelled, check_span, retire, store_annotations, wording_of
+from annotation.studies.annotations import Labelled, anchor, check_span, retire, store_annotations, wording_of
 from plothole.exchange.imports.batch import AnnotationRecord, Quote, SummaryKey, folded
 from plothole.exchange.imports.error_types import type_names
 from plothole.exchange.imports.tasks import Tasks

@@ -7,7 +7,8 @@ from typing import Any
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
-from annotation.models import STATUSES, Annotation, Rater, Task, Validation
+from annotation.models import Annotation, Rater, Task, Validation
+from annotation.models.labels import STATUS_LABELS
 from annotation.protocols.base import REMARKS
 from plothole.exchange.imports import batch as b
 from plothole.exchange.imports import cells
@@ -115,7 +116,7 @@ def _annotation(batch: b.Batch, where: str, row: Record, options: b.ImportOption
         )
         for n in ("", "_2")
     ]
-    status = cells.choice(row, "status", STATUSES, "counted")
+    status = cells.choice(row, "status", STATUS_LABELS, "counted")
     if status == "counted" and cells.text(row, "counted").strip().lower() in ("false", "no", "0"):
         status = "replaced"
     record = b.AnnotationRecord(
@@ -159,13 +160,13 @@ def _validation(batch: b.Batch, where: str, row: Record, options: b.ImportOption
     verdict = cells.choice(row, "verdict", Validation.Verdict.values)
     validator = clean_name(cells.text(row, "validator"), "validator")
     annotation, comment = cells.text(row, "annotation").strip(), cells.text(row, "comment")
-    status = cells.choice(row, "status", STATUSES, "counted")
+    status = cells.choice(row, "status", STATUS_LABELS, "counted")
     batch.validations.append(b.ValidationRecord(where, annotation, validator, verdict, reasons, comment, status))
 
 
 def _task(batch: b.Batch, where: str, row: Record, options: b.ImportOptions) -> None:
     """Those that count come with their own tables."""
-    status = cells.choice(row, "status", STATUSES, "counted")
+    status = cells.choice(row, "status", STATUS_LABELS, "counted")
     if status not in EXCLUSIONS:
         return
     systems = [clean_name(name, "system") for side in ("system_a", "system_b") if (name := cells.text(row, side))]
@@ -188,7 +189,7 @@ def _comparison(batch: b.Batch, where: str, row: Record, options: b.ImportOption
         if choice is None:
             raise Refused(_("The winner must be {left}, {right} or tie.").format(left=left, right=right))
         choices[b.folded(cells.text(row, "criterion"))] = (choice, cells.text(row, "reason"))
-    status = cells.choice(row, "status", STATUSES, "counted")
+    status = cells.choice(row, "status", STATUS_LABELS, "counted")
     book = clean_name(cells.text(row, "book"), "book")
     batch.comparisons.append(
         b.ComparisonRecord(where, book, _rater_key(row, options).name, (left, right), choices, remarks, status=status)

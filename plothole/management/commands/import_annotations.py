@@ -2,7 +2,9 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from plothole.exchange.imports.batch import ImportOptions
 from plothole.management.importing import ImportCommand
+from summarization.common.options import options_from
 
 
 class Command(ImportCommand):
@@ -23,4 +25,4 @@ class Command(ImportCommand):
 
     def handle(self, *, files: list[Path], system: str, rater: str, missing_books: str, **options: Any) -> None:
         given = options | {"system": system, "rater": rater, "missing_books": missing_books}
-        self.load(self.read(files, self.import_options(given)), files, options)
+        self.load(self.read(files, options_from(ImportOptions, given)), files, options)

@@ -3,10 +3,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from plothole.exchange.imports.batch import Batch
+from plothole.exchange.imports.batch import Batch, ImportOptions
 from plothole.exchange.imports.release import read_release
 from plothole.management.base import read_file
 from plothole.management.importing import ImportCommand
+from summarization.common.options import options_from
 
 
 class Command(ImportCommand):
@@ -18,10 +19,10 @@ class Command(ImportCommand):
 
     def handle(self, *, folder: Path, **options: Any) -> None:
         if folder.is_dir():
-            batch = Batch(options=self.import_options(options))
+            batch = Batch(options=options_from(ImportOptions, options))
             read_release(
                 batch, {path.as_posix(): partial(read_file, path) for path in folder.resolve().rglob("*.json")}
             )
         else:
-            batch = self.read([folder], self.import_options(options))
+            batch = self.read([folder], options_from(ImportOptions, options))
         self.load(batch, [folder], options)

@@ -2,7 +2,9 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from plothole.exchange.imports.batch import ImportOptions
 from plothole.management.importing import ImportCommand
+from summarization.common.options import options_from
 from summarization.errors import Refused
 
 
@@ -16,7 +18,7 @@ class Command(ImportCommand):
         super().add_arguments(parser)
 
     def handle(self, *, file: Path, system: str, **options: Any) -> None:
-        batch = self.read([file], self.import_options(options | {"system": system}))
+        batch = self.read([file], options_from(ImportOptions, options | {"system": system}))
         if not (batch.readings or batch.comparisons or batch.problems):
             raise Refused(f"{file.name} holds no Label Studio annotations. Export them there as JSON, not JSON-MIN.")
         self.load(batch, [file], options)

@@ -6,6 +6,7 @@ from annotation.studies.finding import find_study
 from plothole.exchange.imports.verdicts import VerdictOptions, import_verdicts
 from plothole.management import base
 from scoring.judge.marks import DEFAULT_THRESHOLD
+from summarization.common.options import options_from
 from summarization.errors import Refused
 
 
@@ -35,10 +36,7 @@ class Command(base.Command):
             data = base.read_file(file)
         except Refused as refusal:
             raise Refused(f"{file}: {refusal}") from None
-        missing_are_clean = options["missing_sentences"] == "clean"
-        given = VerdictOptions(
-            options["name"], options["threshold"], options["system"], missing_are_clean, options["encoding"]
-        )
+        given = options_from(VerdictOptions, options, missing_are_clean=options["missing_sentences"] == "clean")
         judge, report = import_verdicts(study, file.name, data, given, None, preview=dry_run)
         for note in report.notes:
             self.tell(note)

@@ -8,6 +8,7 @@ from scoring.judge.kinds import KINDS
 from scoring.judge.marks import DEFAULT_THRESHOLD
 from scoring.judge.prompting import JudgeOptions
 from scoring.judge.starting import JudgingPlan, Order, plan_judging, study_to_judge_in
+from summarization.common.options import options_from
 from summarization.errors import Refused
 from summarization.models import Run
 from summarization.runs.control import check_nobody_is_running
@@ -34,15 +35,7 @@ class Command(ModelCommand):
     def handle(self, **options: Any) -> None:
         endpoint = self.endpoint(options)
         systems = [find_system(name) for name in self.system_names(options)]
-        settings = JudgeOptions(
-            mode=options["mode"],
-            template=_read_prompt(options["prompt"]),
-            name=options["name"],
-            study_examples=options["study_examples"],
-            temperature=options["temperature"],
-            threshold=options["threshold"],
-            effort=options["effort"],
-        )
+        settings = options_from(JudgeOptions, options, template=_read_prompt(options["prompt"]))
         order = Order(systems, endpoint, settings, book_choice(options), options["budget"], options["batch_api"])
         plan = plan_judging(study_to_judge_in(options["study"]), order, None, dry_run=options["dry_run"])
         for note in plan.notes:

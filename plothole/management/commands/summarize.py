@@ -2,6 +2,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from plothole.management.running import ModelCommand
+from summarization.common.options import options_from
 from summarization.errors import Refused
 from summarization.methods import METHODS
 from summarization.methods.recipe import SystemOptions
@@ -38,14 +39,7 @@ class Command(ModelCommand):
         if others:
             raise Refused("A system is one model with one set of settings, so give --system once.")
         endpoint, books = self.endpoint(options), find_books(options["books"])
-        settings = SystemOptions(
-            options["chunk_size"],
-            options["summary_tokens"],
-            options["temperature"],
-            options["clean_up"],
-            options["effort"],
-            language_tag(options["language"]),
-        )
+        settings = options_from(SystemOptions, options, language=language_tag(options["language"]))
         system = define_system(name, options["method"], endpoint, settings)
         if options["dry_run"]:
             self.stdout.write(
