@@ -8,13 +8,7 @@ from django.utils.translation import pgettext_lazy
 from summarization.errors import Refused
 from summarization.library import clean_name, get_tokenizer
 from summarization.llm.endpoint import Endpoint
-from summarization.methods import (
-    SLOTS,
-    check_prompt,
-    check_recipe,
-    new_recipe,
-    options_for,
-)
+from summarization.methods import SLOTS, check_prompt, check_recipe, new_recipe, options_for
 from summarization.methods.prompts import built_in_prompt
 from summarization.methods.recipe import Recipe, SystemOptions
 from summarization.models import Prompt, System

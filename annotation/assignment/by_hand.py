@@ -10,12 +10,7 @@ from annotation.lifecycle import Changes, changing
 from annotation.models import Annotation, Rater, Study, Task, TaskQuerySet
 from annotation.planning.annotating import AnnotationDesign
 from annotation.planning.designs import annotation_design
-from annotation.planning.loading import (
-    as_assignment,
-    assignable,
-    load_rules,
-    load_summaries,
-)
+from annotation.planning.loading import as_assignment, assignable, load_rules, load_summaries
 from annotation.planning.rules import Assignment, AssignmentRules, Objection, SummaryInfo
 from annotation.planning.shortfall import Shortfall
 from summarization.common.access import Person

@@ -12,13 +12,7 @@ from annotation.lifecycle import changing
 from annotation.models import Rater, Study, Task, TaskQuerySet
 from annotation.planning.annotating import AnnotationDesign, plan_annotation
 from annotation.planning.designs import Design, save_design
-from annotation.planning.loading import (
-    assignable,
-    load_annotations,
-    load_rules,
-    load_summaries,
-    unopened_books,
-)
+from annotation.planning.loading import assignable, load_annotations, load_rules, load_summaries, unopened_books
 from annotation.planning.reviewing import ValidationDesign, plan_comparison, plan_validation
 from annotation.planning.rules import Assignment, AssignmentRules
 from summarization.common.access import Person

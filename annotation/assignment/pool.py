@@ -13,12 +13,7 @@ from annotation.models import PoolEntry, Study, Task
 from annotation.models.events import log
 from annotation.planning.annotating import AnnotationDesign, annotators_wanted
 from annotation.planning.designs import Design, comparison_designs, save_design
-from annotation.planning.loading import (
-    assignable,
-    load_rules,
-    load_summaries,
-    open_entries,
-)
+from annotation.planning.loading import assignable, load_rules, load_summaries, open_entries
 from annotation.planning.reviewing import ComparisonDesign, pairs_to_compare
 from annotation.planning.rules import SummaryInfo
 from annotation.planning.shortfall import Shortfall

@@ -15,10 +15,7 @@ ID_PATTERN = re.compile(r"[^\W_][\w.@+-]{0,63}")  # nothing that could break a b
 
 class IdField(forms.CharField):
     def __init__(self) -> None:
-        super().__init__(
-            label=_("Your id"),
-            help_text=_("Your Prolific id, or the one that you were told to use."),
-        )
+        super().__init__(label=_("Your id"), help_text=_("Your Prolific id, or the one that you were told to use."))
 
     def clean(self, value: Any) -> str:
         given = super().clean(value).lower()

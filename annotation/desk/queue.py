@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from uuid import UUID
 
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
@@ -28,16 +27,6 @@ class Pile:
         """`kind` holds the purpose where that is not real work."""
         labels = dict([*Task.Kind.choices, *Task.Purpose.choices])
         return str(labels.get(self.kind, self.kind.capitalize()))
-
-
-def own_task(user: Person, key: UUID, *, lock: bool = False) -> Task | None:
-    tasks = Task.objects.open_to(user).select_related("study", "summary")
-    if lock:
-        tasks = tasks.select_for_update(of=["self"])
-    try:
-        return tasks.get(key=key)
-    except Task.DoesNotExist:
-        return None
 
 
 def waits_for_practice(task: Task) -> bool:

@@ -1,6 +1,6 @@
 """Giving summaries to annotators."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
@@ -48,7 +48,7 @@ def plan_annotation(
     ):
         wanted = books[book]
         plan += fill(rules, people, wanted)
-        if any(len(rules.annotators[summary.id]) < count for summary, count in wanted.items()):
+        if lacking_of(rules, wanted):
             short.append(book)
             last_wanted = wanted
     if short:
@@ -69,6 +69,10 @@ def _choose_doubled(rules: AssignmentRules, books: dict[str, list[SummaryInfo]],
     return {summary for unit in sorted(units, key=order)[:count] for summary in unit}
 
 
+def lacking_of(rules: AssignmentRules, wanted: dict[SummaryInfo, int]) -> Counter[SummaryInfo]:
+    return +Counter({summary: count - len(rules.annotators[summary.id]) for summary, count in wanted.items()})
+
+
 def may_take(rules: AssignmentRules, rater: int, summary: SummaryInfo) -> bool:
     return not rules.has_had(rater, summary) and not rules.why_not_annotate(rater, summary)
 
@@ -78,7 +82,7 @@ def fill_together(rules: AssignmentRules, people: list[int], wanted: dict[Summar
     load = rules.load["annotate"]
     plan = []
     for rater in sorted(people, key=lambda rater: (rater not in holders, load[rater])):
-        lacking = [summary for summary, count in wanted.items() if len(rules.annotators[summary.id]) < count]
+        lacking = list(lacking_of(rules, wanted))
         if not lacking:
             break
         takes = [summary for summary in lacking if may_take(rules, rater, summary)]
@@ -91,7 +95,7 @@ def _fill_apart(rules: AssignmentRules, people: list[int], wanted: dict[SummaryI
     """Match the book's open places to different people, at the least growth in unevenness of loads and systems."""
     from scipy.optimize import linear_sum_assignment
 
-    places = [summary for summary, count in wanted.items() for _ in range(count - len(rules.annotators[summary.id]))]
+    places = list(lacking_of(rules, wanted).elements())
     if not places or len(places) > len(people):
         return []
     load = rules.load["annotate"]
@@ -110,8 +114,8 @@ def _fill_apart(rules: AssignmentRules, people: list[int], wanted: dict[SummaryI
 
 
 def _explain(rules: AssignmentRules, short: list[str], wanted: dict[SummaryInfo, int]) -> str:
-    lacking = {summary: n for summary, count in wanted.items() if (n := count - len(rules.annotators[summary.id])) > 0}
-    needed = (sum if rules.apart else max)(lacking.values())
+    lacking = lacking_of(rules, wanted)
+    needed = lacking.total() if rules.apart else max(lacking.values())
     able = sum(all(may_take(rules, rater, summary) for summary in lacking) for rater in rules.people)
     more = max(1, needed - able)
     shortage = _(

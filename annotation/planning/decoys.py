@@ -28,7 +28,8 @@ def add_decoys(study: Study, rules: AssignmentRules, given: Sequence[tuple[Task,
         if rater in tested and luck >= len(annotations) * DECOYS_PER_ITEM:
             continue
         # Never from a book that they annotate: it would show them a colleague's doubts.
-        if questions := [question for question, book in pool if book != summary.book and (rater, book) not in theirs]:
+        questions = [question for question, book in pool if book != summary.book and (rater, book) not in theirs]
+        if questions:
             chosen.append((task, questions[int(luck * 1e9) % len(questions)], luck))
             tested.add(rater)
     for batch in in_batches(chosen):

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from annotation.models import Annotation, Study, Task
 from annotation.models.tasks import task_counts
-from annotation.planning.annotating import AnnotationDesign, annotators_wanted
+from annotation.planning.annotating import AnnotationDesign, annotators_wanted, lacking_of
 from annotation.planning.designs import Design, annotation_design, comparison_designs, validation_designs
 from annotation.planning.loading import assignable, load_annotations, load_rules, load_summaries
 from annotation.planning.reviewing import ComparisonDesign, ValidationDesign, pairs_to_compare, sampled
@@ -49,9 +49,8 @@ class Shortfall:
         lacking: Counter[int] = Counter()
         if design or handed_out.exists():
             for book in annotators_wanted(self._rules, self._summaries, design or AnnotationDesign()).values():
-                for summary, wanted in book.items():
-                    lacking[summary.id] = wanted - len(self._rules.annotators[summary.id])
-        return +lacking
+                lacking.update({summary.id: count for summary, count in lacking_of(self._rules, book).items()})
+        return lacking
 
     @cached_property
     def validations(self) -> Counter[tuple[int, int]]:

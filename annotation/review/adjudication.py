@@ -56,9 +56,8 @@ def agreed_tasks(study: Study) -> TaskQuerySet:
 
 def agreed_on(study: Study, tasks: TaskQuerySet) -> int:
     """How many agreed readings are of summaries that these tasks annotate."""
-    return (
-        agreed_tasks(study).filter(summary__in=peoples_readings(study).filter(pk__in=tasks).values("summary")).count()
-    )
+    summaries = peoples_readings(study).filter(pk__in=tasks).values("summary")
+    return agreed_tasks(study).filter(summary__in=summaries).count()
 
 
 def is_outdated(agreed: Task, readings: Collection[Task]) -> bool:
@@ -101,8 +100,10 @@ def review(
         groups = {}
         for place in places_in(study, summary):
             taken = [mark for mark in place.marks if mark.pk in accepted]
-            for marks in [taken] if taken and place.number in merged_places else [[mark] for mark in taken]:
-                groups[_key_of(marks)] = marks
+            if taken and place.number in merged_places:
+                groups[_key_of(taken)] = taken
+            else:
+                groups |= {_key_of([mark]): [mark] for mark in taken}
         kept = drafts.values_of(task.draft)
         rejected = dict.fromkeys(task.origins.get("notes", {}).keys() - groups.keys())
         added = {key: _as_one_note(summary, marks) for key, marks in groups.items() if key not in kept}

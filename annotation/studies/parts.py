@@ -87,12 +87,8 @@ def split_books(study: Study, seed: int, dev_share: float, actor: Person | None)
     study.split = {"seed": seed, "dev_share": dev_share, "dev_below": draws[dev_books]}
     study.save(update_fields=["split"])
     detail = _("{dev} in dev and {test} in test, by seed {seed}")
-    log(
-        study,
-        actor,
-        gettext_noop("split the books"),
-        detail.format(dev=dev_books, test=len(draws) - dev_books, seed=seed),
-    )
+    test_books = len(draws) - dev_books
+    log(study, actor, gettext_noop("split the books"), detail.format(dev=dev_books, test=test_books, seed=seed))
 
 
 def part_of(study: Study, key: str) -> str:

@@ -44,14 +44,10 @@ def styled(text: str, looks: tuple[str, ...]) -> SafeString:
 
 
 register.filter("unmarked", without_markup)
+register.filter("built_in", in_readers_language)
 
 
 @register.filter
 def language(named: str, text: str) -> str:
     """For the `lang` of a book's text."""
     return known_tag(named) or script_of(text)
-
-
-@register.filter
-def built_in(text: str) -> str:
-    return in_readers_language(text)

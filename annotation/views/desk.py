@@ -8,7 +8,7 @@ from uuid import UUID
 
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
@@ -199,9 +199,8 @@ def take_back(request: HttpRequest, key: UUID) -> HttpResponse:
 
 
 def _own_task(request: HttpRequest, key: UUID, *, lock: bool = False) -> Task:
-    if task := queue.own_task(request.user, key, lock=lock):
-        return task
-    raise Http404
+    tasks = Task.objects.open_to(request.user).select_related("study", "summary")
+    return get_object_or_404(tasks.select_for_update(of=["self"]) if lock else tasks, key=key)
 
 
 def _protocol_at_home(request: HttpRequest, following: Task | None) -> Protocol:

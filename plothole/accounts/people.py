@@ -132,13 +132,8 @@ def reset_password(user: User, actor: Person | None, *, seed: str = "") -> Invit
 
 def recall(users: Iterable[User], seed: str, site: str) -> list[Invitation]:
     """What an earlier request with this seed showed, as far as it still holds."""
-    invitations = []
-    for user in users:
-        if link := recall_link(user, seed):
-            invitations.append(Invitation(user, site + link))
-        else:
-            invitations.append(Invitation(user))
-    return invitations
+    paths = {user: recall_link(user, seed) for user in users}
+    return [Invitation(user, site + path if path else "") for user, path in paths.items()]
 
 
 def deliver(invitations: Iterable[Invitation], site: str, study: Study | None = None) -> None:

@@ -6,13 +6,7 @@ from summarization.errors import Refused
 from summarization.llm.caller import Caller
 from summarization.llm.endpoint import Endpoint
 from summarization.llm.messages import CallFailed, Reply, Request, RunStopped
-from summarization.methods import (
-    METHODS,
-    check_fits,
-    estimate_book,
-    new_recipe,
-    summarize_book,
-)
+from summarization.methods import METHODS, check_fits, estimate_book, new_recipe, summarize_book
 from summarization.methods.recipe import SystemOptions
 from summarization.methods.writer import Step, flaw_of
 from summarization.text.books.plain import from_plain_text

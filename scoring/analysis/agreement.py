@@ -1,15 +1,17 @@
 """How far raters agree: a judge with people, any two raters, and people among themselves."""
 
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import combinations
 from typing import NamedTuple
 
-from scoring.analysis.readings import PEOPLE, Groups, RaterKey, Reading, group_by
+from scoring.analysis.readings import PEOPLE, Groups, Key, RaterKey, Reading, group_by
 from scoring.stats import agreement
 from scoring.stats.agreement import Overlap
 from scoring.stats.estimate import Estimate
+
+RaterPair = tuple[RaterKey, RaterKey]
 
 
 class SummaryScores(NamedTuple):
@@ -88,29 +90,22 @@ def judges_against_people(groups: Groups) -> dict[tuple[str, RaterKey], Comparis
     }
 
 
-def pool_systems(comparisons: dict[tuple[str, RaterKey], Comparison]) -> dict[RaterKey, Comparison]:
-    pooled: dict[RaterKey, Comparison] = defaultdict(Comparison)
-    for (_system, judge), comparison in comparisons.items():
-        pooled[judge].pairs += comparison.pairs
+def pool_systems(comparisons: Mapping[tuple[str, Key], Comparison]) -> dict[Key, Comparison]:
+    """From those of each system, one for all."""
+    pooled: dict[Key, Comparison] = defaultdict(Comparison)
+    for (_system, raters), comparison in comparisons.items():
+        pooled[raters].pairs += comparison.pairs
     return dict(pooled)
 
 
-def rater_pairs(readings: Iterable[Reading]) -> dict[tuple[str, RaterKey, RaterKey], Comparison]:
+def rater_pairs(readings: Iterable[Reading]) -> dict[tuple[str, RaterPair], Comparison]:
     """By system, every two raters who have a summary in common."""
-    pairs: dict[tuple[str, RaterKey, RaterKey], Comparison] = defaultdict(Comparison)
+    pairs: dict[tuple[str, RaterPair], Comparison] = defaultdict(Comparison)
     judged = [reading for reading in readings if reading.judged]
     for shared in group_by(judged, lambda reading: reading.summary).values():
         for first, second in combinations(shared, 2):
-            pairs[first.system, first.rater, second.rater].pairs.append((first, second))
+            pairs[first.system, (first.rater, second.rater)].pairs.append((first, second))
     return dict(sorted(pairs.items()))
-
-
-def pairs_of(readings: Iterable[Reading]) -> dict[tuple[RaterKey, RaterKey], Comparison]:
-    """The same, over all systems."""
-    pooled: dict[tuple[RaterKey, RaterKey], Comparison] = defaultdict(Comparison)
-    for (_system, first, second), comparison in rater_pairs(readings).items():
-        pooled[first, second].pairs += comparison.pairs
-    return dict(sorted(pooled.items()))
 
 
 def between_people(readings: list[Reading]) -> BetweenPeople:

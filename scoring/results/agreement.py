@@ -8,12 +8,7 @@ from django.utils.translation import gettext_noop
 
 from annotation.models import EVERYONE, Study
 from annotation.protocols import in_readers_language
-from scoring.analysis.agreement import (
-    Comparison,
-    between_people_by_system,
-    judges_against_people,
-    pool_systems,
-)
+from scoring.analysis.agreement import Comparison, between_people_by_system, judges_against_people, pool_systems
 from scoring.analysis.readings import RaterKey, Reading, group
 from scoring.results import judges, pairs
 from scoring.results.charts import Dot, DotChart, Point, Scatter

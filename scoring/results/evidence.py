@@ -40,7 +40,7 @@ def filter_annotations(study: Study, filters: Mapping[str, str]) -> QuerySet[Ann
         "status": "status",
         "anchoring": "anchoring",
     }
-    found = study.annotations.with_status().filter(**{lookups[k]: v for k, v in filters.items() if v and k in lookups})
+    found = study.annotations.with_status().filter(**_chosen(filters, lookups))
     found = found.filter(**chosen_books(study, filters, "task__summary__"))
     if systems := filters.get("among"):
         found = found.filter(task__summary__system__name__in=systems.splitlines())
@@ -49,26 +49,25 @@ def filter_annotations(study: Study, filters: Mapping[str, str]) -> QuerySet[Ann
     if filters.get("raters") or not rater:  # a hidden judge's are there for whoever asks by name
         found = found.filter(**chosen_raters(study, filters, "task__"))
     if verdict := filters.get("verdict"):
-        validations = (
-            Validation.objects.submitted()
-            .filter(task__study=study)
-            .filter(verdict__in=_VERDICTS.get(verdict, [verdict]))
-        )
+        validations = Validation.objects.submitted().filter(task__study=study)
+        validations = validations.filter(verdict__in=_VERDICTS.get(verdict, [verdict]))
         found = found.filter(pk__in=_for_reason(validations, filters.get("reason", "")).values("annotation"))
     return found
 
 
 def filter_verdicts(study: Study, filters: Mapping[str, str]) -> QuerySet[Validation]:
+    lookups = {"system": "task__summary__system__name", "type": "annotation__types__name"}
     found = Validation.objects.in_results().filter(task__study=study, **validation_scope(study, filters))
-    if system := filters.get("system"):
-        found = found.filter(task__summary__system__name=system)
+    found = found.filter(**_chosen(filters, lookups))
     if rater := filters.get("rater"):
         found = found.filter(_by_rater(rater, "annotation__task__"))
-    if error_type := filters.get("type"):
-        found = found.filter(annotation__types__name=error_type)
     if verdict := filters.get("verdict"):
         found = found.filter(verdict__in=_VERDICTS.get(verdict, [verdict]))
     return _for_reason(found, filters.get("reason", ""))
+
+
+def _chosen(filters: Mapping[str, str], lookups: dict[str, str]) -> dict[str, str]:
+    return {lookup: filters[name] for name, lookup in lookups.items() if filters.get(name)}
 
 
 def _for_reason(validations: QuerySet[Validation], reason: str) -> QuerySet[Validation]:
@@ -92,9 +91,8 @@ def filter_choices(study: Study, filters: Mapping[str, str]) -> QuerySet[Prefere
         groups = group(shown_readings(study, filters, with_types=False))
         scores = {system: scores_by_book(own) for (system, rater), own in groups.items() if rater.name == scorer}
         decided = []
-        for pk, book, *systems in found.exclude(choice="tie").values_list(
-            "pk", "task__summary__book__key", left, right
-        ):
+        rows = found.exclude(choice="tie").values_list("pk", "task__summary__book__key", left, right)
+        for pk, book, *systems in rows:
             first, second = (scores.get(system, {}).get(book) for system in systems)
             if first is not None and second is not None and first != second:
                 decided.append(pk)

@@ -6,7 +6,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import pgettext
 
 from annotation.models import Study
-from scoring.analysis.agreement import pairs_of
+from scoring.analysis.agreement import pool_systems, rater_pairs
 from scoring.analysis.readings import Reading
 from scoring.results.figure import Column, Figure, Row, Value, link
 
@@ -18,7 +18,7 @@ def of_people(study: Study, readings: list[Reading]) -> Figure:
     readers = Counter(reading.summary for reading in by_people)
     shared = Counter(reading.rater for reading in by_people if readers[reading.summary] > 1)
     people = sorted(rater for rater, _count in shared.most_common(MOST_PEOPLE))
-    comparisons = pairs_of(reading for reading in by_people if reading.rater in people)
+    comparisons = pool_systems(rater_pairs(reading for reading in by_people if reading.rater in people))
     notes = [_("Kappa on the summaries that both read. A low row shows someone who reads differently.")]
     if len(shared) > MOST_PEOPLE:
         notes.append(_("These are the {count} who share most; the agreement export has all.").format(count=MOST_PEOPLE))
@@ -53,7 +53,8 @@ def of_judges(study: Study, readings: list[Reading]) -> Figure:
         "",
         slug="agreement-between-judges",
     )
-    for (first, second), comparison in pairs_of(reading for reading in readings if reading.rater.is_judge).items():
+    by_system = rater_pairs(reading for reading in readings if reading.rater.is_judge)
+    for (first, second), comparison in sorted(pool_systems(by_system).items()):
         count = len(comparison.disagreements())
         values: list[Value] = [first.name, second.name, len(comparison.pairs)]
         values += [comparison.kappa(), comparison.spearman(), count]

@@ -38,13 +38,7 @@ def figures(study: Study, choices: Mapping[str, str]) -> list[Figure]:
         basis.format(spread=spread, minutes=minutes),
         _("With more systems, every pair is tested and corrected for. Validation comes on top."),
     ]
-    figure = Figure(
-        _("How many books it takes"),
-        " ".join(notes),
-        columns,
-        "",
-        slug="books-needed",
-    )
+    figure = Figure(_("How many books it takes"), " ".join(notes), columns, "", slug="books-needed")
     for points in sorted({*USUAL_POINTS, *_asked(choices)}):
         row = Row([f"{points:g}"])
         for count in sorted({2, systems}):

@@ -22,23 +22,18 @@ class ValidateScreen(Screen):
 
     def page_data(self) -> dict[str, Any]:
         """Spans and questions alone, in reading order. Types, ids and order of creation would hint at the author."""
-        items = [
-            {
-                "key": key,
-                "spans": self._shown_spans(item.annotation),
-                "question": " ".join(item.annotation.question.split()),
-                **self._what_the_protocol_adds(item.annotation),
-            }
-            for key, item in self._items.items()
-            if _is_asked(item)
-        ]
+        items = []
+        for key, item in self._asked.items():
+            annotation = item.annotation
+            question = " ".join(annotation.question.split())
+            shown = {"key": key, "spans": self._shown_spans(annotation), "question": question}
+            items.append(shown | self._what_the_protocol_adds(annotation))
         return {"asked": sorted(items, key=lambda item: (item["spans"], item["key"]))}
 
     def clean(self, key: str, value: Any) -> Any:
         one_of(key, self._items, "annotation of this task")
-        reasons = {
-            one_of(r, Validation.Reason.values, "reason") for r in expect(expect(value, dict).get("reasons"), list)
-        }
+        given = expect(expect(value, dict).get("reasons"), list)
+        reasons = {one_of(reason, Validation.Reason.values, "reason") for reason in given}
         return {
             "verdict": one_of(value.get("verdict"), ["", *Validation.Verdict.values], "verdict"),
             "reasons": [reason for reason in Validation.Reason.values if reason in reasons],
@@ -46,9 +41,7 @@ class ValidateScreen(Screen):
         }
 
     def commit(self, values: dict[str, Any]) -> None:
-        missing = [
-            key for key, item in self._items.items() if _is_asked(item) and not values.get(key, {}).get("verdict")
-        ]
+        missing = [key for key in self._asked if not values.get(key, {}).get("verdict")]
         if missing:
             problem = ngettext(
                 "A verdict is still needed on {count:,} annotation.",
@@ -60,11 +53,8 @@ class ValidateScreen(Screen):
             item = self._items[key]
             if item.annotation.task.rater_id == self.task.rater_id and item.annotation.task_id != self.task.pk:
                 raise Refused(_("This task holds an annotation of your own. Hand it back."))
-            item.verdict, item.reasons, item.comment = (
-                answer["verdict"],
-                answer["reasons"],
-                normalize(answer["comment"]),
-            )
+            item.verdict, item.reasons = answer["verdict"], answer["reasons"]
+            item.comment = normalize(answer["comment"])
         Validation.objects.bulk_update(self._items.values(), ["verdict", "reasons", "comment"])
 
     def stored_values(self) -> dict[str, Any]:
@@ -78,6 +68,11 @@ class ValidateScreen(Screen):
     def _items(self) -> dict[str, Validation]:
         items = self.task.validations.select_related("annotation__task").defer("annotation__task__draft")
         return {item.key.hex: item for item in items}
+
+    @property
+    def _asked(self) -> dict[str, Validation]:
+        replaced = Annotation.Standing.REPLACED
+        return {key: item for key, item in self._items.items() if item.annotation.standing != replaced}
 
     def _what_the_protocol_adds(self, annotation: Annotation) -> dict[str, Any]:
         """Where a note needs no question, its types and severity are all that it claims."""
@@ -97,7 +92,3 @@ class ValidateScreen(Screen):
         sentences = self.task.summary.sentences
         touched = sentences_touched(sentences, *span)
         return (sentences[touched[0]][0], sentences[touched[-1]][1]) if touched else span
-
-
-def _is_asked(item: Validation) -> bool:
-    return item.annotation.standing != Annotation.Standing.REPLACED

@@ -196,18 +196,9 @@ def validations(study: Study) -> Iterator[Row]:
     | {"winner": "A system, or `tie`.", "reason": "The rater's own words."},
 )
 def preferences(study: Study) -> Iterator[Row]:
-    rows = (
-        Preference.objects.in_results()
-        .filter(task__study=study)
-        .values_list(
-            "task__summary__book__key",
-            "task__rater__name",
-            "criterion",
-            *(f"task__{f}" for f in _PAIR_FIELDS),
-            "choice",
-            "reason",
-        )
-    )
+    counted = Preference.objects.in_results().filter(task__study=study)
+    pair = [f"task__{field}" for field in _PAIR_FIELDS]
+    rows = counted.values_list("task__summary__book__key", "task__rater__name", "criterion", *pair, "choice", "reason")
     for book, rater, criterion, left, right, choice, reason in sorted(rows):
         yield book, rater, criterion, left, right, {"a": left, "b": right}.get(choice, "tie"), reason
 

@@ -116,8 +116,8 @@ def precision_table(study: Study, books: list[str] | None = None) -> Iterator[Ro
 def agreement(study: Study, books: list[str] | None = None) -> Iterator[Row]:
     readings = load_readings(study, **in_books(books))
     judges = judges_against_people(group(readings))
-    pairs = {(system, PEOPLE, rater): found for (system, rater), found in judges.items()} | rater_pairs(readings)
-    for (system, first, second), found in pairs.items():
+    pairs = {(system, (PEOPLE, rater)): found for (system, rater), found in judges.items()} | rater_pairs(readings)
+    for (system, (first, second)), found in pairs.items():
         overlap = found.overlap()
         kappa, rho = found.kappa(), found.spearman()
         measures = kappa.value, overlap.precision, overlap.recall, rho.value
