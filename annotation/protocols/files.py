@@ -36,7 +36,7 @@ def find_protocol(given: str | os.PathLike[str]) -> Protocol:
     if isinstance(given, str) and given in PROTOCOLS:
         return PROTOCOLS[given]
     if not Path(given).is_file():
-        raise Refused(f"“{given}” is no file, and none of {', '.join(PROTOCOLS)}.")
+        raise Refused(_("“{name}” is no file, and none of {known}.").format(name=given, known=", ".join(PROTOCOLS)))
     with Path(given).open("rb") as file:
         return read_protocol(file.read(MAX_BYTES + 1))
 

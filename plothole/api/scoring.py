@@ -10,6 +10,7 @@ from annotation.protocols.files import find_protocol
 from plothole.api.calling import CacheLedger, Folder, Session, default_tokenizer
 from plothole.api.tables import Score, Tables
 from scoring.judge.asking import MAX_ATTEMPTS, Sentences, SummaryJudge
+from scoring.judge.kinds import KINDS
 from scoring.judge.marks import Judgement
 from scoring.judge.prompting import JudgeOptions, build_prompt, choose_mode
 from scoring.judge.quoting import quoted_in
@@ -64,6 +65,8 @@ def score(
     prices = input_price, cached_price, output_price
     endpoint = Endpoint(provider, model, address, key_variable, context_window, concurrency, *prices)
     session = Session(endpoint, budget, cache, progress)
+    if mode and mode not in KINDS:
+        raise Refused(f"The mode must be one of {', '.join(KINDS)}, not “{mode}”.")
     chosen, language = find_protocol(protocol), language_tag(language)
     options = JudgeOptions(mode or "", prompt, threshold=threshold)
     judge_prompt = build_prompt(chosen, language, choose_mode(chosen, options), options)

@@ -47,8 +47,6 @@ def built_in_template(protocol: Protocol, language: str, mode: str, examples: Se
 
 def choose_mode(protocol: Protocol, options: JudgeOptions, usual: str = RECOMMENDED_MODE) -> str:
     """It refuses options that do not go together."""
-    if options.mode and options.mode not in KINDS:
-        raise Refused(f"The mode must be one of {', '.join(KINDS)}, not “{options.mode}”.")
     if options.template:
         return _mode_of_own_prompt(protocol, options)
     modes = modes_for(protocol)

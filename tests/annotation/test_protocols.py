@@ -75,7 +75,7 @@ def test_screens_prompts_results_and_the_report_speak_of_ones_own_protocol(db, t
     desk.submit()
     assert [row["criterion"] for row in rows_of(study, "preferences")] == ["warmth"]
     texts += [signed_in(researcher).get(f"/studies/tone/results/{page}/").text for page in PAGES if page != "planning"]
-    texts += [exported(study, "report", "md").decode(), built_in_template(study, "graded")]
+    texts += [exported(study, "report", "md").decode(), built_in_template(study.protocol, "", "graded")]
     everything = " ".join(texts).replace("nothing-confusing", "")
     assert all(words in everything for words in ("All polite", "Politeness", "Warmth", "would take offence"))
     assert not [words for words in ("BooookScore", "confus", "coheren", "story") if words in everything]

@@ -28,12 +28,12 @@ def test_graded_verdicts_beat_the_papers_judge_and_find_its_gap_once_calibrated(
     calibrate(import_verdicts(study, "v.csv", data, VerdictOptions("graded"), None).judge, None)
 
     readings = load_readings(study)
-    cards = {card.judge.rater: card for card in report_cards(readings)}
+    cards = {card.judge.name: card for card in report_cards(readings)}
     assert cards["graded"].kappa.value == pytest.approx(0.29, abs=0.02)
     assert cards["graded-calibrated"].kappa.value >= 0.27
     (gap,) = cards["graded-calibrated"].gaps
     assert (gap.ahead, round(gap.people.value, 1), gap.judge.value > 4) == ("gpt4-4096-hier", 7.4, True)
-    ahead = {duel.first.rater for duel in duels(readings) if duel.second.rater == "gpt-4" and duel.difference.low > 0}
+    ahead = {duel.first.name for duel in duels(readings) if duel.second.name == "gpt-4" and duel.difference.low > 0}
     assert ahead == {"graded", "graded-calibrated"}
 
 

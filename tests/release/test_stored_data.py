@@ -43,6 +43,8 @@ def tables_in(path):
 def assert_same_exports(site, release):
     exports = release.read("exports")
     authors = exports.pop("authors")
+    if "korean" in exports:
+        exports["korean"]["pay"][0]["tasks"] -= 1  # one was sent back, which that release still paid for as done
     for slug, released_tables in exports.items():
         site.run("export", "all", "--study", slug, "--output", "all.zip")
         tables = tables_in(site.home / "all.zip")
@@ -153,7 +155,8 @@ def test_a_batch_that_was_out_is_collected_and_not_sent_again(old_site, release,
     model.batches.all.append(Batch(**release.state["batch"]))
     assert old_site.run(*material.WITH_A_BATCH_OUT, *material.with_model(model)).stdout.startswith("Done")
     prompts = [seen.prompt for seen in model.seen]
-    assert len(prompts) == len(set(prompts)) > len(release.state["batch"]["requests"])
+    on_chunks = [prompt for prompt in prompts if "<passage>" in prompt]
+    assert len(on_chunks) == len(release.state["batch"]["requests"]) < len(prompts)
 
 
 @once

@@ -10,7 +10,7 @@ from annotation.planning.reviewing import ValidationDesign
 from annotation.studies.members import add_members
 from annotation.studies.parts import split_books
 from scoring.judge.calibration import calibrate
-from scoring.stats import resampling
+from scoring.stats import agreement
 from scoring.stats.calibration import RIDGE, Observation, cross_fit, fit_flags
 from summarization.errors import Refused
 from tests.builders import add_summaries, rows_of, signed_in
@@ -82,13 +82,14 @@ def test_a_split_study_has_a_card_for_each_part():
     assert [(row["part"], row["books"]) for row in rows_of(study, "judges")] == [("all", 12), ("dev", 3), ("test", 9)]
 
 
-def test_a_resample_gives_what_the_libraries_give_on_the_books_drawn():
+def test_a_resample_gives_what_the_libraries_give_on_the_books_drawn(monkeypatch):
     dice = np.random.default_rng(0)
     books, first, second = np.repeat(range(8), 9), dice.integers(0, 6, 72), dice.integers(0, 6, 72)
     flags = second > 3
     weights = dice.multinomial(8, [1 / 8] * 8, 5).astype(float)
-    aucs = resampling.auc_of(books, first, flags)(weights)
-    rhos = resampling.spearman_of(books, first, second)(weights)
+    monkeypatch.setattr(agreement, "over_books", lambda books, statistic: statistic(weights))
+    aucs = agreement.auc(list(zip(books, first, flags, strict=True)))
+    rhos = agreement.spearman(list(zip(books, first, second, strict=True)))
     for row, auc, rho in zip(weights, aucs, rhos, strict=True):
         drawn = np.repeat(range(72), row[books].astype(int))
         assert auc == pytest.approx(metrics.roc_auc_score(flags[drawn], first[drawn]))
@@ -98,11 +99,11 @@ def test_a_resample_gives_what_the_libraries_give_on_the_books_drawn():
 @pytest.mark.once
 def test_kappas_interval_covers_the_truth_about_95_times_in_100():
     dice, shares = np.random.default_rng(0), np.array([0.08, 0.1, 0.1, 0.72])
-    truth = resampling.kappa_of([shares])(np.ones((1, 1)))[0]
+    truth = agreement.kappa([shares]).value
     covered = []
     for _ in range(300):
         counts = [dice.multinomial(40, dice.dirichlet(30 * shares)) for _ in range(25)]
-        estimate = resampling.over_books(25, resampling.kappa_of(counts))
+        estimate = agreement.kappa(counts)
         covered.append(estimate.low <= truth <= estimate.high)
     assert 0.92 <= np.mean(covered) <= 0.98
 

@@ -78,6 +78,6 @@ def is_for_admins(name: str, selection: Selection) -> bool:
 def _report(kind: str, selection: Selection) -> str:
     assert selection.study is not None
     if selection.filters:
-        raise Refused("The report covers all systems and raters. It can be kept to some books.")
+        raise Refused(_("The report covers all systems and raters. It can be kept to some books."))
     with translation.override("en"), snapshot():
         return REPORT_WRITERS[kind](report_of(selection.study, selection.books))

@@ -6,6 +6,7 @@ from typing import IO, Any
 
 from django.db.models import Prefetch
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
 from annotation.models import Annotation, Rater, Study, Task
 from plothole.exchange.exports.selection import Selection, check_filters
@@ -13,6 +14,11 @@ from summarization.common.database import snapshot
 from summarization.errors import Refused
 
 AnnotatedTask = tuple[Task, list[Annotation]]
+_NO_FILTER = {
+    "source": gettext_noop("The authors' formats cannot be filtered by source."),
+    "type": gettext_noop("The authors' formats cannot be filtered by type."),
+    "status": gettext_noop("The authors' formats cannot be filtered by status."),
+}
 
 
 def write_authors_format(out: IO[bytes], name: str, selection: Selection) -> None:
@@ -20,7 +26,7 @@ def write_authors_format(out: IO[bytes], name: str, selection: Selection) -> Non
     assert study is not None
     check_filters(selection)
     if extra := selection.filters.keys() - {"system", "rater"}:
-        raise Refused(_("The authors' formats cannot be filtered by {filter}.").format(filter=min(extra)))
+        raise Refused(_(_NO_FILTER[min(extra)]))
     if selection.books:
         raise Refused(_("The authors' formats cannot be kept to some books."))
     systems = [selection.filters["system"]] if "system" in selection.filters else [s.name for s in study.systems.all()]

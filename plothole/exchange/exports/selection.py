@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import IO
 
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
 from annotation.models import EVERYONE, Rater, Study
 from annotation.models.labels import STATUS_LABELS
@@ -24,6 +25,13 @@ FILTERS = {
     "source": ("source",),
     "type": ("type", "types"),
     "status": ("status",),
+}
+_NO_FILTER = {
+    "system": gettext_noop("The {table} table cannot be filtered by system."),
+    "rater": gettext_noop("The {table} table cannot be filtered by rater."),
+    "source": gettext_noop("The {table} table cannot be filtered by source."),
+    "type": gettext_noop("The {table} table cannot be filtered by type."),
+    "status": gettext_noop("The {table} table cannot be filtered by status."),
 }
 
 
@@ -65,7 +73,7 @@ def write_table(out: IO[bytes], name: str, kind: str, selection: Selection) -> N
     columns = list(columns_of(table))
     for wanted in selection.filters:
         if not set(FILTERS[wanted]) & set(columns):
-            raise Refused(_("The {table} table cannot be filtered by {filter}.").format(table=name, filter=wanted))
+            raise Refused(_(_NO_FILTER[wanted]).format(table=name))
     if selection.books and not (table.sums_books or "book" in columns):
         raise Refused(_("The {table} table cannot be kept to some books.").format(table=name))
     check_filters(selection)
