@@ -1,4 +1,7 @@
-"""The annotation screen as a person uses it, in Chromium through Playwright or in Firefox through Marionette."""
+"""The annotation screen as a person uses it, in Chromium through Playwright or in Firefox through Marionette.
+
+Also the check that a page fits its window.
+"""
 
 from annotation.models import Task
 from tests.processes import wait_until
@@ -21,6 +24,46 @@ LOCATE = """(words) => {
   const [first, last] = [lines[0], lines.at(-1)];
   return [[first.left + 1, (first.top + first.bottom) / 2], [last.right - 1, (last.top + last.bottom) / 2]];
 }"""
+
+# By language: a letter, and the width in em that it is given. Verdana Bold averages under 0.7, and Hangul is 1 wide.
+WIDE_LETTERS = {"en": ("n", 0.75), "ko": ("가", 1.05)}
+
+# A monospace font, spaced out until the letter has that width, so it does not matter which fonts are installed.
+# The content security policy would block a <style>, but allows a constructed stylesheet.
+WIDEN_LETTERS = """([letter, wantedWidth]) => {
+  const family = "monospace, monospace"; // named only once, it would also change the font size
+  const canvas = document.createElement("canvas").getContext("2d");
+  canvas.font = `100px ${family}`;
+  const ownWidth = canvas.measureText(letter).width / 100;
+  const sheet = new CSSStyleSheet();
+  sheet.replaceSync(`* {
+    font-family: ${family} !important;
+    letter-spacing: ${wantedWidth - ownWidth}em !important;
+  }`);
+  document.adoptedStyleSheets = [sheet];
+}"""
+
+# Dialogs and sheets scroll by themselves, so the page's own width does not show what sticks out of them.
+FIND_OVERFLOW = """() => {
+  const boxes = [...document.querySelectorAll("html, dialog, #editor, .panel")];
+  const tooWide = boxes.filter((box) => box.scrollWidth > box.clientWidth);
+  return tooWide.map((box) => `${box.id || box.localName} needs ${box.scrollWidth} px and has ${box.clientWidth}`);
+}"""
+
+
+def widen_letters(page):
+    language = page.locator("html").get_attribute("lang")
+    page.evaluate(WIDEN_LETTERS, WIDE_LETTERS[language])
+
+
+def assert_fits(page):
+    """Nothing scrolls sideways, with very wide letters or with the installed fonts."""
+    widen_letters(page)
+    overflow = page.evaluate(FIND_OVERFLOW)
+    assert not overflow, f"{page.url} with wide letters: {overflow}"
+    page.evaluate("document.adoptedStyleSheets = []")
+    overflow = page.evaluate(FIND_OVERFLOW)
+    assert not overflow, f"{page.url}: {overflow}"
 
 
 class Gestures:

@@ -4,7 +4,7 @@ import pytest
 from django.utils import translation
 from playwright.sync_api import expect
 
-from tests.browser.desk import DeskPage
+from tests.browser.desk import DeskPage, assert_fits
 from tests.builders import make_study, make_user, read_csv
 from tests.korean import NAMES_AND_MENTIONS, PEOPLE, SUMMARY, english_in
 
@@ -25,7 +25,7 @@ class Reader:
     def look(self):
         self.page.wait_for_load_state()
         assert english_in(self.page.content(), ["annotator", "admin"]) == set(), self.page.url
-        assert self.page.evaluate("document.documentElement.scrollWidth <= innerWidth"), self.page.url
+        assert_fits(self.page)
 
     def use(self, role, *names):
         for name in names:

@@ -7,20 +7,29 @@ from axe_playwright_python.sync_playwright import Axe
 from django.contrib.staticfiles import finders
 from playwright.sync_api import expect
 
+from annotation.assignment.plans import apply_plan
+from annotation.assignment.reviewing import ComparisonDesign, ValidationDesign
 from annotation.models import Study
+from annotation.protocols import PROTOCOLS
 from plothole.accounts.people import admin_without_a_way_in
 from plothole.sample import add_sample_once
-from tests.browser.desk import DeskPage
-from tests.builders import annotate, note
+from tests.browser.desk import DeskPage, assert_fits, widen_letters
+from tests.builders import annotate, assign, make_source_study, make_study, make_user, note, passage
 
 pytestmark = pytest.mark.once
 WCAG = {"runOnly": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa"], "preload": False}
+DESK_WIDTHS = (390, 900, 1130, 1200)  # a phone, and the narrow end of each layout with more columns
+COUNT_LINES = """(element) => {
+  const range = new Range();
+  range.selectNodeContents(element);
+  return new Set([...range.getClientRects()].map((box) => box.top)).size;
+}"""
 
 
 def check(page):
     violations = Axe().run(page, options=WCAG).response["violations"]
     assert [(page.url, found["id"], found["nodes"][0]["html"]) for found in violations] == []
-    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), page.url
+    assert_fits(page)
 
 
 @pytest.fixture
@@ -53,8 +62,67 @@ def test_the_desk_meets_wcag_and_fits(new_page, newcomer, width, scheme):
     check(page)
 
 
-def test_the_other_pages_fit_a_phone(new_page, newcomer):
-    page = new_page(newcomer, width=390)
+def one_task_of_each_kind(protocol):
+    author, reviewer = make_user(f"{protocol}-author"), make_user(f"{protocol}-reviewer")
+    study = make_source_study(protocol, [author, reviewer], books=[protocol], slug=protocol)
+    finished, unfinished = assign(study, author, protocol)
+    written = note(finished, "Zed", "for good", types=[study.error_types.first().name])
+    if study.protocol.shows_source:
+        written["evidence"] = [passage("Zed arrives at noon")]
+    if study.protocol.severities:
+        written["severity"] = next(iter(study.protocol.severities))
+    annotate(finished, written)
+    apply_plan(study, ValidationDesign(), None)
+    apply_plan(study, ComparisonDesign("alpha-system", "beta-system"), None)
+    return unfinished, study.tasks.get(kind="validate"), study.tasks.filter(kind="compare").first()
+
+
+def assert_desk_fits(page):
+    for width in DESK_WIDTHS:
+        page.set_viewport_size({"width": width, "height": 850})
+        assert_fits(page)
+
+
+@pytest.mark.parametrize("locale", ["en", "ko"])
+def test_every_protocols_desk_fits(open_desk, locale):
+    for protocol in PROTOCOLS:
+        annotating, validating, comparing = one_task_of_each_kind(protocol)
+        desk = open_desk(annotating, locale=locale)
+        assert_desk_fits(desk.page)
+        desk.press("ArrowRight", "Enter", "Alt+1")
+        expect(desk.page.locator("#editor")).to_be_visible()
+        assert_desk_fits(desk.page)
+        desk.press("Escape", "?")
+        expect(desk.page.locator("#shortcuts")).to_be_visible()
+        assert_desk_fits(desk.page)
+        for task in (validating, comparing):
+            assert_desk_fits(open_desk(task, locale=locale).page)
+
+
+def test_the_bar_keeps_its_height_when_its_button_needs_two_lines(open_desk, task):
+    """Notices and highlights are placed just below the bar, and the text must not move when the label changes."""
+    page = open_desk(task, width=390).page
+    one_line = open_desk(task, width=800).page.locator(".bar").bounding_box()
+    widen_letters(page)
+    assert page.locator("#submit").evaluate(COUNT_LINES) == 2
+    assert page.locator(".bar").bounding_box()["height"] == one_line["height"]
+
+
+def test_long_names_fit_a_phone(server, new_page, first):
+    long_name = "a_name_without_spaces_that_is_wider_than_a_phone"
+    study = make_study(name=long_name, books=[long_name], systems=[long_name], people=[first])
+    study.error_types.create(name=long_name)
+    (task,) = assign(study, first, long_name)
+    annotate(task, note(task, "Zed", types=[long_name]))
+    page = new_page(make_user("lead", "admin", "researcher"), width=390)
+    for path in ("", f"tasks/{task.pk}/", "annotations/", f"summaries/{task.summary_id}/", "export/"):
+        assert page.goto(f"/studies/study/{path}").ok
+        assert_fits(page)
+
+
+@pytest.mark.parametrize("locale", ["en", "ko"])
+def test_the_other_pages_fit_a_phone(new_page, newcomer, locale):
+    page = new_page(newcomer, width=390, locale=locale)
     in_study = (
         "",
         "people/",
