@@ -8,7 +8,18 @@ class Screen(ABC):
     """What one kind of task shows, what its draft may hold, and the rows that it becomes."""
 
     # What its script imports, so that the browser can fetch it all in one round.
-    scripts: tuple[str, ...] = ("task", "draft", "dom", "help", "typing", "passage", "source")
+    scripts: tuple[str, ...] = (
+        "task",
+        "draft",
+        "clocks",
+        "dom",
+        "help",
+        "typing",
+        "passage",
+        "text",
+        "mentions",
+        "source",
+    )
 
     def __init__(self, task: Task) -> None:
         self.task = task

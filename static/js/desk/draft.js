@@ -1,16 +1,13 @@
 // The task's draft. A change goes to this browser's storage at once, and stays there until the server has it.
-// Clocks tell news from repeats and clashes; annotation/desk/drafts.py keeps the other half of the rule.
+// Clocks tell news from repeats and clashes.
 
+import { combineChanges, fingerprint, isClash, mergeCounts, tick, unsavedChanges } from "./clocks.js";
 import { randomId } from "./dom.js";
 
 const TYPING_PAUSE = 250;
 const SAVE_INTERVAL = 1000; // between the saves of someone who types on; the browser's storage has every key at once
 const RETRY = 2000;
 const PATIENCE = 15000;
-
-const includes = (clock, other) => Object.entries(other).every(([tab, count]) => (clock[tab] ?? 0) >= count);
-const later = (a, b) => ({ ...a, ...Object.fromEntries(Object.entries(b).map(([tab, n]) => [tab, Math.max(n, a[tab] ?? 0)])) });
-const ordered = (value) => JSON.stringify(value, (_, v) => (v?.constructor === Object ? Object.entries(v).sort() : v));
 
 /** Fires "state" when `state` may have changed, and "change" when entries come from elsewhere. */
 export class Draft extends EventTarget {
@@ -47,7 +44,7 @@ export class Draft extends EventTarget {
 
   set(key, value) {
     const clock = (this.#pending[key] ?? this.entries[key])?.clock ?? {};
-    this.#pending[key] = { value, clock: { ...clock, [this.tab]: (clock[this.tab] ?? 0) + 1 } };
+    this.#pending[key] = { value, clock: tick(clock, this.tab) };
     delete this.problems[key];
     this.#store();
     this.#schedule(this.#pause);
@@ -69,13 +66,13 @@ export class Draft extends EventTarget {
   /** Entries that this tab and another changed, neither knowing of the other. */
   get clashes() {
     return Object.entries(this.#pending)
-      .filter(([key, mine]) => this.entries[key] && !includes(mine.clock, this.entries[key].clock))
+      .filter(([key, mine]) => isClash(mine, this.entries[key]))
       .map(([key, mine]) => ({ key, mine: mine.value, theirs: this.entries[key].value }));
   }
 
   /** End a clash with this value, which now knows of both sides. */
   settle(key, value) {
-    this.#pending[key].clock = later(this.#pending[key].clock, this.entries[key].clock);
+    this.#pending[key].clock = mergeCounts(this.#pending[key].clock, this.entries[key].clock);
     this.set(key, value);
     this.#announce("change");
   }
@@ -160,14 +157,10 @@ export class Draft extends EventTarget {
 
   /** `entries` are all of them, or just those that a save sent. Returns whether any now shows differently. */
   #merge(entries) {
-    const shown = () => ordered(Object.keys(entries).map((key) => this.get(key)));
+    const shown = () => fingerprint(Object.keys(entries).map((key) => this.get(key)));
     const before = shown();
     Object.assign(this.entries, entries);
-    for (const [key, mine] of Object.entries(this.#pending)) {
-      const theirs = this.entries[key];
-      const agree = theirs && !includes(mine.clock, theirs.clock) && ordered(mine.value) === ordered(theirs.value);
-      if (agree || (theirs && includes(theirs.clock, mine.clock))) delete this.#pending[key];
-    }
+    this.#pending = unsavedChanges(this.#pending, this.entries);
     this.#store();
     return shown() !== before;
   }
@@ -201,14 +194,10 @@ export class Draft extends EventTarget {
       for (const name of Object.keys(localStorage)) {
         if (!name.startsWith(this.prefix) || name === this.prefix + this.tab) continue;
         const [pending, seconds] = JSON.parse(localStorage.getItem(name));
-        let whole = true;
-        for (const [key, theirs] of Object.entries(pending)) {
-          const mine = this.#pending[key];
-          if (!mine || includes(theirs.clock, mine.clock)) this.#pending[key] = theirs;
-          else whole &&= includes(mine.clock, theirs.clock);
-        }
-        this.#seconds = later(this.#seconds, seconds);
-        if (whole) this.#adopted.push(name);
+        const { changes, isComplete } = combineChanges(this.#pending, pending);
+        this.#pending = changes;
+        this.#seconds = mergeCounts(this.#seconds, seconds);
+        if (isComplete) this.#adopted.push(name);
         else this.leftBehind = true;
       }
     } catch {

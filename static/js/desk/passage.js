@@ -1,50 +1,66 @@
-// The summary on the page. Spans are code points, as in Python; this is the one place that knows of UTF-16.
+// A text on the page: from the browser's selection to spans, and from spans to highlights and places on the screen.
 
-const WORDS = new Intl.Segmenter(undefined, { granularity: "word" });
-const CHARACTERS = new Intl.Segmenter(undefined, { granularity: "grapheme" });
-const TITLE = /^(King|Queen|Prince|Princess|Emperor|Empress|Lord|Lady|Sir|Captain|Aunt|Uncle|Mr|Mrs|Ms|Miss|Dr)$/;
-const PRIORITY = { active: 1, mention: 2, chosen: 2, cursor: 3 };
+import { findMentions } from "./mentions.js";
+import { IndexedText } from "./text.js";
 
-const escaped = (words) => words.replace(/[.*+?^${}()|[\]\\]/g, "\\$&");
+const HIGHLIGHT_PRIORITY = { active: 1, mention: 2, chosen: 2, cursor: 3 };
 
-export class Passage {
-  #units = [0]; // the UTF-16 offset of each code point, and of the end
-  #points = [];
-  #blanked; // the text, with spaces for its markup
-  #pieces = []; // the text nodes, with where each starts. Those of Markdown's markup are hidden.
+// In pixels, for scrolling a span into view.
+const BAR_CLEARANCE = 70;
+const FOOT_CLEARANCE = 20;
+const HIGHEST_TARGET = 80;
+
+/** The text nodes, each with the UTF-16 index where it starts. Those of Markdown's markup are hidden. */
+function readPieces(root) {
+  root.normalize(); // browsers split a long text into several nodes
+  const walker = document.createTreeWalker(root, NodeFilter.SHOW_TEXT);
+  const pieces = [];
+  let start = 0;
+  while (walker.nextNode()) {
+    const node = walker.currentNode;
+    pieces.push({ node, start, isHidden: node.parentElement.matches(".md-markup") });
+    start += node.length;
+  }
+  return pieces;
+}
+
+function blankIfHidden({ node, isHidden }) {
+  return isHidden ? " ".repeat(node.length) : node.data;
+}
+
+export class Passage extends IndexedText {
+  #pieces;
+  #particles;
 
   /** `particles` is a pattern for what may follow a Korean name. */
   constructor(root, particles = "") {
-    Object.assign(this, { root, particles });
-    root.normalize(); // browsers split a long text into several nodes
-    this.text = "";
-    const walker = document.createTreeWalker(root, NodeFilter.SHOW_TEXT);
-    for (let node; (node = walker.nextNode()); this.text += node.data) {
-      this.#pieces.push({ node, start: this.text.length, isHidden: node.parentElement.matches(".md-markup") });
-    }
-    this.#blanked = this.#pieces.map(({ node, isHidden }) => (isHidden ? " ".repeat(node.length) : node.data)).join("");
-    for (const character of this.text) {
-      for (let unit = 0; unit < character.length; unit++) this.#points.push(this.#units.length - 1);
-      this.#units.push(this.#units.at(-1) + character.length);
-    }
-    this.length = this.#units.length - 1;
-    this.#points.push(this.length);
-    this.segments = { word: WORDS.segment(this.text), character: CHARACTERS.segment(this.text) };
+    const pieces = readPieces(root);
+    super(root.textContent, pieces.map(blankIfHidden).join(""));
+    this.root = root;
+    this.#pieces = pieces;
+    this.#particles = particles;
   }
 
-  quote({ start, end }) {
-    return this.text.slice(this.#units[start], this.#units[end]);
+  mentions(span) {
+    return findMentions(this, span, this.#particles);
   }
 
   /** The quote as it reads on the page, without markup. */
   shown(span) {
-    const [start, end] = [this.#units[span.start], this.#units[span.end]];
-    const visible = this.#pieces.filter((piece) => !piece.isHidden && piece.start < end);
-    return visible.map((piece) => piece.node.data.slice(Math.max(0, start - piece.start), end - piece.start)).join("");
+    const start = this.toUtf16(span.start);
+    const end = this.toUtf16(span.end);
+    let shown = "";
+    for (const piece of this.#pieces) {
+      if (piece.isHidden || piece.start >= end) continue;
+      const from = Math.max(0, start - piece.start);
+      shown += piece.node.data.slice(from, end - piece.start);
+    }
+    return shown;
   }
 
   range(span) {
-    const [start, end] = [this.#units[span.start], this.#units[span.end]];
+    const start = this.toUtf16(span.start);
+    const end = this.toUtf16(span.end);
     const first = this.#pieces.findLast((piece) => piece.start <= start);
     const last = this.#pieces.findLast((piece) => piece.start < end) ?? first;
     const range = new Range();
@@ -60,105 +76,78 @@ export class Passage {
   selected(from, to) {
     const selection = getSelection();
     if (!selection.rangeCount || selection.isCollapsed) return null;
-    const offset = (container, within) => {
-      const before = new Range();
-      before.selectNodeContents(this.root);
-      if (before.comparePoint(container, within) < 0) return 0;
-      before.setEnd(container, within);
-      return this.#points[Math.min(before.toString().length, this.text.length)];
-    };
-    const anchor = this.#edgeBeside(from) ?? offset(selection.anchorNode, selection.anchorOffset);
-    const focus = this.#edgeBeside(to) ?? offset(selection.focusNode, selection.focusOffset);
-    return anchor === focus ? null : { start: Math.min(anchor, focus), end: Math.max(anchor, focus) };
+    const anchor = this.#lineEndBeside(from) ?? this.#offsetOf(selection.anchorNode, selection.anchorOffset);
+    const focus = this.#lineEndBeside(to) ?? this.#offsetOf(selection.focusNode, selection.focusOffset);
+    if (anchor === focus) return null;
+    return { start: Math.min(anchor, focus), end: Math.max(anchor, focus) };
+  }
+
+  /** The offset of a place in the document, or of the nearer end of the text if the place is outside it. */
+  #offsetOf(node, offsetInNode) {
+    const before = new Range();
+    before.selectNodeContents(this.root);
+    if (before.comparePoint(node, offsetInNode) < 0) return 0;
+    before.setEnd(node, offsetInNode);
+    const index = Math.min(before.toString().length, this.text.length);
+    return this.toCodePoint(index);
   }
 
   /** For a point of the page that is left or right of the column, that end of the line which is level with it. */
-  #edgeBeside(point) {
+  #lineEndBeside(point) {
     if (!point) return null;
-    const [x, y] = [point.pageX - scrollX, point.pageY - scrollY];
+    const x = point.pageX - scrollX;
+    const y = point.pageY - scrollY;
     const column = this.root.getBoundingClientRect();
     if (column.left <= x && x <= column.right) return null;
+
     const style = getComputedStyle(this.root);
-    const atEnd = x > column.right === (style.direction === "ltr");
-    const limit = y + parseFloat(style.lineHeight) * (atEnd ? 0.5 : -0.5);
-    let [low, high] = [0, this.length];
+    const isOnTheRight = x > column.right;
+    const isLeftToRight = style.direction === "ltr";
+    const isAfterLine = isOnTheRight === isLeftToRight;
+    const halfLine = parseFloat(style.lineHeight) / 2;
+    return this.#firstOffsetBelow(isAfterLine ? y + halfLine : y - halfLine);
+  }
+
+  #firstOffsetBelow(y) {
+    let low = 0;
+    let high = this.length;
     while (low < high) {
-      const middle = (low + high) >> 1;
-      const { top, bottom } = this.#lastBox(middle);
-      if ((top + bottom) / 2 > limit) high = middle;
+      const middle = Math.floor((low + high) / 2);
+      const { top, bottom } = this.#boxAt(middle);
+      if ((top + bottom) / 2 > y) high = middle;
       else low = middle + 1;
     }
     return low;
   }
 
-  /** Of the character at an offset or, as white space may have none, of the last one before it. */
-  #lastBox(offset) {
-    while (offset > 0 && !this.#blanked[this.#units[offset]].trim()) offset--;
-    return this.range({ start: offset, end: offset + 1 }).getBoundingClientRect();
-  }
-
-  /** Without white space or markup at its ends, and grown to whole words or, if `exact`, whole characters. Null if blank. */
-  snap(span, exact) {
-    const quote = this.#blanked.slice(this.#units[span.start], this.#units[span.end]);
-    if (!quote.trim()) return null;
-    const first = this.#points[this.#units[span.start] + quote.length - quote.trimStart().length];
-    const last = this.#points[this.#units[span.start] + quote.trimEnd().length - 1];
-    const unit = exact ? "character" : "word";
-    return { start: this.unitAt(first, unit).start, end: this.unitAt(last, unit).end };
-  }
-
-  /** The word or character at an offset. Between words, a "word" is a space or a mark. */
-  unitAt(offset, unit) {
-    const { index, segment, isWordLike } = this.segments[unit].containing(this.#units[offset]);
-    const isStop = unit === "word" ? isWordLike || /\p{Extended_Pictographic}/u.test(segment) : segment.trim() !== "";
-    return { start: this.#points[index], end: this.#points[index + segment.length], isStop };
+  /** The box of the character at an offset or, as white space may have none, of the last one before it. */
+  #boxAt(offset) {
+    let start = offset;
+    while (start > 0 && this.isBlankAt(start)) start -= 1;
+    return this.range({ start, end: start + 1 }).getBoundingClientRect();
   }
 
   /** Whether a point of the screen is on the span. */
   covers(span, x, y) {
-    return [...this.range(span).getClientRects()].some((r) => r.left <= x && x <= r.right && r.top <= y && y <= r.bottom);
-  }
-
-  /** Other places with the span's words. Of a longer span, each capitalized word is looked for by itself. */
-  mentions(span) {
-    const quote = this.quote(span);
-    const isCommon = (word) => TITLE.test(word) || this.text.includes(` ${word.toLowerCase()} `);
-    const names = (quote.match(/\p{Lu}[\p{L}\p{M}]+/gu) ?? []).filter((word) => !isCommon(word));
-    const terms = [...names.map(escaped), ...this.#koreanNouns(quote)];
-    if (!terms.length) terms.push(escaped(quote));
-    // Scripts with capitals put spaces between words. In others, a name runs straight into what follows it.
-    const pattern = new RegExp(`(?<![\\p{Lu}\\p{Ll}])(?:${terms.join("|")})(?![\\p{Lu}\\p{Ll}])`, "gu");
-    return [...this.text.matchAll(pattern)]
-      .map((match) => ({ start: this.#points[match.index], end: this.#points[match.index + match[0].length] }))
-      .filter((found) => found.end <= span.start || found.start >= span.end);
-  }
-
-  /** Patterns that find them under any particle. In a longer span, the words that have a particle are its nouns. */
-  #koreanNouns(quote) {
-    const words = (this.particles && quote.match(/[가-힣]+/g)) || [];
-    const asWord = (stem) => `(?<![가-힣])${stem}(?=${this.particles}(?![가-힣]))`;
-    return words.flatMap((word) => {
-      const stem = new RegExp(`^(.+?)${this.particles}$`).exec(word)[1];
-      const isNoun = words.length < 3 || (stem !== word && stem.length > 1);
-      if (!isNoun) return [];
-      // One syllable begins too many words, or is half of a name such as 정은.
-      if (stem.length === 1) return stem === word ? [asWord(stem)] : [asWord(stem), word];
-      // 김철수 is also called 철수.
-      return stem.length === 3 ? [stem, asWord(stem.slice(1))] : [stem];
-    });
+    const boxes = [...this.range(span).getClientRects()];
+    return boxes.some((box) => box.left <= x && x <= box.right && box.top <= y && y <= box.bottom);
   }
 
   paint(name, spans) {
-    const highlight = new Highlight(...spans.map((span) => this.range(span)));
-    highlight.priority = PRIORITY[name] ?? 0;
+    const ranges = spans.map((span) => this.range(span));
+    const highlight = new Highlight(...ranges);
+    highlight.priority = HIGHLIGHT_PRIORITY[name] ?? 0;
     CSS.highlights.set(name, highlight);
   }
 
   /** Scroll only if the span is hidden, by the edge of the window, the bar or a sheet at its foot. */
   reveal(span, sheet) {
-    const { top, bottom } = this.range(span).getBoundingClientRect();
-    const isSheet = sheet && getComputedStyle(sheet).position === "fixed" && !sheet.hidden;
-    const floor = isSheet ? sheet.getBoundingClientRect().top : innerHeight;
-    if (top < 70 || bottom > floor - 20) scrollBy(0, top - Math.max(80, (floor - (bottom - top)) / 2));
+    const { top, bottom, height } = this.range(span).getBoundingClientRect();
+    const hasSheet = sheet && !sheet.hidden && getComputedStyle(sheet).position === "fixed";
+    const floor = hasSheet ? sheet.getBoundingClientRect().top : innerHeight;
+    const isInView = top >= BAR_CLEARANCE && bottom <= floor - FOOT_CLEARANCE;
+    if (isInView) return;
+    const centredTop = (floor - height) / 2;
+    scrollBy(0, top - Math.max(HIGHEST_TARGET, centredTop));
   }
 }
