@@ -3,7 +3,7 @@ import globals from "globals";
 
 const olderThanThisCheck = [
   "static/js/site.js",
-  "static/js/desk/{annotate,compare,dom,help,margin,selecting,task,validate}.js",
+  "static/js/desk/{compare,dom,help,margin,selecting,task,validate}.js",
 ];
 
 const fromTheCatalog = { gettext: "readonly", ngettext: "readonly", pgettext: "readonly", interpolate: "readonly" };

@@ -1,6 +1,8 @@
 """Accessibility, narrow screens and weight."""
 
+import re
 from pathlib import Path
+from urllib.parse import urljoin
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
@@ -19,6 +21,7 @@ from tests.builders import annotate, assign, make_source_study, make_study, make
 pytestmark = pytest.mark.once
 WCAG = {"runOnly": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa"], "preload": False}
 DESK_WIDTHS = (390, 900, 1130, 1200)  # a phone, and the narrow end of each layout with more columns
+IMPORTED_PATH = re.compile(r'^import [^"]*"(.+)";$', re.MULTILINE)
 COUNT_LINES = """(element) => {
   const range = new Range();
   range.selectNodeContents(element);
@@ -170,6 +173,24 @@ def test_the_annotation_page_is_light_and_under_a_strict_policy(server, new_page
     assert 10_000 < sum(sizes) <= 100_000
     assert response.headers["content-security-policy"].startswith("default-src 'self';")
     assert "unsafe" not in response.headers["content-security-policy"]
+
+
+def modules_imported_by(page, url):
+    """Directly or through others."""
+    script = page.request.get(url).text()
+    modules = set()
+    for path in IMPORTED_PATH.findall(script):
+        module = urljoin(url, path)
+        modules |= {module, *modules_imported_by(page, module)}
+    return modules
+
+
+def test_each_screen_preloads_just_the_modules_that_it_imports(open_desk):
+    for task in one_task_of_each_kind("coherence"):
+        page = open_desk(task).page
+        preloaded = page.locator("link[rel=modulepreload]").evaluate_all("(links) => links.map((link) => link.href)")
+        entry = page.locator("script[type=module]").evaluate("(script) => script.src")
+        assert modules_imported_by(page, entry) == set(preloaded), task.kind
 
 
 def test_a_script_is_sent_compressed_and_only_when_it_has_changed(server, new_page):

@@ -46,7 +46,11 @@ def test_it_serves_its_pages_and_finds_its_prompts(source, tmp_path, model):
         installed.serve("--demo")
         assert len(installed.links) == 2
         pages = {installed.links[1]: "sample-annotator", f"{installed.url}/health/": "ok"}
-        static = {"css/site.css": "--accent", "js/desk/annotate.js": "Passage", "django_htmx/htmx-2.min.js": "htmx"}
+        static = {
+            "css/site.css": "--accent",
+            "js/desk/annotate/editor.js": "Passage",
+            "django_htmx/htmx-2.min.js": "htmx",
+        }
         for address, expected in (
             pages | {f"{installed.url}/static/{path}": text for path, text in static.items()}
         ).items():

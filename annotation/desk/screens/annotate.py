@@ -20,7 +20,16 @@ from summarization.text.sentences import sentences_under, span_fields
 
 
 class AnnotateScreen(Screen):
-    scripts = (*Screen.scripts, "selecting", "margin")
+    scripts = (
+        *Screen.scripts,
+        "selecting",
+        "margin",
+        "annotate/editor",
+        "annotate/form",
+        "annotate/keys",
+        "annotate/notes",
+        "annotate/undo",
+    )
 
     def context(self) -> dict[str, Any]:
         if not self._shows_the_reference:

@@ -2,7 +2,7 @@
 // annotation/desk/drafts.py keeps the server's half of the rule.
 
 /** Whether `clock` has seen every edit that `other` has. */
-export function includes(clock, other) {
+function includes(clock, other) {
   return Object.entries(other).every(([tab, count]) => (clock[tab] ?? 0) >= count);
 }
 
