@@ -2,6 +2,7 @@ import json
 import signal
 import socket
 import sqlite3
+import tomllib
 from contextlib import closing
 
 import psutil
@@ -143,3 +144,10 @@ def test_the_sample_is_labelled_usable_and_gone_for_good_once_removed(db):
     client.post("/sample/remove/")
     add_sample_once()
     assert not (Study.objects.exists() or Summary.objects.exists() or Book.objects.exists() or sample_annotator())
+
+
+@once
+def test_the_command_and_the_footer_give_the_projects_version(never_run, client, db, pytestconfig):
+    project = tomllib.loads((pytestconfig.rootpath / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    assert never_run.run("--version").stdout.split()[-1] == project["version"]
+    assert f"Plothole {project['version']}</footer>" in client.get("/sign-in/", follow=True).text
