@@ -12,7 +12,7 @@ from tests.annotation.world import KINDS, World
 from tests.builders import rows_of
 
 STEPS = 90
-SEEDS = (1, 2, 3)
+SEEDS = (6, 13)  # between them they reach every change of state
 NOT_LOGGED = {"begin", "submit", "draw", "enter", "continue_as_worker", "walk_away"}
 
 

@@ -5,7 +5,8 @@ from django.utils import timezone
 
 from annotation.assignment.pace import Pace
 from annotation.crowd import pay
-from annotation.models import Crowd, Worker
+from annotation.desk.reopening import put_back, reopen_tasks
+from annotation.models import Crowd, Study, Worker
 from tests.builders import annotate, assign, enter, make_study, open_crowd, rows_of, signed_in
 
 PAGE = "/studies/study/people/pay/"
@@ -57,3 +58,13 @@ def test_a_reminder_goes_to_each_person_with_work_left(study, admin, first, seco
     assert "2030" in text and "Due on" in client.get("/studies/study/").text
     assert "the mail failed: second-person" in client.post(PAGE, {"remind": "", "text": text}, follow=True).text
     assert [(mail.to, mail.body) for mail in mailoutbox] == [(["first@example.org"], text)]
+
+
+def test_a_reopened_task_earns_nothing_until_it_is_put_back(study, task):
+    Study.objects.update(pay_rate=2, pay_unit="task")
+    study.refresh_from_db()
+    annotate(task)
+    reopen_tasks(study, study.tasks.filter(pk=task.pk), None)
+    assert sum(row["earned"] for row in rows_of(study, "pay")) == 0
+    put_back(study, study.tasks.filter(pk=task.pk), None)
+    assert sum(row["earned"] for row in rows_of(study, "pay")) == 2

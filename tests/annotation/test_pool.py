@@ -3,9 +3,11 @@ from collections import Counter
 import pytest
 
 from annotation.assignment import progress
+from annotation.assignment.by_hand import withdraw_tasks
 from annotation.assignment.drawing import draw
 from annotation.assignment.plans import apply_plan
 from annotation.assignment.pool import open_pool, release_idle
+from annotation.desk.reopening import reopen_tasks
 from annotation.models import Task
 from annotation.planning.annotating import AnnotationDesign
 from annotation.planning.reviewing import ComparisonDesign, ValidationDesign
@@ -131,3 +133,21 @@ def test_a_books_other_summary_stays_while_its_holder_works_and_assigned_tasks_n
     leave_alone(two)
     release_idle(study)
     assert two.tasks.filter(status="assigned").count() == 2
+
+
+def test_late_work_counts_when_the_next_persons_task_is_taken_back(db):
+    study, (slow, next_one) = pooled(systems=["alpha-system"])
+    late = begin(slow)
+    leave_alone(slow)
+    begin(next_one)
+    Desk(late).submit()
+    withdraw_tasks(study, next_one.tasks.all(), None)
+    assert [row["status"] for row in rows_of(study, "annotations")] == ["counted"]
+
+
+def test_a_drawn_task_that_is_reopened_and_left_alone_returns_to_the_pool(db):
+    study, (gone, next_one) = pooled(systems=["alpha-system"])
+    Desk(begin(gone)).submit()
+    reopen_tasks(study, gone.tasks.all(), None)
+    leave_alone(gone)
+    assert len(draw(next_one)) == 1

@@ -96,3 +96,11 @@ def test_each_system_is_on_the_left_equally_often(first, second, seed):
         apply_plan(study, ComparisonDesign("alpha-system", "beta-system", share), None)
     assert set(Counter(study.tasks.values_list("summary__system", flat=True)).values()) == {6}
     assert set(Counter(study.tasks.values_list("rater", "summary__system")).values()) <= {1, 2, 3}
+
+
+def test_a_comparison_plan_outlasts_a_systems_new_name(study, admin):
+    apply_plan(study, ComparisonDesign("alpha-system", "beta-system"), None)
+    withdraw_tasks(study, study.tasks.all(), None)
+    system = study.summaries.first().system
+    assert signed_in(admin).post(f"/admin/summarization/system/{system.pk}/change/", {"name": "new"}).status_code == 302
+    assert totals(study) == {"compare": (0, 2)}

@@ -2,7 +2,10 @@ import pytest
 
 from annotation.assignment.plans import apply_plan
 from annotation.planning.annotating import AnnotationDesign
-from tests.builders import Desk, annotate, assign, note, set_practice, signed_in
+from annotation.planning.reviewing import ValidationDesign
+from annotation.review.qualification import decide
+from annotation.studies.members import add_members
+from tests.builders import Desk, annotate, assign, make_user, note, set_practice, signed_in
 
 PAGE = "/studies/study/people/qualification/"
 
@@ -51,3 +54,15 @@ def test_a_new_mark_spares_those_who_have_begun_and_those_decided_by_hand(study,
     assert states(study) == ["passed", "passed"]
     signed_in(admin).post(decision, {"verdict": ""})
     assert states(study) == ["passed", "failed"]
+
+
+def test_an_ongoing_plan_replaces_a_validator_who_fails(study, admin, first, second, practised):
+    set_gate(admin, "hand")
+    decide(study.raters.get(user=first), "passed", admin)
+    decide(study.raters.get(user=second), "passed", admin)
+    task = assign(study, first, "two")[0]
+    annotate(task, note(task, "Zed"))
+    apply_plan(study, ValidationDesign(), None, ongoing=True)
+    add_members(study, [make_user("third")], None)
+    decide(study.raters.get(user=second), "failed", admin)
+    assert study.tasks.filter(kind="validate", status="assigned", rater__user__username="third").exists()
