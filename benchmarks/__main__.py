@@ -28,7 +28,7 @@ if not REAL_DATA.is_dir():
     print("Skipped: the benchmarks need the real books and the BooookScore release in REAL_DATA_DIR.")
     sys.exit()
 for name in arguments.names or NAMES:
-    print(f"\n## {name}\n\n| Measure | Plothole | HeldTask against | Ratio |\n|---|---|---|---|", flush=True)
+    print(f"\n## {name}\n\n| Measure | Plothole | Held against | Ratio |\n|---|---|---|---|", flush=True)
     # A process and a database for each, so that none inherits another's memory or rows.
     with tempfile.TemporaryDirectory(prefix="plothole-bench-") as home:
         environment = {"PLOTHOLE_HOME": home, "PLOTHOLE_TOKENIZER_DIR": str(TOKENIZER_DIR), "DATABASE_URL": ""}
