@@ -5,13 +5,13 @@ from pathlib import Path
 from urllib.parse import urljoin
 
 import pytest
-from annotation.assignment.reviewing import ComparisonDesign, ValidationDesign
 from axe_playwright_python.sync_playwright import Axe
 from django.contrib.staticfiles import finders
 from playwright.sync_api import expect
 
 from annotation.assignment.plans import apply_plan
 from annotation.models import Study
+from annotation.planning.reviewing import ComparisonDesign, ValidationDesign
 from annotation.protocols import PROTOCOLS
 from plothole.accounts.people import admin_without_a_way_in
 from plothole.sample import add_sample_once

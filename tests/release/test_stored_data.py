@@ -43,9 +43,10 @@ def tables_in(path):
 def assert_same_exports(site, release):
     exports = release.read("exports")
     authors = exports.pop("authors")
-    if "korean" in exports:
-        exports["korean"]["pay"][0]["tasks"] -= 1  # one was sent back, which that release still paid for as done
     for slug, released_tables in exports.items():
+        for row in released_tables.get("pay", []):  # in which a reopened task was still done
+            theirs = [task["status"] for task in released_tables["tasks"] if task["rater"] == row["rater"]]
+            row["tasks"] -= theirs.count("reopened")
         site.run("export", "all", "--study", slug, "--output", "all.zip")
         tables = tables_in(site.home / "all.zip")
         del tables["books"]  # the zip lacks their text

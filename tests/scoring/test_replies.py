@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from scoring.judge.kinds import mode_of
 from scoring.judge.replies import Verdict, read_verdicts
-from scoring.judge.templates import fill
+from scoring.judge.yes_or_no import fill
 from summarization.errors import Refused
 
 TYPES = ["entity omission", "causal omission", "language"]
@@ -100,10 +100,10 @@ def test_any_reply_gives_verdicts_only_on_the_sentences_asked(pieces):
 
 def test_a_users_template_is_filled_exactly_as_format_would():
     single, batched = "Rules {{x}}\n{}\nSentence: {}\nAnswer:", "Rules\n{summary}\n{sentences}\nAnswer:"
-    shared, rest = fill(single, "A {b}. C.", ["C."])
+    shared, rest = fill(single, "A {b}. C.", {1: "C."})
     assert (mode_of(single), "".join(shared) + rest) == ("sentence", single.format("A {b}. C.", "C."))
     assert shared == ("Rules {x}\n", "A {b}. C.\nSentence: ")
-    shared, rest = fill(batched, "A. C.", ["A.", "C."])
+    shared, rest = fill(batched, "A. C.", {0: "A.", 1: "C."})
     assert (mode_of(batched), "".join(shared) + rest) == (
         "batched",
         batched.format(summary="A. C.", sentences="1. A.\n2. C."),
