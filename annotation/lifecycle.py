@@ -21,7 +21,7 @@
 Beside its status, a task can be left out: by an admin, or as extra if it lapsed and someone else took its place.
 
 Progress and the pool store no counts: both are read off the tasks, by `task_is_covered`. So keeping them in step means
-keeping each piece of work covered just as often as its design asks. A task that comes to cover work withdraws a vacant
+keeping each piece of work covered just as often as its design asks. A task that takes a free place withdraws a vacant
 one for the same work, and a place that is freed goes first to work that came in late.
 """
 
@@ -64,8 +64,7 @@ def take_in(task: Task, submitted_at: datetime | None, *, is_done: bool = True, 
     """Work from a judge or a file, for the caller to save. One that is not done only holds labels that do not count."""
     task.status = Status.SUBMITTED if is_done else Status.WITHDRAWN
     task.submitted_at = submitted_at
-    task.exclusion_reason = task.rater.exclusion_reason
-    task.exclusion = exclusion or (Task.Exclusion.PERSON if task.exclusion_reason else "")
+    _set_exclusion(task, exclusion)
     return task
 
 
@@ -185,17 +184,17 @@ class Changes:
             self.log(action, _describe(task))
 
     def put_back(self, task: Task) -> None:
-        if task.status in (Status.WITHDRAWN, Status.LAPSED):
-            if not Shortfall(self.study).has_room_for(task):
-                problem = _("{summary} has gone to someone else. Take it back from them first.")
-                raise Refused(problem.format(summary=task.summary))
-            if task.exclusion == Task.Exclusion.EXTRA:
-                task.exclusion = ""
-            if not task.exclusion:
-                self._withdraw_replaced([as_assignment(task)])
+        has_lost_its_place = task.status in (Status.WITHDRAWN, Status.LAPSED)
+        if has_lost_its_place and not Shortfall(self.study).has_room_for(task):
+            problem = _("{summary} has gone to someone else. Take it back from them first.")
+            raise Refused(problem.format(summary=task.summary))
+        if task.exclusion == Task.Exclusion.EXTRA:
+            _set_exclusion(task, "")
         task.status = Status.SUBMITTED
         task.return_reason = ""
-        task.save(update_fields=["status", "return_reason", "exclusion"])
+        task.save(update_fields=["status", "return_reason", "exclusion", "exclusion_reason"])
+        if has_lost_its_place and not Shortfall(self.study).has_room_for(task):
+            self._withdraw_replaced([as_assignment(task)])
         self.note_annotations([task.summary.book_id])
         self.log(gettext_noop("put back"), _describe(task))
 
@@ -206,9 +205,7 @@ class Changes:
 
     def count_again(self, tasks: TaskQuerySet) -> None:
         self.note_annotations(tasks.values_list("summary__book", flat=True))
-        restored = [as_assignment(task) for task in tasks.done().defer("draft")]
         tasks.update(exclusion="", exclusion_reason="")
-        self._withdraw_replaced(restored)
 
     def settle(self) -> None:
         if self._frees_places:
@@ -228,6 +225,7 @@ class Changes:
         for task in self.study.tasks.late_and_extra().exclude(is_barred("rater__")).order_by("submitted_at"):
             if shortfall.has_room_for(task) and stays_blind(task):
                 self.count_again(self.study.tasks.filter(pk=task.pk))
+                self._withdraw_replaced([as_assignment(task)])
                 shortfall = Shortfall(self.study)
 
     def _continue_validation(self, design: ValidationDesign, books: list[int] | None) -> None:
@@ -288,6 +286,12 @@ class Changes:
                 places[place] -= 1
                 replaced.add(pk)
         _withdraw(replaced)
+
+
+def _set_exclusion(task: Task, exclusion: str) -> None:
+    """Without one of its own, a task has its rater's."""
+    task.exclusion_reason = task.rater.exclusion_reason
+    task.exclusion = exclusion or (Task.Exclusion.PERSON if task.exclusion_reason else "")
 
 
 def _withdraw(task_ids: Iterable[int]) -> None:

@@ -7,10 +7,11 @@ from annotation.assignment.by_hand import withdraw_tasks
 from annotation.assignment.drawing import draw
 from annotation.assignment.plans import apply_plan
 from annotation.assignment.pool import open_pool, release_idle
-from annotation.desk.reopening import reopen_tasks
+from annotation.desk.reopening import put_back, reopen_tasks
 from annotation.models import Task
 from annotation.planning.annotating import AnnotationDesign
 from annotation.planning.reviewing import ComparisonDesign, ValidationDesign
+from annotation.review.exclusion import exclude_person
 from tests.builders import (
     Desk,
     add_summaries,
@@ -151,3 +152,17 @@ def test_a_drawn_task_that_is_reopened_and_left_alone_returns_to_the_pool(db):
     reopen_tasks(study, gone.tasks.all(), None)
     leave_alone(gone)
     assert len(draw(next_one)) == 1
+
+
+def test_an_excluded_persons_extra_task_does_not_count_when_it_is_put_back(db):
+    study, (excluded, next_one) = pooled(systems=["alpha-system"])
+    task = begin(excluded)
+    Desk(task).submit()
+    reopen_tasks(study, excluded.tasks.all(), None)
+    leave_alone(excluded)
+    begin(next_one)
+    Desk(task).page_data()
+    exclude_person(excluded, "Too quick.", None)
+    withdraw_tasks(study, next_one.tasks.all(), None)
+    put_back(study, excluded.tasks.all(), None)
+    assert [row["status"] for row in rows_of(study, "annotations")] == ["excluded"]

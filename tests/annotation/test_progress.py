@@ -11,6 +11,7 @@ from annotation.assignment.plans import apply_plan
 from annotation.models import Task
 from annotation.planning.annotating import AnnotationDesign
 from annotation.planning.reviewing import ComparisonDesign, ValidationDesign
+from annotation.review.exclusion import exclude_person, restore_person
 from annotation.studies.members import add_members, remove_member
 from annotation.studies.setup import set_status
 from tests.builders import Desk, annotate, assign, make_study, make_user, note, signed_in
@@ -104,3 +105,15 @@ def test_a_comparison_plan_outlasts_a_systems_new_name(study, admin):
     system = study.summaries.first().system
     assert signed_in(admin).post(f"/admin/summarization/system/{system.pk}/change/", {"name": "new"}).status_code == 302
     assert totals(study) == {"compare": (0, 2)}
+
+
+def test_undoing_exclusions_leaves_everyone_their_task(study):
+    apply_plan(study, AnnotationDesign(per_summary=2), None)
+    one, two = study.members
+    annotate(one.tasks.first())
+    before = set(study.tasks.values_list("pk", "status"))
+    for rater in (one, two):
+        exclude_person(rater, "A mistake.", None)
+    for rater in (one, two):
+        restore_person(rater, None)
+    assert set(study.tasks.values_list("pk", "status")) == before
