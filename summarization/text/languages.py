@@ -34,10 +34,10 @@ def english_name(tag: str) -> str:
 
 
 def tag_for_name(name: str) -> str:
-    """From an English name. A name that is not known stays as it is."""
+    """From an English name or a code. A name that is not known stays as it is."""
     import langcodes
 
     try:
-        return str(langcodes.find(name, "en"))
+        return known_tag(name) or str(langcodes.find(name, "en"))
     except LookupError:
         return name

@@ -5,11 +5,11 @@ import logging
 import math
 import os
 import threading
+import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 from typing import TYPE_CHECKING, Protocol
 
 if TYPE_CHECKING:
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 ENCODING = "cl100k_base"
 ADDRESS = f"https://openaipublic.blob.core.windows.net/encodings/{ENCODING}.tiktoken"
 CACHE_FILE = hashlib.sha1(ADDRESS.encode()).hexdigest()  # as tiktoken names it
+SHA256 = "223921b76ee99bde995b7ff738513eef100fb51d18c93597a113bcffe865b2a7"
 CACHE_VARIABLE = "TIKTOKEN_CACHE_DIR"
 DOWNLOAD_SECONDS = 6
 
@@ -73,7 +74,7 @@ class CautiousTokenizer:
 
 @cache
 def load_tokenizer(home: Path, given_folder: Path | None = None) -> Tokenizer:
-    """Its file is kept where the user's `TIKTOKEN_CACHE_DIR` says, and otherwise in the data folder."""
+    """Its file is downloaded to where the user's `TIKTOKEN_CACHE_DIR` says, and otherwise to the data folder."""
     import tiktoken
 
     try:
@@ -94,18 +95,23 @@ def _folder_with_the_file(home: Path, given_folder: Path | None) -> Path:
     for folder in folders:
         if (folder / CACHE_FILE).exists():
             return folder
-    content = _fetch(given_folder)
-    folders[0].mkdir(parents=True, exist_ok=True)
-    with NamedTemporaryFile(dir=folders[0], delete=False) as file:  # so that no other process reads half of it
-        file.write(content)
-    Path(file.name).replace(folders[0] / CACHE_FILE)
-    return folders[0]
-
-
-def _fetch(given_folder: Path | None) -> bytes:
     for name in (CACHE_FILE, f"{ENCODING}.tiktoken"):
         if given_folder and (given_folder / name).is_file():
-            return (given_folder / name).read_bytes()
+            return _store((given_folder / name).read_bytes(), home / "tokenizer")
+    return _store(_download(), folders[0])
+
+
+def _store(content: bytes, folder: Path) -> Path:
+    if hashlib.sha256(content).hexdigest() != SHA256:
+        raise ValueError("It is another file, such as a proxy's sign-in page.")
+    folder.mkdir(parents=True, exist_ok=True)
+    draft = folder / uuid.uuid4().hex  # so that no other process reads half of it
+    draft.write_bytes(content)
+    draft.replace(folder / CACHE_FILE)
+    return folder
+
+
+def _download() -> bytes:
     import requests
 
     # tiktoken would download it too, but with no timeout, and a closed network may never answer.

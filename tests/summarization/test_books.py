@@ -8,6 +8,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from summarization.errors import Refused
 from summarization.models import Book
 from summarization.text.books import read_books
+from summarization.text.books.plain import from_plain_text
 from tests.builders import signed_in
 from tests.summarization.book_files import epub_files, pdf, zipped
 
@@ -235,3 +236,9 @@ def test_the_encoding_is_detected_and_another_can_be_named(text, encoding):
 def test_a_text_past_the_limit_is_refused():
     with pytest.raises(Refused, match="limit is 30 MB"):
         read("a.txt", b"word " * 7_000_000)
+
+
+@pytest.mark.parametrize(("given", "tag"), [("Korean", "ko"), ("ko", "ko"), ("en", "en")])
+def test_a_gutenberg_header_gives_its_language_by_name_or_by_code(given, tag):
+    text = f"Language: {given}\n\n*** START OF THE PROJECT GUTENBERG EBOOK THE LAMP ***\n\nOnce."
+    assert from_plain_text("lamp", text).language == tag
