@@ -2,6 +2,7 @@ import asyncio
 import os
 import warnings
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -121,8 +122,10 @@ def _judges_for(
     judges = dict.fromkeys(texts, judge)
     for book, text in texts.items():
         if judge.needs_source:
-            source = by_book.get(book)
-            if not isinstance(source, str) or not normalize(source):
+            source = by_book.get(book, "")
+            if not isinstance(source, str):
+                raise Refused(f"“{book}”: The source must be text, not {type(source).__name__}.")
+            if not normalize(source):
                 raise Refused(f"“{book}” has no text to check against. Give it in sources, under the same key.")
             judges[book] = judge.with_source(normalize(source), text, sentences[book])
         try:
@@ -174,5 +177,5 @@ async def _judge(judge: SummaryJudge, caller: Caller, ledger: CacheLedger, text:
         attempts += MAX_ATTEMPTS
         replayed = ledger.replayed
         again = await judge.judge(text, sentences, ask, sorted(judgement.failures), attempts)
-        judgement = Judgement(sentences, judgement.marks + again.marks, again.failures)
+        judgement = replace(again, marks=judgement.marks + again.marks)
     return judgement

@@ -14,6 +14,7 @@ from summarization.text.languages import english_name
 from summarization.text.translation import gettext as _
 
 MAX_TEMPLATE = 200_000
+NAMED_IN_0_1 = ("cs", "de", "es", "fr", "ja", "ko")
 
 
 @dataclass(frozen=True)
@@ -73,9 +74,9 @@ def build_prompt(
 
 def is_same_prompt(stored: str, wanted: str, language: str) -> bool:
     """Prompts of version 0.1 name a language by its code, or without its region. Their runs must still resume."""
-    todays = f"in {english_name(language)}. Keep"
-    earlier_names = f"the language whose BCP 47 code is {language}", english_name(language.partition("-")[0])
-    return stored == wanted or any(stored.replace(f"in {name}. Keep", todays) == wanted for name in earlier_names)
+    code = language.partition("-")[0]
+    earlier = english_name(code) if code in NAMED_IN_0_1 else f"the language whose BCP 47 code is {language}"
+    return wanted in (stored, stored.replace(f"in {earlier}. Keep", f"in {english_name(language)}. Keep"))
 
 
 def _mode_of_own_prompt(protocol: Protocol, options: JudgeOptions) -> str:

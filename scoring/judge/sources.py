@@ -6,7 +6,9 @@ from string import Formatter
 from typing import Any
 
 from scoring.judge.templates import literal
+from summarization.llm.messages import CallFailed
 from summarization.text.passages import find_quote, index_of
+from summarization.text.translation import gettext as _
 
 PASSAGES_EACH = 3
 _NOTICE = "These are only some passages of the source, in their order. A search found them, and it can miss."
@@ -24,7 +26,7 @@ class Source:
     def put_into(self, template: str, sentences: Iterable[str]) -> str:
         """The template with its `{source}` filled in, and its other slots left."""
         pieces = []
-        for before, slot, _, _ in Formatter().parse(template):
+        for before, slot, _spec, _conversion in Formatter().parse(template):
             pieces.append(literal(before))
             if slot is not None:
                 pieces.append(literal(self._for(sentences)) if slot == "source" else f"{{{slot}}}")
@@ -41,4 +43,6 @@ class Source:
             return self.text
         index = index_of(self.text)
         spans = {span for sentence in sentences for span in index.related(sentence, PASSAGES_EACH)}
+        if not spans:
+            raise CallFailed(_("The source does not fit the window, and no passage of it shares a word with the text."))
         return "\n\n[…]\n\n".join([_NOTICE, *(self.text[start:end].strip() for start, end in sorted(spans))])

@@ -112,9 +112,14 @@ def test_marks_carry_their_severity_and_evidence(model):
     assert [(row["severity"], row["evidence"]) for row in result.annotations] == [("major", [passage("at noon")])]
 
 
-def test_a_source_that_does_not_fit_is_named_in_a_warning(model):
-    with pytest.warns(UserWarning, match="saw only passages"):
-        plothole.score({"b": TEXT}, "m", base_url=model.url, protocol="faithfulness", sources={"b": LONG_SOURCE})
+@pytest.mark.filterwarnings("ignore:No verdict")
+def test_a_source_that_does_not_fit_is_named_in_a_warning_also_on_a_second_try(model, tmp_path):
+    options = {"protocol": "faithfulness", "sources": {"b": LONG_SOURCE}, "cache": tmp_path}
+    for reply, has_failed in ((lambda seen: "Hm.", True), (lambda seen: None, False)):
+        model.reply = reply
+        with pytest.warns(UserWarning, match="saw only passages"):
+            result = plothole.score({"b": TEXT}, "m", base_url=model.url, **options)
+        assert bool(result.failed_sentences) == has_failed
 
 
 @pytest.mark.parametrize(
@@ -125,6 +130,11 @@ def test_a_source_that_does_not_fit_is_named_in_a_warning(model):
         ({"protocol": "faithfulness", "sources": {"b": " "}}, "“b” has no text to check against"),
         ({"protocol": "faithfulness", "sources": [SOURCE]}, "as a dictionary"),
         ({"protocol": "faithfulness", "mode": "sentence"}, "use the graded mode"),
+        ({"protocol": "faithfulness", "sources": {"b": b"Zed"}}, "must be text, not bytes"),
+        (
+            {"protocol": "translation", "sources": {"b": "갈매기가 날았다.\n\n" * 3000}},
+            "no passage of it shares a word",
+        ),
         ({"sources": {"b": SOURCE}}, "sees no source"),
     ],
 )

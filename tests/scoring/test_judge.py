@@ -174,3 +174,12 @@ def test_a_judge_whose_prompt_names_its_language_as_version_0_1_did_is_resumed(d
 
     study.language = "fi"
     assert define_judge(study, "test-model", JudgeOptions("graded")).judge.pk is None
+
+
+def test_a_study_that_narrows_its_language_gets_a_new_judge(db, model):
+    study = make_study(language="zh")
+    judge(study, endpoint_of(model), mode="graded")
+    study.language = "zh-Hant"
+    study.save()
+    judge(study, endpoint_of(model), mode="graded")
+    assert Judge.objects.count() == 2
