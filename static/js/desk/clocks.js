@@ -1,5 +1,5 @@
 // Merging a draft's entries. An entry is {value, clock}, and its vector clock counts each tab's edits to it.
-// annotation/desk/drafts.py keeps the server's half of the rule.
+// save_draft in annotation/desk/work.py keeps the server's half of the rule.
 
 /** Whether `clock` has seen every edit that `other` has. */
 function includes(clock, other) {
