@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import asdict
 
-from asgiref.sync import sync_to_async
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
-from summarization.common.database import exclusively, patiently
+from summarization.common.database import exclusively, in_database
 from summarization.errors import Refused
 from summarization.library import build_summary
 from summarization.llm.endpoint import Endpoint
@@ -105,7 +104,7 @@ class SummarizeJob:
         ]
 
     async def perform(self, book: Book, ask: Ask) -> Save:
-        text = await sync_to_async(patiently)(lambda: BookText.objects.get(book=book).text)
+        text = await in_database(lambda: BookText.objects.get(book=book).text)
         steps = await summarize_book(self.system.method, self.recipe, text, book.language, ask)
 
         def save() -> str:

@@ -77,7 +77,7 @@ def define_system(name: str, method: str, endpoint: Endpoint, options: SystemOpt
 
 def recipe_of(system: System) -> Recipe:
     sizes = {key: value for key, value in system.settings.items() if key not in ("provider", "tokenizer")}
-    return Recipe(system.prompts, _tokenizer_of(system), **sizes)
+    return Recipe(prompts=system.prompts, tokenizer=_tokenizer_of(system), **sizes)
 
 
 def _tokenizer_of(system: System) -> Tokenizer:

@@ -10,6 +10,7 @@ from itertools import islice
 from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
+from asgiref.sync import sync_to_async
 from django.conf import settings
 from django.db import DEFAULT_DB_ALIAS, InterfaceError, OperationalError, connection, connections, transaction
 from django.db.models import Func, IntegerField, QuerySet, Subquery
@@ -96,6 +97,11 @@ def patiently(action: Callable[[], T]) -> T:
         reraise=True,
     )
     return retrying(action)
+
+
+async def in_database(action: Callable[[], T]) -> T:
+    """`patiently`, from an event loop."""
+    return await sync_to_async(patiently)(action)
 
 
 def _may_pass(error: BaseException) -> bool:

@@ -18,6 +18,7 @@ from summarization.llm.messages import (
     RunStopped,
     TryAgain,
     Unsupported,
+    error_reply,
 )
 from summarization.text.cleaning import count_words, storable
 from summarization.text.translation import gettext as _
@@ -84,11 +85,9 @@ class Caller:
             await ledger.record(request, reply, cost)
         except FAULTS as fault:
             self._react(fault, backoff)
-            usage = None
             if isinstance(fault, MaybeBilled):
-                usage = fault.usage
-                cost = endpoint.cost(usage) if usage else worst_cost or None
-            await ledger.record(request, replace(usage or Reply(""), text=str(fault), outcome=Outcome.ERROR), cost)
+                cost = endpoint.cost(fault.usage) if fault.usage else worst_cost or None
+            await ledger.record(request, error_reply(fault), cost)
             raise
         finally:
             self.gate.leave(worst_cost - (cost or 0))

@@ -11,15 +11,7 @@ from typing import Any, NamedTuple
 
 from summarization.llm.endpoint import Endpoint
 from summarization.llm.faults import ErrorReply, classify, retry_after
-from summarization.llm.messages import (
-    CapTooHigh,
-    MaybeBilled,
-    Reply,
-    Request,
-    TimedOut,
-    TryAgain,
-    Unsupported,
-)
+from summarization.llm.messages import CapTooHigh, MaybeBilled, Reply, Request, TryAgain, Unsupported
 from summarization.text.cleaning import storable
 from summarization.text.translation import gettext as _
 
@@ -136,7 +128,7 @@ class Client(ABC):
         if isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout):
             return TryAgain(unreachable, affects_all=True)
         if isinstance(error, self.sdk.APITimeoutError | httpx2.TimeoutException | TimeoutError):
-            return TimedOut(_("The server took too long to answer."))
+            return MaybeBilled(_("The server took too long to answer."))
         broke = _("The connection broke.")
         return MaybeBilled(f"{unreachable} {broke}", affects_all=True)
 

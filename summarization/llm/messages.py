@@ -1,7 +1,7 @@
 """What goes to a model and what comes back, whichever provider carries it."""
 
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any
 
@@ -88,10 +88,6 @@ class MaybeBilled(TryAgain):
     usage: Reply | None = None
 
 
-class TimedOut(MaybeBilled):
-    pass
-
-
 class Unsupported(Exception):
     """The server rejects an optional parameter. The request is worth sending without it."""
 
@@ -107,3 +103,9 @@ class CapTooHigh(Unsupported):
 
 
 FAULTS = (TryAgain, Unsupported, CallFailed, RunStopped)
+
+
+def error_reply(fault: Exception) -> Reply:
+    """A fault as the ledger keeps it, with any usage that the server reported."""
+    usage = fault.usage if isinstance(fault, MaybeBilled) else None
+    return replace(usage or Reply(""), text=str(fault), outcome=Outcome.ERROR)

@@ -58,7 +58,8 @@ def new_recipe(
     """For a new system, in the app or from Python. `edited` prompts take the place of the built-in ones."""
     names = [*METHODS[method].SLOTS, "clean_up"] if options.clean_up else METHODS[method].SLOTS
     prompts = {name: in_language(edited.get(name) or built_in_prompt(name), options.language) for name in names}
-    recipe = Recipe(prompts, tokenizer, context_window, measures_length=True, **asdict(options_for(method, options)))
+    chosen = asdict(options_for(method, options))
+    recipe = Recipe(prompts=prompts, tokenizer=tokenizer, context_window=context_window, measures_length=True, **chosen)
     check_recipe(method, recipe)
     return recipe
 

@@ -31,12 +31,12 @@ def check_slots(name: str, template: str, slots: set[str]) -> None:
     found = slots_of(template)
     if unknown := set(found) - slots:
         message = _("The {name} prompt cannot fill {unknown}. Its slots are {slots}.")
-        raise Refused(message.format(name=name, unknown=_braced(unknown), slots=_braced(slots)))
+        raise Refused(message.format(name=name, unknown=braced(unknown), slots=braced(slots)))
     if wrong := [slot for slot in slots - _OPTIONAL_SLOTS if found.count(slot) != 1]:
-        raise Refused(_("The {name} prompt must hold {slots} exactly once.").format(name=name, slots=_braced(wrong)))
+        raise Refused(_("The {name} prompt must hold {slots} exactly once.").format(name=name, slots=braced(wrong)))
 
 
-def _braced(slots: Iterable[str]) -> str:
+def braced(slots: Iterable[str]) -> str:
     return ", ".join(f"{{{slot[:40]}}}" for slot in sorted(slots))
 
 

@@ -16,22 +16,16 @@ class SystemOptions:
     temperature: float | None = None
     clean_up: bool = False
     effort: str = ""
-    language: str = ""
+    language: str = ""  # of the summaries; if empty, each book's
 
 
-@dataclass(frozen=True)
-class Recipe:
+@dataclass(frozen=True, kw_only=True)
+class Recipe(SystemOptions):
     """Everything but the model that decides what a method asks. Sizes are in tokens."""
 
     prompts: dict[str, str]
     tokenizer: Tokenizer
     context_window: int = 8192
-    chunk_size: int = 2048
-    summary_tokens: int = 900
-    temperature: float | None = None
-    clean_up: bool = False
-    effort: str = ""
-    language: str = ""  # of the summaries; if empty, each book's
     measures_length: bool = False  # off for older systems, whose requests must stay as they were to be replayed
 
     def overhead(self, prompt: str) -> int:

@@ -11,7 +11,7 @@ from django.utils import timezone
 from summarization.common.database import in_batches
 from summarization.llm.caller import settled
 from summarization.llm.endpoint import BATCH_DISCOUNT, Endpoint
-from summarization.llm.messages import MaybeBilled, Outcome, Reply, Request
+from summarization.llm.messages import MaybeBilled, Outcome, Reply, Request, error_reply
 from summarization.models import Batch, Call, Run
 from summarization.runs.leases import holding
 from summarization.runs.ledger import BookLedger
@@ -90,11 +90,7 @@ def drop_batch(batch: Batch) -> None:
 
 
 def _settle(call: Call, request: Request, result: Reply | Exception, endpoint: Endpoint) -> None:
-    if isinstance(result, Reply):
-        reply = settled(request, result)
-    else:
-        usage = result.usage if isinstance(result, MaybeBilled) else None
-        reply = replace(usage or Reply(""), text=str(result), outcome=Outcome.ERROR)
+    reply = settled(request, result) if isinstance(result, Reply) else error_reply(result)
     cost = endpoint.cost(reply)
     if reply.input_tokens or not isinstance(result, MaybeBilled):  # otherwise its highest price stands
         call.cost = cost * BATCH_DISCOUNT if cost else None

@@ -6,14 +6,14 @@ from collections.abc import Callable, Coroutine
 from dataclasses import asdict, dataclass, field, replace
 from datetime import timedelta
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from asgiref.sync import sync_to_async
 from django.conf import settings
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from summarization.common.database import patiently
+from summarization.common.database import in_database
 from summarization.errors import Refused
 from summarization.llm.batches import BATCHES, MOST_BYTES, MOST_REQUESTS, Batches, Ending
 from summarization.llm.caller import MAX_TRIES, settled
@@ -36,7 +36,6 @@ from summarization.runs.jobs import Save, Unit
 from summarization.runs.ledger import BookLedger, forget_dead_ends
 
 MOST_ROUNDS = 3  # for one request that keeps expiring or failing
-T = TypeVar("T")
 
 logger = logging.getLogger(__name__)
 
@@ -79,7 +78,7 @@ class BatchExecution(Execution):
 
     async def _round(self, pending: list[Unit]) -> None:
         try:
-            for batch in await _in_database(lambda: list(self.run.batches.order_by("pk"))):
+            for batch in await in_database(lambda: list(self.run.batches.order_by("pk"))):
                 self.is_waiting |= not await self._collect(batch)
             if self.is_waiting:
                 return
@@ -89,7 +88,7 @@ class BatchExecution(Execution):
                     wanted += await self._replay(unit)
             self.has_replayed = True
             self.failures = {book: problem for book, problem in self.rounds.settled.items() if problem}
-            await _in_database(lambda: self.run.refresh_from_db(fields=["spent", "is_cancelling"]))
+            await in_database(lambda: self.run.refresh_from_db(fields=["spent", "is_cancelling"]))
             if wanted and not self.run.is_cancelling:
                 await self._send(self._as_many_as_may_go(wanted))
             elif not wanted:
@@ -102,7 +101,7 @@ class BatchExecution(Execution):
         client = connect(replace(self.endpoint, base_url=batch.base_url), settings.MODEL_TIMEOUT)
         client.unsupported, client.highest_cap = set(self.client.unsupported), self.client.highest_cap
         api = BATCHES[self.endpoint.kind](client)
-        calls = await _in_database(partial(calls_in, batch))
+        calls = await in_database(partial(calls_in, batch))
         try:
             async with client.guarded():
                 if not batch.remote_id and not await self._find_again(api, batch):
@@ -121,10 +120,10 @@ class BatchExecution(Execution):
     async def _find_again(self, api: Batches, batch: Batch) -> bool:
         """One that the provider does not have is dropped, once a request that was still on its way must be there."""
         is_old = abs(timezone.now() - batch.sent_at) > timedelta(seconds=settings.LEASE_SECONDS)
-        known = await _in_database(lambda: set(Batch.objects.values_list("remote_id", flat=True)))
+        known = await in_database(lambda: set(Batch.objects.values_list("remote_id", flat=True)))
         batch.remote_id = await api.find(batch.token, len(batch.requests), batch.sent_at, known) or ""
         if batch.remote_id:
-            await _in_database(batch.save)
+            await in_database(batch.save)
         elif is_old:
             await self._count_unsent(batch, _("The batch did not arrive."))
         return bool(batch.remote_id)
@@ -166,7 +165,7 @@ class BatchExecution(Execution):
         """Go through the book as far as the ledger reaches, and return the calls that it then waits for."""
         ledger = BookLedger(self.run, self.endpoint, unit.book)
         rows = self.run.calls.filter(book=unit.book, replay_key__isnull=False)
-        answers = await _in_database(
+        answers = await in_database(
             lambda: {row[0]: row[1:] for row in rows.values_list("replay_key", "reply", "outcome")}
         )
         wanted: list[Wanted] = []
@@ -230,12 +229,12 @@ class BatchExecution(Execution):
                 await self._count_unsent(batch, str(fault))
             else:
                 batch.sent_at = timezone.now()
-                await _in_database(batch.save)
+                await in_database(batch.save)
         except (RunStopped, CallFailed) as fault:
-            await _in_database(partial(drop_batch, batch))
+            await in_database(partial(drop_batch, batch))
             raise RunStopped(_("The batch was not taken. {reason}").format(reason=fault)) from None
         else:
-            await _in_database(batch.save)
+            await in_database(batch.save)
 
     async def _count_unsent(self, batch: Batch, reason: str) -> None:
         self.rounds.unsent += 1
@@ -252,7 +251,3 @@ class BatchExecution(Execution):
                 mine.update(batching=asdict(self.rounds))
 
         await sync_to_async(commit)()
-
-
-async def _in_database(action: Callable[[], T]) -> T:
-    return await sync_to_async(patiently)(action)

@@ -12,7 +12,7 @@ from asgiref.sync import sync_to_async
 from django.conf import settings
 from django.utils.translation import gettext as _
 
-from summarization.common.database import patiently
+from summarization.common.database import in_database
 from summarization.errors import Refused
 from summarization.llm.caller import Caller
 from summarization.llm.client import connect
@@ -103,7 +103,7 @@ class Execution:
         held = max(gate.slots, gate.in_flight)
         report = {**self.steps(), "seconds_left": progress.seconds_left}
         pause = max(0.0, gate.paused_until - began)
-        grant = await sync_to_async(patiently)(
+        grant = await in_database(
             lambda: leases.renew(self.run, limit=self.endpoint.concurrency, in_flight=held, pause=pause, **report)
         )
         gate.slots, self.cancelled, progress.spent = grant.slots, grant.cancelled, grant.spent
@@ -119,10 +119,10 @@ class Execution:
         for unit in queue:
             try:
                 save = await self._perform(unit)
-                problem = await sync_to_async(self._store)(save)
+                problem = await in_database(partial(self._store, save))
             except (CallFailed, Refused) as failure:
                 problem, step = str(failure), getattr(failure, "step", "")
-                await sync_to_async(patiently)(partial(forget_dead_ends, self.run, unit.book, step))
+                await in_database(partial(forget_dead_ends, self.run, unit.book, step))
             except RunStopped as stop:
                 self.gate.close(str(stop))
                 return
@@ -141,8 +141,5 @@ class Execution:
         return await self.job.perform(unit.book, ask)
 
     def _store(self, save: Save) -> str:
-        def store() -> str:
-            with leases.holding(self.run):
-                return save()
-
-        return patiently(store)
+        with leases.holding(self.run):
+            return save()

@@ -3,11 +3,10 @@
 import hashlib
 import json
 
-from asgiref.sync import sync_to_async
 from django.db.models import Count, F, Q, QuerySet, Sum
 from django.db.models.functions import Round
 
-from summarization.common.database import patiently
+from summarization.common.database import in_database
 from summarization.llm.endpoint import Endpoint
 from summarization.llm.messages import Outcome, Reply, Request
 from summarization.methods.recipe import Workload
@@ -42,19 +41,19 @@ class BookLedger:
             with holding(self.run) as mine:
                 mine.update(spent=F("spent") + worst_cost, reserved=F("reserved") + worst_cost)
 
-        await sync_to_async(patiently)(book)
+        await in_database(book)
         self._reserved[self.key(request)] = worst_cost
 
     async def find(self, request: Request) -> Reply | None:
         key = self.key(request)
-        found = await sync_to_async(patiently)(lambda: _answer(key))
+        found = await in_database(lambda: _answer(key))
         if found:
             self.replayed.add(request.step)
         return found
 
     async def record(self, request: Request, reply: Reply, cost: float | None) -> None:
         reserved = self._reserved.pop(self.key(request), 0.0)
-        await sync_to_async(patiently)(lambda: self._store(self.build(request, reply, cost), reserved))
+        await in_database(lambda: self._store(self.build(request, reply, cost), reserved))
 
     def build(self, request: Request, reply: Reply, cost: float | None) -> Call:
         call = build_call(self.endpoint, request, reply, cost)

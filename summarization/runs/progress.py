@@ -13,7 +13,7 @@ class Progress:
     """Counted in calls. What is left follows the rate at which planned steps have turned into calls so far."""
 
     units: list[Unit]
-    answered: dict[int, int] = field(default_factory=dict)
+    answered: int = 0
     replayed: int = 0
     spent: float = 0.0
     started: float = field(default_factory=time.monotonic)
@@ -26,15 +26,15 @@ class Progress:
 
     @property
     def done(self) -> int:
-        return sum(unit.calls for unit in self.units if unit.done) + sum(self.answered.values())
+        return sum(unit.calls for unit in self.units if unit.done) + self.answered
 
     @property
     def seconds_left(self) -> int | None:
-        paid_for = sum(self.answered.values()) - self.replayed
+        paid_for = self.answered - self.replayed
         return round((time.monotonic() - self.started) / paid_for * self._calls_left()) if paid_for > 0 else None
 
     def advance(self, unit: Unit, *, replayed: bool, request: Request) -> None:
-        self.answered[unit.book.pk] = self.answered.get(unit.book.pk, 0) + 1
+        self.answered += 1
         if replayed:
             self.replayed += 1
         if request.attempt == 1 and not request.is_extra:
@@ -48,6 +48,6 @@ class Progress:
         if not left:
             return 0
         expected = sum(unit.calls for unit in left) / sum(unit.steps or unit.calls for unit in left)
-        rate = (sum(self.answered.values()) + expected * PRIOR_STEPS) / (self.steps_taken.total() + PRIOR_STEPS)
+        rate = (self.answered + expected * PRIOR_STEPS) / (self.steps_taken.total() + PRIOR_STEPS)
         steps = sum(max(1, (unit.steps or unit.calls) - self.steps_taken[unit.book.pk]) for unit in left)
         return max(len(left), round(steps * rate))

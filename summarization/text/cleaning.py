@@ -6,7 +6,7 @@ from contextlib import suppress
 # PostgreSQL cannot hold NUL, UTF-8 cannot hold a lone surrogate, and browsers drop or replace both.
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _SPACE_OR_X = b"".join(b" " if bytes([byte]).isspace() else b"x" for byte in range(256))
-WIDE_SPACE = re.compile("[\x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]")
+_WIDE_SPACE = re.compile("[\x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]")
 _UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff]")  # kana and Chinese characters
 
 
@@ -23,9 +23,13 @@ def normalize(text: str) -> str:
     return _unify_line_ends(storable(text)).strip()
 
 
+def with_plain_spaces(text: str) -> str:
+    return text if text.isascii() else _WIDE_SPACE.sub(" ", text)
+
+
 def count_words(text: str) -> int:
     """Chinese and Japanese have no spaces, so two of their characters count as a word."""
-    text = text if text.isascii() else WIDE_SPACE.sub(" ", text)
+    text = with_plain_spaces(text)
     words = f" {text}".encode(errors="replace").translate(_SPACE_OR_X).count(b" x")  # twice as quick as splitting
     return words + len(_UNSPACED.findall(text)) // 2 if len(text) > 8 * words else words
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import sentencex
 
-from summarization.text.cleaning import WIDE_SPACE
+from summarization.text.cleaning import with_plain_spaces
 from summarization.text.languages import known_tag
 from summarization.text.markup import unscored_lines
 
@@ -49,7 +49,7 @@ def split_sentences(text: str, language: str = "") -> list[Span]:
 
     Headings and rules are no sentences, unless there is nothing else.
     """
-    text, code = _with_plain_spaces(text), _code_of(language)
+    text, code = with_plain_spaces(text), _code_of(language)
     prose = _blanked(text, unscored_lines(text))
     if not prose.strip():
         return rough_sentences(text, language)
@@ -62,7 +62,7 @@ def split_sentences(text: str, language: str = "") -> list[Span]:
 
 def rough_sentences(text: str, language: str = "") -> list[Span]:
     """With headings, and quotations kept whole. Chunks end at these, so a change would make resumed runs pay again."""
-    text, code = _with_plain_spaces(text), _code_of(language)
+    text, code = with_plain_spaces(text), _code_of(language)
     return [span for start, end in _blocks(text) for span in _split_block(text, start, end, code)]
 
 
@@ -103,11 +103,6 @@ def has_scored_headings(text: str, sentences: Sequence[Sequence[int]]) -> bool:
 def _code_of(language: str) -> str:
     """sentencex wants two letters."""
     return known_tag(language).split("-")[0] or "en"
-
-
-def _with_plain_spaces(text: str) -> str:
-    """sentencex crashes on a wide one between a capital and a full stop."""
-    return text if text.isascii() else WIDE_SPACE.sub(" ", text)
 
 
 def _blanked(text: str, lines: list[Span]) -> str:
@@ -152,6 +147,7 @@ def _blocks(text: str) -> Iterator[Span]:
 
 
 def _split_block(text: str, start: int, end: int, language: str) -> list[Span]:
+    """The text must have plain spaces: sentencex crashes on a wide one between a capital and a full stop."""
     block = text[start:end]
     pieces = sentencex.segment(language, block)
     if sum(map(len, pieces)) != len(block):

@@ -10,7 +10,7 @@ from summarization.common.access import RESEARCH, allow
 from summarization.common.web import paginate, posted, query, refusals_on, render_form, search
 from summarization.forms import PromptForm
 from summarization.methods import SLOTS
-from summarization.methods.prompts import built_in_prompt
+from summarization.methods.prompts import braced, built_in_prompt
 from summarization.models import Step, Summary, System
 from summarization.provenance import calls_of, trace
 from summarization.systems import current_prompts, edit_prompt, name_of_setting
@@ -79,7 +79,6 @@ def prompt_edit(request: HttpRequest, name: str) -> HttpResponse:
             edit_prompt(name, form.cleaned_data["template"])
             messages.success(request, _("Saved. New systems use it; existing ones keep their own."))
             return redirect("prompts")
-    slots = ", ".join(f"{{{slot}}}" for slot in sorted(SLOTS[name]))
     title = _("The {name} prompt").format(name=name)
-    intro = _("Its slots are {slots}.").format(slots=slots)
+    intro = _("Its slots are {slots}.").format(slots=braced(SLOTS[name]))
     return render_form(request, form, title, _("Save"), intro=intro)

@@ -32,7 +32,8 @@ def summarize(tokenizer, method, text, reply, **sizes):
         answer = reply(request)
         return answer if isinstance(answer, Reply) else Reply(answer)
 
-    recipe = Recipe(PROMPTS, tokenizer, **{"context_window": 2400, "chunk_size": 100, "summary_tokens": 400} | sizes)
+    sizes = {"context_window": 2400, "chunk_size": 100, "summary_tokens": 400} | sizes
+    recipe = Recipe(prompts=PROMPTS, tokenizer=tokenizer, **sizes)
     check_recipe(method, recipe)
     return asyncio.run(summarize_book(method, recipe, text, "en", ask)), requests
 
@@ -127,13 +128,13 @@ def test_every_run_that_is_allowed_ends_within_the_window(tokenizer, method, win
 @pytest.mark.parametrize("method", CHUNKED)
 def test_settings_that_cannot_work_are_refused(tokenizer, method):
     with pytest.raises(Refused, match="too small for chunks of 4096"):
-        check_recipe(method, Recipe(PROMPTS, tokenizer, context_window=4096, chunk_size=4096))
+        check_recipe(method, Recipe(prompts=PROMPTS, tokenizer=tokenizer, context_window=4096, chunk_size=4096))
 
 
 @pytest.mark.parametrize(("chunk", "window"), [(2048, 8192), (4096, 8192), (88_000, 100_000)])
 @pytest.mark.parametrize("method", CHUNKED)
 def test_the_papers_settings_work_and_are_estimated(tokenizer, method, chunk, window):
-    recipe = Recipe(PROMPTS, tokenizer, context_window=window, chunk_size=chunk)
+    recipe = Recipe(prompts=PROMPTS, tokenizer=tokenizer, context_window=window, chunk_size=chunk)
     check_recipe(method, recipe)
     assert (
         190_000 / chunk
@@ -145,4 +146,4 @@ def test_the_papers_settings_work_and_are_estimated(tokenizer, method, chunk, wi
 @pytest.mark.parametrize("template", ["{text.__class__}", "{text} {other}", "{text} {", "no slot", "{text:>99999999}"])
 def test_a_prompt_with_wrong_slots_is_refused(tokenizer, template):
     with pytest.raises(Refused, match="prompt"):
-        check_recipe("hierarchical", Recipe(PROMPTS | {"chunk": template}, tokenizer))
+        check_recipe("hierarchical", Recipe(prompts=PROMPTS | {"chunk": template}, tokenizer=tokenizer))
