@@ -20,7 +20,7 @@ from annotation.planning.loading import (
     open_entries,
     to_validate,
 )
-from annotation.planning.reviewing import ValidationDesign, is_sampled, plan_validation, with_sides
+from annotation.planning.reviewing import ValidationDesign, is_sampled, may_compare, plan_validation, with_sides
 from annotation.planning.rules import Assignment, AssignmentRules, SummaryInfo
 from summarization.common.database import count_of
 
@@ -95,9 +95,7 @@ def _to_compare(study: Study, rater: Rater) -> Iterator[Offer]:
     for rules, infos, entries in _open_books(study, rater, Task.Kind.COMPARE):
         for entry in entries:
             first, second = infos[entry.summary_id], infos.get(entry.other_summary_id or 0)
-            if second is None or rater.pk in rules.comparers[frozenset((first.id, second.id))]:
-                continue
-            if not rules.why_not_review(rater.pk, first.book):
+            if second and may_compare(rules, rater.pk, first, second):
                 rules.sides = _sides(study, rater)
                 yield rules, with_sides(rules, {rater.pk: [(first, second)]})
 

@@ -21,7 +21,7 @@ class Cell(NamedTuple):
     done: int
     total: int
     validates: bool
-    book: int = 0
+    book: int
 
     @property
     def pair(self) -> Pair:

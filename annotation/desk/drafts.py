@@ -13,7 +13,6 @@ from annotation.desk.values import expect
 from summarization.errors import Refused
 
 Clock = dict[str, int]
-MESSAGES = {"comment", "return-reason"}  # texts to the admin, which every kind of task may have
 MAX_ENTRIES = 2000
 MAX_TABS = 1000
 _NAME = re.compile(r"[\w:-]{1,40}", re.ASCII)

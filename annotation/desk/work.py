@@ -11,6 +11,7 @@ from annotation.desk.queue import waits_for_practice
 from annotation.desk.screens import screen_for
 from annotation.desk.values import expect, text
 from annotation.models import Feedback, Study, Task
+from annotation.protocols.base import MESSAGES
 from annotation.studies.gate import apply_gate
 from annotation.studies.practice import hand_out_practice
 from summarization.errors import Refused
@@ -64,7 +65,7 @@ def save_draft(task: Task, changes: Any, seconds: Any) -> dict[str, str]:
                 raise Refused(_("The task was submitted before this change arrived."))
             if _is_closed(task):
                 raise Refused(_("The study is closed. This stays in your browser, in case it opens again."))
-            value = text(change.get("value")) if key in drafts.MESSAGES else screen.clean(key, change.get("value"))
+            value = text(change.get("value")) if key in MESSAGES else screen.clean(key, change.get("value"))
             drafts.put(task.draft, key, value, clock)
             task.revision += 1
         except Refused as refusal:
@@ -85,7 +86,7 @@ def submit_task(task: Task, revision: int, *, nothing_confusing: bool = False) -
     _check_writable(task)
     if revision != task.revision:
         raise Refused(_("This task was changed in another tab. The changes are here now: look them over, then submit."))
-    values = {key: value for key, value in drafts.values_of(task.draft).items() if key not in drafts.MESSAGES}
+    values = {key: value for key, value in drafts.values_of(task.draft).items() if key not in MESSAGES}
     if task.kind == Task.Kind.ANNOTATE and bool(values) == nothing_confusing:
         raise Refused(_("A task has either notes or “nothing confusing”: one of the two, and not both."))
     with lifecycle.changing(task.study) as changes:

@@ -7,7 +7,7 @@ from annotation.models import Annotation, Study, Task, Validation
 from annotation.planning.rules import Assignment, AssignmentRules
 from summarization.common.database import in_batches
 from summarization.models import Summary
-from summarization.text.sentences import sentences_marked
+from summarization.text.sentences import sentences_marked, span_fields
 
 DECOYS_PER_ITEM = 0.1
 QUESTION_POOL = 500
@@ -50,9 +50,7 @@ def _build_decoy(task: Task, summary: Summary, marked: set[int], question: str, 
     return Annotation(
         study_id=task.study_id,
         task=task,
-        start=start,
-        end=end,
-        quote=summary.text[start:end],
         question=question,
         standing=Annotation.Standing.DECOY,
+        **span_fields(summary.text, [(start, end)]),
     )

@@ -91,6 +91,11 @@ def pairs_to_compare(
     return [(firsts[book], seconds[book]) for book in books[:count]]
 
 
+def may_compare(rules: AssignmentRules, rater: int, first: SummaryInfo, second: SummaryInfo) -> bool:
+    has_had_the_pair = rater in rules.comparers[frozenset((first.id, second.id))]
+    return not has_had_the_pair and not rules.why_not_review(rater, first.book)
+
+
 def plan_comparison(
     rules: AssignmentRules, summaries: Sequence[SummaryInfo], design: ComparisonDesign
 ) -> list[Assignment]:
@@ -103,7 +108,7 @@ def plan_comparison(
     for first, second in pairs:
         comparers = rules.comparers[frozenset((first.id, second.id))]
         lacking = max(0, design.raters - sum(comparers.values()))
-        able = [rater for rater in people if rater not in comparers and not rules.why_not_review(rater, first.book)]
+        able = [rater for rater in people if may_compare(rules, rater, first, second)]
         for rater in sorted(able, key=load.__getitem__)[:lacking]:
             given[rater].append((first, second))
             load[rater] += first.words + second.words

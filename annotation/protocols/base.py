@@ -14,6 +14,7 @@ REMARKS = {
     "missing_from_a": _("What important thing does A leave out?"),
     "missing_from_b": _("What important thing does B leave out?"),
 }
+MESSAGES = {"comment", "return-reason"}  # a draft's texts to the admin, which every kind of task may have
 
 
 class TypeText(NamedTuple):

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import tomli_w
 
 from annotation.protocols import PROTOCOLS
-from annotation.protocols.base import COHERENCE, REMARKS, Protocol, TypeText, Words
+from annotation.protocols.base import COHERENCE, MESSAGES, REMARKS, Protocol, TypeText, Words
 from summarization.errors import Refused
 from summarization.text.cleaning import normalize
 from summarization.text.decoding import decode
@@ -22,7 +22,7 @@ MAX_BYTES = 200_000
 MAX_ERROR_TYPES = 30
 MOST_OF_A_LIST = 10  # conditions, severities or criteria
 _KEY = re.compile(r"[a-z][a-z0-9_-]{0,29}")
-_TAKEN_KEYS = {*REMARKS, "comment", "return-reason"}  # which a comparison's draft uses too
+_TAKEN_KEYS = {*REMARKS, *MESSAGES}  # which a comparison's draft uses too
 _MUST_BE = {
     bool: gettext_noop("“{name}” must be true or false."),
     list: gettext_noop("“{name}” must be a list."),

@@ -25,7 +25,6 @@ def remove_member(rater: Rater, actor: Person | None) -> None:
     with changing(rater.study, actor) as changes:
         if Rater.objects.filter(pk=rater.pk, is_member=True).update(is_member=False):
             changes.log(gettext_noop("removed"), rater.real_name)
-        rater.is_member = False
         changes.note_team_change()
 
 

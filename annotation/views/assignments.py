@@ -76,10 +76,10 @@ def _preview(study: Study, form: AnyPlanForm) -> dict[str, object]:
 @study_page(MANAGE)
 def grid(request: HttpRequest, study: Study) -> HttpResponse:
     books = search(request, Book.objects.filter(pk__in=assignable(study).values("book")), "key", "title")
+    before, after = _cells(request, "was"), _cells(request, "cell")
     if request.method == "POST":
         with refusals_as_messages(request):
             # Only what this admin changed, so that a page left open undoes nobody else's work.
-            before, after = _cells(request, "was"), _cells(request, "cell")
             give, take = after - before, before - after
             if "bulk" in request.POST:
                 ids = (
@@ -102,8 +102,8 @@ def grid(request: HttpRequest, study: Study) -> HttpResponse:
         "rows": grid_rows(study, list(page), list(columns)),
         "form": PersonForm(study, initial=request.POST.dict()),
         # What a refused form had changed, so that no tick is lost.
-        "ticked": _cells(request, "cell") - _cells(request, "was"),
-        "unticked": _cells(request, "was") - _cells(request, "cell"),
+        "ticked": after - before,
+        "unticked": before - after,
         "ticked_books": chosen_ids(request, "book"),
     }
     return render(request, "annotation/grid.html", context)

@@ -9,7 +9,7 @@ from annotation.desk import drafts
 from annotation.desk.screens.base import Screen
 from annotation.desk.values import expect, one_of, text
 from annotation.models import Annotation, Task
-from annotation.protocols.base import Protocol
+from annotation.protocols.base import MESSAGES, Protocol
 from annotation.studies import sources
 from annotation.studies.annotations import check_span, retire, store_annotations, wording_of
 from annotation.studies.gate import marked_sentences, score_practice
@@ -83,7 +83,7 @@ class AnnotateScreen(Screen):
         store_annotations(list(new.values()))
 
     def stored_values(self) -> dict[str, Any]:
-        notes: dict[str, Any] = dict.fromkeys(self.task.draft.keys() - drafts.MESSAGES)
+        notes: dict[str, Any] = dict.fromkeys(self.task.draft.keys() - MESSAGES)
         summary = self.task.summary.text
         for annotation in _current(self.task):
             if not annotation.note:  # it was imported
