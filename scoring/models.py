@@ -26,6 +26,10 @@ class Judge(models.Model):
     def __str__(self) -> str:
         return self.rater.name
 
+    @property
+    def threshold(self) -> float | None:
+        return self.rater.grader.threshold if hasattr(self.rater, "grader") else None
+
 
 class Grader(models.Model):
     """A judge that has probabilities. One with a source takes them from that judge, and follows it as it reads on."""

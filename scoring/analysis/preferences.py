@@ -1,13 +1,12 @@
 """Which summary people prefer, and whether that follows the scores."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from annotation.models import Preference, Study
-from scoring.analysis.readings import group_by
+from scoring.analysis.readings import percent_true
 from scoring.stats.agreement import spearman
 from scoring.stats.estimate import Estimate
-from scoring.stats.intervals import percent_of
 
 
 class Choice(NamedTuple):
@@ -40,7 +39,7 @@ def load_choices(study: Study, **filters: Any) -> Iterator[Choice]:
 
 
 def share_won(choices: list[Choice], winner: str | None) -> Estimate:
-    return _percent_true((choice.book, choice.winner == winner) for choice in choices)
+    return percent_true((choice.book, choice.winner == winner) for choice in choices)
 
 
 def against_scores(choices: list[Choice], first: dict[str, float], second: dict[str, float]) -> AgainstScores:
@@ -48,10 +47,4 @@ def against_scores(choices: list[Choice], first: dict[str, float], second: dict[
     scored = [choice for choice in choices if choice.book in first and choice.book in second]
     rows = [(choice.book, choice.lean, first[choice.book] - second[choice.book]) for choice in scored]
     decided = [(book, lean * gap > 0) for book, lean, gap in rows if lean and gap]
-    return AgainstScores(len(decided), _percent_true(decided), spearman(rows))
-
-
-def _percent_true(flags: Iterable[tuple[str, bool]]) -> Estimate:
-    books = group_by(flags, lambda flag: flag[0]).values()
-    hits = [sum(is_true for _book, is_true in own) for own in books]
-    return percent_of(hits, [len(own) for own in books])
+    return AgainstScores(len(decided), percent_true(decided), spearman(rows))

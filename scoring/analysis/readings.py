@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 from annotation.models import EVERYONE, Annotation, Label, Rater, Study
 from scoring.models import FailedSentence, Grading
 from scoring.stats.estimate import Estimate
-from scoring.stats.intervals import mean_of
+from scoring.stats.intervals import mean_of, percent_of
 from scoring.stats.score import summary_score, verdict_of
 from summarization.common.database import snapshot
 from summarization.text.sentences import Span, sentences_under
@@ -90,6 +90,13 @@ def group_by(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, lis
     for item in items:
         found[key(item)].append(item)
     return dict(found)
+
+
+def percent_true(flags: Iterable[tuple[Hashable, bool]]) -> Estimate:
+    """Each flag comes with its book."""
+    books = group_by(flags, lambda flag: flag[0]).values()
+    hits = [sum(is_true for _book, is_true in own) for own in books]
+    return percent_of(hits, [len(own) for own in books])
 
 
 def in_books(keys: Sequence[str] | None, path: str = "summary__") -> dict[str, Any]:

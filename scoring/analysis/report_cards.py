@@ -9,12 +9,11 @@ from typing import NamedTuple
 
 from annotation.models import Rater
 from scoring.analysis.agreement import Comparison, votes
-from scoring.analysis.differences import paired_difference
-from scoring.analysis.readings import RaterKey, Reading, group_by
+from scoring.analysis.differences import paired_difference, subtract
+from scoring.analysis.readings import RaterKey, Reading, group_by, percent_true
 from scoring.stats import agreement
 from scoring.stats.agreement import Overlap
 from scoring.stats.estimate import Estimate
-from scoring.stats.intervals import percent_of
 
 CHANCE_KAPPA = 0.05  # below this a judge is of no use, however narrow its interval
 MOST_WRONG_GAPS = 0.25  # among many pairs of systems, a few come out wrong by chance
@@ -210,8 +209,7 @@ def _reliability(graded: list[tuple[int, float, bool]]) -> list[Bin]:
     bins = group_by(graded, lambda row: bisect_right(BIN_EDGES[:-1], row[1]))
     found = []
     for place, rows in sorted(bins.items()):
-        books = group_by(rows, lambda row: row[0]).values()
-        marked = percent_of([sum(row[2] for row in book) for book in books], [len(book) for book in books])
+        marked = percent_true((book, is_marked) for book, _probability, is_marked in rows)
         mean = sum(row[1] for row in rows) / len(rows)
         found.append(Bin(BIN_EDGES[place - 1], BIN_EDGES[place], len(rows), mean, marked))
     return found
@@ -227,10 +225,10 @@ def _gaps(comparison: Comparison) -> list[Gap]:
         errors[reading.system][reading.book] = judge - people
     gaps = []
     for ahead, behind in combinations(by_people, 2):
-        shared = by_people[ahead].keys() & by_people[behind].keys()
-        if not shared:
+        leads = subtract(by_people[ahead], by_people[behind])
+        if not leads:
             continue
-        if sum(by_people[ahead][book] - by_people[behind][book] for book in sorted(shared)) < 0:
+        if sum(leads) < 0:
             ahead, behind = behind, ahead
         differences = (paired_difference(scores[ahead], scores[behind]) for scores in (by_people, by_judge, errors))
         gaps.append(Gap(ahead, behind, *differences))

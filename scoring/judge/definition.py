@@ -84,7 +84,7 @@ def _settle_identity(definition: Definition, study: Study, name: str) -> None:
     """A new name repeats a run, unless the threshold is new too: then it names the judge that this makes."""
     wanted = definition.judge
     twins = _twins(study, wanted)
-    alike = [twin for twin in twins if _threshold_of(twin) == definition.threshold]
+    alike = [twin for twin in twins if twin.threshold == definition.threshold]
     found = [twin for twin in twins if twin.rater.name == name] if name else alike or twins
     if name and twins and not (found or alike):
         found, definition.follower_name = twins, name
@@ -105,7 +105,3 @@ def _twins(study: Study, wanted: Judge) -> list[Judge]:
     settings = {name: getattr(wanted, name) for name in ("model", "mode", "temperature", "effort")}
     judges = Judge.objects.filter(rater__study=study, **settings).select_related("rater__grader").order_by("pk")
     return [judge for judge in judges if is_same_prompt(judge.template, wanted.template, study.language)]
-
-
-def _threshold_of(judge: Judge) -> float | None:
-    return judge.rater.grader.threshold if hasattr(judge.rater, "grader") else None

@@ -1,10 +1,9 @@
 """Worked examples for a judge's prompt, from a study's own validated annotations."""
 
-from collections import defaultdict
-
 from django.utils.translation import gettext as _
 
 from annotation.models import Annotation, Rater, Study, Validation
+from scoring.analysis.readings import group_by
 from scoring.judge.templates import Example
 from summarization.errors import Refused
 from summarization.models import Summary
@@ -23,9 +22,8 @@ def validated_examples(study: Study) -> dict[int, Example]:
         standing=Annotation.Standing.CURRENT,
         anchoring=Annotation.Anchoring.EXACT,
     ).exclude(pk__in=verdicts.exclude(verdict=Validation.Verdict.AGREE).values("annotation"))
-    by_summary: dict[int, list[Annotation]] = defaultdict(list)
-    for annotation in agreed.select_related("task").prefetch_related("types").order_by("start", "pk"):
-        by_summary[annotation.task.summary_id].append(annotation)
+    in_order = agreed.select_related("task").prefetch_related("types").order_by("start", "pk")
+    by_summary = group_by(in_order, lambda annotation: annotation.task.summary_id)
     if not by_summary:
         raise Refused(
             _("The study has no annotation by a person that its validators agreed with, to use as an example.")

@@ -5,7 +5,6 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from annotation.models import Rater
-from scoring.judge.marks import check_threshold
 from scoring.judge.names import check_name, free_name
 from scoring.judge.verdicts import follow
 from scoring.models import Grader
@@ -25,7 +24,6 @@ def origin_of(judge: Rater) -> Grader:
 
 def at_threshold(judge: Rater, threshold: float, name: str = "") -> Rater:
     """The judge that flags from this probability up, made if there is none."""
-    check_threshold(threshold)
     with judge.study.locked():
         origin = origin_of(judge)
         for grader in [origin, *origin.rater.followers.order_by("pk")]:

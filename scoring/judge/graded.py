@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from string import Formatter
 from typing import Any, NamedTuple
 
-from annotation.protocols.base import Protocol
 from scoring.judge import templates
 from scoring.judge.marks import JudgeMark
 from scoring.judge.replies import MAX_REPLY, as_text, json_values, match_types
@@ -38,7 +37,7 @@ class Answer(NamedTuple):
 
 def build_template(settings: templates.PromptSettings) -> str:
     if not settings.protocol.is_coherence:
-        return _for_protocol(settings, settings.protocol)
+        return _for_protocol(settings)
     examples = settings.worked_examples()
     instructions = templates.prompt_part("graded").format(
         guidelines=settings.protocol.guidelines,
@@ -49,7 +48,8 @@ def build_template(settings: templates.PromptSettings) -> str:
     return templates.literal(settings.with_language(instructions)) + "\n\n<summary>\n{numbered_summary}\n</summary>"
 
 
-def _for_protocol(settings: templates.PromptSettings, protocol: Protocol) -> str:
+def _for_protocol(settings: templates.PromptSettings) -> str:
+    protocol = settings.protocol
     levels = "".join(f"\n- {name}: {definition}" for name, definition in protocol.severities.items())
     more_fields = ""
     if protocol.shows_source:
@@ -60,9 +60,9 @@ def _for_protocol(settings: templates.PromptSettings, protocol: Protocol) -> str
         more_fields += '- "severity": one of the levels above\n'
     instructions = templates.prompt_part("graded_protocol").format(
         judges=protocol.judges,
-        guidelines=settings.protocol.guidelines,
+        guidelines=protocol.guidelines,
         conditions_title=protocol.words.conditions,
-        conditions="\n".join(f"- {condition}" for condition in settings.protocol.conditions),
+        conditions="\n".join(f"- {condition}" for condition in protocol.conditions),
         types=settings.listed_types(),
         severities=f"\n\nThe levels of severity:{levels}" if levels else "",
         method=templates.prompt_part("with_source" if protocol.shows_source else "without_source"),

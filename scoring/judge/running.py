@@ -14,9 +14,10 @@ from annotation.models import Task
 from scoring.analysis.readings import load_readings, system_score
 from scoring.judge.asking import MAX_ATTEMPTS, SummaryJudge
 from scoring.judge.definition import Definition, save_judge
+from scoring.judge.managing import runs_of
 from scoring.judge.marks import Judgement
 from scoring.judge.verdicts import store_verdicts
-from scoring.models import FailedSentence, Grader, Judge
+from scoring.models import FailedSentence, Judge
 from summarization.common.database import patiently
 from summarization.errors import Refused
 from summarization.library import get_tokenizer
@@ -38,7 +39,7 @@ def forecast_judging(definition: Definition, system: System, endpoint: Endpoint,
     if not summaries.exists():
         raise Refused(_("The study has no summaries by “{system}” for this judge to read.").format(system=system))
     summary_judge, left = summary_judge_of(judge, endpoint), _sentences_left(judge, system)
-    total, paid = Forecast(), paid_for(system.runs.filter(job="judge", scope=str(judge.pk)))
+    total, paid = Forecast(), paid_for(runs_of(judge.rater).filter(system=system))
     for summary in summaries.select_related("book").iterator():
         if left.get(summary.pk) == {}:
             continue
@@ -137,7 +138,7 @@ class JudgeJob:
             raise Refused(_("This run’s judge was deleted. Start a new one from the study’s Judge page."))
         self.judge = judge
         self.summary_judge = summary_judge_of(judge, Endpoint(**run.endpoint))
-        self.threshold = Grader.objects.filter(rater=judge.rater).values_list("threshold", flat=True).first()
+        self.threshold = judge.threshold
         definition = Definition(judge, set(judge.example_books.values_list("pk", flat=True)))
         self.summaries = _summaries(definition, run.system, run.arguments.get("books"))
         self.left = _sentences_left(judge, run.system)

@@ -54,7 +54,6 @@ def blank(what: str) -> str:
 def report_of(study: Study, books: BookChoice) -> list[Block]:
     scope = {"part": books.part, "books": books.typed_keys, "limit": str(books.limit or "")}
     readings = shown_readings(study, scope)
-    cards = judges.figures(study, readings)[0]
     blocks: list[Block] = [Heading(study.name), Heading("Methods")]
     blocks += [" ".join(_design(study, readings, books)), " ".join(_people(study, readings, scope))]
     blocks += [
@@ -62,7 +61,7 @@ def report_of(study: Study, books: BookChoice) -> list[Block]:
         *_judges(study, readings),
         " ".join(_costs(study, readings)),
     ]
-    blocks += [Heading("Results"), *(figure for figure in _tables(study, readings, scope, cards) if figure.rows)]
+    blocks += [Heading("Results"), *(figure for figure in _tables(study, readings, scope) if figure.rows)]
     blocks.append(Heading("Responsible NLP checklist: human annotators"))
     blanks = {key: blank(question) for key, question in _QUESTIONS.items()} | dict(_known_answers(study))
     blocks += [f"{item}: {answer.format(**blanks)}" for item, answer in _CHECKLIST.items()]
@@ -221,7 +220,7 @@ def _against_people(card: ReportCard, words: Words) -> Iterator[str]:
 
 
 def _costs(study: Study, readings: list[Reading]) -> Iterator[str]:
-    by_people = study.tasks.filter(rater__source=PEOPLE.source)
+    by_people = study.tasks.by_people()
     if seconds := by_people.aggregate(total=Sum("active_seconds"))["total"]:
         yield f"People’s recorded active time in the whole study was {seconds / 3600:,.1f} hours."
     if by_people.in_results().filter(active_seconds=0).exists():
@@ -236,7 +235,8 @@ def _costs(study: Study, readings: list[Reading]) -> Iterator[str]:
             yield f"{name} cost {blank('amount')}."
 
 
-def _tables(study: Study, readings: list[Reading], scope: dict[str, str], cards: Figure) -> list[Figure]:
+def _tables(study: Study, readings: list[Reading], scope: dict[str, str]) -> list[Figure]:
+    cards = judges.figures(study, readings)[0]
     groups = group(readings)
     tables = []
     for raters in in_batches(raters_in(groups), RATERS_A_TABLE):

@@ -60,7 +60,7 @@ def as_latex(blocks: Sequence[Block]) -> str:
 
 def _stand_ins(text: str) -> list[str]:
     """pdfLaTeX stops at a character that it lacks. It shows the code instead; LuaLaTeX can show the character."""
-    codes = sorted(ord(character) for character in set(text) - _LATEX_KNOWS if not " " <= character <= "~")
+    codes = sorted(ord(character) for character in set(text) - _LATEX_KNOWS)
     unknown = (code for code in codes if 0x7F < code < 0xA1 or code > 0xFF)
     return [rf"\ifPDFTeX\DeclareUnicodeCharacter{{{code:04X}}}{{(U+{code:04X})}}\fi" for code in unknown]
 

@@ -1,7 +1,6 @@
 """Sentences on which raters disagree: each once, in its context."""
 
 from collections.abc import Mapping, Sequence
-from itertools import product
 from typing import NamedTuple
 
 from annotation.models import EVERYONE, Study
@@ -30,9 +29,9 @@ def find_cases(study: Study, filters: Mapping[str, str]) -> list[Case]:
     readings = shown_readings(study, filters, with_types=bool(filters.get("type")), **narrowed)
     firsts, seconds = _sides(study, readings, filters)
     others = group_by(seconds, lambda reading: reading.summary)
-    pairs = [pair for first in firsts for pair in product([first], others.get(first.summary, []))]
+    pairs = [(first, second) for first in firsts for second in others.get(first.summary, [])]
     by_second = {"judge": True, "people": False}.get(filters.get("flagged_by", ""))
-    found = Comparison(pairs).disagreements(filters.get("type") or None)
+    found = Comparison(pairs).disagreements(filters.get("type"))
     return sorted(case for case, sides in found.items() if by_second is None or by_second in sides)
 
 

@@ -15,8 +15,6 @@ from scoring.results.scope import shown_readings
 from scoring.stats.estimate import Estimate
 from summarization.methods import METHODS
 
-_METHODS = {name: method.ABBREVIATION for name, method in METHODS.items()}
-
 
 def figures(study: Study, choices: Mapping[str, str]) -> list[Figure]:
     groups = group(shown_readings(study, choices))
@@ -85,7 +83,7 @@ def _by_method(study: Study, groups: Groups, names: list[str]) -> Figure:
     for name in names:
         heading = in_readers_language(name)
         for (rater, method, system), counts in by_series.items():
-            label = _(_METHODS[method]) if method in _METHODS else method or system
+            label = _(METHODS[method].ABBREVIATION) if method in METHODS else method or system
             count = counts.by_type[name]
             rate = counts.per_100_sentences(count)
             systems = sorted({reading.system for reading in series[rater, method, system]})

@@ -35,7 +35,6 @@ def filter_annotations(study: Study, filters: Mapping[str, str]) -> QuerySet[Ann
     lookups = {
         "system": "task__summary__system__name",
         "method": "task__summary__system__method",
-        "source": "task__rater__source",
         "type": "types__name",
         "status": "status",
         "anchoring": "anchoring",

@@ -75,9 +75,9 @@ class Figure:
     slug: str = field(kw_only=True)  # stands in its addresses
     is_folded: bool = field(default=False, kw_only=True)  # a detail, which the page shows on request
 
-    def plot(self, *dots: Dot) -> None:
+    def plot(self, dot: Dot) -> None:
         assert isinstance(self.chart, DotChart)
-        self.chart.dots += dots
+        self.chart.dots.append(dot)
 
     @property
     def heads(self) -> list[Shown]:

@@ -95,7 +95,7 @@ def _against_agreed(study: Study, readings: list[Reading]) -> Figure:
         slug="judges-against-agreed",
     )
     agreed = [reading for reading in readings if reading.rater.source == Rater.Source.AGREED]
-    for card in report_cards(readings, Rater.Source.AGREED) if agreed else []:
+    for card in report_cards(readings, Rater.Source.AGREED):
         if card.summaries:
             count = card.overlap.only_first + card.overlap.only_second
             values: list[Value] = [card.judge.name, card.books, card.overlap.total, card.kappa, card.auc or ""]

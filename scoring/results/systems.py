@@ -29,10 +29,10 @@ ALL_PAIRS_UP_TO = 3
 def figures(study: Study, choices: Mapping[str, str]) -> list[Figure]:
     readings = shown_readings(study, choices, with_types=False)
     groups = group(readings)
-    first, scores = ranking(study, groups), _scores(study, groups, readings, choices)
-    first.warning, scores.warning = scores.warning, ""
+    first = ranking(study, groups)
+    first.warning = " ".join(_warnings(study, groups, readings))
     details = [
-        scores,
+        _scores(study, groups, choices),
         _judge_against_people(study, groups),
         _differences(study, groups, choices),
         _estimated(study, groups),
@@ -40,7 +40,7 @@ def figures(study: Study, choices: Mapping[str, str]) -> list[Figure]:
     return [first, *(replace(figure, is_folded=True) for figure in details)]
 
 
-def _scores(study: Study, groups: Groups, readings: list[Reading], choices: Mapping[str, str]) -> Figure:
+def _scores(study: Study, groups: Groups, choices: Mapping[str, str]) -> Figure:
     protocol = study.protocol
     score_name = in_readers_language(protocol.words.score)
     figure = Figure(
@@ -71,7 +71,6 @@ def _scores(study: Study, groups: Groups, readings: list[Reading], choices: Mapp
         figure.plot(Dot(system, label_of(rater), score, rater == PEOPLE))
         if by_annotations:
             figure.plot(Dot(system, _("People, paper’s rule"), by_annotations, by_people=True))
-    figure.warning = " ".join(_warnings(study, groups, readings))
     return figure
 
 
