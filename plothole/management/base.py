@@ -60,6 +60,14 @@ def read_file(path: Path) -> bytes:
         raise Refused(f"{error.strerror}.") from None
 
 
+def read_named_file(path: Path) -> bytes:
+    """A refusal names the file."""
+    try:
+        return read_file(path)
+    except Refused as refusal:
+        raise Refused(f"{path}: {refusal}") from None
+
+
 def add_book_arguments(parser: ArgumentParser) -> None:
     books = parser.add_argument_group("which books", "Each of these narrows the choice.")
     books.add_argument("--part", default="", choices=PARTS)

@@ -8,8 +8,8 @@ from annotation.studies.finding import find_or_draft_study
 from plothole.exchange.imports.batch import Batch, ImportOptions
 from plothole.exchange.imports.files import read_files
 from plothole.exchange.imports.loading import load
-from plothole.management.base import Command, add_encoding_argument, add_study_argument, read_file
-from summarization.errors import Refused
+from plothole.management.base import Command, add_encoding_argument, add_study_argument, read_named_file
+from summarization.common.options import options_from
 
 
 class ImportCommand(Command):
@@ -22,16 +22,13 @@ class ImportCommand(Command):
     def add_types_argument(self, parser: ArgumentParser) -> None:
         parser.add_argument("--add-types", action="store_true", help="add the error types that the study lacks")
 
-    def read(self, paths: list[Path], options: ImportOptions) -> Batch:
+    def read(self, paths: list[Path], options: dict[str, Any]) -> Batch:
         """A folder stands for the files in it."""
         files = []
         for path in paths:
             for file in sorted(path.glob("[!.]*.*")) if path.is_dir() else [path]:
-                try:
-                    files.append((file.name, read_file(file)))
-                except Refused as refusal:
-                    raise Refused(f"{file}: {refusal}") from None
-        return read_files(files, options)
+                files.append((file.name, read_named_file(file)))
+        return read_files(files, options_from(ImportOptions, options))
 
     def load(self, batch: Batch, paths: list[Path], options: dict[str, Any]) -> None:
         study = find_or_draft_study(options["study"])

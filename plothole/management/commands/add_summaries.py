@@ -2,9 +2,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from plothole.exchange.imports.batch import ImportOptions
 from plothole.management.importing import ImportCommand
-from summarization.common.options import options_from
 from summarization.errors import Refused
 
 
@@ -18,8 +16,8 @@ class Command(ImportCommand):
         )
         super().add_arguments(parser)
 
-    def handle(self, *, files: list[Path], system: str, **options: Any) -> None:
-        batch = self.read(files, options_from(ImportOptions, options | {"system": system}))
+    def handle(self, *, files: list[Path], **options: Any) -> None:
+        batch = self.read(files, options)
         if batch.readings or batch.annotations or batch.validations or batch.comparisons or batch.marks:
             raise Refused("This holds labels, not just summaries. Use import_annotations.")
         self.load(batch, files, options)

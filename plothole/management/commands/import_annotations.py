@@ -2,9 +2,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from plothole.exchange.imports.batch import ImportOptions
 from plothole.management.importing import ImportCommand
-from summarization.common.options import options_from
 
 
 class Command(ImportCommand):
@@ -23,6 +21,5 @@ class Command(ImportCommand):
         self.add_types_argument(parser)
         super().add_arguments(parser)
 
-    def handle(self, *, files: list[Path], system: str, rater: str, missing_books: str, **options: Any) -> None:
-        given = options | {"system": system, "rater": rater, "missing_books": missing_books}
-        self.load(self.read(files, options_from(ImportOptions, given)), files, options)
+    def handle(self, *, files: list[Path], **options: Any) -> None:
+        self.load(self.read(files, options), files, options)

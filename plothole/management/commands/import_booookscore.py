@@ -24,5 +24,5 @@ class Command(ImportCommand):
                 batch, {path.as_posix(): partial(read_file, path) for path in folder.resolve().rglob("*.json")}
             )
         else:
-            batch = self.read([folder], options_from(ImportOptions, options))
+            batch = self.read([folder], options)
         self.load(batch, [folder], options)

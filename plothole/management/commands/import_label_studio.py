@@ -2,9 +2,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from plothole.exchange.imports.batch import ImportOptions
 from plothole.management.importing import ImportCommand
-from summarization.common.options import options_from
 from summarization.errors import Refused
 
 
@@ -17,8 +15,8 @@ class Command(ImportCommand):
         self.add_types_argument(parser)
         super().add_arguments(parser)
 
-    def handle(self, *, file: Path, system: str, **options: Any) -> None:
-        batch = self.read([file], options_from(ImportOptions, options | {"system": system}))
+    def handle(self, *, file: Path, **options: Any) -> None:
+        batch = self.read([file], options)
         if not (batch.readings or batch.comparisons or batch.problems):
             raise Refused(f"{file.name} holds no Label Studio annotations. Export them there as JSON, not JSON-MIN.")
         self.load(batch, [file], options)

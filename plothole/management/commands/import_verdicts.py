@@ -7,7 +7,6 @@ from plothole.exchange.imports.verdicts import VerdictOptions, import_verdicts
 from plothole.management import base
 from scoring.judge.marks import DEFAULT_THRESHOLD
 from summarization.common.options import options_from
-from summarization.errors import Refused
 
 
 class Command(base.Command):
@@ -32,10 +31,7 @@ class Command(base.Command):
 
     def handle(self, *, file: Path, dry_run: bool, **options: Any) -> None:
         study = find_study(options["study"])
-        try:
-            data = base.read_file(file)
-        except Refused as refusal:
-            raise Refused(f"{file}: {refusal}") from None
+        data = base.read_named_file(file)
         given = options_from(VerdictOptions, options, missing_are_clean=options["missing_sentences"] == "clean")
         judge, report = import_verdicts(study, file.name, data, given, None, preview=dry_run)
         for note in report.notes:
