@@ -41,10 +41,9 @@ def find_link(token: str, submission: str = "") -> SignInLink | None:
     return live.filter(digest=digest_of(token)).select_related("user").first()
 
 
-def use_link(link: SignInLink, password: str, submission: str = "") -> User:
+def use_link(link: SignInLink, password: str, submission: str) -> User:
     if password:
         link.user.set_password(password)  # slow, so it stays outside the transaction
-    submission = submission or secrets.token_hex(32)
     same = SignInLink.objects.filter(digest=link.digest)
     with transaction.atomic():
         if same.filter(used_by="").update(used_by=submission, expires_at=timezone.now() + DOUBLE_CLICK):

@@ -196,7 +196,7 @@ def _describe_change(user: User, field: str) -> str:
         "is_researcher": _("now researcher") if user.is_researcher else _("no longer researcher"),
         "is_annotator": _("now annotator") if user.is_annotator else _("no longer annotator"),
     }
-    return changes.get(field, field)
+    return changes[field]
 
 
 def admin_without_a_way_in() -> User | None:

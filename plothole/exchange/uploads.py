@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 import django
 from django.db import connection, transaction
+from django.db.models import QuerySet
 from django.utils import timezone, translation
 from django.utils.translation import gettext as _
 
 from annotation.models import Study
 from annotation.studies.setup import draft_study
-from plothole.exchange.imports.batch import Batch, ImportOptions
+from plothole.exchange.imports.batch import ImportOptions
 from plothole.exchange.imports.files import read_files
 from plothole.exchange.imports.loading import Report, load
 from plothole.exchange.models import Upload
@@ -27,7 +28,6 @@ Files = list[tuple[str, bytes]]
 
 class Outcome(NamedTuple):
     study: Study
-    batch: Batch
     report: Report
 
 
@@ -40,25 +40,20 @@ def keep(files: Files, owner: Person) -> uuid.UUID:
 
 
 def fetch(batch: uuid.UUID | None, owner: Person) -> Files:
-    rows = (
-        Upload.objects.filter(batch=batch, owner=owner.pk).order_by("pk").values_list("name", "content")
-        if batch
-        else []
-    )
+    rows = _kept(batch, owner).values_list("name", "content")
     if not rows:
         raise Refused(_("Choose the files to import."))
     return [(name, bytes(content)) for name, content in rows]
 
 
-def discard(batch: uuid.UUID) -> None:
-    Upload.objects.filter(batch=batch).delete()
-
-
 def names_of(batch: uuid.UUID | None, owner: Person) -> str:
+    return ", ".join(_kept(batch, owner).values_list("name", flat=True))
+
+
+def _kept(batch: uuid.UUID | None, owner: Person) -> QuerySet[Upload]:
     if batch is None:
-        return ""
-    kept = Upload.objects.filter(batch=batch, owner=owner.pk).order_by("pk")
-    return ", ".join(kept.values_list("name", flat=True))
+        return Upload.objects.none()
+    return Upload.objects.filter(batch=batch, owner=owner.pk).order_by("pk")
 
 
 def import_kept(
@@ -77,8 +72,7 @@ def _preview(
     kept: uuid.UUID, options: ImportOptions, study: Study | None, new_name: str, owner: Person, language: str | None
 ) -> Outcome:
     with translation.override(language):
-        outcome = _import(kept, fetch(kept, owner), options, study, new_name, owner, preview=True)
-    return outcome._replace(batch=Batch())  # too large to be worth sending back
+        return _import(kept, fetch(kept, owner), options, study, new_name, owner, preview=True)
 
 
 def _import(
@@ -96,5 +90,5 @@ def _import(
     study = study or draft_study(new_name or "Main study")
     report = load(batch, study, names_of(kept, owner), owner, preview=preview)
     if not preview:
-        discard(kept)
-    return Outcome(study, batch, report)
+        _kept(kept, owner).delete()
+    return Outcome(study, report)

@@ -72,7 +72,7 @@ def write_table(out: IO[bytes], name: str, kind: str, selection: Selection) -> N
     table = TABLES[name]
     columns = list(columns_of(table))
     for wanted in selection.filters:
-        if not set(FILTERS[wanted]) & set(columns):
+        if not _places(columns, wanted):
             raise Refused(_(_NO_FILTER[wanted]).format(table=name))
     if selection.books and not (table.sums_books or "book" in columns):
         raise Refused(_("The {table} table cannot be kept to some books.").format(table=name))

@@ -33,7 +33,7 @@ from scoring.stats.score import RULES
     pools_people=True,
     sums_books=True,
 )
-def scores(study: Study, books: list[str] | None = None) -> Iterator[Row]:
+def scores(study: Study, books: list[str] | None) -> Iterator[Row]:
     readings = load_readings(study, **in_books(books))
     everything = group_by(readings, lambda reading: (reading.system, reading.rater))
     groups = group(readings, each_person=True)
@@ -59,7 +59,7 @@ def scores(study: Study, books: list[str] | None = None) -> Iterator[Row]:
     pools_people=True,
     sums_books=True,
 )
-def error_types(study: Study, books: list[str] | None = None) -> Iterator[Row]:
+def error_types(study: Study, books: list[str] | None) -> Iterator[Row]:
     names = list(study.error_types.values_list("name", flat=True))
     for (system, rater), readings in group(load_readings(study, **in_books(books)), each_person=True).items():
         counts = ErrorCounts(readings)
@@ -81,7 +81,7 @@ def error_types(study: Study, books: list[str] | None = None) -> Iterator[Row]:
     pools_people=True,
     sums_books=True,
 )
-def precision_table(study: Study, books: list[str] | None = None) -> Iterator[Row]:
+def precision_table(study: Study, books: list[str] | None) -> Iterator[Row]:
     validations = load_validations(study, **in_books(books, "task__summary__"))
     groups = group_by(validations, lambda one: one.rater) | group_by(validations, lambda one: one.group)
     for rater in sorted(groups, key=lambda rater: (rater != PEOPLE, rater)):
@@ -113,7 +113,7 @@ def precision_table(study: Study, books: list[str] | None = None) -> Iterator[Ro
     pools_people=True,
     sums_books=True,
 )
-def agreement(study: Study, books: list[str] | None = None) -> Iterator[Row]:
+def agreement(study: Study, books: list[str] | None) -> Iterator[Row]:
     readings = load_readings(study, **in_books(books))
     judges = judges_against_people(group(readings))
     pairs = {(system, (PEOPLE, rater)): found for (system, rater), found in judges.items()} | rater_pairs(readings)
@@ -138,7 +138,7 @@ def agreement(study: Study, books: list[str] | None = None) -> Iterator[Row]:
     | {"span_f1": "F1 on the characters that two people marked, in percent."},
     sums_books=True,
 )
-def between_people_table(study: Study, books: list[str] | None = None) -> Iterator[Row]:
+def between_people_table(study: Study, books: list[str] | None) -> Iterator[Row]:
     readings = load_readings(study, with_types=False, **in_books(books))
     for system, (summaries, sentences, alpha, span_f1) in between_people_by_system(readings).items():
         yield system, summaries, sentences, alpha.value, alpha.low, alpha.high, span_f1
@@ -162,7 +162,7 @@ def between_people_table(study: Study, books: list[str] | None = None) -> Iterat
     pools_people=True,
     sums_books=True,
 )
-def differences(study: Study, books: list[str] | None = None) -> Iterator[Row]:
+def differences(study: Study, books: list[str] | None) -> Iterator[Row]:
     groups = group(load_readings(study, with_types=False, **in_books(books)))
     preferences = preference_differences(load_choices(study, **in_books(books, "task__summary__")))
     families = [(rater.name, tests) for rater, tests in score_differences(groups).items()]
@@ -206,7 +206,7 @@ def differences(study: Study, books: list[str] | None = None) -> Iterator[Row]:
     },
     sums_books=True,
 )
-def judges(study: Study, books: list[str] | None = None) -> Iterator[Row]:
+def judges(study: Study, books: list[str] | None) -> Iterator[Row]:
     readings = load_readings(study, with_types=False, **in_books(books))
     cards = [("all", card) for card in report_cards(readings)]
     for part, keys in books_by_part(study).items():

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from django.utils.translation import gettext_noop
 
 from annotation.crowd import pay
-from annotation.models import Consent, Crowd, Preference, Rater, Study, Task, Worker
+from annotation.models import Consent, Crowd, Preference, Study, Task, Worker
 from annotation.protocols.base import REMARKS
 from plothole.exchange.exports.table import BOOK, Row, iso, table
 
@@ -32,9 +32,8 @@ def _has_a_crowd(study: Study) -> bool:
     },
 )
 def tasks(study: Study) -> Iterator[Row]:
-    by_people = study.tasks.filter(rater__source=Rater.Source.HUMAN)
     names = ("summary__book__key", "summary__system__name", "other_summary__system__name", "rater__name", "kind")
-    rows = by_people.with_outcome().order_by(*names)
+    rows = study.tasks.by_people().with_outcome().order_by(*names)
     details = ("outcome", "exclusion_reason", "version", "active_seconds", "submitted_at")
     for *row, submitted_at in rows.values_list(*names, *details).iterator():
         yield *row, iso(submitted_at)

@@ -8,7 +8,7 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from plothole.exchange.imports.batch import folded
+from plothole.exchange.imports.batch import SummaryKey, folded
 from plothole.exchange.imports.sheets import Record
 from summarization.errors import Refused
 
@@ -21,6 +21,13 @@ def text(row: Record, column: str) -> str:
         raise Refused(_("“{column}” must be text.").format(column=column))
     # A spreadsheet turns the book 1984 into a number.
     return "" if value is None else str(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
+def summary_key(row: Record, default_system: str = "") -> SummaryKey:
+    system = text(row, "system").strip() or default_system
+    if not system:
+        raise Refused(_("No system is named. Fill in a system column, or give the system's name."))
+    return SummaryKey.named(text(row, "book"), system)
 
 
 def number(row: Record, column: str) -> int | None:

@@ -29,21 +29,22 @@ def read_files(files: Iterable[tuple[str, bytes]], options: b.ImportOptions) -> 
     batch = b.Batch(options=options)
     for name, data in files:
         with batch.at(storable(name)):
-            _read_file(batch, storable(name), data, options)
+            _read_file(batch, storable(name), data)
     return batch
 
 
-def _read_file(batch: b.Batch, name: str, data: bytes, options: b.ImportOptions) -> None:
+def _read_file(batch: b.Batch, name: str, data: bytes) -> None:
     check_size(len(data))
     path = PurePath(name)
     suffix = path.suffix.lower()
     if suffix == ".zip":
-        return _read_zip(batch, Archive(data), options)
+        return _read_zip(batch, Archive(data))
     text = _text_of(batch, name, data)
+    options = batch.options
     # A file of one system's summaries is named for it, if nothing else says.
     named = replace(options, system=options.system or path.stem, system_is_guessed=not options.system)
     if _is_one_json_value(suffix, text):
-        return _read_json(batch, name, parse_json(text), options, named)
+        return _read_json(batch, name, parse_json(text), named)
     records = _table_records(suffix, data, text, _is_header)
     if records is not None:
         return tables.read_records(batch, name, records, named)
@@ -123,17 +124,17 @@ def _json_lines(text: str) -> sheets.Records:
                 yield where, refusal
 
 
-def _read_json(batch: b.Batch, name: str, content: Any, options: b.ImportOptions, named: b.ImportOptions) -> None:
+def _read_json(batch: b.Batch, name: str, content: Any, named: b.ImportOptions) -> None:
     if isinstance(content, dict):
         content = sheets.frame_records(content, _is_header) or content
     if label_studio.looks_like_export(content):
-        label_studio.read_export(batch, name, content, options)
+        label_studio.read_export(batch, name, content, batch.options)
     elif label_studio.looks_like_json_min(content) and not _is_header(set(map(sheets.column_name, content[0]))):
         raise Refused(_("This is Label Studio’s JSON-MIN, which leaves too much out. Export it there as JSON."))
     elif isinstance(content, list):
         tables.read_records(batch, name, _json_items(content), named)
     elif isinstance(content, dict):
-        _read_authors_file(AuthorsFile(batch, name, content, named.system), options)
+        _read_authors_file(AuthorsFile(batch, name, content, named.system), batch.options)
     else:
         raise Refused(_('The file must hold an object like {"book": "summary"}, or a list of records.'))
 
@@ -154,18 +155,18 @@ def _read_authors_file(file: AuthorsFile, options: b.ImportOptions) -> None:
     return file.read_validations(options.rater or "imported-validators", "imported-annotators", "imported-judge")
 
 
-def _read_zip(batch: b.Batch, archive: Archive, options: b.ImportOptions) -> None:
+def _read_zip(batch: b.Batch, archive: Archive) -> None:
     names = [name for name in archive.names if not PurePosixPath(name).name.startswith(".")]
     if settings := next((name for name in names if PurePosixPath(name).name == "study.json"), None):
         _read_bundle(batch, archive, settings.removesuffix("study.json"))
-    elif not options.system and release.is_release(names):
+    elif not batch.options.system and release.is_release(names):
         release.read_release(batch, {str(PurePosixPath(name)): partial(archive.read, name) for name in names})
     else:
         for name in names:
             with batch.at(storable(name)):
                 if name.lower().endswith(".zip"):
                     raise Refused(_("A zip inside a zip is not opened."))
-                _read_file(batch, storable(name), archive.read(name), options)
+                _read_file(batch, storable(name), archive.read(name))
 
 
 def _read_bundle(batch: b.Batch, archive: Archive, folder: str) -> None:

@@ -221,12 +221,10 @@ def _validated(batch: b.Batch, annotations: Annotations) -> list[tuple[b.Validat
 def _store_comparisons(batch: b.Batch, tasks: Tasks, added: Counter[str]) -> None:
     by_text = {(key.book, summary.text): key for key, summary in tasks.summaries.items()} if batch.comparisons else {}
     stored = Preference.objects.filter(task__study=tasks.study)
-    chosen = {
-        (key, criterion): choice for key, criterion, choice in stored.values_list("task__key", "criterion", "choice")
-    }
-    reasons = {
-        (key, criterion): text for key, criterion, text in stored.values_list("task__key", "criterion", "reason")
-    }
+    chosen, reasons = {}, {}
+    for key, criterion, choice, reason in stored.values_list("task__key", "criterion", "choice", "reason"):
+        chosen[key, criterion] = choice
+        reasons[key, criterion] = reason
     new = []
     for record in batch.comparisons:
         with batch.at(record.where):

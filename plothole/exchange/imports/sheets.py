@@ -7,7 +7,7 @@ import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import islice, zip_longest
 from typing import Any
 
 from django.utils.translation import gettext as _
@@ -43,10 +43,10 @@ def csv_records(text: str, is_header: IsHeader) -> Records | None:
     """None if no separator gives a header."""
     for separator in ",;\t|":
         try:
-            top = list(islice(_csv_rows(text[:100_000], separator, strict=False), HEADER_WITHIN))
+            has_header = _has_header(_csv_rows(text[:100_000], separator, strict=False), is_header)
         except Refused:
             continue
-        if _find_header(top, is_header) is not None:
+        if has_header:
             _count_before_reading(text, separator)
             # Many programs just join cells with tabs, and there a quotation mark is text.
             quoted = separator != "\t" or _is_well_quoted(text, separator)
@@ -63,8 +63,7 @@ def xlsx_records(data: bytes, is_header: IsHeader) -> Records | None:
             if name.startswith("xl/worksheets/sheet"):
                 check_rows(archive.count(name, b"</row>"))
         workbook = load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-        sheets = workbook.worksheets
-        found = [s for s in sheets if _find_header(list(islice(_sheet_rows(s), HEADER_WITHIN)), is_header) is not None]
+        found = [sheet for sheet in workbook.worksheets if _has_header(_sheet_rows(sheet), is_header)]
         rows = list(islice(_sheet_rows(found[0]), MAX_ROWS + HEADER_WITHIN + 1)) if found else []
     except Refused:
         raise
@@ -154,8 +153,9 @@ def _unescape(cell: str) -> str:
     return re.sub(r"_x(00[01][0-9A-F]|005F|FFF[EF])_", lambda match: chr(int(match[1], 16)), cell)
 
 
-def _find_header(rows: list[list[Any]], is_header: IsHeader) -> int | None:
-    return next((index for index, row in enumerate(rows) if is_header(set(map(column_name, row[:MAX_COLUMNS])))), None)
+def _has_header(rows: Iterable[list[Any]], is_header: IsHeader) -> bool:
+    top = list(islice(rows, HEADER_WITHIN))
+    return any(is_header(set(map(column_name, row[:MAX_COLUMNS]))) for row in top)
 
 
 def _records(rows: Iterator[list[Any]], is_header: IsHeader) -> Records:
@@ -163,8 +163,9 @@ def _records(rows: Iterator[list[Any]], is_header: IsHeader) -> Records:
     place = _("row {number}")
     for number, row in enumerate(rows, start=1):
         check_rows(number)
+        where = place.format(number=number)
         if not header:
-            if _find_header([row], is_header) is not None:
+            if _has_header([row], is_header):
                 header = [column_name(cell) for cell in row[:MAX_COLUMNS]]
                 if twice := [name for name in header if name and header.count(name) > 1]:
                     problem = _("Row {number} has the column “{column}” twice. Remove one.")
@@ -172,15 +173,9 @@ def _records(rows: Iterator[list[Any]], is_header: IsHeader) -> Records:
         elif all(map(_is_blank, row)) or (column_name(row[0]) == header[0] and list(map(column_name, row)) == header):
             continue  # also the header of a second table that was pasted below
         elif not all(map(_is_blank, row[len(header) :])):
-            yield (
-                place.format(number=number),
-                Refused(_("It has more cells than the header. Put text with separators in quotation marks.")),
-            )
+            yield where, Refused(_("It has more cells than the header. Put text with separators in quotation marks."))
         else:
-            yield (
-                place.format(number=number),
-                dict(zip(header, [*row, *[None] * (len(header) - len(row))], strict=False)),
-            )
+            yield where, dict(zip_longest(header, row[: len(header)]))
 
 
 def _is_blank(cell: Any) -> bool:

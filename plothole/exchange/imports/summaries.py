@@ -73,9 +73,9 @@ def store_summaries(batch: Batch, built: Built, study: Study, added: Counter[str
         )
         batch.notes.append(note.format(count=count))
     _note_book_edits(batch)
-    for book, system in new:
+    for key, summary in new.items():
         line = _("“{book}” by {system}: {text}")
-        batch.show_addition(line.format(book=book, system=system, text=new[SummaryKey(book, system)].text[:160]))
+        batch.show_addition(line.format(book=key.book, system=key.system, text=summary.text[:160]))
     books = _ids(Book, "key", [key.book for key in new], batch.books)
     systems = _ids(System, "name", [key.system for key in new], batch.systems)
     for key, summary in new.items():

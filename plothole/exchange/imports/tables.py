@@ -80,7 +80,7 @@ def read_sentences(batch: b.Batch, records: Records) -> None:
             if isinstance(row, Refused):
                 raise row
             number, start, end = (b.need(row.get(name), int, f"“{name}”") for name in ("sentence", "start", "end"))
-            batch.sentences.setdefault(_summary_key(row, b.ImportOptions()), {})[number] = [start, end]
+            batch.sentences.setdefault(cells.summary_key(row), {})[number] = [start, end]
 
 
 def _note_missing_books(batch: b.Batch, name: str, records: list[b.AnnotationRecord], answer: str) -> None:
@@ -95,7 +95,7 @@ def _summary(batch: b.Batch, where: str, row: Record, options: b.ImportOptions) 
     summary, text = cells.text(row, "summary"), cells.text(row, "text")
     if summary.strip() and text.strip() and summary != text:
         raise Refused(_("Both “summary” and “text” are filled in, so it is unclear which is the summary. Remove one."))
-    summary_key = _summary_key(row, options)
+    summary_key = cells.summary_key(row, options.system)
     flaw = cells.text(row, "flaw")
     flaw = flaw if flaw in Summary.Flaw.values else ""
     language = cells.text(row, "language")
@@ -121,7 +121,7 @@ def _annotation(batch: b.Batch, where: str, row: Record, options: b.ImportOption
         status = "replaced"
     record = b.AnnotationRecord(
         where,
-        _summary_key(row, options),
+        cells.summary_key(row, options.system),
         _rater_key(row, options),
         quotes if any(quotes[1]) else quotes[:1],
         cells.text(row, "question"),
@@ -143,7 +143,7 @@ def _reading(batch: b.Batch, where: str, row: Record, options: b.ImportOptions) 
     )
     seconds, submitted_at = cells.number(row, "active_seconds") or 0, cells.moment(row, "submitted_at")
     shown = cells.choice(row, "source_shown", ["", *Task.SourceShown.values])
-    keys = _summary_key(row, options), _rater_key(row, options)
+    keys = cells.summary_key(row, options.system), _rater_key(row, options)
     batch.readings.append(b.ReadingRecord(where, *keys, failed, seconds, submitted_at, shown))
 
 
@@ -223,9 +223,8 @@ def _mark(batch: b.Batch, where: str, row: Record, options: b.ImportOptions) -> 
         raise Refused(_("A mark needs its start, end and probability."))
     mark = JudgeMark(spans, normalize(cells.text(row, "question")), cells.items(row, "types"), probability)
     rater = RaterKey("judge", _rater_key(row, options).name)
-    batch.marks.append(
-        b.MarkRecord(where, _summary_key(row, options), rater, mark, cells.probability(row, "threshold"))
-    )
+    summary_key = cells.summary_key(row, options.system)
+    batch.marks.append(b.MarkRecord(where, summary_key, rater, mark, cells.probability(row, "threshold")))
 
 
 _TABLES: list[tuple[set[str], Reader]] = [
@@ -242,13 +241,6 @@ _TABLES: list[tuple[set[str], Reader]] = [
     ({"book", "text"}, _summary),
     ({"book", "title", "words"}, _book),
 ]
-
-
-def _summary_key(row: Record, options: b.ImportOptions) -> b.SummaryKey:
-    system = cells.text(row, "system").strip() or options.system
-    if not system:
-        raise Refused(_("No system is named. Fill in a system column, or give the system's name."))
-    return b.SummaryKey.named(cells.text(row, "book"), system)
 
 
 def _rater_key(row: Record, options: b.ImportOptions) -> RaterKey:

@@ -81,10 +81,7 @@ class _RowReader:
         self._summaries: dict[SummaryKey, Summary | None] = {}
 
     def summary(self, record: Record) -> Summary:
-        system = cells.text(record, "system").strip() or self.system
-        if not system:
-            raise Refused(_("No system is named. Fill in a system column, or give the system's name."))
-        key = SummaryKey.named(cells.text(record, "book"), system)
+        key = cells.summary_key(record, self.system)
         if key.book in self._left_out:
             raise Refused(_("The study leaves “{book}” out. Include it under Contents first.").format(book=key.book))
         if key not in self._summaries:
