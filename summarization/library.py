@@ -55,12 +55,9 @@ def clean_name(name: str, what: str) -> str:
     """A book's key or a system's or rater's name. macOS decomposes the accents in file names, so compose them."""
     name = unicodedata.normalize("NFC", " ".join(storable(name).split()))
     if not name:
-        message = _(_NO_NAME[what]) if what in _NO_NAME else _("The {what} has no name.")
-        raise Refused(message.format(what=what))
+        raise Refused(_(_NO_NAME[what]))
     if len(name) > NAME_LENGTH:
-        general = _("The {what}'s name “{name}…” is longer than {limit} characters.")
-        message = _(_LONG_NAME[what]) if what in _LONG_NAME else general
-        raise Refused(message.format(what=what, name=name[:40], limit=NAME_LENGTH))
+        raise Refused(_(_LONG_NAME[what]).format(name=name[:40], limit=NAME_LENGTH))
     return name
 
 

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from asgiref.sync import sync_to_async
 from django.db import transaction
 from django.db.models import QuerySet
 from django.urls import reverse
@@ -18,7 +17,7 @@ from scoring.judge.managing import runs_of
 from scoring.judge.marks import Judgement
 from scoring.judge.verdicts import store_verdicts
 from scoring.models import FailedSentence, Judge
-from summarization.common.database import patiently
+from summarization.common.database import in_database
 from summarization.errors import Refused
 from summarization.library import get_tokenizer
 from summarization.llm.endpoint import Endpoint
@@ -174,10 +173,10 @@ class JudgeJob:
         return units
 
     async def perform(self, book: Book, ask: Ask) -> Save:
-        summary = await sync_to_async(patiently)(lambda: self.summaries.get(book=book))
+        summary = await in_database(lambda: self.summaries.get(book=book))
         left = self.left.get(summary.pk)
         attempts = max(left.values()) if left else 0
-        summary_judge = await sync_to_async(patiently)(lambda: for_summary(self.summary_judge, summary))
+        summary_judge = await in_database(lambda: for_summary(self.summary_judge, summary))
         judgement = await summary_judge.judge(summary.text, summary.sentences, ask, left, attempts)
         return lambda: self._store(summary, judgement.at(self.threshold), attempts + MAX_ATTEMPTS)
 
