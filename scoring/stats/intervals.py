@@ -27,7 +27,9 @@ def _draw_counts(dice: Any, books: int) -> Any:
 def _draw_books(dice: Any, books: int) -> Any:
     import numpy as np
 
-    return np.array([np.bincount(drawn, minlength=books) for drawn in dice.integers(books, size=(_AT_ONCE, books))])
+    drawn = dice.integers(books, size=(_AT_ONCE, books))
+    cells = drawn + books * np.arange(_AT_ONCE)[:, None]  # so that one count serves all rows
+    return np.bincount(cells.ravel(), minlength=cells.size).reshape(cells.shape)
 
 
 def over_books(books: int, statistic: Statistic, draw: Draw | None = _draw_counts) -> Estimate:
