@@ -2,12 +2,12 @@
 
 from django.db import transaction
 
+from annotation.assignment.by_hand import withdraw_tasks
 from annotation.assignment.drawing import draw
 from annotation.assignment.plans import apply_plan
 from annotation.assignment.pool import close_pool, open_pool
 from annotation.models import Annotation, Rater, Study, Task
 from annotation.planning.annotating import AnnotationDesign
-from annotation.planning.loading import withdraw
 from annotation.planning.reviewing import ComparisonDesign, ValidationDesign
 from annotation.studies.members import add_members
 from benchmarks.common import real_summaries, report, seconds
@@ -27,7 +27,8 @@ def main() -> None:
         Rater.objects.filter(pk=newcomer.pk).update(is_member=False)
         planned = seconds(lambda design=design: apply_plan(study, design, None))
         Rater.objects.filter(pk=newcomer.pk).update(is_member=True)
-        withdraw([study.tasks.filter(kind=kind).latest("summary").pk])
+        last = study.tasks.filter(kind=kind).latest("summary")
+        withdraw_tasks(study, study.tasks.filter(pk=last.pk), None)
         study.tasks.filter(kind=kind).update(status=Task.Status.SUBMITTED)
         open_pool(study, design, 60, None)
         for state, taken in (("full", full), ("one task left", _one_draw(newcomer))):
