@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from django.db.models import F
 from django.utils.translation import gettext_noop
 
 from annotation.crowd import pay
@@ -33,7 +34,8 @@ def _has_a_crowd(study: Study) -> bool:
 )
 def tasks(study: Study) -> Iterator[Row]:
     names = ("summary__book__key", "summary__system__name", "other_summary__system__name", "rater__name", "kind")
-    rows = study.tasks.by_people().with_outcome().order_by(*names)
+    order = [F(name).asc(nulls_first=True) for name in names]  # the same on both databases
+    rows = study.tasks.by_people().with_outcome().order_by(*order)
     details = ("outcome", "exclusion_reason", "version", "active_seconds", "submitted_at")
     for *row, submitted_at in rows.values_list(*names, *details).iterator():
         yield *row, iso(submitted_at)
