@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from scoring.stats.estimate import Estimate
+from scoring.stats.estimate import DIGITS, Estimate
 from scoring.stats.intervals import over_books
 
 Span = tuple[int, int]
@@ -126,7 +126,7 @@ def spearman(rows: Sequence[tuple[str, float, float]]) -> Estimate:
     keys, first, second = zip(*rows, strict=True)
     distinct, books = np.unique(keys, return_inverse=True)
     sides = []
-    for values in (first, second):
+    for values in np.round([first, second], DIGITS):
         places = np.unique(values, return_inverse=True)[1]
         sides.append((_tally(books, values, np.ones(len(values))), places))
 

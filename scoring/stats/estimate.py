@@ -6,8 +6,10 @@ from summarization.text.translation import gettext as _
 
 CONFIDENCE = 0.95
 ALPHA = 0.05
+CLEARLY = 0.01  # the level of the checks on a test's assumptions
 POWER = 0.8
 FEWEST_BOOKS = 5  # for an interval or a test
+DIGITS = 9  # values that agree to this many decimals differ only by rounding error
 
 
 class Estimate(NamedTuple):
@@ -21,6 +23,14 @@ class Estimate(NamedTuple):
     @property
     def is_clear_of_zero(self) -> bool:
         return self.low is not None and self.high is not None and (self.low > 0 or self.high < 0)
+
+    def within(self, least: float, most: float) -> "Estimate":
+        value, low, high = (None if end is None else min(most, max(least, end)) for end in self[:3])
+        return Estimate(value, low, high, self.n)
+
+    def negated(self) -> "Estimate":
+        value, high, low = (None if end is None else -end for end in self[:3])
+        return Estimate(value, low, high, self.n)
 
     def describe(self, digits: int = 1) -> str:
         if self.value is None:

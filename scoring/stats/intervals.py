@@ -9,7 +9,7 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from scoring.stats.estimate import CONFIDENCE, FEWEST_BOOKS, Estimate
+from scoring.stats.estimate import CONFIDENCE, DIGITS, FEWEST_BOOKS, Estimate
 
 RESAMPLES = 2000
 _AT_ONCE = 250
@@ -65,7 +65,7 @@ def _ratio(parts: Sequence[float], wholes: Sequence[int]) -> Estimate:
     def ratio(weights: Any) -> Any:
         return (weights * parts).sum(1) / (weights * wholes).sum(1)
 
-    varies = len({part / whole for part, whole in zip(parts, wholes, strict=True)}) > 1
+    varies = len({round(part / whole, DIGITS) for part, whole in zip(parts, wholes, strict=True)}) > 1
     return over_books(len(wholes), ratio, _draw_books if varies else None)
 
 
@@ -86,8 +86,8 @@ def prediction_powered(human: Sequence[float], judge: Sequence[float], judge_on_
     value = float(y.mean() + weight * (unread.mean() - f.mean()))
     error = np.sqrt((y - weight * f).var(ddof=1) / n + weight**2 * unread.var(ddof=1) / rest)
     margin = float(stats.t.ppf((1 + CONFIDENCE) / 2, n - 2) * error)
-    value, low, high = (min(100.0, max(0.0, x)) for x in (value, value - margin, value + margin))
-    return Estimate(value, low, high, n) if margin else Estimate(value, n=n)
+    estimate = Estimate(value, value - margin, value + margin, n) if margin else Estimate(value, n=n)
+    return estimate.within(0.0, 100.0)
 
 
 def _expanded_tail(books: int) -> float:

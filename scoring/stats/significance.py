@@ -1,12 +1,14 @@
-"""Whether two systems differ, book by book, and how many books it takes to find out."""
+"""Whether two systems differ, book by book, and how small a difference some books can show."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from statistics import fmean
 from string import ascii_letters
+from typing import TypeVar
 
-from scoring.stats.estimate import ALPHA, FEWEST_BOOKS, POWER
+from scoring.stats.estimate import ALPHA, CLEARLY, FEWEST_BOOKS, POWER
 
-MOST_BOOKS = 1_000_000
+Key = TypeVar("Key")
 
 
 def paired_p(differences: Sequence[float]) -> float | None:
@@ -18,6 +20,20 @@ def paired_p(differences: Sequence[float]) -> float | None:
     if math.isclose(min(differences), max(differences), abs_tol=1e-9):
         return 1.0 if abs(differences[0]) < 1e-9 else float(stats.binomtest(0, len(differences)).pvalue)
     return float(stats.ttest_1samp(differences, 0).pvalue)
+
+
+def excess_variances(samples: Mapping[Key, Sequence[float]]) -> dict[Key, tuple[float, int]]:
+    """Of the samples that vary clearly more than all together: how many times as much, and the degrees of freedom."""
+    import numpy as np
+    from scipy import special
+
+    dfs = {key: len(sample) - 1 for key, sample in samples.items() if len(sample) >= FEWEST_BOOKS}
+    variances = {key: float(np.var(samples[key], ddof=1)) for key in dfs}
+    if not any(variances.values()):
+        return {}
+    pooled = fmean(variances.values(), weights=list(dfs.values()))
+    ratios = {key: variance / pooled for key, variance in variances.items()}
+    return {key: (ratios[key], df) for key, df in dfs.items() if special.chdtrc(df, df * ratios[key]) < CLEARLY}
 
 
 def holm(p_values: Sequence[float | None]) -> list[float | None]:
@@ -45,15 +61,19 @@ def letters(ranked: Sequence[str], different: Iterable[tuple[str, str]]) -> dict
     return {name: "".join(sign for sign, group in zip(signs, ordered, strict=True) if name in group) for name in ranked}
 
 
-def books_needed(difference: float, spread: float, tests: int = 1) -> int:
-    """For `POWER`, where per-book differences have this standard deviation, at the strictest level of `tests`."""
+def detectable_difference(books: int, spread: float, tests: int = 1) -> float:
+    """With `POWER`, where per-book differences have this standard deviation, at the strictest level of `tests`."""
+    from scipy import optimize, stats
+
+    critical = stats.t.isf(ALPHA / tests / 2, books - 1)
+    shift = optimize.brentq(lambda shift: stats.nct.sf(critical, books - 1, shift) - POWER, 0, 2 * critical + 2)
+    return shift * spread / math.sqrt(books)
+
+
+def unpaired_p(first: Sequence[float], second: Sequence[float]) -> float | None:
+    """Mann and Whitney's, two-sided, which asks nothing of the scores' shape."""
     from scipy import stats
 
-    level, effect = ALPHA / tests, difference / spread
-    by_normal = ((stats.norm.isf(level / 2) + stats.norm.ppf(POWER)) / effect) ** 2  # which is a little too few
-    books = max(FEWEST_BOOKS, min(MOST_BOOKS, int(by_normal)))
-    while books < MOST_BOOKS:
-        if stats.nct.sf(stats.t.isf(level / 2, books - 1), books - 1, effect * math.sqrt(books)) >= POWER:
-            break
-        books += 1
-    return books
+    if min(len(first), len(second)) < FEWEST_BOOKS:
+        return None
+    return float(stats.mannwhitneyu(first, second).pvalue)

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from scoring.stats.significance import books_needed, holm, letters, paired_p
+from scoring.stats.significance import detectable_difference, holm, letters, paired_p
 
 pytestmark = pytest.mark.once
 
@@ -31,9 +31,9 @@ def test_about_one_study_in_twenty_has_a_false_positive():
 
 
 @pytest.mark.parametrize("tests", [1, 6])
-def test_the_books_needed_give_the_stated_power(tests):
-    dice, books = np.random.default_rng(2), books_needed(5, 13, tests)
-    found = [paired_p(dice.normal(5, 13, books)) < 0.05 / tests for _ in range(1500)]
+def test_the_detectable_difference_has_the_stated_power(tests):
+    dice, difference = np.random.default_rng(2), detectable_difference(30, 13, tests)
+    found = [paired_p(dice.normal(difference, 13, 30)) < 0.05 / tests for _ in range(1500)]
     assert 0.77 < np.mean(found) < 0.84
 
 
