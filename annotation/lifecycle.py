@@ -83,7 +83,7 @@ class Changes:
         self.actor = actor
         self._frees_places = False
         self._books_to_validate: set[int] = set()
-        self._has_another_team = False
+        self._may_validate_anywhere = False
 
     def log(self, action: str, detail: str) -> None:
         log(self.study, self.actor, action, detail)
@@ -91,7 +91,12 @@ class Changes:
     def note_team_change(self) -> None:
         """Someone can work who could not, or the other way round."""
         self._frees_places = True
-        self._has_another_team = True
+        self._may_validate_anywhere = True
+
+    def note_other_summaries(self) -> None:
+        """Summaries can be assigned that could not, or the other way round."""
+        self._frees_places = True
+        self._may_validate_anywhere = True
 
     def note_annotations(self, book_ids: Iterable[int]) -> None:
         """These books may have more to validate."""
@@ -210,10 +215,10 @@ class Changes:
     def settle(self) -> None:
         if self._frees_places:
             self._count_late_work()
-        if not (self._has_another_team or self._books_to_validate):
+        if not (self._may_validate_anywhere or self._books_to_validate):
             return
         design = ongoing_validation(self.study)
-        if design and self._has_another_team:
+        if design and self._may_validate_anywhere:
             self._continue_validation(design, None)
         elif design:
             for books in in_batches(sorted(self._books_to_validate)):

@@ -18,6 +18,8 @@ NAMES = (
     "keystrokes",
     "importing",
     "large_results",
+    "fitting",
+    "simulations",
 )
 
 parser = argparse.ArgumentParser(prog="make bench ARGS=")

@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from scoring.views import evidence, judge, results
+from scoring.views import evidence, judge, results, sample
 
 study_patterns = [
     path("judge/", judge.judge, name="judge"),
@@ -9,6 +9,7 @@ study_patterns = [
     path("judge/<int:pk>/calibrate/", judge.calibrate_judge, name="judge-calibrate"),
     path("judge/<int:pk>/hide/", judge.hide, name="judge-hide"),
     path("judge/<int:pk>/delete/", judge.delete, name="judge-delete"),
+    path("assign/sample/", sample.random_sample, name="study-sample"),
     path("two-judges/", evidence.two_judges, name="results-judges"),
     path("results/", results.results, name="results"),
     path("results/<slug:page>/", results.results, name="results-page"),

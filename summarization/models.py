@@ -114,6 +114,20 @@ class Summary(models.Model):
         return self.language or script_of(self.text) or "en"
 
 
+class SummaryLabel(models.Model):
+    """An extra column of an imported table, such as a genre. Results can be kept to the summaries that have it."""
+
+    summary = models.ForeignKey(Summary, models.CASCADE, related_name="labels", db_index=False)
+    name = models.CharField(max_length=NAME_LENGTH)
+    value = models.CharField(max_length=NAME_LENGTH)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["summary", "name"], name="one_value_per_label")]
+
+    def __str__(self) -> str:
+        return f"{self.name}={self.value}"
+
+
 class Step(models.Model):
     """One node of a summary's merge tree, or one moment of its update timeline."""
 

@@ -14,6 +14,7 @@ from annotation.planning.annotating import fill_together, may_take
 from annotation.planning.designs import validation_designs
 from annotation.planning.loading import (
     assignable,
+    in_sample,
     load_annotations,
     load_rules,
     load_summaries,
@@ -127,7 +128,8 @@ def _books_to_validate(study: Study, designs: list[ValidationDesign]) -> Iterato
     held = Validation.objects.filter(task_is_covered("task__"), annotation=OuterRef("pk"))
     seen = set()
     for design in designs:
-        lacking = to_validate(study, design).alias(held=count_of(held)).filter(held__lt=design.validators)
+        in_reach = to_validate(study, design).filter(in_sample(study, "task__summary__"))
+        lacking = in_reach.alias(held=count_of(held)).filter(held__lt=design.validators)
         names = ("task__summary__book", "task__summary__book__key", "task__summary__system__name")
         for book, key, system in lacking.values_list(*names).iterator(1):
             if book not in seen and is_sampled(rules, SummaryInfo(0, key, system, 0), design):

@@ -1,4 +1,4 @@
-"""The forms that plan a study's tasks, one for each kind, and those that name or remind a person."""
+"""The forms that plan a study's tasks, one for each kind, draw its sample, and name or remind a person."""
 
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
@@ -8,6 +8,7 @@ from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
+from annotation.assignment.sample import SampleRequest, Unit
 from annotation.models import Study
 from annotation.planning.annotating import AnnotationDesign
 from annotation.planning.designs import annotation_design, ongoing_validation, validation_designs
@@ -133,6 +134,38 @@ class ComparisonPlanForm(PlanForm):
     def design(self) -> ComparisonDesign:
         data = self.cleaned_data
         return ComparisonDesign(data["system_a"].name, data["system_b"].name, data["share"] / 100, data["raters"])
+
+
+class SampleForm(StudyForm):
+    budget = forms.IntegerField(label=_("What you can afford"), min_value=1, max_value=1_000_000)
+    unit = forms.ChoiceField(
+        label=pgettext_lazy("budget", "Counted in"),
+        choices=Unit.choices,
+        initial=Unit.HOURS,
+        widget=forms.RadioSelect,
+        help_text=_("A reading is one person’s pass over one summary."),
+    )
+    systems: forms.ModelMultipleChoiceField = forms.ModelMultipleChoiceField(
+        None, label=_("Systems that people read"), widget=forms.CheckboxSelectMultiple
+    )
+    seed = forms.IntegerField(
+        label=_("Seed"), min_value=0, max_value=2**31 - 1, help_text=_("The same seed draws the same books.")
+    )
+
+    def __init__(self, study: Study, *args: Any, **kwargs: Any) -> None:
+        super().__init__(study, *args, **kwargs)
+        self.fields["seed"].disabled = study.sample_draws.exists()  # an enlargement goes on in the same order
+
+    def choices(self) -> dict[str, Any]:
+        return {"systems": self.study.systems.all()}
+
+    def remembered(self) -> dict[str, Any]:
+        last = self.study.sample_draws.last() or self.study
+        return {"systems": last.systems.all(), "seed": last.seed}
+
+    def request(self) -> SampleRequest:
+        data = self.cleaned_data
+        return SampleRequest(list(data["systems"]), data["seed"], data["budget"], data["unit"])
 
 
 class PersonField(forms.ModelChoiceField):

@@ -4,12 +4,14 @@ from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from typing import Any
 
-from django.db.models import Avg, Count
+from django.db.models import Avg, Count, QuerySet
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from annotation.assignment.progress import KindTotal
 from annotation.models import Study
+from annotation.planning.loading import in_sample
+from summarization.models import Summary
 
 RELEASE_MINUTES = 30.0  # for a summary. It is rough: see docs/methods.md
 RELEASE_WORDS = 820  # the mean length of those summaries
@@ -18,9 +20,9 @@ RECENT = timedelta(days=7)
 FARTHEST = timedelta(days=3650)
 
 
-def usual_minutes(study: Study) -> float:
-    """For one of the study's summaries, at the release's pace."""
-    words = study.summaries.aggregate(mean=Avg(Coalesce("reading_words", "words")))["mean"]
+def usual_minutes(summaries: QuerySet[Summary]) -> float:
+    """For one of them, at the release's pace."""
+    words = summaries.aggregate(mean=Avg(Coalesce("reading_words", "words")))["mean"]
     return max(1, RELEASE_MINUTES * words / RELEASE_WORDS) if words else RELEASE_MINUTES
 
 
@@ -83,7 +85,7 @@ class Pace:
 
 
 def pace_of(study: Study, totals: list[KindTotal]) -> Pace:
-    done_here = study.tasks.in_results().filter(rater__user__isnull=False)
+    done_here = study.tasks.in_results().filter(in_sample(study), rater__user__isnull=False)
     moments = sorted(filter(None, done_here.values_list("submitted_at", flat=True)))
     done = sum(row.done for row in totals)
     total = sum(row.total for row in totals)

@@ -12,7 +12,7 @@ from annotation.lifecycle import changing
 from annotation.models import PoolEntry, Study, Task
 from annotation.models.events import log
 from annotation.planning.annotating import AnnotationDesign, annotators_wanted
-from annotation.planning.designs import Design, comparison_designs, save_design
+from annotation.planning.designs import Design, annotation_design, comparison_designs, save_design
 from annotation.planning.loading import assignable, load_rules, load_summaries, open_entries
 from annotation.planning.reviewing import ComparisonDesign, pairs_to_compare
 from annotation.planning.rules import SummaryInfo
@@ -43,11 +43,18 @@ def open_pool(study: Study, design: Design, minutes: int, actor: Person | None) 
     """Tasks that people hold stay theirs. Doing it again takes in new summaries."""
     with study.locked():
         save_design(study, design, pooled=True)
-        study.pool_entries.filter(kind=design.kind).delete()
-        PoolEntry.objects.bulk_create(_entries(study, design), batch_size=2000)
+        _fill(study, design)
         study.pool_minutes = minutes
         study.save(update_fields=["pool_minutes"])
         log(study, actor, gettext_noop("pooled"), _(_OPENED[design.kind]))
+
+
+def refill_pool(study: Study) -> None:
+    """For when what may be assigned has changed. Lock the study first."""
+    pooled_kinds = study.pooled_kinds
+    for design in filter(None, [annotation_design(study), *comparison_designs(study)[:1]]):
+        if design.kind in pooled_kinds:
+            _fill(study, design)
 
 
 def close_pool(study: Study, kind: str, actor: Person | None) -> None:
@@ -80,6 +87,11 @@ def release_idle(study: Study) -> None:
     if idle.exists():
         with changing(study) as changes:
             changes.lapse(idle)
+
+
+def _fill(study: Study, design: Design) -> None:
+    study.pool_entries.filter(kind=design.kind).delete()
+    PoolEntry.objects.bulk_create(_entries(study, design), batch_size=2000)
 
 
 def _entries(study: Study, design: Design) -> Iterator[PoolEntry]:

@@ -14,6 +14,7 @@ from annotation.assignment.pace import own_minutes, usual_minutes
 from annotation.models import Payment, Rater, Study, Task, Worker
 from annotation.models.events import log
 from annotation.models.tasks import task_is_done
+from annotation.planning.loading import assignable
 from summarization.common.access import Person
 from summarization.common.database import in_batches
 from summarization.errors import Refused
@@ -74,7 +75,7 @@ def expected_cost(study: Study, kind: str, tasks: int) -> Cost | None:
     if study.pay_unit == Study.PayUnit.TASK:
         return Cost(study.pay_rate * tasks)
     own = own_minutes(study, kind)
-    minutes = own or usual_minutes(study)
+    minutes = own or usual_minutes(assignable(study))
     return Cost(_in_cents(study.pay_rate * tasks * Decimal(minutes) / 60), minutes, own is not None)
 
 

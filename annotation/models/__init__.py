@@ -1,7 +1,7 @@
 """`new_id` and `new_seed` are here because the first migration names them so."""
 
 from annotation.models.crowds import Consent, Crowd, Payment, Worker
-from annotation.models.designs import AppliedDesign, PoolEntry
+from annotation.models.designs import AppliedDesign, PoolEntry, SampleDraw
 from annotation.models.events import Event
 from annotation.models.labels import Annotation, Label, Preference, Validation, new_id
 from annotation.models.studies import AGREED, EVERYONE, ErrorType, Rater, Study, Version, new_seed

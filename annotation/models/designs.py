@@ -1,10 +1,11 @@
-"""The designs that a study has applied, and its pool."""
+"""The designs that a study has applied, its random sample, and its pool."""
 
 from django.db import models
+from django.utils import timezone
 
 from annotation.models.studies import Rater, Study
 from annotation.models.tasks import kinds_of_task
-from summarization.models import Summary, System
+from summarization.models import Book, Summary, System
 
 
 class AppliedDesign(models.Model):
@@ -30,6 +31,27 @@ class AppliedDesign(models.Model):
 
     def __str__(self) -> str:
         return f"{self.kind} in {self.study}"
+
+
+class SampleDraw(models.Model):
+    """A study's random sample, as first drawn or after an enlargement. The latest is in force."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="sample_draws")
+    seed = models.PositiveIntegerField()
+    systems = models.ManyToManyField(System, related_name="+")
+    books = models.ManyToManyField(Book, related_name="+")  # those of the earlier draws too
+    population = models.PositiveIntegerField()  # how many books there were to draw from
+    drawn_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return f"Sample of {self.study}"
+
+    @property
+    def summaries(self) -> models.QuerySet[Summary]:
+        return self.study.summaries.filter(book__in=self.books.all(), system__in=self.systems.all())
 
 
 class PoolEntry(models.Model):

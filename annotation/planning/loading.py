@@ -18,9 +18,22 @@ def load_summaries(summaries: QuerySet[Summary]) -> dict[int, SummaryInfo]:
     return {row[0]: SummaryInfo(*row) for row in summaries.values_list("pk", "book__key", "system__name", "words")}
 
 
-def assignable(study: Study) -> QuerySet[Summary]:
+def not_for_practice(study: Study) -> QuerySet[Summary]:
     """Everyone reads the practice books with the answers, so those are no one's real work."""
     return study.summaries.exclude(book__in=study.tasks.references().values("summary__book"))
+
+
+def assignable(study: Study) -> QuerySet[Summary]:
+    """What people may be given. Where the study has a random sample, that alone."""
+    return not_for_practice(study).filter(in_sample(study, ""))
+
+
+def in_sample(study: Study, path: str = "summary__") -> Q:
+    """It keeps everything in a study that has no random sample. `path` leads to the summary."""
+    sample = study.sample_draws.last()
+    if sample is None:
+        return Q()
+    return Q(**{f"{path}book__in": sample.books.all(), f"{path}system__in": sample.systems.all()})
 
 
 def unopened_books(study: Study) -> TaskQuerySet:

@@ -101,7 +101,7 @@ def plan_comparison(
 ) -> list[Assignment]:
     pairs = pairs_to_compare(rules, summaries, design)
     if not pairs:
-        problem = _("No book in the study has a summary by both {first} and {second}.")
+        problem = _("No book that can be assigned has a summary by both {first} and {second}.")
         raise Refused(problem.format(first=design.system_a, second=design.system_b))
     people, load = rules.shuffled_people(), rules.load["compare"].copy()
     given, short = defaultdict(list), []

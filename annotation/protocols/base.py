@@ -1,6 +1,6 @@
 """What a protocol is made of."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple
 
@@ -15,6 +15,14 @@ REMARKS = {
     "missing_from_b": _("What important thing does B leave out?"),
 }
 MESSAGES = {"comment", "return-reason"}  # a draft's texts to the admin, which every kind of task may have
+_USUAL_WEIGHTS = {"neutral": 0, "minor": 1, "major": 5, "critical": 25}  # as in MQM
+
+
+def usual_weights(severities: Collection[str]) -> dict[str, float]:
+    """For a protocol that gives none. Empty unless every severity has one of MQM's names."""
+    if not set(severities) <= _USUAL_WEIGHTS.keys():
+        return {}
+    return {name: _USUAL_WEIGHTS[name] for name in severities}
 
 
 class TypeText(NamedTuple):
@@ -56,6 +64,7 @@ class Protocol:
     guidelines: str = ""
     needs_question: bool = True
     severities: Mapping[str, str] = field(default_factory=dict)  # name to definition
+    weights: Mapping[str, float] = field(default_factory=dict)  # of the severities, by which systems are ranked
     shows_source: bool = False
     criteria: Mapping[str, str] = field(default_factory=lambda: {"overall": _("Overall")})  # key to label
     words: Words = Words()
@@ -74,6 +83,7 @@ class Protocol:
             "conditions": tuple(stored["conditions"]),
             "types": tuple(TypeText(*one) for one in stored["types"]),
             "severities": dict(stored["severities"]),
+            "weights": stored.get("weights") or usual_weights(dict(stored["severities"])),
             "criteria": dict(stored["criteria"]),
             "words": Words(**stored["words"]),
         }

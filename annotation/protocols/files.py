@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import tomli_w
 
 from annotation.protocols import PROTOCOLS
-from annotation.protocols.base import COHERENCE, MESSAGES, REMARKS, Protocol, TypeText, Words
+from annotation.protocols.base import COHERENCE, MESSAGES, REMARKS, Protocol, TypeText, Words, usual_weights
 from summarization.errors import Refused
 from summarization.text.cleaning import normalize
 from summarization.text.decoding import decode
@@ -21,6 +21,7 @@ from summarization.text.translation import gettext_noop
 MAX_BYTES = 200_000
 MAX_ERROR_TYPES = 30
 MOST_OF_A_LIST = 10  # conditions, severities or criteria
+MOST_WEIGHT = 100
 _KEY = re.compile(r"[a-z][a-z0-9_-]{0,29}")
 _TAKEN_KEYS = {*REMARKS, *MESSAGES}  # which a comparison's draft uses too
 _MUST_BE = {
@@ -67,6 +68,7 @@ def read_protocol(data: bytes) -> Protocol:
         shows_source=_get(content, "shows_source", bool, False),
         words=Words(**{name: _text(value, name) for name, value in words.items()}),
     )
+    protocol = replace(protocol, weights=_weights(content, protocol.severities))
     if "criteria" in content:
         protocol = replace(protocol, criteria=_named(content, "criteria"))
     _check_whole(protocol)
@@ -87,6 +89,21 @@ def _check_whole(protocol: Protocol) -> None:
         )
     if not protocol.is_coherence and papers.words.score.casefold() in protocol.words.score.casefold():
         raise Refused(_("Only the coherence score is called BooookScore. Give “score” another word."))
+
+
+def _weights(content: dict[str, Any], severities: Collection[str]) -> dict[str, float]:
+    given = _get(content, "weights", dict, {})
+    if not given:
+        return usual_weights(severities)
+    if given.keys() != set(severities):
+        known = ", ".join(severities) or _("none")
+        raise Refused(
+            _("“weights” needs a number for each severity and nothing else. There are: {known}.").format(known=known)
+        )
+    are_in_range = all(type(weight) in (int, float) and 0 <= weight <= MOST_WEIGHT for weight in given.values())
+    if not (are_in_range and any(given.values())):
+        raise Refused(_("Weights are numbers from 0 to {most}, and not all of them 0.").format(most=MOST_WEIGHT))
+    return given
 
 
 def _type(given: Any) -> TypeText:

@@ -46,6 +46,7 @@ PROTOCOL = Protocol(
         _("minor"): _("A reader notices it, but gets the right meaning."),
         _("major"): _("A reader gets a wrong meaning, or none."),
     },
+    weights={"minor": 1, "major": 5},
     shows_source=True,
     criteria={"accuracy": _("Accuracy"), "fluency": _("Fluency"), "style": _("Style"), "overall": _("Overall")},
     words=Words(

@@ -67,7 +67,7 @@ class BookChoice:
             chosen = {key for key in chosen if part_of(study, key) == self.part}
         if self.limit is not None and self.limit < 1:
             raise Refused(_("The limit must be at least 1 book."))
-        return sorted(chosen, key=lambda key: _draw(study.seed, "limit", key))[: self.limit]
+        return sorted(chosen, key=lambda key: place_in_draw(study.seed, "limit", key))[: self.limit]
 
     def of(self, study: Study) -> list[str] | None:
         """The keys, or None for all books."""
@@ -80,7 +80,7 @@ def book_keys(study: Study) -> set[str]:
 
 def split_books(study: Study, seed: int, dev_share: float, actor: Person | None) -> None:
     """The share is exact for today's books. A later one falls to a side by its own draw, and moves no other."""
-    draws = sorted(_draw(seed, "split", key) for key in book_keys(study))
+    draws = sorted(place_in_draw(seed, "split", key) for key in book_keys(study))
     if len(draws) < 2:
         raise Refused(_("A split needs at least two books."))
     dev_books = min(max(1, round(dev_share * len(draws))), len(draws) - 1)
@@ -95,7 +95,7 @@ def part_of(study: Study, key: str) -> str:
     """Empty in a study that is not split."""
     if study.split is None:
         return ""
-    return "dev" if _draw(study.split["seed"], "split", key) < study.split["dev_below"] else "test"
+    return "dev" if place_in_draw(study.split["seed"], "split", key) < study.split["dev_below"] else "test"
 
 
 def books_by_part(study: Study) -> dict[str, list[str]]:
@@ -106,6 +106,7 @@ def books_by_part(study: Study) -> dict[str, list[str]]:
     return {part: [key for key in keys if part_of(study, key) == part] for part in PARTS}
 
 
-def _draw(seed: int, purpose: str, key: str) -> float:
+def place_in_draw(seed: int, purpose: str, key: str) -> float:
+    """From 0 to 1, at random. It depends on nothing else, so no other book moves it."""
     digest = hashlib.blake2b(f"{seed} {purpose} {key}".encode(), digest_size=6).digest()
     return int.from_bytes(digest) / 2**48

@@ -69,10 +69,21 @@ def give_protocol(study: Study, protocol: Protocol) -> Study:
 def change_protocol(study: Study, protocol: Protocol, actor: Person | None) -> None:
     with study.locked():
         if holds_work(study):
-            raise Refused(_("The study holds work, so its protocol stays. Its guidelines and types can still change."))
-        study.error_types.all().delete()
-        create_study(give_protocol(study, protocol))
+            _change_weights(study, protocol)
+        else:
+            study.error_types.all().delete()
+            create_study(give_protocol(study, protocol))
         log(study, actor, gettext_noop("set protocol"), in_readers_language(protocol.name))
+
+
+def _change_weights(study: Study, protocol: Protocol) -> None:
+    """No reader sees them, so they alone may change once there is work."""
+    if not protocol.weights or protocol != replace(protocol_today(study), weights=protocol.weights):
+        raise Refused(
+            _("The study holds work, so its protocol stays. Its guidelines, types and weights can still change.")
+        )
+    study.own_protocol = replace(study.protocol, weights=protocol.weights).stored()
+    study.save(update_fields=["own_protocol"])
 
 
 def protocol_today(study: Study) -> Protocol:

@@ -6,7 +6,7 @@ from django.views.decorators.http import require_POST
 
 from annotation.assignment.annotators import progress_of
 from annotation.models import Rater, Study
-from annotation.planning.loading import assignable
+from annotation.planning.loading import not_for_practice
 from annotation.studies import members
 from annotation.studies.forms import MembersForm
 from annotation.studies.practice import remove_practice, start_reference
@@ -44,7 +44,7 @@ def practice(request: HttpRequest, study: Study) -> HttpResponse:
         with refusals_as_messages(request):
             return redirect(start_reference(study, summary, request.user))
     taken = study.tasks.filter(rater__user__isnull=False).values("summary__book")
-    free = assignable(study).exclude(book__in=taken).select_related("book", "system").defer("text", "sentences")
+    free = not_for_practice(study).exclude(book__in=taken).select_related("book", "system").defer("text", "sentences")
     context = {
         "study": study,
         "references": study.tasks.references().select_related("summary__book", "summary__system", "rater__user"),

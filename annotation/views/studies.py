@@ -106,6 +106,10 @@ def study_protocol(request: HttpRequest, study: Study) -> HttpResponse:
             setup.change_protocol(study, form.chosen_protocol(), request.user)
             return redirect("study-settings", study.slug)
     intro = _("The study’s guidelines and types are replaced with the protocol’s.")
+    if setup.holds_work(study):
+        intro = _(
+            "The study holds work, so only its weights can change. Download its protocol, edit them, and upload it."
+        )
     return render_form(request, form, _("Change the protocol"), _("Change it"), intro=intro)
 
 

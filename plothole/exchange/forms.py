@@ -18,6 +18,7 @@ from plothole.exchange.imports.verdicts import VerdictOptions
 from scoring.judge.forms import threshold_field
 from summarization.common.options import options_from
 from summarization.common.web import EncodingField, FilesField, LanguageField
+from summarization.text.cleaning import storable
 from summarization.text.decoding import MAX_FILE_BYTES, MEGABYTE
 
 _FILTER_LABELS = {
@@ -43,6 +44,13 @@ def _option_label(name: str, value: str) -> str:
     return str(_OPTION_LABELS.get((name, value), value))
 
 
+class LabelsField(forms.Field):
+    widget = forms.MultipleHiddenInput
+
+    def to_python(self, value: Any) -> list[str]:
+        return [storable(label) for label in value or [] if label]
+
+
 class ExportForm(BookChoiceForm):
     table = forms.ChoiceField(label=gettext_lazy("Table"), choices=[(name, name) for name in EXPORTS])
     format = forms.ChoiceField(
@@ -53,6 +61,7 @@ class ExportForm(BookChoiceForm):
     report_format = forms.ChoiceField(
         label=gettext_lazy("Report format"), choices=[(kind, kind) for kind in REPORT_KINDS], required=False
     )
+    labels = LabelsField(required=False)
     names = forms.BooleanField(label=gettext_lazy("Real names in place of pseudonyms"), required=False)
 
     def __init__(self, study: Study, *args: Any, **kwargs: Any) -> None:
@@ -69,7 +78,7 @@ class ExportForm(BookChoiceForm):
     def selection(self) -> Selection:
         data = self.cleaned_data
         filters = {name: data[name] for name in FILTERS if data[name]}
-        return Selection(self.study, filters, names=data["names"], books=self.book_choice())
+        return Selection(self.study, filters, names=data["names"], books=self.book_choice(), labels=data["labels"])
 
 
 class ImportForm(forms.Form):

@@ -14,6 +14,7 @@ from django.views.decorators.http import require_GET, require_POST
 
 from annotation.models import Study
 from annotation.studies.finding import only_study_slug
+from annotation.studies.labels import label_options
 from annotation.views.access import study_page
 from plothole.exchange import tokens, uploads
 from plothole.exchange.exports import BUNDLE, REPORT, export_whole, extension_of, is_for_admins, log_export
@@ -41,6 +42,7 @@ def export_page(request: HttpRequest, study: Study) -> HttpResponseBase:
     context = {
         "study": study,
         "form": form,
+        "label_options": label_options(study),
         "site": site_address(request),
         "tables": [table for table in TABLES.values() if table.is_used(study) and (is_admin or not table.admins_only)],
         "tokens": tokens.tokens_of(study, request.user).select_related("owner").order_by("pk"),
@@ -55,8 +57,10 @@ def live_export(request: HttpRequest, slug: str, table: str, kind: str) -> HttpR
     token = tokens.find_token(query(request, "token"), slug)
     if token is None:
         return HttpResponse(_("The token is wrong, or was revoked."), "text/plain; charset=utf-8", status=403)
+    asked = request.GET.copy()
+    asked["table"], asked["format"] = table, kind
     try:
-        return _download(ExportForm(token.study, request.GET.dict() | {"table": table, "format": kind}), token.owner)
+        return _download(ExportForm(token.study, asked), token.owner)
     except Refused as refusal:
         return HttpResponse(str(refusal), "text/plain; charset=utf-8", status=400)
 

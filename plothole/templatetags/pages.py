@@ -70,6 +70,11 @@ def pairs(mapping: Mapping[str, str]) -> list[tuple[str, str]]:
 
 
 @register.filter
+def label_with(name: str, value: str) -> str:
+    return f"{name}={value}"
+
+
+@register.filter
 def step_name(name: str) -> str:
     """Steps are stored under English names, by which a run is replayed."""
     number = re.search(r"\d[\d.-]*", name)

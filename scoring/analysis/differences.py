@@ -1,33 +1,30 @@
-"""Paired tests between systems. All pairs of one rater, or of one criterion, are corrected together."""
+"""Differences between two systems, and between a judge and people."""
 
-import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
-from itertools import combinations
-from statistics import fmean, variance
+from statistics import fmean
 
 from scoring.analysis.preferences import Choice
-from scoring.analysis.readings import PEOPLE, Groups, RaterKey, group_by, raters_in, scores_by_book
+from scoring.analysis.readings import PEOPLE, Groups, RaterKey, group_by, scores_by_book
+from scoring.stats.cautions import Caution
 from scoring.stats.estimate import ALPHA, Estimate
 from scoring.stats.intervals import mean_of
-from scoring.stats.significance import books_needed, holm, paired_p
-
-FEWEST_FOR_A_SPREAD = 10  # books
-
-ByPair = dict[tuple[str, str], list[float]]  # the first system less the second, for each book
+from scoring.stats.significance import holm, paired_p
 
 
 @dataclass(frozen=True)
 class Difference:
+    """The first system less the second. All pairs of one rater, or of one criterion, are corrected together."""
+
     systems: tuple[str, str]
-    by_book: list[float]
+    estimate: Estimate
     p: float | None
     p_adjusted: float | None
+    cautions: Sequence[Caution] = ()
 
-    @cached_property
-    def estimate(self) -> Estimate:
-        return mean_of(self.by_book)
+    @property
+    def books(self) -> int:
+        return self.estimate.n
 
     @property
     def is_significant(self) -> bool:
@@ -36,56 +33,33 @@ class Difference:
     def starting_with(self, system: str) -> "Difference":
         if system == self.systems[0]:
             return self
-        return replace(self, systems=(system, self.systems[0]), by_book=[-value for value in self.by_book])
+        return replace(self, systems=(system, self.systems[0]), estimate=self.estimate.negated())
 
 
-def subtract(first: dict[str, float], second: dict[str, float]) -> list[float]:
-    """On the books that both have."""
-    return [score - second[book] for book, score in first.items() if book in second]
-
-
-def paired_difference(first: dict[str, float], second: dict[str, float]) -> Estimate:
-    return mean_of(subtract(first, second))
+def raw_difference(groups: Groups, rater: RaterKey, first: str, second: str) -> float:
+    """Of the plain scores, whoever read them and whatever their severity."""
+    return fmean(_subtract(scores_by_book(groups[first, rater]), scores_by_book(groups[second, rater])))
 
 
 def judge_less_people(groups: Groups, system: str, judge: RaterKey, peoples_rule: str) -> Estimate:
     by_people = scores_by_book(groups[system, PEOPLE], peoples_rule)
-    return paired_difference(scores_by_book(groups[system, judge]), by_people)
-
-
-def score_differences(groups: Groups) -> dict[RaterKey, list[Difference]]:
-    found = {}
-    for rater in raters_in(groups):
-        scores = {system: scores_by_book(readings) for (system, reader), readings in groups.items() if reader == rater}
-        found[rater] = _tested({(a, b): subtract(scores[a], scores[b]) for a, b in combinations(scores, 2)})
-    return found
+    return mean_of(_subtract(scores_by_book(groups[system, judge]), by_people))
 
 
 def preference_differences(choices: Iterable[Choice]) -> dict[str, list[Difference]]:
     """By criterion: the percent of choices for one system less that for the other."""
     found = {}
     for criterion, own in sorted(group_by(choices, lambda choice: choice.criterion).items()):
-        pairs: ByPair = {}
+        leads = {}
         for systems, contest in sorted(group_by(own, lambda choice: choice.systems).items()):
             books = group_by(contest, lambda choice: choice.book).values()
-            pairs[systems] = [fmean(100 * choice.lean for choice in book) for book in books]
-        found[criterion] = _tested(pairs)
+            leads[systems] = [fmean(100 * choice.lean for choice in book) for book in books]
+        p_values = list(map(paired_p, leads.values()))
+        rows = zip(leads, map(mean_of, leads.values()), p_values, holm(p_values), strict=True)
+        found[criterion] = [Difference(*row) for row in rows]
     return found
 
 
-def peoples_spread(groups: Groups) -> float | None:
-    """The standard deviation of their per-book differences between systems, once there are enough."""
-    differences = score_differences(groups).get(PEOPLE, [])
-    variances = [variance(pair.by_book) for pair in differences if len(pair.by_book) >= FEWEST_FOR_A_SPREAD]
-    spread = math.sqrt(fmean(variances)) if variances else 0
-    return spread if spread > 0.01 else None
-
-
-def books_to_detect(points: float, spread: float, systems: int) -> int:
-    return books_needed(points, spread, tests=math.comb(systems, 2))
-
-
-def _tested(pairs: ByPair) -> list[Difference]:
-    shared = {systems: values for systems, values in pairs.items() if values}
-    p_values = [paired_p(values) for values in shared.values()]
-    return [Difference(*row) for row in zip(shared, shared.values(), p_values, holm(p_values), strict=True)]
+def _subtract(first: dict[str, float], second: dict[str, float]) -> list[float]:
+    """On the books that both have."""
+    return [score - second[book] for book, score in first.items() if book in second]

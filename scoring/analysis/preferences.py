@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from annotation.models import Preference, Study
 from scoring.analysis.readings import percent_true
 from scoring.stats.agreement import spearman
-from scoring.stats.estimate import Estimate
+from scoring.stats.estimate import DIGITS, Estimate
 
 
 class Choice(NamedTuple):
@@ -42,9 +42,14 @@ def share_won(choices: list[Choice], winner: str | None) -> Estimate:
     return percent_true((choice.book, choice.winner == winner) for choice in choices)
 
 
+def lead(first: float, second: float) -> float:
+    """0 between equal means, however they were rounded."""
+    return round(first - second, DIGITS)
+
+
 def against_scores(choices: list[Choice], first: dict[str, float], second: dict[str, float]) -> AgainstScores:
     """`first` and `second` are the two systems' scores, by book."""
     scored = [choice for choice in choices if choice.book in first and choice.book in second]
-    rows = [(choice.book, choice.lean, first[choice.book] - second[choice.book]) for choice in scored]
+    rows = [(choice.book, choice.lean, lead(first[choice.book], second[choice.book])) for choice in scored]
     decided = [(book, lean * gap > 0) for book, lean, gap in rows if lean and gap]
     return AgainstScores(len(decided), percent_true(decided), spearman(rows))

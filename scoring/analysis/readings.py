@@ -1,16 +1,20 @@
 """Each rater's submitted pass over each summary, reduced to what the statistics need."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar
 
+from django.db.models import QuerySet
+
 from annotation.models import EVERYONE, Annotation, Label, Rater, Study
+from annotation.studies.labels import languages_of
 from scoring.models import FailedSentence, Grading
 from scoring.stats.estimate import Estimate
 from scoring.stats.intervals import mean_of, percent_of
-from scoring.stats.score import summary_score, verdict_of
+from scoring.stats.score import summary_score, verdict_of, weighted_errors
 from summarization.common.database import snapshot
+from summarization.models import Summary
 from summarization.text.sentences import Span, sentences_under
 
 
@@ -51,6 +55,9 @@ class Reading:
     flagged: set[int] = field(default_factory=set)
     failed: set[int] = field(default_factory=set)
     probabilities: list[float | None] | None = None  # for each sentence, of a judge that has them
+    words: int = 0
+    language: str = ""
+    weights: Mapping[str, float] | None = None  # of the severities, where the study's protocol has them
 
     @property
     def judged(self) -> int:
@@ -66,6 +73,19 @@ class Reading:
         return summary_score(
             rule, sentences=self.judged, flagged=len(self.flagged), annotations=len(self.marks), unplaced=unplaced
         )
+
+    @property
+    def weighted_errors(self) -> float | None:
+        if self.weights is None:
+            return None
+        severities = [mark.severity for mark in self.marks]
+        return weighted_errors(self.weights, severities, sentences=len(self.sentences), judged=self.judged)
+
+    @property
+    def ranking_score(self) -> float:
+        """What systems are compared by. Weighted errors count down from 0, so that higher is always better."""
+        errors = self.weighted_errors
+        return self.score() if errors is None else 0.0 - errors
 
     def flagged_as(self, error_type: str | None) -> set[int]:
         """With no type, all that are flagged."""
@@ -104,18 +124,36 @@ def in_books(keys: Sequence[str] | None, path: str = "summary__") -> dict[str, A
     return {} if keys is None else {f"{path}book__key__in": keys}
 
 
+def among(summaries: QuerySet[Summary] | None, path: str = "summary__") -> dict[str, Any]:
+    """The same, for any choice of summaries."""
+    return {} if summaries is None else {f"{path}pk__in": summaries}
+
+
 @snapshot()
 def load_readings(study: Study, *, with_types: bool = True, **filters: object) -> list[Reading]:
     """In order of system, book and rater. `filters` narrow the tasks."""
     tasks = study.tasks.readings().filter(**filters)
     raters = {pk: RaterKey(source, name) for pk, source, name in study.raters.values_list("pk", "source", "name")}
     summaries = study.summaries.filter(pk__in=tasks.values("summary"))
-    about = {
-        row[0]: row for row in summaries.values_list("pk", "book__key", "system__name", "system__method", "sentences")
-    }
+    rows = summaries.values_list("pk", "book__key", "system__name", "system__method", "sentences", "words")
+    about = {row[0]: row for row in rows}
+    languages = languages_of(study, summaries)
+    weights = study.protocol.weights or None
     readings = {}
     for pk, rater, summary, source_shown in tasks.values_list("pk", "rater", "summary", "source_shown"):
-        readings[pk] = Reading(raters[rater], *about[summary], source_shown)
+        _pk, book, system, method, sentences, words = about[summary]
+        readings[pk] = Reading(
+            raters[rater],
+            summary,
+            book,
+            system,
+            method,
+            sentences,
+            source_shown,
+            words=words,
+            language=languages[summary],
+            weights=weights,
+        )
 
     annotations = Annotation.objects.in_results().filter(task__in=tasks)
     names = dict(study.error_types.values_list("pk", "name"))

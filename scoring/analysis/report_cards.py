@@ -1,7 +1,6 @@
 """How each judge does against people, and against another judge. Intervals are over books."""
 
 from bisect import bisect_right
-from collections import defaultdict
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from itertools import combinations
@@ -9,11 +8,12 @@ from typing import NamedTuple
 
 from annotation.models import Rater
 from scoring.analysis.agreement import Comparison, votes
-from scoring.analysis.differences import paired_difference, subtract
+from scoring.analysis.evaluation import observation_of, scores_of
 from scoring.analysis.readings import RaterKey, Reading, group_by, percent_true
 from scoring.stats import agreement
 from scoring.stats.agreement import Overlap
 from scoring.stats.estimate import Estimate
+from scoring.stats.systems import SystemScores
 
 CHANCE_KAPPA = 0.05  # below this a judge is of no use, however narrow its interval
 MOST_WRONG_GAPS = 0.25  # among many pairs of systems, a few come out wrong by chance
@@ -47,6 +47,7 @@ class Gap(NamedTuple):
     people: Estimate
     judge: Estimate
     error: Estimate  # the judge's less people's
+    language: str = ""  # empty where there is only one
 
     @property
     def finding(self) -> Finding:
@@ -216,22 +217,23 @@ def _reliability(graded: list[tuple[int, float, bool]]) -> list[Bin]:
 
 
 def _gaps(comparison: Comparison) -> list[Gap]:
-    by_people: dict[str, dict[str, float]] = defaultdict(dict)
-    by_judge: dict[str, dict[str, float]] = defaultdict(dict)
-    errors: dict[str, dict[str, float]] = defaultdict(dict)
-    for reading, people, judge in comparison.summary_scores():
-        by_people[reading.system][reading.book] = people
-        by_judge[reading.system][reading.book] = judge
-        errors[reading.system][reading.book] = judge - people
     gaps = []
-    for ahead, behind in combinations(by_people, 2):
-        leads = subtract(by_people[ahead], by_people[behind])
-        if not leads:
-            continue
-        if sum(leads) < 0:
-            ahead, behind = behind, ahead
-        differences = (paired_difference(scores[ahead], scores[behind]) for scores in (by_people, by_judge, errors))
-        gaps.append(Gap(ahead, behind, *differences))
+    languages = group_by(comparison.pairs, lambda pair: pair[0].language)
+    for language, pairs in sorted(languages.items()):
+        by_people = scores_of(person for person, _judge in pairs)
+        by_judge = scores_of({judge.summary: judge for _person, judge in pairs}.values())
+        errors = SystemScores(
+            observation_of(person, judge.ranking_score - person.ranking_score) for person, judge in pairs
+        )
+        for ahead, behind in combinations(by_people.systems, 2):
+            if not by_people.leads(ahead, behind):
+                continue
+            differences = [scores.difference(ahead, behind) for scores in (by_people, by_judge, errors)]
+            if (differences[0].value or 0) < 0:
+                ahead, behind = behind, ahead
+                differences = [difference.negated() for difference in differences]
+            people, judge, error = differences
+            gaps.append(Gap(ahead, behind, people, judge, error, language if len(languages) > 1 else ""))
     return gaps
 
 

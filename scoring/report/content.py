@@ -1,27 +1,27 @@
 """What the report says. What the study does not know is left as a blank."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from django.db.models import Q, Sum
 from django.utils import translation
-from inflection import pluralize
 
 from annotation.models import Annotation, Consent, Study, Task, Worker
 from annotation.protocols import in_readers_language
 from annotation.protocols.base import Words
 from annotation.studies.parts import BookChoice
 from scoring.analysis.agreement import between_people
+from scoring.analysis.evaluation import evaluate
 from scoring.analysis.precision import precision
-from scoring.analysis.readings import PEOPLE, Groups, RaterKey, Reading, group, raters_in
+from scoring.analysis.readings import PEOPLE, Groups, RaterKey, Reading, group, raters_in, system_score
 from scoring.analysis.report_cards import ReportCard, report_cards
 from scoring.models import Judge
+from scoring.report import estimates
 from scoring.report.writing import Block, Heading, Verbatim
 from scoring.results import judges, preferences
 from scoring.results.figure import Column, Figure, Row, label_of
 from scoring.results.precision import figures as precision_figures
-from scoring.results.ranking import ranking
 from scoring.results.scope import chosen_books, shown_readings, shown_validations
 from scoring.results.systems import on_retrieval
 from summarization.common.database import in_batches
@@ -51,17 +51,21 @@ def blank(what: str) -> str:
     return f"[FILL IN: {what}]"
 
 
-def report_of(study: Study, books: BookChoice) -> list[Block]:
+def report_of(study: Study, books: BookChoice, labels: Sequence[str] = ()) -> list[Block]:
     scope = {"part": books.part, "books": books.typed_keys, "limit": str(books.limit or "")}
+    scope["labels"] = "\n".join(labels)
     readings = shown_readings(study, scope)
+    evaluations = evaluate(study, readings, **chosen_books(study, scope))
     blocks: list[Block] = [Heading(study.name), Heading("Methods")]
-    blocks += [" ".join(_design(study, readings, books)), " ".join(_people(study, readings, scope))]
+    blocks += [" ".join(_design(study, readings, books, labels)), " ".join(estimates.methods(study, evaluations))]
+    blocks += [" ".join(estimates.sampling(study)), " ".join(_people(study, readings, scope))]
     blocks += [
         " ".join(_exclusions(study, readings, scope)),
         *_judges(study, readings),
         " ".join(_costs(study, readings)),
     ]
-    blocks += [Heading("Results"), *(figure for figure in _tables(study, readings, scope) if figure.rows)]
+    blocks += [Heading("Results"), *estimates.results(study, evaluations)]
+    blocks += [figure for figure in _tables(study, readings, scope) if figure.rows]
     blocks.append(Heading("Responsible NLP checklist: human annotators"))
     blanks = {key: blank(question) for key, question in _QUESTIONS.items()} | dict(_known_answers(study))
     blocks += [f"{item}: {answer.format(**blanks)}" for item, answer in _CHECKLIST.items()]
@@ -79,7 +83,7 @@ def _known_answers(study: Study) -> Iterator[tuple[str, str]]:
         yield "consent", f"Each worker agreed to a consent text, which is in the appendix. {others}"
 
 
-def _design(study: Study, readings: list[Reading], books: BookChoice) -> Iterator[str]:
+def _design(study: Study, readings: list[Reading], books: BookChoice, labels: Sequence[str]) -> Iterator[str]:
     summaries = {reading.summary for reading in readings}
     systems = {reading.system for reading in readings}
     keys = {reading.book for reading in readings}
@@ -100,13 +104,9 @@ def _design(study: Study, readings: list[Reading], books: BookChoice) -> Iterato
     if books:
         part = f", from its {books.part} part" if books.part else ""
         yield f"This is a selection of the study’s books{part}."
+    if labels:
+        yield f"It is kept to the texts labelled {', '.join(labels)}."
     yield f"Raters marked spans, each with any of {quantity(study.error_types.count(), 'error type')}."
-    units = pluralize(protocol.words.source.lower())
-    yield (
-        "A score is the percentage of a text’s sentences that no mark touches, averaged over the texts. Intervals "
-        f"are 95% bootstrap intervals over {units}. Systems are compared by paired t-tests over them, with Holm’s "
-        "correction for each rater."
-    )
     if study.credit:
         yield study.credit
 
@@ -241,7 +241,7 @@ def _tables(study: Study, readings: list[Reading], scope: dict[str, str]) -> lis
     tables = []
     for raters in in_batches(raters_in(groups), RATERS_A_TABLE):
         own = {key: found for key, found in groups.items() if key[1] in raters}
-        tables += [ranking(study, own), _counts(own, raters)]
+        tables += [_plain_means(own, raters), _counts(own, raters)]
     return [
         *tables,
         replace(cards, title="Judges against people", reading="With 95% intervals over books."),
@@ -250,9 +250,18 @@ def _tables(study: Study, readings: list[Reading], scope: dict[str, str]) -> lis
     ]
 
 
+def _plain_means(groups: Groups, raters: list[RaterKey]) -> Figure:
+    columns: list[Column | str] = ["System", *(label_of(rater) for rater in raters)]
+    reading = "The percentage of sentences with no mark, not adjusted, with 95% bootstrap intervals."
+    figure = Figure("Plain means", reading, columns, "", slug="plain-means")
+    for system in dict.fromkeys(system for system, _ in groups):
+        figure.rows.append(Row([system, *(system_score(groups.get((system, rater), [])) for rater in raters)]))
+    return figure
+
+
 def _counts(groups: Groups, raters: list[RaterKey]) -> Figure:
     columns: list[Column | str] = ["System", *(label_of(rater) for rater in raters)]
-    figure = Figure("Summaries read", "How many each score is the mean of.", columns, "", slug="summaries-read")
+    figure = Figure("Summaries read", "How many each plain mean is over.", columns, "", slug="summaries-read")
     for system in dict.fromkeys(system for system, _ in groups):
         read = (len({reading.summary for reading in groups.get((system, rater), [])}) for rater in raters)
         figure.rows.append(Row([system, *(count or "" for count in read)]))

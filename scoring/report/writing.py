@@ -33,7 +33,8 @@ def as_markdown(blocks: Sequence[Block]) -> str:
         elif isinstance(block, Verbatim):
             parts.append("\n".join(f"    {line}".rstrip() for line in block.text.splitlines()))
         elif isinstance(block, Figure):
-            parts += [f"**{escape_markdown(block.title)}.** {escape_markdown(block.reading)}", block.as_markdown()]
+            caption = escape_markdown(f"{block.basis} {block.reading}")
+            parts += [f"**{escape_markdown(block.title)}.** {caption}", block.as_markdown()]
         else:
             parts.append(escape_markdown(block))
     return "\n\n".join(parts) + "\n"

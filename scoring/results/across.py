@@ -1,6 +1,8 @@
 """The same systems in studies of other protocols: a coherent summary can be false."""
 
+from collections import defaultdict
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 
 from django.urls import reverse
@@ -8,10 +10,12 @@ from django.utils.translation import gettext as _
 
 from annotation.models import Study
 from annotation.protocols import in_readers_language
-from scoring.analysis.readings import PEOPLE, RaterKey, group, system_score
+from scoring.analysis.evaluation import evaluate
+from scoring.analysis.readings import PEOPLE, RaterKey
 from scoring.results.caching import remembered
 from scoring.results.charts import Dot, DotChart
 from scoring.results.figure import Figure, Row, label_of
+from scoring.results.languages import in_language
 from scoring.results.scope import chosen_systems, shown_readings
 from scoring.stats.estimate import Estimate
 
@@ -39,16 +43,21 @@ def figures(study: Study, choices: Mapping[str, str]) -> list[Figure]:
         if system not in scores[study] or not any(system in scores[other] for other in others):
             continue
         for one, by_system in scores.items():
-            for rater, score in by_system.get(system, {}).items():
-                name = in_readers_language(one.protocol.name)
+            for (rater, language), score in by_system.get(system, {}).items():
+                name = in_language(in_readers_language(one.protocol.name), language)
                 page = reverse("results", args=[one.slug], query={"systems": system})
                 figure.rows.append(Row([system, one.name, name, label_of(rater), score.n, score], page))
                 figure.plot(Dot(f"{system}: {name}", label_of(rater), score, rater == PEOPLE))
     return [figure] if figure.rows else []
 
 
-def _scores(study: Study) -> dict[str, dict[RaterKey, Estimate]]:
-    found: dict[str, dict[RaterKey, Estimate]] = {}
-    for (system, rater), readings in group(shown_readings(study, {}, with_types=False)).items():
-        found.setdefault(system, {})[rater] = system_score(readings)
-    return found
+def _scores(study: Study) -> dict[str, dict[tuple[RaterKey, str], Estimate]]:
+    """By system, and then by rater and language. Severity is left aside, so that all studies share a scale."""
+    readings = [replace(reading, weights=None) for reading in shown_readings(study, {}, with_types=False)]
+    evaluations = evaluate(study, readings)
+    found: dict[str, dict[tuple[RaterKey, str], Estimate]] = defaultdict(dict)
+    for evaluation in evaluations:
+        language = evaluation.language if len(evaluations) > 1 else ""
+        for system, rater in evaluation.groups:
+            found[system][rater, language] = evaluation.score(rater, system)
+    return dict(found)

@@ -12,7 +12,8 @@ from django.db.models.functions import Cast
 from django.utils.translation import get_language
 
 from annotation.models import Label, Preference, Study, Validation
-from scoring.models import FailedSentence, Grading
+from annotation.studies.labels import labels_in
+from scoring.models import FailedSentence, Grader, Grading
 from summarization.common.database import snapshot
 
 KEPT_SECONDS = 24 * 3600
@@ -22,9 +23,8 @@ T = TypeVar("T")
 def remembered(study: Study, what: object, work: Callable[[], T]) -> T:
     """`what` names the work and its arguments."""
     with snapshot():
-        digest = hashlib.sha256(
-            ascii((what, get_language(), study.pk, study.slug, study.seed, study.split, study.own_protocol)).encode()
-        )
+        settings = study.pk, study.slug, study.seed, study.split, study.own_protocol, study.language
+        digest = hashlib.sha256(ascii((what, get_language(), settings)).encode())
         for rows in _inputs(study):
             digest.update(_contents(rows))
         return cache.get_or_set(digest.hexdigest(), work, KEPT_SECONDS)  # type: ignore[return-value]
@@ -35,7 +35,11 @@ def _inputs(study: Study) -> list[QuerySet[Any, Any]]:
     counted = study.tasks.in_results()
     spans = ("start", "end", "start_2", "end_2")
     return [
-        study.raters.values_list("pk", "name", "source", "is_hidden"),
+        study.raters.values_list("pk", "name", "source", "is_hidden", "user"),
+        Grader.objects.filter(rater__study=study).values_list("pk", "source", Cast("calibration", TextField())),
+        study.sample_draws.values_list("pk", "seed"),
+        study.tasks.references().values_list("summary"),
+        labels_in(study.summaries).values_list("summary", "name", "value"),
         study.error_types.values_list("pk", "name"),
         study.systems.values_list("pk", "name", "method"),
         study.summaries.values_list("pk", "book__key", "words", "measure__tokens", "measure__had_book"),

@@ -62,6 +62,7 @@ class DotChart:
     shows: tuple[float, ...] = ()  # values that the axis must reach, whatever the data
     digits: int = 1
     dots: list[Dot] = field(default_factory=list)
+    is_one_series: bool = False  # so its rows share a colour
 
     def render(self, title: str, credit: str = "") -> SafeString | None:
         dots = [dot for dot in self.dots if dot.estimate.value is not None]
@@ -69,7 +70,7 @@ class DotChart:
             return None
         values = [value for dot in dots for value in dot.estimate[:3] if value is not None]
         scale = Scale.covering([*values, *self.shows])
-        colours = _colours(dots)
+        colours = {} if self.is_one_series else _colours(dots)
         bands = [[6, 0]]  # grid lines, which stop short of each heading
         rows: list[dict[str, Any]] = []
         y, heading = 0, ""
@@ -81,7 +82,7 @@ class DotChart:
             y += LINE
             bands[-1][1] = y + LINE // 2
             x, left, right = (v if v is None else scale.place(v, PLOT_LEFT, PLOT_RIGHT) for v in (value, low, high))
-            colour = colours[name]
+            colour = colours.get(name, PEOPLES_COLOURS[0])
             label = _shortened(name)
             text = f"{value:z.{self.digits}f}"
             rows.append({"y": y, "label": label, "x": x, "left": left, "right": right, "colour": colour, "text": text})

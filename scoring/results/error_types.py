@@ -30,7 +30,7 @@ def figures(study: Study, choices: Mapping[str, str]) -> list[Figure]:
     )
     by_severity = Figure(
         _("Errors by severity"),
-        _("Annotations per 100 sentences. The score takes no account of severity, so read it beside this."),
+        _("Annotations per 100 sentences at each level of severity."),
         _columns(levels, digits=1),
         _("No work has been submitted."),
         slug="errors-by-severity",

@@ -7,6 +7,7 @@ from django.db.models import Count, Prefetch, Q, QuerySet
 
 from annotation.models import EVERYONE, Annotation, Preference, Rater, Study, Validation
 from annotation.studies.annotations import occurrences
+from scoring.analysis.preferences import lead
 from scoring.analysis.readings import Reading, group, group_by, scores_by_book
 from scoring.models import FailedSentence
 from scoring.results.preferences import TIE
@@ -93,7 +94,7 @@ def filter_choices(study: Study, filters: Mapping[str, str]) -> QuerySet[Prefere
         rows = found.exclude(choice="tie").values_list("pk", "task__summary__book__key", left, right)
         for pk, book, *systems in rows:
             first, second = (scores.get(system, {}).get(book) for system in systems)
-            if first is not None and second is not None and first != second:
+            if first is not None and second is not None and lead(first, second):
                 decided.append(pk)
         found = found.filter(pk__in=decided)
     return found

@@ -62,6 +62,14 @@ class Card(NamedTuple):
     answers: list[Answer]
 
 
+class Findings(NamedTuple):
+    """Claims in sentences, and the cautions that weaken them."""
+
+    heading: str
+    claims: list[str]
+    cautions: list[str]
+
+
 @dataclass
 class Figure:
     title: str
@@ -72,6 +80,8 @@ class Figure:
     chart: DotChart | Scatter | None = None
     warning: str = ""
     cards: list[Card] = field(default_factory=list, kw_only=True)
+    basis: str = field(default="", kw_only=True)  # this and the next are a ranking's
+    findings: list[Findings] = field(default_factory=list, kw_only=True)
     slug: str = field(kw_only=True)  # stands in its addresses
     is_folded: bool = field(default=False, kw_only=True)  # a detail, which the page shows on request
 
@@ -131,7 +141,7 @@ class Figure:
                 *(line(cells) for cells in body),
                 r"\bottomrule",
                 r"\end{tabular}",
-                rf"\caption{{{escape_latex(f'{self.title}. {credit}')}}}",
+                rf"\caption{{{escape_latex(f'{self.title}. {self.basis} {credit}')}}}",
                 "\\end{table}\n",
             ]
         )
@@ -159,8 +169,7 @@ class Figure:
 def _printed(value: Value, digits: int) -> Shown:
     if value is None or (isinstance(value, Estimate) and value.value is None):
         return Shown("")
-    cell = _show(value, digits)
-    return cell._replace(interval="") if isinstance(value, Estimate) and value.low is None else cell
+    return _show(value, digits)
 
 
 def escape_markdown(text: str) -> str:
@@ -169,11 +178,7 @@ def escape_markdown(text: str) -> str:
 
 def _show(value: Value, digits: int) -> Shown:
     if isinstance(value, Estimate):
-        interval = (
-            _("[no interval]") * (value.value is not None)
-            if value.low is None
-            else f"[{value.low:z.{digits}f}, {value.high:z.{digits}f}]"
-        )
+        interval = "" if value.low is None else f"[{value.low:z.{digits}f}, {value.high:z.{digits}f}]"
         return Shown(_("too little data") if value.value is None else f"{value.value:z.{digits}f}", interval)
     if isinstance(value, str):
         return Shown(value, is_number=False)

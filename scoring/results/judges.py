@@ -11,6 +11,7 @@ from scoring.analysis.readings import PEOPLE, RaterKey, Reading
 from scoring.analysis.report_cards import Duel, Finding, Gap, Grade, ReportCard, duels, report_cards
 from scoring.results.charts import Dot, DotChart, Point, Scatter
 from scoring.results.figure import Answer, Card, Column, Figure, Row, Value, label_of, link
+from scoring.results.languages import in_language, language_label
 from scoring.stats.estimate import CONFIDENCE, FEWEST_BOOKS
 
 GRADES = {  # in the order in which cards come
@@ -179,7 +180,12 @@ def _gap_in_words(gap: Gap) -> str:
         )
     else:
         text = _(_GAP_SENTENCES[gap.finding])
-    return text.format(ahead=gap.ahead, behind=gap.behind, people=gap.people.describe(), judge=gap.judge.describe())
+    return text.format(
+        ahead=gap.ahead,
+        behind=in_language(gap.behind, gap.language),
+        people=gap.people.describe(),
+        judge=gap.judge.describe(),
+    )
 
 
 def _as_close(card: ReportCard) -> Answer:
@@ -215,8 +221,8 @@ def _gaps(study: Study, cards: list[ReportCard]) -> Figure:
     figure = Figure(
         _("Differences between systems, by people and by judges"),
         _(
-            "One system’s score minus another’s, on the books that people and the judge read in both. A judge can "
-            "agree well on sentences and still fail here, which is what a comparison of systems rests on."
+            "One system’s score minus another’s, on the texts that both people and the judge read. People’s is "
+            "adjusted for who read what. A judge can agree well on sentences and still fail here."
         ),
         [
             _("Judge"),
@@ -234,14 +240,28 @@ def _gaps(study: Study, cards: list[ReportCard]) -> Figure:
     for card in cards:
         name = card.judge.name
         for gap in card.gaps:
-            values: list[Value] = [name, gap.ahead, gap.behind, gap.people.n, gap.people, gap.judge]
+            values: list[Value] = [
+                in_language(name, gap.language),
+                gap.ahead,
+                gap.behind,
+                gap.people.n,
+                gap.people,
+                gap.judge,
+            ]
             behind = link(
-                study, "results-summaries", system=gap.ahead, rater=name, also_by=EVERYONE, also_in=gap.behind
+                study,
+                "results-summaries",
+                system=gap.ahead,
+                rater=name,
+                also_by=EVERYONE,
+                also_in=gap.behind,
+                labels=language_label(gap.language),
             )
             figure.rows.append(Row([*values, _(FINDINGS[gap.finding])], behind, gap.people.n))
             heading = ngettext(
                 "{first} minus {second}, {count:,} book", "{first} minus {second}, {count:,} books", gap.people.n
             ).format(first=gap.ahead, second=gap.behind, count=gap.people.n)
+            heading = in_language(heading, gap.language)
             chart.dots += [Dot(heading, label_of(PEOPLE), gap.people, by_people=True), Dot(heading, name, gap.judge)]
     chart.dots = sorted(dict.fromkeys(chart.dots), key=lambda dot: (dot.group, not dot.by_people))
     return figure

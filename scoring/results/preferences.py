@@ -12,9 +12,9 @@ from scoring.analysis.differences import preference_differences
 from scoring.analysis.preferences import Choice, against_scores, share_won
 from scoring.analysis.readings import PEOPLE, group, group_by, scores_by_book
 from scoring.results.charts import Dot, DotChart
+from scoring.results.differences import difference_columns, difference_values
 from scoring.results.figure import Column, Figure, Row, Value, label_of, link
 from scoring.results.scope import shown_choices, shown_readings
-from scoring.results.systems import difference_columns, difference_values
 
 TIE = "(tie)"
 _EMPTY = gettext_noop("No comparison has been submitted. An admin plans them under Assign.")

@@ -1,49 +1,108 @@
-"""The answer first: the systems in order, and which of them cannot be told apart."""
+"""The answer first: the systems in order, the findings, and what weakens them."""
 
 from django.utils.translation import gettext as _
 
 from annotation.models import Study
 from annotation.protocols import in_readers_language
-from scoring.analysis.ranking import rank_systems
-from scoring.analysis.readings import Groups, RaterKey
-from scoring.results.figure import Column, Figure, Row, Value, label_of, link
+from scoring.analysis.evaluation import Evaluation
+from scoring.analysis.ranking import Ranking, Standing, rank_systems
+from scoring.results.cautions import NAMES, cautions_of
+from scoring.results.charts import Dot, DotChart
+from scoring.results.figure import Column, Figure, Findings, Row, Value, link
+from scoring.results.findings import Wording, findings_of
+from scoring.results.languages import language_name
+from scoring.stats.cautions import Caution
 from scoring.stats.estimate import CONFIDENCE
 
 
-def ranking(study: Study, groups: Groups) -> Figure:
-    systems, leader, scores, tiers = rank_systems(groups)
-    columns: list[Column | str] = [_("System")]
-    for rater in scores:
-        columns.append(label_of(rater))
-        if rater in tiers:
-            columns.append(_("Tier, {rater}").format(rater=label_of(rater)))
-    on_tiers = _(
-        "Within a rater’s column, systems that share a letter cannot be told apart (paired tests over books, "
-        "corrected for their number). Scores of different raters do not compare."
-    )
+def rankings(study: Study, evaluations: list[Evaluation]) -> list[Figure]:
+    """One for each language. There is always a first."""
+    if not evaluations:
+        empty = _(
+            "No work has been submitted. Scores appear when an annotator submits a summary or a judge has read one."
+        )
+        return [Figure(_("Ranking"), "", [], empty, slug="ranking")]
+    figures = [_figure(study, rank_systems(evaluation)) for evaluation in evaluations]
+    if len(figures) > 1:
+        for figure, evaluation in zip(figures, evaluations, strict=True):
+            figure.title = _("Ranking: {language}").format(language=language_name(evaluation.language))
+            figure.slug = f"ranking-{evaluation.language}"
+        figures[0].slug = "ranking"
+    return figures
+
+
+def _figure(study: Study, ranking: Ranking) -> Figure:
+    is_weighted = ranking.evaluation.is_weighted
+    digits = 2 if is_weighted else 1
+    chart = DotChart(_axis(study), digits=digits, is_one_series=True)
     figure = Figure(
         _("Ranking"),
-        f"{_what_is_ranked(study, leader)} {on_tiers}",
-        columns,
-        _("No work has been submitted. Scores appear when an annotator submits a summary or a judge has read one."),
+        " ".join(_method(study, ranking)),
+        [
+            _("System"),
+            _("Rank"),
+            Column(_("Score"), digits),
+            _("Books"),
+            _("Readings"),
+            Column(_("Words"), 0),
+            _("Tier"),
+            _("Cautions"),
+        ],
+        "",
+        chart=chart,
         slug="ranking",
+        basis=Wording(study, ranking).basis(),
+        findings=[Findings("", findings_of(study, ranking), cautions_of(ranking))],
     )
-    for system in systems:
-        values: list[Value] = [system]
-        for rater, own in scores.items():
-            values.append(own.get(system, ""))
-            if rater in tiers:
-                values.append(tiers[rater].get(system, ""))
+    if people := ranking.by_people:
+        figure.findings.append(Findings(_("What people found"), findings_of(study, people), cautions_of(people)))
+    for standing in ranking.standings:
+        system, rank, score, readings, words, tier, cautions = standing
+        named = ", ".join(_(NAMES[caution]) for caution in cautions if caution != Caution.JUDGE_ONLY)
+        values: list[Value] = [system, rank or "", score, score.n, readings, words, tier, named]
         figure.rows.append(Row(values, link(study, "results-summaries", system=system)))
+        chart.dots.append(Dot(_heading(ranking, standing), system, score))
     return figure
 
 
-def _what_is_ranked(study: Study, leader: RaterKey) -> str:
+def _heading(ranking: Ranking, standing: Standing) -> str:
+    """In the chart. The usual single group has none."""
+    for number, systems in enumerate(ranking.groups, start=1):
+        if standing.system in systems:
+            return _("Group {number}").format(number=number) if len(ranking.groups) > 1 else ""
+    return _("Not ranked")
+
+
+def _axis(study: Study) -> str:
+    if study.protocol.weights:
+        return _("Minus the weighted errors per text (0 is best)")
     if study.protocol.is_coherence:
-        text = _("Scores with {level:.0%} intervals, in the order that {rater} gave.")
+        return _("Score (higher is more coherent)")
+    return _("Score (higher is better)")
+
+
+def _method(study: Study, ranking: Ranking) -> list[str]:
+    protocol = study.protocol
+    if protocol.weights:
+        weights = ", ".join(f"{in_readers_language(name)} {protocol.weights[name]:g}" for name in protocol.severities)
+        sentences = [_("Systems are ranked by their errors, weighted by severity: {weights}.").format(weights=weights)]
+        marks = [mark for reading in ranking.evaluation.readings_by(ranking.basis) for mark in reading.marks]
+        if count := sum(not mark.severity for mark in marks):
+            sentences.append(_("Marks with no severity, which count as the lightest: {count:,}.").format(count=count))
     else:
-        text = _(
-            "{score}, as the percent of sentences with no mark, with {level:.0%} intervals, in the order that {rater} "
-            "gave."
+        sentences = [_("A score is the percentage of sentences with no mark.")]
+        if protocol.severities:
+            sentences.append(_("Severity does not count, as the protocol has no weights. Give it some under Settings."))
+    scores = ranking.evaluation.scores[ranking.basis]
+    if len(scores.readers) > 1 and not scores.has_no_fit:
+        sentences.append(
+            _(
+                "Scores are adjusted for how strict each annotator is. That uncertainty widens all intervals alike, "
+                "so two can overlap though the systems clearly differ."
+            )
         )
-    return text.format(score=in_readers_language(study.protocol.words.score), level=CONFIDENCE, rater=label_of(leader))
+    if any(standing.score.low is not None for standing in ranking.standings):
+        sentences.append(_("Intervals are {level:.0%}.").format(level=CONFIDENCE))
+    if len(ranking.cautions) > 1:
+        sentences.append(_("A difference is called clear only after correcting for the number of comparisons."))
+    return sentences

@@ -1,4 +1,4 @@
-"""What the results pages show: the chosen books, systems and raters, and no hidden judge."""
+"""What the results pages show: the chosen books, systems, labels and raters, and no hidden judge."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -7,18 +7,20 @@ from django.db.models import Q
 from django.utils.translation import gettext as _
 
 from annotation.models import EVERYONE, Rater, Study
+from annotation.studies.labels import with_labels
 from annotation.studies.parts import BookChoice
 from scoring.analysis.precision import CountedValidation, load_validations
 from scoring.analysis.preferences import Choice, load_choices
-from scoring.analysis.readings import Reading, in_books, load_readings
+from scoring.analysis.readings import Reading, among, in_books, load_readings
 from summarization.errors import Refused
 
-LIST_FIELDS = ("systems", "raters")  # in `choices`, a name to a line
+LIST_FIELDS = ("systems", "raters", "labels")  # in `choices`, a name to a line
 
 
 def chosen_books(study: Study, choices: Mapping[str, str], path: str = "summary__") -> dict[str, Any]:
-    """As a filter on the summaries, of the chosen systems too. `path` leads to the summary."""
-    return in_books(BookChoice.parse(choices).of(study), path) | chosen_systems(study, choices, path)
+    """As a filter on the summaries, of the chosen systems and labels too. `path` leads to the summary."""
+    books = in_books(BookChoice.parse(choices).of(study), path)
+    return books | chosen_systems(study, choices, path) | _chosen_labels(study, choices, path)
 
 
 def chosen_systems(study: Study, choices: Mapping[str, str], path: str) -> dict[str, Any]:
@@ -54,7 +56,13 @@ def shown_choices(study: Study, choices: Mapping[str, str]) -> list[Choice]:
 
 def preference_scope(study: Study, choices: Mapping[str, str]) -> dict[str, Any]:
     sides = chosen_books(study, choices, "task__summary__") | chosen_systems(study, choices, "task__other_summary__")
+    sides |= _chosen_labels(study, choices, "task__other_summary__")
     return sides | chosen_raters(study, choices, "task__")
+
+
+def _chosen_labels(study: Study, choices: Mapping[str, str], path: str) -> dict[str, Any]:
+    labels = choices.get("labels", "").splitlines()
+    return among(with_labels(study, labels) if labels else None, path)
 
 
 def _known(choices: Mapping[str, str], field: str, known: Any) -> list[str]:

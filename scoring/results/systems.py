@@ -3,48 +3,59 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
-from itertools import combinations
 
 from django.utils.translation import gettext as _
-from django.utils.translation import ngettext, pgettext
+from django.utils.translation import ngettext
 
 from annotation.models import EVERYONE, Study, Task
 from annotation.protocols import in_readers_language
 from scoring.analysis.agreement import judges_against_people
-from scoring.analysis.differences import Difference, judge_less_people, score_differences
+from scoring.analysis.differences import judge_less_people
+from scoring.analysis.evaluation import evaluate
 from scoring.analysis.precision import precision
 from scoring.analysis.ranking import extrapolate
 from scoring.analysis.readings import PEOPLE, Groups, Reading, group, group_by, system_score
 from scoring.results.charts import Dot, DotChart
-from scoring.results.figure import Column, Figure, PValue, Row, Value, label_of, link
-from scoring.results.ranking import ranking
-from scoring.results.scope import shown_readings, shown_validations
+from scoring.results.differences import differences, strictness
+from scoring.results.figure import Column, Figure, Row, Value, label_of, link
+from scoring.results.ranking import rankings
+from scoring.results.scope import chosen_books, shown_readings, shown_validations
 from scoring.stats.estimate import CONFIDENCE, FEWEST_BOOKS
 from summarization.text.sentences import has_scored_headings
 
 WEAK_KAPPA = 0.4
-ALL_PAIRS_UP_TO = 3
 
 
 def figures(study: Study, choices: Mapping[str, str]) -> list[Figure]:
     readings = shown_readings(study, choices, with_types=False)
     groups = group(readings)
-    first = ranking(study, groups)
-    first.warning = " ".join(_warnings(study, groups, readings))
+    evaluations = evaluate(study, readings, **chosen_books(study, choices))
+    first = rankings(study, evaluations)
+    first[-1].warning = " ".join([*_on_unread(study, groups, choices), *_warnings(study, groups, readings)])
+    of_readers = strictness(study, evaluations)
     details = [
+        differences(study, evaluations, choices),
+        *([of_readers] if of_readers.rows else []),
         _scores(study, groups, choices),
         _judge_against_people(study, groups),
-        _differences(study, groups, choices),
         _estimated(study, groups),
     ]
-    return [first, *(replace(figure, is_folded=True) for figure in details)]
+    return [*first, *(replace(figure, is_folded=True) for figure in details)]
+
+
+def _on_unread(study: Study, groups: Groups, choices: Mapping[str, str]) -> list[str]:
+    summaries = study.summaries.filter(**chosen_books(study, choices, ""))
+    unread = set(summaries.values_list("system__name", flat=True)) - {system for system, _rater in groups}
+    if not (unread and groups):
+        return []
+    return [_("Not shown, for lack of any reading: {systems}.").format(systems=", ".join(sorted(unread)))]
 
 
 def _scores(study: Study, groups: Groups, choices: Mapping[str, str]) -> Figure:
     protocol = study.protocol
     score_name = in_readers_language(protocol.words.score)
     figure = Figure(
-        _("Scores by system"),
+        _("Plain means, by system and rater"),
         _what_scores_mean(study),
         [_("System"), _("Rater"), _("Summaries"), _("Score"), _("Paper’s rule"), _("Precision"), _("Verdicts")],
         _("No work has been submitted. Scores appear when an annotator submits a summary or a judge has read one."),
@@ -181,40 +192,6 @@ def _judge_against_people(study: Study, groups: Groups) -> Figure:
     return figure
 
 
-def _differences(study: Study, groups: Groups, choices: Mapping[str, str]) -> Figure:
-    figure = Figure(
-        _("Differences between systems"),
-        _(
-            "One system’s score minus another’s, book by book, on the books that the rater read in both. The "
-            "intervals are not corrected for their number. The adjusted p is, over all of the rater’s pairs of "
-            "systems (Holm)."
-        ),
-        [_("System"), pgettext("the other system", "Minus"), _("Rater"), *difference_columns()],
-        _("This needs two systems that the same rater has read."),
-        chart=DotChart(_("Difference in points"), shows=(0,)),
-        slug="differences",
-    )
-    systems = list(dict.fromkeys(system for system, _rater in groups))
-    baseline = choices.get("baseline")
-    if baseline not in systems and len(systems) <= ALL_PAIRS_UP_TO:
-        pairs = list(combinations(systems, 2))
-    else:
-        baseline = baseline if baseline in systems else next((s for s, rater in groups if rater == PEOPLE), systems[0])
-        pairs = [(system, baseline) for system in systems if system != baseline]
-    differences = score_differences(groups)
-    tests = {(rater, frozenset(pair.systems)): pair for rater, own in differences.items() for pair in own}
-    for first, second in pairs:
-        for rater in differences:
-            if test := tests.get((rater, frozenset((first, second)))):
-                test = test.starting_with(first)
-                behind = link(study, "results-summaries", system=first, rater=rater.name, also_in=second)
-                row = Row([first, second, label_of(rater), *difference_values(test)], behind, len(test.by_book))
-                figure.rows.append(row)
-                heading = _("{first} minus {second}").format(first=first, second=second)
-                figure.plot(Dot(heading, label_of(rater), test.estimate, rater == PEOPLE))
-    return figure
-
-
 def _estimated(study: Study, groups: Groups) -> Figure:
     figure = Figure(
         _("Human score estimated for all summaries"),
@@ -235,12 +212,3 @@ def _estimated(study: Study, groups: Groups) -> Figure:
             figure.plot(Dot(system, _("People’s part"), found.peoples_part, by_people=True))
             figure.plot(Dot(system, _("With {judge}").format(judge=rater.name), found.whole))
     return figure
-
-
-def difference_columns() -> list[Column | str]:
-    return [_("Books"), _("Difference"), Column("p", 3), Column(_("Adjusted p"), 3)]
-
-
-def difference_values(test: Difference) -> list[Value]:
-    p_values = [None if p is None else PValue(p) for p in (test.p, test.p_adjusted)]
-    return [len(test.by_book), test.estimate, *p_values]

@@ -5,7 +5,7 @@ from django.utils.http import content_disposition_header
 
 from annotation.models import Annotation, Study
 from scoring.analysis.measures import measure
-from scoring.results import across, agreement, error_types, planning, precision, preferences, systems, texts
+from scoring.results import across, agreement, error_types, precision, preferences, systems, texts
 from scoring.results.caching import remembered
 from scoring.results.figure import Figure
 from scoring.results.scope import chosen_books
@@ -19,7 +19,6 @@ PAGES = {
     "precision": precision.figures,
     "agreement": agreement.figures,
     "preferences": preferences.figures,
-    "planning": planning.figures,
 }
 DOWNLOADS = {
     "csv": (Figure.as_csv, "text/csv"),
@@ -43,7 +42,7 @@ def headline(request: HttpRequest, study: Study) -> HttpResponse:
     )
     context = {
         "study": study,
-        "figure": _figures(request, study, "systems")[0],
+        "rankings": [figure for figure in _figures(request, study, "systems") if figure.basis],
         "poor_judges": [card for card in cards if card.tone == "bad"],
         "ambiguous": unplaced.count(),
     }
@@ -66,7 +65,7 @@ def download(request: HttpRequest, study: Study, page: str, name: str, kind: str
 def _figures(request: HttpRequest, study: Study, page: str) -> list[Figure]:
     if page not in PAGES:
         raise Http404
-    choices = {name: query(request, name) for name in ("baseline", "points")} | book_filters(request)
+    choices = {"baseline": query(request, "baseline")} | book_filters(request)
     if page == "texts":
         measure(study.summaries.filter(**chosen_books(study, choices, "")))  # which writes, so it goes first
     figures = remembered(study, (page, choices), lambda: PAGES[page](study, choices))

@@ -4,7 +4,6 @@ import subprocess
 import zipfile
 
 import pytest
-from scipy import stats
 
 from annotation.models import Annotation, Label, Rater
 from tests.builders import exported, import_files, make_study, rows_of, signed_in
@@ -34,19 +33,9 @@ def ranked(db):
 
 def test_the_ranking_comes_first_and_shows_who_cannot_be_told_apart(ranked, researcher):
     first = next(iter(figures(signed_in(researcher), "systems").values()))
-    assert [row.values[2] for row in first.rows] == ["a", "a", "b"]
+    assert [row.values[6] for row in first.rows] == ["a", "a", "b"]
     assert first.rows[-1].values[0] == "bad"
     assert "Results so far" in signed_in(researcher).get("/studies/study/headline/").text
-
-
-def test_differences_match_scipy(ranked):
-    def scores(system):
-        rows = rows_of(ranked, "sentences", system=system)
-        return [100 * sum(r["verdict"] == "clean" for r in rows if r["book"] == book) / 8 for book in BOOKS]
-
-    row = rows_of(ranked, "differences")[0]
-    assert row["p"] == pytest.approx(stats.ttest_rel(scores(row["system_a"]), scores(row["system_b"])).pvalue)
-    assert row["p"] < row["p_adjusted"] < 0.05
 
 
 def test_the_resampled_alpha_is_the_librarys(ranked, researcher):
@@ -81,11 +70,6 @@ def test_filters_hold_and_a_wrong_one_is_refused(ranked, researcher):
 def test_two_people_disagree_once_on_each_sentence(ranked, researcher):
     page = signed_in(researcher).get("/studies/study/disagreements/?system=good")
     assert (page.context["page"].paginator.count, page.text.count("Ana keeps the lamp.")) == (5, 5)
-
-
-def test_planning_uses_the_studys_own_spread_where_it_has_one(ranked, researcher):
-    reading = figures(signed_in(researcher), "planning")["books-needed"].reading
-    assert ("scores, from this study" in reading, "from the BooookScore paper" in reading) == (True, True)
 
 
 def test_the_report_leaves_blanks_and_is_in_the_zip(ranked):

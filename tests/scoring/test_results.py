@@ -16,7 +16,7 @@ def figures(client, page):
     return {figure.slug: figure for figure in client.get(f"/studies/study/results/{page}/").context["figures"]}
 
 
-@pytest.mark.parametrize("page", sorted(PAGES.keys() - {"planning"}))
+@pytest.mark.parametrize("page", sorted(PAGES))
 def test_an_empty_study_says_what_to_do_and_shows_no_number(researcher, page):
     make_study(books=())
     assert all(figure.empty and not figure.rows for figure in figures(signed_in(researcher), page).values())

@@ -88,7 +88,7 @@ def test_results_keep_to_the_chosen_books_on_every_page(researcher):
     split_books(study, 1, 0.25, None)
     for query, books in (("part=dev", 3), ("books=book1, book2", 2), ("limit=5", 5), ("part=dev&limit=5", 3)):
         page = client.get(f"/studies/study/results/?{query}")
-        assert {row.values[2] for row in page.context["figures"][1].rows} == {books}
+        assert {row.values[3] for row in page.context["figures"][0].rows} == {books}
         assert client.get(f"/studies/study/summaries/?{query}").context["page"].paginator.count == 2 * books
         table = read_csv(client.get(f"/studies/study/results/agreement/report-cards.csv?{query}").content)
         assert table[0]["Books"] == str(books)

@@ -68,4 +68,4 @@ def test_reading_time_goes_by_the_script(first):
     annotate(task)
     thai.tasks.update(active_seconds=20)
     assert task.summary.words == 1 and thai.tasks.filter(TOO_FAST).count() == 1
-    assert 20 < usual_minutes(thai) < 30
+    assert 20 < usual_minutes(thai.summaries) < 30

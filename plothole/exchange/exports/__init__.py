@@ -55,7 +55,7 @@ def export(out: IO[bytes], name: str, kind: str, selection: Selection, actor: Pe
 
 def log_export(name: str, kind: str, selection: Selection, actor: Person | None) -> None:
     details = [f"{name}.{extension_of(name, kind)}", *(f"{key} {value}" for key, value in selection.filters.items())]
-    if selection.books:
+    if selection.is_narrowed:
         details.append(_("some of the books"))
     if selection.names:
         details.append(_("with names"))
@@ -80,4 +80,4 @@ def _report(kind: str, selection: Selection) -> str:
     if selection.filters:
         raise Refused(_("The report covers all systems and raters. It can be kept to some books."))
     with translation.override("en"), snapshot():
-        return REPORT_WRITERS[kind](report_of(selection.study, selection.books))
+        return REPORT_WRITERS[kind](report_of(selection.study, selection.books, selection.labels))

@@ -27,7 +27,7 @@ def write_authors_format(out: IO[bytes], name: str, selection: Selection) -> Non
     check_filters(selection)
     if extra := selection.filters.keys() - {"system", "rater"}:
         raise Refused(_(_NO_FILTER[min(extra)]))
-    if selection.books:
+    if selection.is_narrowed:
         raise Refused(_("The authors' formats cannot be kept to some books."))
     systems = [selection.filters["system"]] if "system" in selection.filters else [s.name for s in study.systems.all()]
     if len(systems) != 1:

@@ -15,7 +15,7 @@ from annotation.protocols.files import write_protocol
 from annotation.studies.parts import BookChoice
 from annotation.studies.setup import protocol_today
 from plothole.exchange.exports.selection import Selection, columns_of, write_table
-from plothole.exchange.exports.table import TABLES
+from plothole.exchange.exports.table import TABLES, iso
 from scoring.analysis.measures import measure
 from scoring.models import Judge
 from scoring.report.content import report_of
@@ -46,7 +46,7 @@ class _Spout(io.RawIOBase):
 def stream_bundle(selection: Selection) -> Iterator[bytes]:
     """A file at a time, so that a download starts at once. One that breaks off does not open as a zip."""
     assert selection.study is not None
-    if selection.filters or selection.books:
+    if selection.filters or selection.is_narrowed:
         raise Refused(_("The zip holds the whole study, so it takes no filter."))
     return _in_english(_pieces(selection.study, selection.names))
 
@@ -103,6 +103,12 @@ def _settings(study: Study) -> dict[str, Any]:
         "format": FORMAT,
         **{name: getattr(study, name) for name in (*STUDY_SETTINGS, *LATER_SETTINGS)},
         "split": study.split,
+        "sample": [
+            {"seed": draw.seed, "population": draw.population, "drawn_at": iso(draw.drawn_at)}
+            | {"systems": [system.name for system in draw.systems.all()]}
+            | {"books": sorted(draw.books.values_list("key", flat=True))}
+            for draw in study.sample_draws.all()
+        ],
         "error_types": list(study.error_types.values("name", "definition", "example")),
         "systems": list(study.systems.values("name", "method", "model", "settings")),
         "judges": [

@@ -3,15 +3,17 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from django.db.models import Q
 from django.utils.translation import gettext_noop
 
 from annotation.assignment.annotators import progress_of
 from annotation.models import Label, Preference, Rater, Study, Task, Validation
 from annotation.protocols.base import REMARKS
 from plothole.exchange.exports.table import BOOK, CREDIT, RATER, SYSTEM, Row, iso, table
-from scoring.analysis.readings import load_readings
+from scoring.analysis.evaluation import strictness
+from scoring.analysis.readings import RaterKey, load_readings
 from scoring.judge.verdicts import load_judgements
-from scoring.models import FailedSentence, Grader
+from scoring.models import Grader
 from summarization.common.database import in_batches
 
 _ABOUT_TASK = ("summary__book__key", "summary__system__name", "rater__source", "rater__name")
@@ -98,15 +100,20 @@ def evidence(study: Study) -> Iterator[Row]:
     | {"failed_sentences": "A list of the sentences, from 1, with no verdict.", "active_seconds": "Time worked on it."}
     | _SUBMITTED
     | CREDIT
-    | {"source_shown": "To a judge that saw the source: `whole`, or retrieved `passages`."},
+    | {
+        "source_shown": "To a judge that saw the source: `whole`, or retrieved `passages`.",
+        "score": "The percentage of its sentences that no span touches; empty if all failed.",
+        "weighted_errors": "The sum of its marks' weights; empty if the protocol has none.",
+    },
 )
 def readings(study: Study) -> Iterator[Row]:
-    failed = defaultdict(list)
-    for task, sentence in sorted(FailedSentence.objects.filter(task__study=study).values_list("task", "sentence")):
-        failed[task].append(sentence + 1)
-    rows = study.tasks.readings().values_list(*_ABOUT_TASK, "pk", "active_seconds", "submitted_at", "source_shown")
-    for *rater, pk, seconds, submitted_at, source_shown in sorted(rows):
-        yield *rater, failed[pk], seconds, iso(submitted_at), source_shown
+    found = {(reading.summary, reading.rater): reading for reading in load_readings(study, with_types=False)}
+    rows = study.tasks.readings().values_list(*_ABOUT_TASK, "summary", "active_seconds", "submitted_at")
+    for book, system, source, name, summary, seconds, submitted_at in sorted(rows):
+        reading = found[summary, RaterKey(source, name)]
+        failed = [index + 1 for index in sorted(reading.failed)]
+        scores = (reading.score(), reading.weighted_errors) if reading.judged else (None, None)
+        yield book, system, source, name, failed, seconds, iso(submitted_at), reading.source_shown, *scores
 
 
 @table(
@@ -217,7 +224,10 @@ def comparisons(study: Study) -> Iterator[Row]:
 
 @table(
     "people",
-    gettext_noop("One row per person, for pay and quality. In the browser, for admins only."),
+    gettext_noop(
+        "One row per person, for pay and quality; an imported reader has one if their strictness is known. "
+        "In the browser, for admins only."
+    ),
     {
         "rater": "Their pseudonym.",
         "done": "Tasks submitted, practice aside.",
@@ -228,12 +238,15 @@ def comparisons(study: Study) -> Iterator[Row]:
         "decoys": "How many they gave a verdict on.",
         "decoys_passed": "How many of those they disagreed with.",
         "too_fast": "Tasks submitted faster than 600 words a minute.",
+        "strictness": "How many points below the average reader they score the same summaries; empty if unknown.",
     },
     holds_labels=False,
     admins_only=True,
 )
 def people(study: Study) -> Iterator[Row]:
-    raters = study.raters.filter(source=Rater.Source.HUMAN, user__isnull=False)
+    known = strictness(load_readings(study, with_types=False, rater__source=Rater.Source.HUMAN))
+    raters = study.raters.filter(Q(user__isnull=False) | Q(name__in=known), source=Rater.Source.HUMAN)
     for s in progress_of(study, raters):
-        hours = round(s.hours, 3)
-        yield s.rater.name, s.done, s.left, hours, s.per_summary, s.precision, s.decoys, s.decoys_passed, s.too_fast
+        name, hours = s.rater.name, round(s.hours, 3)
+        quality = s.per_summary, s.precision, s.decoys, s.decoys_passed, s.too_fast
+        yield name, s.done, s.left, hours, *quality, known.get(name)

@@ -1,11 +1,12 @@
 """Tables of books, summaries and model calls. Without a study, they cover the whole installation."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from django.db.models import Q, QuerySet
 from django.utils.translation import gettext_noop
 
 from annotation.models import Study
+from annotation.studies.labels import labels_in
 from plothole.exchange.exports.table import BOOK, SYSTEM, Row, iso, table
 from summarization.models import Book, Call, Summary
 
@@ -35,7 +36,7 @@ def books(study: Study | None) -> Iterator[Row]:
 
 @table(
     "summaries",
-    gettext_noop("One row per summary."),
+    gettext_noop("One row per summary. Each label follows as a further column."),
     BOOK
     | SYSTEM
     | {
@@ -59,6 +60,14 @@ def summaries(study: Study | None) -> Iterator[Row]:
     )
     for book, system, text, sentences, *rest in rows.order_by("pk").iterator(200):
         yield book, system, text, len(sentences), *rest
+
+
+def with_label_columns(study: Study | None, columns: list[str], rows: Iterable[Row]) -> tuple[list[str], Iterable[Row]]:
+    """For rows of `summaries`."""
+    labels = labels_in(summaries_in(study)).values_list("summary__book__key", "summary__system__name", "name", "value")
+    values = {(book, system, name): value for book, system, name, value in labels}
+    names = sorted({name for _book, _system, name in values})
+    return [*columns, *names], ((*row, *(values.get((row[0], row[1], name)) for name in names)) for row in rows)
 
 
 @table(

@@ -1,6 +1,6 @@
 """Which rows of a table go out, and under which names."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import IO
 
@@ -9,11 +9,13 @@ from django.utils.translation import gettext_noop
 
 from annotation.models import EVERYONE, Rater, Study
 from annotation.models.labels import STATUS_LABELS
+from annotation.studies.labels import with_labels
 from annotation.studies.parts import BookChoice
-from plothole.exchange.exports import labels, library, statistics, studies  # noqa: F401 (they register their tables)
+from plothole.exchange.exports import labels, library, ranking, statistics, studies  # noqa: F401 (they register their tables)
 from plothole.exchange.exports.formats import WRITERS
-from plothole.exchange.exports.table import CREDIT, TABLES, Row, Table
+from plothole.exchange.exports.table import CREDIT, TABLES, Chosen, Row, Table
 from scoring.analysis.measures import measure
+from scoring.analysis.readings import in_books
 from summarization.common.database import snapshot
 from summarization.errors import Refused
 from summarization.models import BookText, System
@@ -42,6 +44,16 @@ class Selection:
     names: bool = False
     book_text: bool = False
     books: BookChoice = field(default_factory=BookChoice)
+    labels: Sequence[str] = ()  # each as name=value
+
+    @property
+    def is_narrowed(self) -> bool:
+        return bool(self.books or self.labels)
+
+    def summaries(self) -> Chosen:
+        if self.study is None or not self.is_narrowed:
+            return None
+        return with_labels(self.study, self.labels).filter(**in_books(self.books.of(self.study), ""))
 
 
 def columns_of(table: Table) -> dict[str, str]:
@@ -74,13 +86,15 @@ def write_table(out: IO[bytes], name: str, kind: str, selection: Selection) -> N
     for wanted in selection.filters:
         if not _places(columns, wanted):
             raise Refused(_(_NO_FILTER[wanted]).format(table=name))
-    if selection.books and not (table.sums_books or "book" in columns):
+    if selection.is_narrowed and not (table.sums_books or "book" in columns):
         raise Refused(_("The {table} table cannot be kept to some books.").format(table=name))
     check_filters(selection)
     if name == "summaries":
         measure(library.summaries_in(selection.study))
     with snapshot():
         rows = _selected(table, columns, selection)
+        if name == "summaries":
+            columns, rows = library.with_label_columns(selection.study, columns, rows)
         if name == "books" and kind == "jsonl" and selection.book_text:
             texts = BookText.objects.values_list("text", flat=True)
             columns, rows = [*columns, "text"], ((*row, texts.filter(book__key=row[0]).first()) for row in rows)
@@ -89,13 +103,13 @@ def write_table(out: IO[bytes], name: str, kind: str, selection: Selection) -> N
 
 def _selected(table: Table, columns: list[str], selection: Selection) -> Iterable[Row]:
     study = selection.study
-    books = selection.books.of(study) if study else None
-    rows = table.rows(study, books) if table.sums_books else table.rows(study)
+    chosen = selection.summaries()
+    rows = table.rows(study, chosen) if table.sums_books else table.rows(study)
     if table.holds_labels and study:
         at = columns.index("credit")
         rows = ((*row[:at], study.credit, *row[at:]) for row in rows)
-    if books is not None and not table.sums_books:
-        rows = _matching(rows, [columns.index("book")], set(books))
+    if chosen is not None and not table.sums_books:
+        rows = _about(rows, columns, set(chosen.values_list("book__key", "system__name")))
     for name, value in selection.filters.items():
         wanted = {value}
         if (name, value) == ("rater", EVERYONE) and study and not table.pools_people:
@@ -106,6 +120,16 @@ def _selected(table: Table, columns: list[str], selection: Selection) -> Iterabl
         places = _places(columns, "rater")
         rows = (tuple(names.get(v, v) if i in places else v for i, v in enumerate(row)) for row in rows)
     return rows
+
+
+def _about(rows: Iterable[Row], columns: list[str], summaries: set[tuple[str, str]]) -> Iterator[Row]:
+    """The rows whose summaries are all among these books and systems."""
+    books = {book for book, _system in summaries}
+    book_at, system_places = columns.index("book"), _places(columns, "system")
+    for row in rows:
+        book = row[book_at]
+        if book in books and all((book, row[place]) in summaries for place in system_places if row[place]):
+            yield row
 
 
 def _places(columns: list[str], name: str) -> list[int]:

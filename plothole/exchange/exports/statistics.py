@@ -6,13 +6,11 @@ from django.utils.translation import gettext_noop
 
 from annotation.models import Rater, Study
 from annotation.studies.parts import books_by_part
-from plothole.exchange.exports.table import CREDIT, GROUP, INTERVAL, SYSTEM, Row, table
+from plothole.exchange.exports.table import CREDIT, GROUP, INTERVAL, SYSTEM, Chosen, Row, table
 from scoring.analysis.agreement import between_people_by_system, judges_against_people, rater_pairs
-from scoring.analysis.differences import preference_differences, score_differences
 from scoring.analysis.error_types import ErrorCounts
 from scoring.analysis.precision import load_validations, precision
-from scoring.analysis.preferences import load_choices
-from scoring.analysis.readings import PEOPLE, group, group_by, in_books, load_readings, system_score
+from scoring.analysis.readings import PEOPLE, among, group, group_by, load_readings, system_score
 from scoring.analysis.report_cards import ReportCard, report_cards
 from scoring.stats.estimate import Estimate
 from scoring.stats.score import RULES
@@ -20,7 +18,10 @@ from scoring.stats.score import RULES
 
 @table(
     "scores",
-    gettext_noop("One row per system, rater and rule. For coherence, a judge's score by `sentences` is BooookScore."),
+    gettext_noop(
+        "One row per system, rater and rule: plain means, whoever read what. "
+        "For coherence, a judge's score by `sentences` is BooookScore."
+    ),
     SYSTEM
     | GROUP
     | {
@@ -33,8 +34,8 @@ from scoring.stats.score import RULES
     pools_people=True,
     sums_books=True,
 )
-def scores(study: Study, books: list[str] | None) -> Iterator[Row]:
-    readings = load_readings(study, **in_books(books))
+def scores(study: Study, chosen: Chosen) -> Iterator[Row]:
+    readings = load_readings(study, **among(chosen))
     everything = group_by(readings, lambda reading: (reading.system, reading.rater))
     groups = group(readings, each_person=True)
     # A judge that failed on every sentence has a row too, with no score.
@@ -59,9 +60,9 @@ def scores(study: Study, books: list[str] | None) -> Iterator[Row]:
     pools_people=True,
     sums_books=True,
 )
-def error_types(study: Study, books: list[str] | None) -> Iterator[Row]:
+def error_types(study: Study, chosen: Chosen) -> Iterator[Row]:
     names = list(study.error_types.values_list("name", flat=True))
-    for (system, rater), readings in group(load_readings(study, **in_books(books)), each_person=True).items():
+    for (system, rater), readings in group(load_readings(study, **among(chosen)), each_person=True).items():
         counts = ErrorCounts(readings)
         for name in names:
             count = counts.by_type[name]
@@ -81,8 +82,8 @@ def error_types(study: Study, books: list[str] | None) -> Iterator[Row]:
     pools_people=True,
     sums_books=True,
 )
-def precision_table(study: Study, books: list[str] | None) -> Iterator[Row]:
-    validations = load_validations(study, **in_books(books, "task__summary__"))
+def precision_table(study: Study, chosen: Chosen) -> Iterator[Row]:
+    validations = load_validations(study, **among(chosen, "task__summary__"))
     groups = group_by(validations, lambda one: one.rater) | group_by(validations, lambda one: one.group)
     for rater in sorted(groups, key=lambda rater: (rater != PEOPLE, rater)):
         upheld, strict = precision(groups[rater]), precision(groups[rater], strict=True)
@@ -113,8 +114,8 @@ def precision_table(study: Study, books: list[str] | None) -> Iterator[Row]:
     pools_people=True,
     sums_books=True,
 )
-def agreement(study: Study, books: list[str] | None) -> Iterator[Row]:
-    readings = load_readings(study, **in_books(books))
+def agreement(study: Study, chosen: Chosen) -> Iterator[Row]:
+    readings = load_readings(study, **among(chosen))
     judges = judges_against_people(group(readings))
     pairs = {(system, (PEOPLE, rater)): found for (system, rater), found in judges.items()} | rater_pairs(readings)
     for (system, (first, second)), found in pairs.items():
@@ -138,38 +139,10 @@ def agreement(study: Study, books: list[str] | None) -> Iterator[Row]:
     | {"span_f1": "F1 on the characters that two people marked, in percent."},
     sums_books=True,
 )
-def between_people_table(study: Study, books: list[str] | None) -> Iterator[Row]:
-    readings = load_readings(study, with_types=False, **in_books(books))
+def between_people_table(study: Study, chosen: Chosen) -> Iterator[Row]:
+    readings = load_readings(study, with_types=False, **among(chosen))
     for system, (summaries, sentences, alpha, span_f1) in between_people_by_system(readings).items():
         yield system, summaries, sentences, alpha.value, alpha.low, alpha.high, span_f1
-
-
-@table(
-    "differences",
-    gettext_noop("One row per rater and pair of systems: a paired test over books."),
-    {
-        "rater": "`humans`, a judge's name, or `preference:` and a criterion.",
-        "system_a": "The first system, by name.",
-        "system_b": "The second.",
-        "books": "Books with both.",
-        "difference": "a less b: in points of score, or in percent of choices.",
-    }
-    | INTERVAL
-    | {
-        "p": "Of a paired t-test, two-sided; empty with fewer than five books.",
-        "p_adjusted": "By Holm's method, over all of this rater's rows.",
-    },
-    pools_people=True,
-    sums_books=True,
-)
-def differences(study: Study, books: list[str] | None) -> Iterator[Row]:
-    groups = group(load_readings(study, with_types=False, **in_books(books)))
-    preferences = preference_differences(load_choices(study, **in_books(books, "task__summary__")))
-    families = [(rater.name, tests) for rater, tests in score_differences(groups).items()]
-    families += [(f"preference:{criterion}", tests) for criterion, tests in preferences.items()]
-    for rater, tests in families:
-        for test in tests:
-            yield rater, *test.systems, len(test.by_book), *test.estimate[:3], test.p, test.p_adjusted
 
 
 @table(
@@ -206,8 +179,8 @@ def differences(study: Study, books: list[str] | None) -> Iterator[Row]:
     },
     sums_books=True,
 )
-def judges(study: Study, books: list[str] | None) -> Iterator[Row]:
-    readings = load_readings(study, with_types=False, **in_books(books))
+def judges(study: Study, chosen: Chosen) -> Iterator[Row]:
+    readings = load_readings(study, with_types=False, **among(chosen))
     cards = [("all", card) for card in report_cards(readings)]
     for part, keys in books_by_part(study).items():
         in_part = set(keys)

@@ -73,6 +73,30 @@ def excluded_preferences(study: Study) -> Iterator[Row]:
 
 
 @table(
+    "sample",
+    gettext_noop("One row per book of the random sample."),
+    BOOK
+    | {
+        "draw": "1 if it was in the first draw, 2 if the first enlargement added it, and so on.",
+        "drawn_at": "In UTC.",
+        "seed": "The sample's.",
+        "population": "How many books there were to draw from.",
+        "systems": "A list of the systems that the draw was for.",
+    },
+    holds_labels=False,
+    is_used=lambda study: study.sample_draws.exists(),
+)
+def sample(study: Study) -> Iterator[Row]:
+    earlier: set[str] = set()
+    for number, draw in enumerate(study.sample_draws.all(), start=1):
+        systems = [system.name for system in draw.systems.all()]
+        added = set(draw.books.values_list("key", flat=True)) - earlier
+        earlier |= added
+        for book in sorted(added):
+            yield book, number, iso(draw.drawn_at), draw.seed, draw.population, systems
+
+
+@table(
     "guidelines",
     gettext_noop("For each version, one row with its guidelines and one for each of its types."),
     {

@@ -3,9 +3,13 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
+from django.db.models import QuerySet
+
 from annotation.models import Study
+from summarization.models import Summary
 
 Row = tuple[Any, ...]
+Chosen = QuerySet[Summary] | None
 
 
 @dataclass(frozen=True)
@@ -18,7 +22,7 @@ class Table:
     holds_labels: bool = True  # if so, each row also gets the study's credit
     admins_only: bool = False
     pools_people: bool = False  # it has rows for all people together
-    sums_books: bool = False  # if so, `rows` also takes the keys of the books to keep to
+    sums_books: bool = False  # if so, `rows` also takes the summaries to keep to, or None for all
     is_used: Callable[[Study], bool] = lambda study: True  # if not, the study's Export page does not list it
 
 

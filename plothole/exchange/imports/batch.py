@@ -145,6 +145,14 @@ class TaskRecord(NamedTuple):
     submitted_at: datetime | None
 
 
+class DrawRecord(NamedTuple):
+    seed: int
+    population: int
+    drawn_at: datetime
+    systems: list[str]
+    books: list[str]
+
+
 class CleanRest(NamedTuple):
     """A judge's file lists flagged books only, and the system's others may have been read and found clean."""
 
@@ -184,6 +192,8 @@ class Batch:
     sources: dict[str, dict[str, str]] = field(default_factory=dict)  # by book and text: where that first stands
     evidence: list[EvidenceRecord] = field(default_factory=list)
     left_out: list[TaskRecord] = field(default_factory=list)
+    summary_labels: dict[tuple[SummaryKey, str], str] = field(default_factory=dict)  # by summary and name
+    sample_draws: list[DrawRecord] = field(default_factory=list)  # if the study is new
     additions: list[str] = field(default_factory=list)  # the first few
 
     @contextmanager

@@ -9,7 +9,7 @@ from typing import Any
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
-from annotation.models import ErrorType, Study
+from annotation.models import ErrorType, SampleDraw, Study
 from annotation.protocols.files import read_protocol
 from plothole.exchange.exports import bundle
 from plothole.exchange.imports import batch as b
@@ -184,6 +184,7 @@ def _read_bundle(batch: b.Batch, archive: Archive, folder: str) -> None:
         batch.protocol = read_protocol(archive.read(name))
     if split := settings.get("split"):
         batch.study["split"] = _split(split)
+    batch.sample_draws = [_draw(draw) for draw in b.need(settings.get("sample", []), list, "“sample”")]
     newer = [table for table in _BUNDLED_LATER if f"{folder}jsonl/{table}.jsonl" in archive.names]
     for table in [*_BUNDLED, *newer]:
         name = f"jsonl/{table}.jsonl"
@@ -198,6 +199,14 @@ def _split(given: Any) -> dict[str, Any]:
     if not all(isinstance(value, int | float) for value in split.values()):
         raise Refused(_("study.json is damaged: its split is not whole."))
     return split
+
+
+def _draw(given: Any) -> b.DrawRecord:
+    details = b.need(given, dict, "“sample”")
+    systems, books = (list(map(storable, b.texts(details.get(name), f"“{name}”"))) for name in ("systems", "books"))
+    return b.DrawRecord(
+        **_cleaned(SampleDraw, details, ["seed", "population", "drawn_at"]), systems=systems, books=books
+    )
 
 
 def _cleaned(model: Any, details: dict[str, Any], names: list[str]) -> dict[str, Any]:

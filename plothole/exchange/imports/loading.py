@@ -8,7 +8,8 @@ from django.db.models import Max
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop, ngettext_lazy
 
-from annotation.models import ErrorType, Study
+from annotation.assignment.sample import store_draw
+from annotation.models import ErrorType, SampleDraw, Study
 from annotation.models.events import log
 from annotation.protocols import in_readers_language
 from annotation.studies.setup import create_study, give_protocol
@@ -18,6 +19,7 @@ from plothole.exchange.imports.error_types import add_or_refuse_types, take_seve
 from plothole.exchange.imports.labels import store_labels
 from plothole.exchange.imports.sources import store_sources
 from plothole.exchange.imports.summaries import Built, build_summaries, store_summaries
+from plothole.exchange.imports.summary_labels import store_summary_labels
 from summarization.common.access import Person
 from summarization.common.database import exclusively, rehearsal
 from summarization.errors import Refused
@@ -29,6 +31,7 @@ MAX_PROBLEMS = 1000
 _COUNTED = {
     "summaries": ngettext_lazy("{count:,} summary", "{count:,} summaries", "count"),
     "sources": ngettext_lazy("{count:,} source", "{count:,} sources", "count"),
+    "labels": ngettext_lazy("{count:,} label", "{count:,} labels", "count"),
     "steps": ngettext_lazy("{count:,} step", "{count:,} steps", "count"),
     "systems": ngettext_lazy("{count:,} system", "{count:,} systems", "count"),
     "readings": ngettext_lazy("{count:,} reading", "{count:,} readings", "count"),
@@ -75,6 +78,7 @@ def load(batch: Batch, study: Study, source: str, actor: Person | None, *, previ
     added = Counter[str]()
     newest_system = System.objects.aggregate(last=Max("pk", default=0))["last"]
     with rehearsal() if preview else exclusively("library"):
+        is_new = not Study.objects.filter(slug=study.slug).exists()
         _prepare_study(batch, built, study, has_labels)
         systems = set(study.systems.values_list("pk", flat=True))
         with nullcontext() if preview else study.locked():
@@ -82,6 +86,9 @@ def load(batch: Batch, study: Study, source: str, actor: Person | None, *, previ
             add_or_refuse_types(batch, study)
             record_version(study)
             summaries = store_summaries(batch, built, study, added)
+            store_summary_labels(batch, study, summaries, added)
+            if is_new:
+                _store_sample(batch, study)
             store_sources(batch, study, added)
             if has_labels:
                 store_labels(batch, study, summaries, added)
@@ -132,6 +139,12 @@ def _prepare_study(batch: Batch, built: Built, study: Study, has_labels: bool) -
     if has_labels and (credit := normalize(batch.credit)) not in study.credit:
         study.credit = f"{study.credit} {credit}".strip()
         study.save(update_fields=["credit"])
+
+
+def _store_sample(batch: Batch, study: Study) -> None:
+    for seed, population, drawn_at, systems, books in batch.sample_draws:
+        draw = SampleDraw(study=study, seed=seed, population=population, drawn_at=drawn_at)
+        store_draw(draw, list(study.systems.filter(name__in=systems)), books)
 
 
 def _take_language(batch: Batch, built: Built, study: Study) -> None:

@@ -13,6 +13,7 @@ from annotation.protocols.base import REMARKS
 from plothole.exchange.imports import batch as b
 from plothole.exchange.imports import cells
 from plothole.exchange.imports.sheets import Record, Records
+from plothole.exchange.imports.summary_labels import ExtraColumns
 from plothole.exchange.imports.tasks import EXCLUSIONS
 from scoring.analysis.readings import RaterKey
 from scoring.judge.marks import JudgeMark
@@ -51,6 +52,7 @@ def read_records(
     names_systems, first_annotation = False, len(batch.annotations)
     columns: set[str] = set()
     asked = {""}
+    extra = ExtraColumns()
     for place, record in records:
         with batch.at(f"{name}, {place}") as where:
             if isinstance(record, Refused):
@@ -58,15 +60,21 @@ def read_records(
             reader = kind_of(set(record))
             if reader is None:
                 raise Refused(_("A summary needs the keys book and summary (or text)."))
+            watched = record
             if not record.keys() <= columns:
                 columns.update(record)
-                record = _Watched(record, asked)
-            if cells.text(record, "system").strip():
+                watched = _Watched(record, asked)
+            if cells.text(watched, "system").strip():
                 names_systems = True
             elif names_systems and options.system_is_guessed:
                 raise Refused(_("Its system is empty, though a row above has one. Fill it in, and unmerge any cells."))
-            reader(batch, where, record, options)
-    if (unread := sorted(columns - asked)) and not is_our_own:
+            reader(batch, where, watched, options)
+            if reader is _summary:
+                extra.add(batch.summaries[-1].summary, record)
+    if kept := extra.hand_over(batch):
+        note = _("{file}: these columns are kept as labels: {columns}.")
+        batch.notes.append(note.format(file=name, columns=", ".join(kept)[:500]))
+    if (unread := sorted(columns - asked - set(kept))) and not is_our_own:
         note = _("{file}: these columns are not taken: {columns}.")
         batch.notes.append(storable(note.format(file=name, columns=", ".join(unread)[:500])))
     if options.missing_books:

@@ -11,6 +11,7 @@ from plothole.exchange.exports.selection import FILTERS, Selection
 from plothole.exchange.exports.table import TABLES
 from plothole.management import base
 from summarization.errors import Refused
+from summarization.text.cleaning import storable
 
 
 class Command(base.Command):
@@ -26,6 +27,9 @@ class Command(base.Command):
         parser.add_argument("--names", action="store_true", help="real names in place of pseudonyms")
         for name in FILTERS:
             parser.add_argument(f"--{name}", help=f"only rows of this {name}")
+        parser.add_argument(
+            "--label", action="append", default=[], metavar="NAME=VALUE", help="only summaries that have it"
+        )
         base.add_book_arguments(parser)
 
     def handle(self, *, table: str, study: str | None, output: Path | None, names: bool, **options: Any) -> None:
@@ -35,10 +39,12 @@ class Command(base.Command):
             self.tell(f"Writing CSV, as “.{suffix}” is not among the formats: {', '.join(WRITERS)}.")
         if not output and extension_of(table, kind) in ("xlsx", "zip") and sys.stdout.isatty():
             raise Refused("That is not text. Give a file with --output.")
-        books = base.book_choice(options)
-        everything = not (study or books) and table in TABLES and not TABLES[table].needs_study
+        books, labels = base.book_choice(options), list(map(storable, options["label"]))
+        everything = not (study or books or labels) and table in TABLES and not TABLES[table].needs_study
         filters = {name: options[name] for name in FILTERS if options[name]}
-        selection = Selection(None if everything else find_study(study), filters, names, book_text=True, books=books)
+        selection = Selection(
+            None if everything else find_study(study), filters, names, book_text=True, books=books, labels=labels
+        )
         with export_whole(table, kind, selection, None) as whole:
             if output:
                 with output.open("wb") as file:

@@ -1,0 +1,94 @@
+"""Tables that compare systems."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from django.utils.translation import gettext_noop
+
+from annotation.models import Study
+from plothole.exchange.exports.table import CREDIT, INTERVAL, SYSTEM, Chosen, Row, table
+from scoring.analysis.differences import Difference, preference_differences, raw_difference
+from scoring.analysis.evaluation import Evaluation, evaluate
+from scoring.analysis.preferences import load_choices
+from scoring.analysis.ranking import rank_systems
+from scoring.analysis.readings import among, load_readings
+from scoring.stats.cautions import Caution
+
+_CAUTIONS = {"cautions": f"A list of what weakens it: {', '.join(f'`{caution}`' for caution in Caution)}."}
+_LANGUAGE = {"language": "The summaries' language; empty if the study names none."}
+_MEASURE = {"measure": "`sentences`: from 0 to 100. `weighted_errors`: per text, counted down from 0."}
+
+
+@table(
+    "ranking",
+    gettext_noop("One row per language and system that has been read, the best first, as under Results."),
+    {"rank": "From 1, among the systems that it can be compared with; empty if there are none, or if it says less."}
+    | SYSTEM
+    | {"score": "Allowing for who read which book. Higher is better."}
+    | INTERVAL
+    | {
+        "basis": "Whose scores these are: `humans`, or a judge's name.",
+        "books": "How many of its summaries the basis read.",
+        "readings": "How many readings those had.",
+        "words": "The median length of its summaries that anyone read.",
+        "coverage": "Empty: it is not measured yet.",
+        "tier": "Letters. Two systems that share none differ clearly.",
+    }
+    | _CAUTIONS
+    | _LANGUAGE
+    | _MEASURE,
+    sums_books=True,
+)
+def ranking(study: Study, chosen: Chosen) -> Iterator[Row]:
+    for evaluation in _evaluations(study, chosen, rater__is_hidden=False):
+        found = rank_systems(evaluation)
+        for system, rank, score, readings, words, tier, cautions in found.standings:
+            support = found.basis.name, score.n, readings, words, None
+            about = evaluation.language, _measure_of(evaluation)
+            yield rank, system, *score[:3], *support, tier, list(map(str, cautions)), *about
+
+
+@table(
+    "differences",
+    gettext_noop("One row per language, rater and pair of systems that have a book in common."),
+    {
+        "rater": "`humans`, a judge's name, or `preference:` and a criterion.",
+        "system_a": "The first system, by name.",
+        "system_b": "The second.",
+        "books": "Books with both.",
+        "difference": "a less b: in points of score, or in percent of choices. People's is adjusted for readers.",
+    }
+    | INTERVAL
+    | {
+        "p": "Two-sided; empty where a caution rules a test out.",
+        "p_adjusted": "By Holm's method, over this rater's rows in this language.",
+    }
+    | CREDIT
+    | {"raw_difference": "The mean of per-book differences in plain scores, with no regard to readers or severity."}
+    | _CAUTIONS
+    | {"language": "As in `ranking`; empty for preferences.", "measure": "As in `ranking`, or `choices`."},
+    pools_people=True,
+    sums_books=True,
+)
+def differences(study: Study, chosen: Chosen) -> Iterator[Row]:
+    for evaluation in _evaluations(study, chosen):
+        for rater in evaluation.scores:
+            for test in evaluation.differences(rater):
+                raw = raw_difference(evaluation.groups, rater, *test.systems)
+                yield rater.name, *_cells(test, raw), evaluation.language, _measure_of(evaluation)
+    choices = load_choices(study, **among(chosen, "task__summary__"), **among(chosen, "task__other_summary__"))
+    for criterion, tests in preference_differences(choices).items():
+        for test in tests:
+            yield f"preference:{criterion}", *_cells(test, test.estimate.value), "", "choices"
+
+
+def _evaluations(study: Study, chosen: Chosen, **raters: Any) -> list[Evaluation]:
+    return evaluate(study, load_readings(study, with_types=False, **among(chosen), **raters), **among(chosen))
+
+
+def _measure_of(evaluation: Evaluation) -> str:
+    return "weighted_errors" if evaluation.is_weighted else "sentences"
+
+
+def _cells(test: Difference, raw: float | None) -> Row:
+    return *test.systems, test.books, *test.estimate[:3], test.p, test.p_adjusted, raw, list(map(str, test.cautions))

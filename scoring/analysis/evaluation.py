@@ -1,0 +1,196 @@
+"""What each rater makes of a study's systems, a language at a time, with all that weakens it."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import combinations
+from statistics import fmean, median
+from typing import Any
+
+from annotation.assignment.sample import random_books
+from annotation.models import Study
+from annotation.studies.labels import labels_in
+from scoring.analysis.differences import Difference
+from scoring.analysis.readings import RaterKey, Reading, group, group_by, load_readings, raters_in
+from scoring.models import Grader
+from scoring.stats.cautions import Caution
+from scoring.stats.estimate import CLEARLY, Estimate
+from scoring.stats.mixed_model import Observation
+from scoring.stats.significance import holm, unpaired_p
+from scoring.stats.systems import SystemScores
+
+TUNED_LABEL = "tuned_to_judge"  # on a summary, it names the judge from whose questions it was revised
+SHORTEST = 1 / 3  # of the other systems' length
+
+
+@dataclass(frozen=True)
+class Background:
+    """What the readings do not say."""
+
+    calibrated: set[str] = field(default_factory=set)  # judges
+    tuned: set[tuple[str, str]] = field(default_factory=set)  # systems and judges
+    random_books: set[str] = field(default_factory=set)
+
+
+class Evaluation:
+    """`unshown` are the readings of judges that are left out. They still tell whether people's books are typical."""
+
+    def __init__(self, language: str, readings: list[Reading], unshown: list[Reading], background: Background) -> None:
+        self.language = language
+        self.background = background
+        self.groups = group(readings)
+        self.systems = sorted({system for system, _rater in self.groups})
+        self.is_weighted = readings[0].weights is not None
+        self._readings = readings
+        self._unshown = unshown
+        self.scores = {rater: scores_of(self.readings_by(rater)) for rater in raters_in(self.groups)}
+
+    def readings_by(self, rater: RaterKey) -> list[Reading]:
+        return [reading for system in self.systems for reading in self.groups.get((system, rater), [])]
+
+    def score(self, rater: RaterKey, system: str) -> Estimate:
+        """Kept within the scale."""
+        least, most = (-float("inf"), 0.0) if self.is_weighted else (0.0, 100.0)
+        return self.scores[rater].score(system).within(least, most)
+
+    def differences(self, rater: RaterKey) -> list[Difference]:
+        """Of every two systems that have a book in common."""
+        scores = self.scores[rater]
+        pairs = [pair for pair in combinations(scores.systems, 2) if scores.leads(*pair)]
+        cautions = [self.cautions_between(rater, *pair) for pair in pairs]
+        p_values = []
+        for pair, own in zip(pairs, cautions, strict=True):
+            p_values.append(None if Caution.TUNED_TO_JUDGE in own else scores.p(*pair))
+        found = []
+        for pair, own, p, p_adjusted in zip(pairs, cautions, p_values, holm(p_values), strict=True):
+            estimate = scores.difference(*pair)
+            if p is None:
+                estimate = Estimate(estimate.value, n=estimate.n)
+            found.append(Difference(pair, estimate, p, p_adjusted, own))
+        return found
+
+    def cautions_between(self, rater: RaterKey, first: str, second: str) -> list[Caution]:
+        found = {*self.scores[rater].obstacles(first, second)}
+        found.update(self.cautions_on(rater, first), self.cautions_on(rater, second))
+        return [caution for caution in Caution if caution in found]
+
+    def cautions_on(self, rater: RaterKey, system: str) -> list[Caution]:
+        """Those that hold whatever it is compared with."""
+        conditions = {
+            Caution.JUDGE_ONLY: rater.is_judge,
+            Caution.NOT_RANDOM: not rater.is_judge and self._is_not_random(rater),
+            Caution.SAYS_LESS: system in self._say_less,
+            Caution.FEW_BOOKS: not self.scores[rater].has_enough_books(system),
+            Caution.TUNED_TO_JUDGE: (system, rater.name) in self.background.tuned,
+            Caution.NO_FIT: self.scores[rater].has_no_fit,
+        }
+        return [caution for caution, holds in conditions.items() if holds]
+
+    @cached_property
+    def lengths(self) -> dict[str, dict[str, int]]:
+        """In words, by system and book."""
+        found: dict[str, dict[str, int]] = defaultdict(dict)
+        for reading in self._readings:
+            found[reading.system][reading.book] = reading.words
+        return dict(found)
+
+    @cached_property
+    def _say_less(self) -> set[str]:
+        found = set()
+        for system, own in self.lengths.items():
+            rivals = [lengths for other, lengths in self.lengths.items() if other != system]
+            theirs = [lengths[book] for lengths in rivals for book in own if book in lengths]
+            ours = [words for book, words in own.items() if any(book in lengths for lengths in rivals)]
+            if ours and median(ours) < SHORTEST * median(theirs):
+                found.add(system)
+        return found
+
+    def _is_not_random(self, rater: RaterKey) -> bool:
+        return rater in self._raters_of_untypical_books
+
+    @cached_property
+    def _raters_of_untypical_books(self) -> set[RaterKey]:
+        by_judges = [reading for reading in self._readings + self._unshown if reading.rater.is_judge and reading.judged]
+        judges = [scores_of(own) for own in group_by(by_judges, lambda reading: reading.rater).values()]
+        drawn = self.background.random_books & {reading.book for reading in self._readings + self._unshown}
+        found = set()
+        for rater, scores in self.scores.items():
+            if not rater.is_judge and scores.books != drawn and _is_untypical(scores, judges):
+                found.add(rater)
+        return found
+
+
+def evaluate(study: Study, readings: list[Reading], **chosen: Any) -> list[Evaluation]:
+    """One for each language. `chosen` is the filter on summaries under which the readings were loaded."""
+    shown = {reading.rater.name for reading in readings if reading.rater.is_judge}
+    others = study.judges.exclude(name__in=shown)
+    unshown = []
+    if any(not reading.rater.is_judge for reading in readings) and others.exists():
+        unshown = load_readings(study, with_types=False, rater__in=others, **chosen)
+    background = _background(study)
+    found = []
+    for language, own in by_language(reading for reading in readings if reading.judged).items():
+        found.append(Evaluation(language, own, by_language(unshown).get(language, []), background))
+    return found
+
+
+def by_language(readings: Iterable[Reading]) -> dict[str, list[Reading]]:
+    return dict(sorted(group_by(readings, lambda reading: reading.language).items()))
+
+
+def scores_of(readings: Iterable[Reading]) -> SystemScores:
+    """Of one judge, or of people."""
+    return SystemScores(observation_of(reading, reading.ranking_score) for reading in readings)
+
+
+def observation_of(reading: Reading, score: float) -> Observation:
+    return Observation(reading.system, reading.book, reading.rater.name, score)
+
+
+def strictness(readings: list[Reading]) -> dict[str, float]:
+    """Of each person for whom it can be told. Across languages it is the mean, weighted by their readings."""
+    by_reading = defaultdict(list)
+    for own in by_language(reading for reading in readings if reading.rater.is_person and reading.judged).values():
+        found = scores_of(own).strictness
+        for name in (reading.rater.name for reading in own if reading.rater.name in found):
+            by_reading[name].append(found[name])
+    return {name: fmean(values) for name, values in by_reading.items()}
+
+
+def _is_untypical(people: SystemScores, judges: list[SystemScores]) -> bool:
+    """Whether a judge scores their books clearly unlike the rest, for one of their systems or over all of those."""
+    p_values = []
+    for judge in judges:
+        systems = [system for system in people.systems if system in judge.by_book]
+        overall = defaultdict(list)
+        for system in systems:
+            scores = judge.by_book[system]
+            p_values.append(_read_against_rest(scores, people.by_book[system].keys()))
+            mean = fmean(scores.values())
+            for book, score in scores.items():
+                overall[book].append(score - mean)
+        p_values.append(_read_against_rest({book: fmean(own) for book, own in overall.items()}, people.books))
+    return any(p is not None and p < CLEARLY for p in holm(p_values))
+
+
+def _read_against_rest(scores: dict[str, float], read: Iterable[str]) -> float | None:
+    books = set(read)
+    rest = [score for book, score in scores.items() if book not in books]
+    return unpaired_p([score for book, score in scores.items() if book in books], rest)
+
+
+def _background(study: Study) -> Background:
+    graders = Grader.objects.filter(rater__study=study)
+    sources = dict(graders.exclude(source=None).values_list("rater__name", "source__name"))
+
+    def origin_of(judge: str) -> str:
+        return origin_of(sources[judge]) if judge in sources else judge
+
+    judges = list(study.judges.values_list("name", flat=True))
+    named = labels_in(study.summaries).filter(name=TUNED_LABEL).values_list("summary__system__name", "value")
+    tuned = set()
+    for system, name in set(named):
+        tuned |= {(system, judge) for judge in judges if origin_of(judge) == origin_of(name)}
+    calibrated = {name for name, fit in graders.values_list("rater__name", "calibration") if fit}
+    return Background(calibrated, tuned, random_books(study))

@@ -1,0 +1,47 @@
+"""The difference between two systems that people can detect on a sample."""
+
+import math
+from collections import Counter
+from itertools import combinations
+from statistics import fmean
+from typing import NamedTuple
+
+from annotation.assignment.sample import Books
+from annotation.models import Rater, Study
+from scoring.analysis.evaluation import by_language, scores_of
+from scoring.analysis.readings import load_readings
+from scoring.stats.estimate import FEWEST_BOOKS
+from scoring.stats.significance import detectable_difference
+
+RELEASE_SPREAD = 13.0  # of people's per-book differences between the release's two annotated systems, in points
+FEWEST_FOR_A_SPREAD = 10  # books
+
+
+class Spread(NamedTuple):
+    """The standard deviation of the difference between two systems' scores on one book."""
+
+    value: float
+    is_own: bool
+    is_known: bool = True  # if not, it is 1, and differences come out in standard deviations
+
+
+def spread_of(study: Study) -> Spread:
+    variances = []
+    for own in by_language(load_readings(study, with_types=False, rater__source=Rater.Source.HUMAN)).values():
+        scores = scores_of(reading for reading in own if reading.judged)
+        for pair in combinations(scores.systems, 2):
+            if len(scores.leads(*pair)) >= FEWEST_FOR_A_SPREAD and not scores.obstacles(*pair):
+                variances.append(scores.variance_by_book(*pair))
+    spread = math.sqrt(fmean(variances)) if variances else 0
+    if spread > 0.01:
+        return Spread(spread, is_own=True)
+    if study.protocol.weights:  # the release has no severities
+        return Spread(1, is_own=False, is_known=False)
+    return Spread(RELEASE_SPREAD, is_own=False)
+
+
+def detectable(books: Books, spread: Spread) -> float | None:
+    """Between the two systems with the fewest books in common, of those that can be tested. None if none can."""
+    shared = Counter(pair for systems in books.values() for pair in combinations(sorted(systems), 2))
+    testable = [count for count in shared.values() if count >= FEWEST_BOOKS]
+    return detectable_difference(min(testable), spread.value, tests=len(testable)) if testable else None

@@ -1,0 +1,77 @@
+"""Each caution as a plain sentence, with what to do about it."""
+
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
+
+from scoring.analysis.ranking import Ranking
+from scoring.stats.cautions import Caution
+from scoring.stats.estimate import FEWEST_BOOKS
+
+MOST_PAIRS = 3  # that a caution names
+NAMES = {
+    Caution.JUDGE_ONLY: gettext_noop("judge only"),
+    Caution.OTHER_BOOKS: gettext_noop("other books"),
+    Caution.NOT_RANDOM: gettext_noop("books not random"),
+    Caution.SAYS_LESS: gettext_noop("says less"),
+    Caution.FEW_BOOKS: gettext_noop("few books"),
+    Caution.READERS_CONFOUNDED: gettext_noop("other readers"),
+    Caution.TUNED_TO_JUDGE: gettext_noop("tuned to the judge"),
+    Caution.NO_FIT: gettext_noop("no fit"),
+}
+_TEXTS = {
+    Caution.JUDGE_ONLY: gettext_noop(
+        "This ranking rests on a judge alone. Judges tend to shrink differences, so systems that it cannot tell apart "
+        "may still differ. To decide, draw a random sample under Assign and have people read it."
+    ),
+    Caution.OTHER_BOOKS: gettext_noop(
+        "These systems have too few books in common to be compared: {pairs}. Have them read on at least {fewest} of "
+        "the same books."
+    ),
+    Caution.NOT_RANDOM: gettext_noop(
+        "People did not read a complete random sample, and a judge scores their books clearly unlike the rest. Their "
+        "findings hold for those books alone. Draw a random sample under Assign, and when it has been read, keep the "
+        "results to it with the filter random_sample."
+    ),
+    Caution.SAYS_LESS: gettext_noop(
+        "Not ranked, for being under a third of the other systems’ length: {systems}. A text that says little has "
+        "little to mark, so its score is too high. Compare systems that write to a similar length."
+    ),
+    Caution.FEW_BOOKS: gettext_noop(
+        "Too few books were read to test a difference: {counts}. Have at least {fewest} of each system read. It "
+        "usually takes about 30 to find one."
+    ),
+    Caution.READERS_CONFOUNDED: gettext_noop(
+        "These systems were read by different people, so a gap may only show who is stricter: {pairs}. Have the same "
+        "people read some texts of each."
+    ),
+    Caution.TUNED_TO_JUDGE: gettext_noop(
+        "This judge cannot vouch for what was revised from its own questions: {systems}. Have people or another "
+        "judge read them."
+    ),
+    Caution.NO_FIT: gettext_noop(
+        "The model that allows for readers did not converge, so these are plain means, and no difference is tested. "
+        "More readings usually cure that, above all where the same people read every system."
+    ),
+}
+
+
+def cautions_of(ranking: Ranking) -> list[str]:
+    sentences = []
+    for caution, text in _TEXTS.items():
+        standings = [standing for standing in ranking.standings if caution in standing.cautions]
+        if standings:
+            systems = [standing.system for standing in standings]
+            counts = ", ".join(f"{standing.system} ({standing.score.n})" for standing in standings)
+            pairs = _pairs_with(ranking, caution)
+            sentences.append(
+                _(text).format(systems=", ".join(systems), counts=counts, pairs=pairs, fewest=FEWEST_BOOKS)
+            )
+    return sentences
+
+
+def _pairs_with(ranking: Ranking, caution: Caution) -> str:
+    pairs = [pair for pair, cautions in ranking.cautions.items() if caution in cautions]
+    named = [_("{first} and {second}").format(first=first, second=second) for first, second in pairs[:MOST_PAIRS]]
+    if len(pairs) > MOST_PAIRS:
+        named.append(_("and {count:,} more").format(count=len(pairs) - MOST_PAIRS))
+    return "; ".join(named)

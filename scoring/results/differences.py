@@ -1,0 +1,92 @@
+"""The differences between systems as a table, and the strictness of readers that they allow for."""
+
+from collections.abc import Mapping
+from itertools import combinations
+
+from django.utils.translation import gettext as _
+from django.utils.translation import pgettext
+
+from annotation.models import Study
+from scoring.analysis.differences import Difference
+from scoring.analysis.evaluation import Evaluation
+from scoring.analysis.readings import PEOPLE, RaterKey
+from scoring.results.cautions import NAMES
+from scoring.results.charts import Dot, DotChart
+from scoring.results.figure import Column, Figure, PValue, Row, Value, label_of, link
+from scoring.results.findings import ALL_PAIRS_UP_TO
+from scoring.results.languages import in_language, language_label
+
+
+def differences(study: Study, evaluations: list[Evaluation], choices: Mapping[str, str]) -> Figure:
+    figure = Figure(
+        _("Differences between systems"),
+        _(
+            "One system’s score minus another’s. People’s differences are adjusted for who read what. The intervals "
+            "are not corrected for their number. The adjusted p is, over all of the rater’s pairs of systems (Holm)."
+        ),
+        [_("System"), pgettext("the other system", "Minus"), _("Rater"), *difference_columns(), _("Cautions")],
+        _("This needs two systems that the same rater has read."),
+        chart=DotChart(_("Difference in points"), shows=(0,)),
+        slug="differences",
+    )
+    for evaluation in evaluations:
+        language = evaluation.language if len(evaluations) > 1 else ""
+        tests: dict[tuple[RaterKey, frozenset[str]], Difference] = {}
+        for rater in evaluation.scores:
+            tests |= {(rater, frozenset(test.systems)): test for test in evaluation.differences(rater)}
+        for first, second in _pairs_to_show(evaluation, choices.get("baseline", "")):
+            for rater in evaluation.scores:
+                if test := tests.get((rater, frozenset((first, second)))):
+                    test = test.starting_with(first)
+                    label = in_language(label_of(rater), language)
+                    cautions = ", ".join(_(NAMES[caution]) for caution in test.cautions)
+                    behind = link(
+                        study,
+                        "results-summaries",
+                        system=first,
+                        rater=rater.name,
+                        also_in=second,
+                        labels=language_label(language),
+                    )
+                    figure.rows.append(
+                        Row([first, second, label, *difference_values(test), cautions], behind, test.books)
+                    )
+                    heading = _("{first} minus {second}").format(first=first, second=second)
+                    figure.plot(Dot(in_language(heading, language), label_of(rater), test.estimate, rater == PEOPLE))
+    return figure
+
+
+def strictness(study: Study, evaluations: list[Evaluation]) -> Figure:
+    figure = Figure(
+        _("How strict each annotator is"),
+        _("How many points below the average annotator each one scores the same texts. The ranking allows for this."),
+        [pgettext("rater", "Person"), _("Readings"), _("Strictness")],
+        "",
+        slug="strictness",
+    )
+    for evaluation in evaluations:
+        language = evaluation.language if len(evaluations) > 1 else ""
+        if people := evaluation.scores.get(PEOPLE):
+            for name, points in sorted(people.strictness.items(), key=lambda item: -item[1]):
+                count = sum(readers[name] for readers in people.readings.values())
+                behind = link(study, "results-summaries", rater=name, labels=language_label(language))
+                figure.rows.append(Row([in_language(name, language), count, points], behind, count))
+    return figure
+
+
+def difference_columns() -> list[Column | str]:
+    return [_("Books"), _("Difference"), Column("p", 3), Column(_("Adjusted p"), 3)]
+
+
+def difference_values(test: Difference) -> list[Value]:
+    p_values = [None if p is None else PValue(p) for p in (test.p, test.p_adjusted)]
+    return [test.books, test.estimate, *p_values]
+
+
+def _pairs_to_show(evaluation: Evaluation, baseline: str) -> list[tuple[str, str]]:
+    systems = evaluation.systems
+    if baseline not in systems:
+        if len(systems) <= ALL_PAIRS_UP_TO:
+            return list(combinations(systems, 2))
+        baseline = evaluation.scores[PEOPLE].systems[0] if PEOPLE in evaluation.scores else systems[0]
+    return [(system, baseline) for system in systems if system != baseline]

@@ -1,0 +1,132 @@
+"""A ranking's findings, as sentences that can be quoted."""
+
+from collections.abc import Iterator
+from itertools import combinations, takewhile
+
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from annotation.models import Study
+from scoring.analysis.differences import Difference
+from scoring.analysis.ranking import Ranking
+from scoring.analysis.readings import PEOPLE
+from scoring.results.figure import label_of
+from scoring.stats.cautions import Caution
+
+ALL_PAIRS_UP_TO = 3  # systems
+
+
+def findings_of(study: Study, ranking: Ranking) -> list[str]:
+    wording = Wording(study, ranking)
+    sentences: list[str] = []
+    for systems in ranking.groups:
+        if len(systems) <= ALL_PAIRS_UP_TO:
+            pairs = [ranking.differences[pair] for pair in combinations(systems, 2) if pair in ranking.differences]
+            sentences += filter(None, map(wording.on_pair, pairs))
+        else:
+            sentences += _step_by_step(wording, ranking, systems)
+    return sentences
+
+
+def _step_by_step(wording: "Wording", ranking: Ranking, systems: list[str]) -> Iterator[str]:
+    """The leader against those below it, down to the first that it clearly beats. Then the same for the rest."""
+    while systems:
+        leader, *others = systems
+        compared = [ranking.differences.get((leader, system)) for system in others]
+        tested = [difference for difference in compared if difference and difference.p is not None]
+        ties = list(takewhile(lambda difference: not difference.is_significant, tested))
+        yield from wording.on_ties(ties)
+        yield from map(wording.on_pair, tested[len(ties) : len(ties) + 1])
+        tied = {difference.systems[1] for difference in ties}
+        systems = [system for system in others if system not in tied]
+
+
+class Wording:
+    def __init__(self, study: Study, ranking: Ranking) -> None:
+        self._protocol = study.protocol
+        self._ranking = ranking
+        self._scores = ranking.evaluation.scores[ranking.basis]
+        self._digits = 2 if ranking.evaluation.is_weighted else 1
+        self._imported = set(study.raters.filter(user=None).values_list("name", flat=True))
+
+    def basis(self) -> str:
+        """Who read the ranked systems, and how much."""
+        return _("Ranked by {readers} on {books}.").format(
+            readers=self._readers(*self._scores.systems), books=self._books(len(self._scores.books))
+        )
+
+    def on_pair(self, difference: Difference) -> str:
+        """Empty where a caution takes the place of any finding."""
+        if (difference.estimate.value or 0) < 0:
+            difference = difference.starting_with(difference.systems[1])
+        if difference.is_significant:
+            text = self._claim()
+        elif difference.p is not None:
+            text = self._no_claim()
+        elif {*difference.cautions} - {Caution.JUDGE_ONLY, Caution.NOT_RANDOM} == {Caution.FEW_BOOKS}:
+            text = _("So far {first} leads {second} by {points}, by {readers} on {books}. That may be chance.")
+        else:
+            return ""
+        if difference.estimate.low is None and difference.p is not None:
+            interval = _("the same on every book")
+        else:
+            low, high = (self._number(end) for end in difference.estimate[1:3])
+            interval = _("{low} to {high}").format(low=low, high=high)
+        first, second = difference.systems
+        books = self._books(difference.books, are_untypical=Caution.NOT_RANDOM in difference.cautions)
+        points = self._number(difference.estimate.value)
+        readers = self._readers(first, second)
+        return text.format(first=first, second=second, points=points, interval=interval, readers=readers, books=books)
+
+    def on_ties(self, ties: list[Difference]) -> Iterator[str]:
+        """Of one system with others."""
+        if len(ties) == 1:
+            yield self.on_pair(ties[0])
+        elif ties:
+            if self._ranking.basis.is_judge:
+                text = _("The judge finds no clear difference between {first} and any of {others}.")
+            else:
+                text = _("No clear difference was found between {first} and any of {others}.")
+            yield text.format(first=ties[0].systems[0], others=", ".join(tie.systems[1] for tie in ties))
+
+    def _claim(self) -> str:
+        if self._ranking.evaluation.is_weighted:
+            return _(
+                "{first} has {points} fewer weighted errors per text than {second} ({interval}), "
+                "by {readers} on {books}."
+            )
+        if self._protocol.is_coherence:
+            return _("{first} is {points} points more coherent than {second} ({interval}), by {readers} on {books}.")
+        return _("{first} scores {points} points higher than {second} ({interval}), by {readers} on {books}.")
+
+    def _no_claim(self) -> str:
+        if self._ranking.basis.is_judge:
+            return _(
+                "The judge finds no clear difference between {first} and {second} on {books}: "
+                "the gap is {points} ({interval})."
+            )
+        return _(
+            "No clear difference was found between {first} and {second}, by {readers} on {books}: "
+            "the gap is {points} ({interval})."
+        )
+
+    def _readers(self, *systems: str) -> str:
+        basis = self._ranking.basis
+        if basis.is_judge:
+            return _("the judge {name}").format(name=basis.name)
+        names = {name for system in systems for name in self._scores.readings[system]}
+        if basis != PEOPLE:
+            return _("the rater “{name}”").format(name=label_of(basis))
+        if len(names) == 1 and names <= self._imported:  # one imported name can stand for a whole team
+            return _("the rater “{name}”").format(name=min(names))
+        return ngettext("{count:,} annotator", "{count:,} annotators", len(names)).format(count=len(names))
+
+    def _books(self, count: int, *, are_untypical: bool = False) -> str:
+        if self._protocol.words.source == "Book":
+            books = ngettext("{count:,} book", "{count:,} books", count).format(count=count)
+        else:
+            books = ngettext("{count:,} source text", "{count:,} source texts", count).format(count=count)
+        return _("these {books} alone").format(books=books) if are_untypical else books
+
+    def _number(self, value: float | None) -> str:
+        return f"{value or 0:z.{self._digits}f}"
