@@ -44,6 +44,7 @@ def _step_by_step(wording: "Wording", ranking: Ranking, systems: list[str]) -> I
 class Wording:
     def __init__(self, study: Study, ranking: Ranking) -> None:
         self._protocol = study.protocol
+        self._is_sample = study.is_sample
         self._ranking = ranking
         self._scores = ranking.evaluation.scores[ranking.basis]
         self._digits = 2 if ranking.evaluation.is_weighted else 1
@@ -119,6 +120,8 @@ class Wording:
             return _("the rater “{name}”").format(name=label_of(basis))
         if len(names) == 1 and names <= self._imported:  # one imported name can stand for a whole team
             return _("the rater “{name}”").format(name=min(names))
+        if self._is_sample:  # whose labels are a model's
+            return ngettext("{count:,} rater", "{count:,} raters", len(names)).format(count=len(names))
         return ngettext("{count:,} annotator", "{count:,} annotators", len(names)).format(count=len(names))
 
     def _books(self, count: int, *, are_untypical: bool = False) -> str:
