@@ -22,6 +22,7 @@ study_patterns = [
     path("people/pay/", pay.time_and_pay, name="study-pay"),
     path("people/pay/mark/", pay.payment, name="study-payment"),
     path("settings/protocol/", studies.study_protocol, name="study-protocol"),
+    path("settings/weights/", studies.study_weights, name="study-weights"),
     path("settings/versions/", studies.versions, name="study-versions"),
     path("tasks/agreed/", review.agreed_list, name="study-agreed"),
     path("tasks/agreed/<int:pk>/", review.adjudicate, name="study-adjudicate"),

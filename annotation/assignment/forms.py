@@ -8,7 +8,7 @@ from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
-from annotation.assignment.sample import SampleRequest, Unit
+from annotation.assignment.sample import SampleRequest, Unit, readings_planned
 from annotation.models import Study
 from annotation.planning.annotating import AnnotationDesign
 from annotation.planning.designs import annotation_design, ongoing_validation, validation_designs
@@ -148,6 +148,13 @@ class SampleForm(StudyForm):
     systems: forms.ModelMultipleChoiceField = forms.ModelMultipleChoiceField(
         None, label=_("Systems that people read"), widget=forms.CheckboxSelectMultiple
     )
+    readings = forms.FloatField(
+        label=_("Readings of each summary"),
+        required=False,
+        min_value=1,
+        max_value=50,
+        help_text=_("As your plan will ask. If a quarter are to be read twice, it is 1.25."),
+    )
     seed = forms.IntegerField(
         label=_("Seed"), min_value=0, max_value=2**31 - 1, help_text=_("The same seed draws the same books.")
     )
@@ -161,11 +168,11 @@ class SampleForm(StudyForm):
 
     def remembered(self) -> dict[str, Any]:
         last = self.study.sample_draws.last() or self.study
-        return {"systems": last.systems.all(), "seed": last.seed}
+        return {"systems": last.systems.all(), "seed": last.seed, "readings": readings_planned(self.study)}
 
     def request(self) -> SampleRequest:
         data = self.cleaned_data
-        return SampleRequest(list(data["systems"]), data["seed"], data["budget"], data["unit"])
+        return SampleRequest(list(data["systems"]), data["seed"], data["budget"], data["unit"], data["readings"])
 
 
 class PersonField(forms.ModelChoiceField):

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from annotation.assignment.progress import KindTotal
 from annotation.models import Study
-from annotation.planning.loading import in_sample
+from annotation.planning.loading import tasks_in_sample
 from summarization.models import Summary
 
 RELEASE_MINUTES = 30.0  # for a summary. It is rough: see docs/methods.md
@@ -85,7 +85,7 @@ class Pace:
 
 
 def pace_of(study: Study, totals: list[KindTotal]) -> Pace:
-    done_here = study.tasks.in_results().filter(in_sample(study), rater__user__isnull=False)
+    done_here = tasks_in_sample(study).in_results().filter(rater__user__isnull=False)
     moments = sorted(filter(None, done_here.values_list("submitted_at", flat=True)))
     done = sum(row.done for row in totals)
     total = sum(row.total for row in totals)

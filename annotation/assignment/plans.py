@@ -12,7 +12,14 @@ from annotation.lifecycle import changing
 from annotation.models import Rater, Study, Task, TaskQuerySet
 from annotation.planning.annotating import AnnotationDesign, plan_annotation
 from annotation.planning.designs import Design, save_design
-from annotation.planning.loading import assignable, load_annotations, load_rules, load_summaries, unopened_books
+from annotation.planning.loading import (
+    assignable,
+    check_assignable,
+    load_annotations,
+    load_rules,
+    load_summaries,
+    unopened_books,
+)
 from annotation.planning.reviewing import ValidationDesign, plan_comparison, plan_validation
 from annotation.planning.rules import Assignment, AssignmentRules
 from summarization.common.access import Person
@@ -62,9 +69,8 @@ def draw_up(study: Study, design: Design, *, partial: bool = False) -> Plan:
         raise Refused(_("The study has no annotators. Add some on its Annotators page."))
     if isinstance(design, ValidationDesign):
         return Plan(rules, plan_validation(rules, load_annotations(study, design, summaries), design, partial=partial))
+    check_assignable(study)
     infos = list(load_summaries(summaries).values())
-    if not infos:
-        raise Refused(_("The study has no summaries. Choose its systems on its Contents page."))
     if isinstance(design, AnnotationDesign):
         return Plan(rules, plan_annotation(rules, infos, design))
     return Plan(rules, plan_comparison(rules, infos, design))

@@ -13,12 +13,11 @@ from annotation.models import PoolEntry, Study, Task
 from annotation.models.events import log
 from annotation.planning.annotating import AnnotationDesign, annotators_wanted
 from annotation.planning.designs import Design, annotation_design, comparison_designs, save_design
-from annotation.planning.loading import assignable, load_rules, load_summaries, open_entries
+from annotation.planning.loading import assignable, check_assignable, load_rules, load_summaries, open_entries
 from annotation.planning.reviewing import ComparisonDesign, pairs_to_compare
 from annotation.planning.rules import SummaryInfo
 from annotation.planning.shortfall import Shortfall
 from summarization.common.access import Person
-from summarization.errors import Refused
 
 _OPENED = {
     "annotate": gettext_noop("the tasks to annotate"),
@@ -34,8 +33,7 @@ _CLOSED = {
 
 def tasks_needed(study: Study, design: Design) -> int:
     """What the pool would hold now. Nothing is stored."""
-    if not assignable(study).exists():
-        raise Refused(_("The study has no summaries. Choose its systems on its Contents page."))
+    check_assignable(study)
     return Shortfall(study, design).tasks(design.kind)
 
 
@@ -52,9 +50,10 @@ def open_pool(study: Study, design: Design, minutes: int, actor: Person | None) 
 def refill_pool(study: Study) -> None:
     """For when what may be assigned has changed. Lock the study first."""
     pooled_kinds = study.pooled_kinds
-    for design in filter(None, [annotation_design(study), *comparison_designs(study)[:1]]):
-        if design.kind in pooled_kinds:
-            _fill(study, design)
+    designs: list[Design | None] = [annotation_design(study), *comparison_designs(study)]
+    one_of_each_kind = {design.kind: design for design in designs if design}
+    for kind in pooled_kinds & one_of_each_kind.keys():
+        _fill(study, one_of_each_kind[kind])
 
 
 def close_pool(study: Study, kind: str, actor: Person | None) -> None:

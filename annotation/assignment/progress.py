@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from annotation.assignment.pool import tasks_waiting
 from annotation.models import Crowd, Study, Task
 from annotation.planning.designs import ongoing_validation
-from annotation.planning.loading import assignable, in_sample
+from annotation.planning.loading import assignable, tasks_in_sample
 from annotation.planning.shortfall import Shortfall
 
 
@@ -30,7 +30,7 @@ class Stage(NamedTuple):
 
 
 def totals_by_kind(study: Study) -> list[KindTotal]:
-    work = study.tasks.work().by_people().filter(in_sample(study))
+    work = tasks_in_sample(study).work().by_people()
     held = Counter(dict(work.covered().values_list("kind").annotate(Count("pk"))))
     done = Counter(dict(work.in_results().values_list("kind").annotate(Count("pk"))))
     shortfall = Shortfall(study)

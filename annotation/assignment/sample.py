@@ -27,6 +27,7 @@ from summarization.common.database import in_batches
 from summarization.errors import Refused
 from summarization.models import Book, Summary, System
 
+DISCARDED = gettext_noop("discarded a sample")
 Books = dict[str, set[str]]  # by key: the systems whose summaries of it are to be read
 
 
@@ -39,7 +40,7 @@ class Unit(models.TextChoices):
 class Effort(NamedTuple):
     """What one summary takes."""
 
-    readings: float  # by the annotation plan
+    readings: float
     minutes: float  # for each of them
     is_own_pace: bool
 
@@ -53,6 +54,7 @@ class SampleRequest(NamedTuple):
     seed: int
     budget: int  # for the whole sample, with what was drawn before
     unit: str
+    readings: float | None = None  # of each summary, if not as the annotation plan says
 
 
 @dataclass(frozen=True)
@@ -94,7 +96,7 @@ def propose_sample(study: Study, request: SampleRequest) -> Sample:
     population = _population(study, request.systems, draw.seed if draw else request.seed)
     if not population:
         raise Refused(_("These systems have no book in common. Choose systems that can be compared."))
-    effort = _effort(study, request.systems)
+    effort = _effort(study, request.systems, request.readings)
 
     def cost_of(systems: set[str]) -> float:
         return 1 if request.unit == Unit.BOOKS else effort.of(len(systems), request.unit)
@@ -103,7 +105,7 @@ def propose_sample(study: Study, request: SampleRequest) -> Sample:
     books = {book: systems for book, systems in population.items() if book in drawn}
     spent = sum(map(cost_of, books.values()))
     if round(spent, 6) > request.budget:
-        problem = _("The sample takes {amount:,.1f} {unit} already, and cannot shrink. Give the whole budget.")
+        problem = _("The sample takes {amount:,.1f} {unit} already, and cannot shrink. Enter the new total.")
         raise Refused(problem.format(amount=spent, unit=Unit(request.unit).label))
     for book, systems in population.items():
         if book not in books:
@@ -130,7 +132,9 @@ def draw_sample(
             raise Refused(_("The sample has these books and systems already."))
         earlier = study.sample_draws.last()
         seed = earlier.seed if earlier else request.seed
-        store_draw(SampleDraw(study=study, seed=seed, population=sample.population), request.systems, sample.books)
+        practice = set(study.tasks.references().values_list("summary__book__key", flat=True))
+        draw = SampleDraw(study=study, seed=seed, population=sample.population)
+        store_draw(draw, request.systems, sample.books, practice)
         changes.withdraw(left_outside(study, sample))
         refill_pool(study)
         changes.note_other_summaries()
@@ -144,9 +148,10 @@ def draw_sample(
     return sample
 
 
-def store_draw(draw: SampleDraw, systems: Collection[System], keys: Collection[str]) -> None:
+def store_draw(draw: SampleDraw, systems: Collection[System], keys: Collection[str], practice: Collection[str]) -> None:
     draw.save()
     draw.systems.set(systems)
+    draw.practice_books.set(Book.objects.filter(key__in=practice))
     for some in in_batches(keys):
         draw.books.add(*Book.objects.filter(key__in=some))
 
@@ -155,7 +160,7 @@ def discard_sample(study: Study, actor: Person | None) -> None:
     """Plans cover all books again. The log keeps the draws."""
     with changing(study, actor) as changes:
         if draw := study.sample_draws.last():
-            changes.log(gettext_noop("discarded a sample"), _("by seed {seed}").format(seed=draw.seed))
+            changes.log(DISCARDED, _("by seed {seed}").format(seed=draw.seed))
             study.sample_draws.all().delete()
             refill_pool(study)
             changes.note_other_summaries()
@@ -167,7 +172,7 @@ def left_outside(study: Study, sample: Sample) -> TaskQuerySet:
     is_inside = Q(summary__book__key__in=list(sample.books), summary__system__name__in=systems)
     is_inside &= Q(other_summary=None) | Q(other_summary__system__name__in=systems)
     is_unopened = Q(pk__in=unopened_books(study)) | (Q(status=Task.Status.ASSIGNED) & ~Q(kind=Task.Kind.ANNOTATE))
-    return study.tasks.work().filter(is_unopened | Q(status=Task.Status.RETURNED)).exclude(is_inside)
+    return study.tasks.work().filter(is_unopened).exclude(is_inside)
 
 
 def books_passed_over(study: Study) -> int:
@@ -176,7 +181,8 @@ def books_passed_over(study: Study) -> int:
     if draw is None:
         return 0
     drawn = _keys(draw)
-    order = list(_population(study, list(draw.systems.all()), draw.seed))
+    practice = set(draw.practice_books.values_list("key", flat=True))
+    order = [book for book in _population(study, list(draw.systems.all()), draw.seed) if book not in practice]
     places = [place for place, book in enumerate(order, start=1) if book in drawn]
     return max(places, default=0) - len(places)
 
@@ -185,6 +191,12 @@ def random_books(study: Study) -> set[str]:
     """The keys of the sample's books, if it has one that is random."""
     sample = current_sample(study)
     return set(sample.books) if sample and not books_passed_over(study) else set()
+
+
+def readings_planned(study: Study) -> float:
+    """Of each summary."""
+    design = annotation_design(study) or AnnotationDesign()
+    return max(design.per_summary, round(1 + design.double_share, 2))
 
 
 def _population(study: Study, systems: list[System], seed: int) -> Books:
@@ -205,8 +217,7 @@ def _keys(draw: SampleDraw) -> set[str]:
     return set(draw.books.values_list("key", flat=True))
 
 
-def _effort(study: Study, systems: list[System]) -> Effort:
-    design = annotation_design(study) or AnnotationDesign()
-    readings = max(design.per_summary, 1 + design.double_share)
+def _effort(study: Study, systems: list[System], readings: float | None = None) -> Effort:
+    readings = readings or readings_planned(study)
     own = own_minutes(study, Task.Kind.ANNOTATE)
     return Effort(readings, own or usual_minutes(study.summaries.filter(system__in=systems)), own is not None)

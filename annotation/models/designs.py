@@ -40,6 +40,7 @@ class SampleDraw(models.Model):
     seed = models.PositiveIntegerField()
     systems = models.ManyToManyField(System, related_name="+")
     books = models.ManyToManyField(Book, related_name="+")  # those of the earlier draws too
+    practice_books = models.ManyToManyField(Book, related_name="+")  # at the time, so they could not be drawn
     population = models.PositiveIntegerField()  # how many books there were to draw from
     drawn_at = models.DateTimeField(default=timezone.now)
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.utils.translation import gettext as _
 
 from annotation.models import Annotation, PoolEntry, Rater, Study, Task, TaskQuerySet, Validation
 from annotation.models.tasks import task_is_covered, task_is_done
@@ -11,6 +12,7 @@ from annotation.planning.reviewing import AnnotationInfo, ValidationDesign
 from annotation.planning.rules import Assignment, AssignmentRules, HeldTask, SummaryInfo
 from annotation.protocols.base import COHERENCE
 from summarization.common.database import count_of
+from summarization.errors import Refused
 from summarization.models import Summary
 
 
@@ -34,6 +36,22 @@ def in_sample(study: Study, path: str = "summary__") -> Q:
     if sample is None:
         return Q()
     return Q(**{f"{path}book__in": sample.books.all(), f"{path}system__in": sample.systems.all()})
+
+
+def tasks_in_sample(study: Study) -> TaskQuerySet:
+    """All of them, in a study that has no random sample."""
+    tasks = study.tasks.all()
+    if is_inside := in_sample(study):
+        return tasks.filter(is_inside, Q(other_summary=None) | in_sample(study, "other_summary__"))
+    return tasks
+
+
+def check_assignable(study: Study) -> None:
+    if assignable(study).exists():
+        return
+    if study.sample_draws.exists():
+        raise Refused(_("Nothing of the random sample is left in the study. Change the sample, or discard it."))
+    raise Refused(_("The study has no summaries. Choose its systems on its Contents page."))
 
 
 def unopened_books(study: Study) -> TaskQuerySet:

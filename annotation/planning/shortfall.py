@@ -7,7 +7,14 @@ from annotation.models import Annotation, Study, Task
 from annotation.models.tasks import task_counts
 from annotation.planning.annotating import AnnotationDesign, annotators_wanted, lacking_of
 from annotation.planning.designs import Design, annotation_design, comparison_designs, validation_designs
-from annotation.planning.loading import assignable, load_annotations, load_rules, load_summaries
+from annotation.planning.loading import (
+    assignable,
+    load_annotations,
+    load_rules,
+    load_summaries,
+    not_for_practice,
+    tasks_in_sample,
+)
 from annotation.planning.reviewing import ComparisonDesign, ValidationDesign, pairs_to_compare, sampled
 from annotation.planning.rules import AssignmentRules, SummaryInfo
 
@@ -18,9 +25,11 @@ class Shortfall:
     A `proposed` design stands in for those of its kind.
     """
 
-    def __init__(self, study: Study, proposed: Design | None = None) -> None:
+    def __init__(self, study: Study, proposed: Design | None = None, *, ignores_sample: bool = False) -> None:
         self.study = study
         self.proposed = proposed
+        self._ignores_sample = ignores_sample
+        self._in_reach = not_for_practice(study) if ignores_sample else assignable(study)
 
     def tasks(self, kind: str) -> int:
         if kind == Task.Kind.ANNOTATE:
@@ -33,6 +42,9 @@ class Shortfall:
         return validators.total()
 
     def has_room_for(self, task: Task) -> bool:
+        """Work that was begun outside the random sample keeps its place, unless someone else has it."""
+        if not self._ignores_sample and not tasks_in_sample(self.study).filter(pk=task.pk).exists():
+            return self._beyond_sample.has_room_for(task)
         if task.kind == Task.Kind.VALIDATE:
             items = task.validations.filter(annotation__standing=Annotation.Standing.CURRENT)
             return all(self.validations[task.summary_id, item.annotation_id] for item in items)
@@ -60,7 +72,7 @@ class Shortfall:
             return self._abandoned_validations()
         lacking: Counter[tuple[int, int]] = Counter()
         for design in designs:
-            annotations = load_annotations(self.study, design, assignable(self.study))
+            annotations = load_annotations(self.study, design, self._in_reach)
             for summary, own in sampled(self._rules, annotations, design).items():
                 for annotation in own:
                     lacking[summary.id, annotation.id] = design.validators - sum(annotation.validators.values())
@@ -82,10 +94,14 @@ class Shortfall:
         lacking: Counter[tuple[int, int]] = Counter()
         if self.study.tasks.filter(kind=Task.Kind.VALIDATE).exclude(task_counts()).exists():
             everyone = ValidationDesign(judges=list(self.study.judges.values_list("pk", flat=True)))
-            for annotation in load_annotations(self.study, everyone, assignable(self.study)):
+            for annotation in load_annotations(self.study, everyone, self._in_reach):
                 if annotation.validators and not any(annotation.validators.values()):
                     lacking[annotation.summary.id, annotation.id] = 1
         return lacking
+
+    @cached_property
+    def _beyond_sample(self) -> "Shortfall":
+        return Shortfall(self.study, self.proposed, ignores_sample=True)
 
     @cached_property
     def _rules(self) -> AssignmentRules:
@@ -93,4 +109,4 @@ class Shortfall:
 
     @cached_property
     def _summaries(self) -> list[SummaryInfo]:
-        return list(load_summaries(assignable(self.study)).values())
+        return list(load_summaries(self._in_reach).values())

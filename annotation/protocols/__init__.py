@@ -18,6 +18,10 @@ def in_readers_language(text: str) -> str:
     return gettext(text) if text in _BUILT_IN_TEXTS else text
 
 
+def weights_in_words(protocol: Protocol) -> str:
+    return ", ".join(f"{in_readers_language(name)} {protocol.weights[name]:g}" for name in protocol.severities)
+
+
 def _texts_in(value: object) -> Iterator[str]:
     if isinstance(value, str):
         yield value

@@ -22,7 +22,8 @@ def usual_weights(severities: Collection[str]) -> dict[str, float]:
     """For a protocol that gives none. Empty unless every severity has one of MQM's names."""
     if not set(severities) <= _USUAL_WEIGHTS.keys():
         return {}
-    return {name: _USUAL_WEIGHTS[name] for name in severities}
+    weights: dict[str, float] = {name: _USUAL_WEIGHTS[name] for name in severities}
+    return weights if any(weights.values()) else {}
 
 
 class TypeText(NamedTuple):

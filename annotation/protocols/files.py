@@ -75,6 +75,12 @@ def read_protocol(data: bytes) -> Protocol:
     return protocol
 
 
+def check_weights(weights: Collection[Any]) -> None:
+    are_in_range = all(type(weight) in (int, float) and 0 <= weight <= MOST_WEIGHT for weight in weights)
+    if not (are_in_range and any(weights)):
+        raise Refused(_("Weights are numbers from 0 to {most}, and not all of them 0.").format(most=MOST_WEIGHT))
+
+
 def _check_whole(protocol: Protocol) -> None:
     names = [one.name.casefold() for one in protocol.types]
     if repeated := [name for name in names if names.count(name) > 1 or name in protocol.severities]:
@@ -100,9 +106,7 @@ def _weights(content: dict[str, Any], severities: Collection[str]) -> dict[str, 
         raise Refused(
             _("“weights” needs a number for each severity and nothing else. There are: {known}.").format(known=known)
         )
-    are_in_range = all(type(weight) in (int, float) and 0 <= weight <= MOST_WEIGHT for weight in given.values())
-    if not (are_in_range and any(given.values())):
-        raise Refused(_("Weights are numbers from 0 to {most}, and not all of them 0.").format(most=MOST_WEIGHT))
+    check_weights(given.values())
     return given
 
 

@@ -8,7 +8,7 @@ from django.utils.translation import pgettext_lazy
 from annotation.models import ErrorType, Study
 from annotation.protocols import PROTOCOLS, in_readers_language
 from annotation.protocols.base import COHERENCE, Protocol
-from annotation.protocols.files import MAX_BYTES, MAX_ERROR_TYPES, read_protocol
+from annotation.protocols.files import MAX_BYTES, MAX_ERROR_TYPES, MOST_WEIGHT, read_protocol
 from annotation.studies.parts import BOOK_FIELDS, BookChoice
 from summarization.common.web import LanguageField, LinesField
 from summarization.errors import Refused
@@ -144,6 +144,18 @@ class StudyForm(forms.Form):
     def remembered(self) -> dict[str, Any]:
         """What the study last used."""
         return {}
+
+
+class WeightsForm(StudyForm):
+    """A field for each severity."""
+
+    def __init__(self, study: Study, *args: Any, **kwargs: Any) -> None:
+        super().__init__(study, *args, **kwargs)
+        for name in study.protocol.severities:
+            self.fields[name] = forms.FloatField(label=in_readers_language(name), min_value=0, max_value=MOST_WEIGHT)
+
+    def remembered(self) -> dict[str, Any]:
+        return dict(self.study.protocol.weights)
 
 
 class BookChoiceForm(forms.Form):

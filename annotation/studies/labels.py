@@ -5,7 +5,8 @@ Every summary also has the labels `language` and `random_sample`.
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
@@ -20,6 +21,12 @@ RANDOM_SAMPLE = "random_sample"
 MOST_OPTIONS = 100  # a label with more values is offered only if they are numbers
 MOST_NUMBERS = 12  # a label with more is offered in thirds
 ENGLISH = "en"
+
+
+class LabelSelect(NamedTuple):
+    name: str
+    options: list[tuple[str, str]]  # each label, and its value alone
+    chosen: str  # a value
 
 
 def languages_of(study: Study, summaries: QuerySet[Summary]) -> dict[int, str]:
@@ -68,13 +75,25 @@ def label_options(study: Study) -> dict[str, list[str]]:
     return options
 
 
+def label_selects(study: Study, chosen: Sequence[str] = ()) -> list[LabelSelect]:
+    """One for each label on offer, and one more for each further choice, so that a form loses none of them."""
+    offered = label_options(study)
+    choices = [label.partition("=") for label in chosen]
+    selects = []
+    for name in dict.fromkeys([*offered, *(name for name, _sign, _value in choices)]):
+        values = [value for other, _sign, value in choices if other == name]
+        options = [(f"{name}={value}", value) for value in dict.fromkeys([*offered.get(name, []), *values])]
+        selects += [LabelSelect(name, options, value) for value in values or [""]]
+    return selects
+
+
 def labels_in(summaries: QuerySet[Summary]) -> QuerySet[SummaryLabel]:
     return SummaryLabel.objects.filter(summary__in=summaries)
 
 
 def _has_label(study: Study, name: str, value: str) -> Q:
     if name == LANGUAGE:
-        summaries = [pk for pk, code in languages_of(study, study.summaries).items() if code == value]
+        summaries = [pk for pk, code in languages_of(study, study.summaries).items() if code == _primary(value)]
         if summaries:
             return Q(pk__in=summaries)
     elif (name, value) == (RANDOM_SAMPLE, "yes") and (draw := study.sample_draws.last()):
@@ -83,8 +102,11 @@ def _has_label(study: Study, name: str, value: str) -> Q:
     known = set(labels.values_list("value", flat=True))
     matching = [value] if value in known else _within(value, known)
     if not matching:
-        problem = _("No summary of the study has the label “{label}”. Write it as name=value, such as genre=fantasy.")
-        raise Refused(problem.format(label=f"{name}={value}"[:80]))
+        offered = [label for select in label_selects(study) for label, _value in select.options]
+        of_that_name = [label for label in offered if label.startswith(f"{name}=")]
+        problem = _("No summary of the study has the label “{label}”. There are: {known}.")
+        known_labels = ", ".join((of_that_name or offered)[:30]) or _("none")
+        raise Refused(problem.format(label=f"{name}={value}"[:80], known=known_labels))
     return Q(pk__in=labels.filter(value__in=matching).values("summary"))
 
 

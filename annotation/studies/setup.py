@@ -13,8 +13,9 @@ from django.utils.translation import gettext_noop, pgettext_lazy
 from annotation.models import ErrorType, Study, Task
 from annotation.models.events import log
 from annotation.models.tasks import task_is_done
-from annotation.protocols import PROTOCOLS, in_readers_language
+from annotation.protocols import PROTOCOLS, in_readers_language, weights_in_words
 from annotation.protocols.base import COHERENCE, Protocol, TypeText
+from annotation.protocols.files import check_weights
 from annotation.studies.gate import apply_gate
 from annotation.studies.versions import record_version
 from summarization.common.access import Person
@@ -69,21 +70,21 @@ def give_protocol(study: Study, protocol: Protocol) -> Study:
 def change_protocol(study: Study, protocol: Protocol, actor: Person | None) -> None:
     with study.locked():
         if holds_work(study):
-            _change_weights(study, protocol)
-        else:
-            study.error_types.all().delete()
-            create_study(give_protocol(study, protocol))
+            raise Refused(_("The study holds work, so its protocol stays. Its guidelines and types can still change."))
+        study.error_types.all().delete()
+        create_study(give_protocol(study, protocol))
         log(study, actor, gettext_noop("set protocol"), in_readers_language(protocol.name))
 
 
-def _change_weights(study: Study, protocol: Protocol) -> None:
-    """No reader sees them, so they alone may change once there is work."""
-    if not protocol.weights or protocol != replace(protocol_today(study), weights=protocol.weights):
-        raise Refused(
-            _("The study holds work, so its protocol stays. Its guidelines, types and weights can still change.")
-        )
-    study.own_protocol = replace(study.protocol, weights=protocol.weights).stored()
-    study.save(update_fields=["own_protocol"])
+def change_weights(study: Study, weights: dict[str, float], actor: Person | None) -> None:
+    """No reader sees them, so they may change after work has begun."""
+    check_weights(weights.values())
+    with study.locked():
+        study.refresh_from_db(fields=["own_protocol"])
+        if weights.keys() == study.protocol.severities.keys() and weights != study.protocol.weights:
+            study.own_protocol = replace(study.protocol, weights=weights).stored()
+            study.save(update_fields=["own_protocol"])
+            log(study, actor, gettext_noop("set weights"), weights_in_words(study.protocol))
 
 
 def protocol_today(study: Study) -> Protocol:

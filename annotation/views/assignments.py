@@ -9,8 +9,9 @@ from annotation.assignment import pool
 from annotation.assignment.forms import AnnotationPlanForm, ComparisonPlanForm, PersonForm, ValidationPlanForm
 from annotation.assignment.grid import Pair, change_grid, grid_people, grid_rows
 from annotation.assignment.plans import apply_plan, draw_up, stranded_by
+from annotation.assignment.sample import current_sample
 from annotation.crowd.pay import expected_cost
-from annotation.models import Rater, Study
+from annotation.models import Rater, Study, Task
 from annotation.planning.loading import assignable
 from annotation.views.access import study_page
 from summarization.common.access import MANAGE
@@ -61,7 +62,7 @@ def _apply(request: HttpRequest, study: Study, form: AnyPlanForm) -> str:
 def _preview(study: Study, form: AnyPlanForm) -> dict[str, object]:
     if form.cleaned_data["pool"]:
         count = pool.tasks_needed(study, form.design())
-        return {"pooled": count, "is_pool": True, "cost": expected_cost(study, form.kind, count)}
+        return {"pooled": count, "is_pool": True} | _expected(study, form.kind, count)
     ongoing = form.cleaned_data.get("ongoing", False)
     preview = draw_up(study, form.design(), partial=ongoing)
     return {
@@ -69,8 +70,15 @@ def _preview(study: Study, form: AnyPlanForm) -> dict[str, object]:
         "shares": preview.shares(study),
         "ongoing": ongoing,
         "stranded": stranded_by(study, form.design()).count(),
-        "cost": expected_cost(study, form.kind, len(preview.assignments)),
-    }
+    } | _expected(study, form.kind, len(preview.assignments))
+
+
+def _expected(study: Study, kind: str, tasks: int) -> dict[str, object]:
+    """The hours are there to be held against a sample's budget."""
+    expected: dict[str, object] = {"cost": expected_cost(study, kind, tasks)}
+    if kind == Task.Kind.ANNOTATE and (sample := current_sample(study)):
+        expected["hours"] = tasks * sample.effort.minutes / 60
+    return expected
 
 
 @study_page(MANAGE)

@@ -16,7 +16,14 @@ from annotation.models import ErrorType, Event, Rater, Study, Task
 from annotation.models.events import log
 from annotation.models.tasks import task_counts
 from annotation.studies import setup, sources
-from annotation.studies.forms import ErrorTypeForm, NewStudyForm, ProtocolForm, StudySettingsForm, SystemsForm
+from annotation.studies.forms import (
+    ErrorTypeForm,
+    NewStudyForm,
+    ProtocolForm,
+    StudySettingsForm,
+    SystemsForm,
+    WeightsForm,
+)
 from annotation.studies.versions import changes_between
 from annotation.views.access import study_page
 from summarization.common.access import MANAGE, RESEARCH, allow
@@ -106,11 +113,18 @@ def study_protocol(request: HttpRequest, study: Study) -> HttpResponse:
             setup.change_protocol(study, form.chosen_protocol(), request.user)
             return redirect("study-settings", study.slug)
     intro = _("The study’s guidelines and types are replaced with the protocol’s.")
-    if setup.holds_work(study):
-        intro = _(
-            "The study holds work, so only its weights can change. Download its protocol, edit them, and upload it."
-        )
     return render_form(request, form, _("Change the protocol"), _("Change it"), intro=intro)
+
+
+@study_page(MANAGE)
+def study_weights(request: HttpRequest, study: Study) -> HttpResponse:
+    form = WeightsForm(study, posted(request), prefix="weight")
+    if form.is_valid():
+        with refusals_on(form):
+            setup.change_weights(study, form.cleaned_data, request.user)
+            return redirect("study-settings", study.slug)
+    intro = _("Systems are ranked by the sum of these weights in a text. The log records each change.")
+    return render_form(request, form, _("Weights of the severities"), _("Save"), intro=intro)
 
 
 @study_page(MANAGE)

@@ -14,7 +14,7 @@ from django.views.decorators.http import require_GET, require_POST
 
 from annotation.models import Study
 from annotation.studies.finding import only_study_slug
-from annotation.studies.labels import label_options
+from annotation.studies.labels import label_selects
 from annotation.views.access import study_page
 from plothole.exchange import tokens, uploads
 from plothole.exchange.exports import BUNDLE, REPORT, export_whole, extension_of, is_for_admins, log_export
@@ -42,7 +42,7 @@ def export_page(request: HttpRequest, study: Study) -> HttpResponseBase:
     context = {
         "study": study,
         "form": form,
-        "label_options": label_options(study),
+        "label_selects": label_selects(study),
         "site": site_address(request),
         "tables": [table for table in TABLES.values() if table.is_used(study) and (is_admin or not table.admins_only)],
         "tokens": tokens.tokens_of(study, request.user).select_related("owner").order_by("pk"),

@@ -10,10 +10,12 @@ from django.utils.html import format_html
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
+from annotation.protocols import weights_in_words
 from scoring.results.figure import label_of
 
 register = template.Library()
 register.filter("rater_label", label_of)
+register.filter(weights_in_words)
 
 _STEP_NAMES = {
     gettext_noop("chunk {number}"),
@@ -67,11 +69,6 @@ def with_query(url: str, query: str) -> str:
 def pairs(mapping: Mapping[str, str]) -> list[tuple[str, str]]:
     """A template's `.items` would find a key of that name first."""
     return list(mapping.items())
-
-
-@register.filter
-def label_with(name: str, value: str) -> str:
-    return f"{name}={value}"
 
 
 @register.filter

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, product
 from statistics import fmean, median
 from typing import Any
 
@@ -18,7 +18,7 @@ from scoring.stats.cautions import Caution
 from scoring.stats.estimate import CLEARLY, Estimate
 from scoring.stats.mixed_model import Observation
 from scoring.stats.significance import holm, unpaired_p
-from scoring.stats.systems import SystemScores
+from scoring.stats.systems import SystemScores, score_systems
 
 TUNED_LABEL = "tuned_to_judge"  # on a summary, it names the judge from whose questions it was revised
 SHORTEST = 1 / 3  # of the other systems' length
@@ -34,7 +34,7 @@ class Background:
 
 
 class Evaluation:
-    """`unshown` are the readings of judges that are left out. They still tell whether people's books are typical."""
+    """`unshown` are the readings of judges that are left out. They still tell whether the books read are typical."""
 
     def __init__(self, language: str, readings: list[Reading], unshown: list[Reading], background: Background) -> None:
         self.language = language
@@ -79,7 +79,7 @@ class Evaluation:
         """Those that hold whatever it is compared with."""
         conditions = {
             Caution.JUDGE_ONLY: rater.is_judge,
-            Caution.NOT_RANDOM: not rater.is_judge and self._is_not_random(rater),
+            Caution.NOT_RANDOM: system in self._read_on_untypical_books[rater],
             Caution.SAYS_LESS: system in self._say_less,
             Caution.FEW_BOOKS: not self.scores[rater].has_enough_books(system),
             Caution.TUNED_TO_JUDGE: (system, rater.name) in self.background.tuned,
@@ -106,18 +106,23 @@ class Evaluation:
                 found.add(system)
         return found
 
-    def _is_not_random(self, rater: RaterKey) -> bool:
-        return rater in self._raters_of_untypical_books
-
     @cached_property
-    def _raters_of_untypical_books(self) -> set[RaterKey]:
-        by_judges = [reading for reading in self._readings + self._unshown if reading.rater.is_judge and reading.judged]
+    def _read_on_untypical_books(self) -> dict[RaterKey, set[str]]:
+        """The systems, by rater."""
+        everything = self._readings + self._unshown
+        by_judges = [reading for reading in everything if reading.rater.is_judge and reading.judged]
         judges = [scores_of(own) for own in group_by(by_judges, lambda reading: reading.rater).values()]
-        drawn = self.background.random_books & {reading.book for reading in self._readings + self._unshown}
-        found = set()
+        drawn = defaultdict(set)
+        for reading in everything:
+            if reading.book in self.background.random_books:
+                drawn[reading.system].add(reading.book)
+        found = {}
         for rater, scores in self.scores.items():
-            if not rater.is_judge and scores.books != drawn and _is_untypical(scores, judges):
-                found.add(rater)
+            selections = {
+                system: frozenset(own) for system, own in scores.by_book.items() if own.keys() != drawn[system]
+            }
+            untypical = _untypical(set(selections.values()), _yardsticks(judges, scores.systems))
+            found[rater] = {system for system, books in selections.items() if books in untypical}
         return found
 
 
@@ -126,7 +131,7 @@ def evaluate(study: Study, readings: list[Reading], **chosen: Any) -> list[Evalu
     shown = {reading.rater.name for reading in readings if reading.rater.is_judge}
     others = study.judges.exclude(name__in=shown)
     unshown = []
-    if any(not reading.rater.is_judge for reading in readings) and others.exists():
+    if readings and others.exists():
         unshown = load_readings(study, with_types=False, rater__in=others, **chosen)
     background = _background(study)
     found = []
@@ -141,7 +146,7 @@ def by_language(readings: Iterable[Reading]) -> dict[str, list[Reading]]:
 
 def scores_of(readings: Iterable[Reading]) -> SystemScores:
     """Of one judge, or of people."""
-    return SystemScores(observation_of(reading, reading.ranking_score) for reading in readings)
+    return score_systems(observation_of(reading, reading.ranking_score) for reading in readings)
 
 
 def observation_of(reading: Reading, score: float) -> Observation:
@@ -158,26 +163,29 @@ def strictness(readings: list[Reading]) -> dict[str, float]:
     return {name: fmean(values) for name, values in by_reading.items()}
 
 
-def _is_untypical(people: SystemScores, judges: list[SystemScores]) -> bool:
-    """Whether a judge scores their books clearly unlike the rest, for one of their systems or over all of those."""
-    p_values = []
+def _yardsticks(judges: list[SystemScores], systems: list[str]) -> list[dict[str, float]]:
+    """What books could have been picked by: each judge's scores for each of the systems, and over all of them."""
+    found = []
     for judge in judges:
-        systems = [system for system in people.systems if system in judge.by_book]
+        by_system = [judge.by_book[system] for system in systems if system in judge.by_book]
         overall = defaultdict(list)
-        for system in systems:
-            scores = judge.by_book[system]
-            p_values.append(_read_against_rest(scores, people.by_book[system].keys()))
+        for scores in by_system:
             mean = fmean(scores.values())
             for book, score in scores.items():
                 overall[book].append(score - mean)
-        p_values.append(_read_against_rest({book: fmean(own) for book, own in overall.items()}, people.books))
-    return any(p is not None and p < CLEARLY for p in holm(p_values))
+        found += [*by_system, {book: fmean(own) for book, own in overall.items()}]
+    return found
 
 
-def _read_against_rest(scores: dict[str, float], read: Iterable[str]) -> float | None:
-    books = set(read)
-    rest = [score for book, score in scores.items() if book not in books]
-    return unpaired_p([score for book, score in scores.items() if book in books], rest)
+def _untypical(selections: set[frozenset[str]], yardsticks: list[dict[str, float]]) -> set[frozenset[str]]:
+    """The selections of books that score clearly unlike the rest."""
+    tests = list(product(selections, yardsticks))
+    p_values = []
+    for books, scores in tests:
+        chosen = [score for book, score in scores.items() if book in books]
+        rest = [score for book, score in scores.items() if book not in books]
+        p_values.append(unpaired_p(chosen, rest))
+    return {books for (books, _), p in zip(tests, holm(p_values), strict=True) if p is not None and p < CLEARLY}
 
 
 def _background(study: Study) -> Background:

@@ -1,13 +1,14 @@
 """The difference between two systems that people can detect on a sample."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from itertools import combinations
 from statistics import fmean
 from typing import NamedTuple
 
 from annotation.assignment.sample import Books
 from annotation.models import Rater, Study
+from annotation.studies.labels import languages_of
 from scoring.analysis.evaluation import by_language, scores_of
 from scoring.analysis.readings import load_readings
 from scoring.stats.estimate import FEWEST_BOOKS
@@ -25,6 +26,11 @@ class Spread(NamedTuple):
     is_known: bool = True  # if not, it is 1, and differences come out in standard deviations
 
 
+class Power(NamedTuple):
+    detectable: float | None  # between the two systems with the fewest books in common, of those that can be tested
+    untestable: int  # pairs of systems in one language
+
+
 def spread_of(study: Study) -> Spread:
     variances = []
     for own in by_language(load_readings(study, with_types=False, rater__source=Rater.Source.HUMAN)).values():
@@ -40,8 +46,21 @@ def spread_of(study: Study) -> Spread:
     return Spread(RELEASE_SPREAD, is_own=False)
 
 
-def detectable(books: Books, spread: Spread) -> float | None:
-    """Between the two systems with the fewest books in common, of those that can be tested. None if none can."""
-    shared = Counter(pair for systems in books.values() for pair in combinations(sorted(systems), 2))
-    testable = [count for count in shared.values() if count >= FEWEST_BOOKS]
-    return detectable_difference(min(testable), spread.value, tests=len(testable)) if testable else None
+def power_of(study: Study, books: Books, spread: Spread) -> Power:
+    languages = languages_of(study, study.summaries)
+    rows = study.summaries.values_list("book__key", "system__name", "pk")
+    systems = defaultdict(list)
+    for book, system, pk in sorted(rows):
+        if system in books.get(book, ()):
+            systems[languages[pk], book].append(system)
+    shared: dict[str, Counter[tuple[str, str]]] = defaultdict(Counter)  # books, by language and pair
+    for (language, _book), own in systems.items():
+        shared[language].update(combinations(own, 2))
+
+    differences, untestable = [], 0
+    for pairs in shared.values():
+        testable = [count for count in pairs.values() if count >= FEWEST_BOOKS]
+        untestable += len(pairs) - len(testable)
+        if testable:
+            differences.append(detectable_difference(min(testable), spread.value, tests=len(testable)))
+    return Power(max(differences, default=None), untestable)

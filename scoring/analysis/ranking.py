@@ -1,6 +1,7 @@
 """The systems in order, on one basis, and which of them cannot be told apart."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import combinations
 from statistics import median
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from scoring.stats.cautions import Caution
 from scoring.stats.estimate import DIGITS, Estimate
 from scoring.stats.intervals import mean_of, prediction_powered
 from scoring.stats.significance import letters
+from scoring.stats.systems import SystemScores, linked_groups
 
 _RULE_OUT_AN_ORDER = {Caution.OTHER_BOOKS, Caution.READERS_CONFOUNDED, Caution.TUNED_TO_JUDGE, Caution.NO_FIT}
 _OF_A_PAIR = {Caution.OTHER_BOOKS, Caution.READERS_CONFOUNDED}
@@ -21,6 +23,7 @@ Pair = tuple[str, str]
 
 class Standing(NamedTuple):
     system: str
+    group: int | None
     rank: int | None  # within its group
     score: Estimate
     readings: int
@@ -36,7 +39,7 @@ class Ranking:
     standings: list[Standing]  # group by group, and then those that have no rank
     groups: list[list[str]]  # of systems that can be put in order, the best first. Usually there is one
     differences: dict[Pair, Difference]  # under both orders of the pair
-    cautions: dict[Pair, list[Caution]]  # of every two systems that the basis read
+    pair_cautions: dict[Pair, list[Caution]]  # of every two systems that the basis read
     by_people: "Ranking | None" = None  # of the systems that they compared, where the basis is another
 
 
@@ -45,6 +48,17 @@ class Extrapolated(NamedTuple):
     read_by_the_judge_alone: int
     peoples_part: Estimate
     whole: Estimate
+
+
+class _Merit(NamedTuple):
+    """Of a rater as the basis, the weightiest first."""
+
+    systems_on_enough_books: int
+    systems_if_none_has_enough: int
+    is_people: bool
+    is_judge: bool
+    is_calibrated: bool
+    readings: int
 
 
 def rank_systems(evaluation: Evaluation) -> Ranking:
@@ -69,72 +83,95 @@ def extrapolate(groups: Groups, system: str, judge: RaterKey) -> Extrapolated | 
 
 
 def _choose_basis(evaluation: Evaluation) -> RaterKey:
-    """Whoever can speak for the most systems: people, else a calibrated judge, else the judge that read most."""
-    background = evaluation.background
+    return max(evaluation.scores, key=partial(_merit_of, evaluation))
 
-    def merit(rater: RaterKey) -> tuple[int, ...]:
-        scores = evaluation.scores[rater]
-        untuned = [system for system in scores.systems if (system, rater.name) not in background.tuned]
-        with_enough = sum(map(scores.has_enough_books, untuned))
-        standing = rater == PEOPLE, rater.is_judge, rater.name in background.calibrated
-        return with_enough, len(untuned), *standing, len(evaluation.readings_by(rater))
 
-    return max(evaluation.scores, key=merit)
+def _merit_of(evaluation: Evaluation, rater: RaterKey) -> _Merit:
+    scores = evaluation.scores[rater]
+    untuned = [system for system in scores.systems if (system, rater.name) not in evaluation.background.tuned]
+    well_read = sum(map(scores.has_enough_books, untuned))
+    return _Merit(
+        systems_on_enough_books=well_read,
+        systems_if_none_has_enough=0 if well_read else len(untuned),
+        is_people=rater == PEOPLE,
+        is_judge=rater.is_judge,
+        is_calibrated=rater.name in evaluation.background.calibrated,
+        readings=len(evaluation.readings_by(rater)),
+    )
 
 
 def _rank_by(evaluation: Evaluation, basis: RaterKey, systems: list[str]) -> Ranking:
     scores = evaluation.scores[basis]
     values = {system: round(scores.score(system).value or 0, DIGITS) for system in scores.systems}
-    read = sorted(scores.systems, key=lambda system: -values[system])
-    own_cautions = {system: evaluation.cautions_on(basis, system) for system in systems}
-    cautions = {pair: evaluation.cautions_between(basis, *pair) for pair in combinations(read, 2)}
+    best_first = sorted(scores.systems, key=lambda system: -values[system])
+    pair_cautions = {pair: evaluation.cautions_between(basis, *pair) for pair in combinations(best_first, 2)}
     differences = {}
     for difference in evaluation.differences(basis):
         for turned in map(difference.starting_with, difference.systems):
             differences[turned.systems] = turned
 
-    candidates = [system for system in read if Caution.SAYS_LESS not in own_cautions[system]]
-    groups = _groups(candidates, [pair for pair, own in cautions.items() if not _RULE_OUT_AN_ORDER.intersection(own)])
-    ranks = {}
-    for members in groups:
-        for system in members:
-            ranks[system] = 1 + sum(values[other] > values[system] for other in members)
-    tested = [system for system in ranks if scores.has_enough_books(system)]
-    distinct = [pair for pair in combinations(tested, 2) if pair in differences and differences[pair].is_significant]
-    tiers = letters(tested, distinct)
-
-    order = list(dict.fromkeys([*ranks, *read, *systems]))
+    say_less = [system for system in systems if Caution.SAYS_LESS in evaluation.cautions_on(basis, system)]
+    groups = _groups(scores, [system for system in best_first if system not in say_less], pair_cautions)
+    places = _places(groups, values)
+    tiers = _tiers([system for system in places if scores.has_enough_books(system)], differences)
+    unranked = [system for system in dict.fromkeys(best_first + systems) if system not in places]
     standings = []
-    for system in sorted(order, key=lambda system: Caution.SAYS_LESS in own_cautions[system]):
-        found = {*own_cautions[system], *_from_its_pairs(system, cautions, own_cautions)}
+    for system in [*places, *sorted(unranked, key=say_less.__contains__)]:
+        group, rank = places.get(system, (None, None))
+        cautions = {*evaluation.cautions_on(basis, system), *_from_its_pairs(scores, system, pair_cautions)}
         standing = Standing(
             system=system,
-            rank=ranks.get(system),
+            group=group,
+            rank=rank,
             score=evaluation.score(basis, system) if system in values else Estimate(),
             readings=len(evaluation.groups.get((system, basis), [])),
             words=median(evaluation.lengths[system].values()),
             tier=tiers.get(system, ""),
-            cautions=[caution for caution in Caution if caution in found],
+            cautions=[caution for caution in Caution if caution in cautions],
         )
         standings.append(standing)
-    return Ranking(evaluation, basis, standings, groups, differences, cautions)
+    return Ranking(evaluation, basis, standings, groups, differences, pair_cautions)
 
 
-def _groups(systems: list[str], comparable: list[Pair]) -> list[list[str]]:
-    """The largest first. A system that can be compared with none of the others is in no group."""
-    linked = {system: frozenset([system]) for system in systems}
-    for first, second in comparable:
-        if first in linked and second in linked:
-            joined = linked[first] | linked[second]
-            linked |= dict.fromkeys(joined, joined)
-    groups = [[system for system in systems if system in members] for members in dict.fromkeys(linked.values())]
-    return sorted((members for members in groups if len(members) >= min(2, len(systems))), key=len, reverse=True)
+def _groups(scores: SystemScores, systems: list[str], pair_cautions: dict[Pair, list[Caution]]) -> list[list[str]]:
+    """The largest first. A system that can be compared with none of the others is in no group.
+
+    One that has hardly been read joins a group, but links no two others.
+    """
+    comparable = {frozenset(pair) for pair, found in pair_cautions.items() if _RULE_OUT_AN_ORDER.isdisjoint(found)}
+    core = list(filter(scores.has_enough_books, systems)) or systems
+    links = [pair for pair in combinations(core, 2) if frozenset(pair) in comparable]
+    groups = [members for members in linked_groups(core, links) if len(members) >= min(2, len(core))]
+    groups.sort(key=len, reverse=True)
+    for system in systems:
+        fitting = [members for members in groups if any({system, other} in comparable for other in members)]
+        if fitting and system not in core:
+            fitting[0].append(system)
+    return [sorted(members, key=systems.index) for members in groups]
 
 
-def _from_its_pairs(system: str, cautions: dict[Pair, list[Caution]], own: dict[str, list[Caution]]) -> set[Caution]:
+def _places(groups: list[list[str]], values: dict[str, float]) -> dict[str, tuple[int, int]]:
+    """Each system's group, and its rank there. Equal scores share a rank."""
+    places = {}
+    for number, members in enumerate(groups, start=1):
+        for system in members:
+            places[system] = number, 1 + sum(values[other] > values[system] for other in members)
+    return places
+
+
+def _tiers(systems: list[str], differences: dict[Pair, Difference]) -> dict[str, str]:
+    """None unless every pair was tested, since letters cannot say "not compared"."""
+    pairs = list(combinations(systems, 2))
+    if not all(pair in differences and differences[pair].p is not None for pair in pairs):
+        return {}
+    return letters(systems, [pair for pair in pairs if differences[pair].is_significant])
+
+
+def _from_its_pairs(scores: SystemScores, system: str, pair_cautions: dict[Pair, list[Caution]]) -> set[Caution]:
     """A system that has hardly been read casts no doubt on one that has."""
     found = set()
-    for pair, between in cautions.items():
-        if system in pair and (Caution.FEW_BOOKS in own[system] or Caution.FEW_BOOKS not in between):
-            found |= _OF_A_PAIR.intersection(between)
+    for pair, cautions in pair_cautions.items():
+        is_due_to_the_other = Caution.FEW_BOOKS in cautions and scores.has_enough_books(system)
+        if system in pair and not is_due_to_the_other:
+            found |= _OF_A_PAIR.intersection(cautions)
     return found

@@ -13,7 +13,7 @@ from scoring.analysis.readings import RaterKey, Reading, group_by, percent_true
 from scoring.stats import agreement
 from scoring.stats.agreement import Overlap
 from scoring.stats.estimate import Estimate
-from scoring.stats.systems import SystemScores
+from scoring.stats.systems import score_systems
 
 CHANCE_KAPPA = 0.05  # below this a judge is of no use, however narrow its interval
 MOST_WRONG_GAPS = 0.25  # among many pairs of systems, a few come out wrong by chance
@@ -222,7 +222,7 @@ def _gaps(comparison: Comparison) -> list[Gap]:
     for language, pairs in sorted(languages.items()):
         by_people = scores_of(person for person, _judge in pairs)
         by_judge = scores_of({judge.summary: judge for _person, judge in pairs}.values())
-        errors = SystemScores(
+        errors = score_systems(
             observation_of(person, judge.ranking_score - person.ranking_score) for person, judge in pairs
         )
         for ahead, behind in combinations(by_people.systems, 2):

@@ -58,7 +58,7 @@ def report_of(study: Study, books: BookChoice, labels: Sequence[str] = ()) -> li
     evaluations = evaluate(study, readings, **chosen_books(study, scope))
     blocks: list[Block] = [Heading(study.name), Heading("Methods")]
     blocks += [" ".join(_design(study, readings, books, labels)), " ".join(estimates.methods(study, evaluations))]
-    blocks += [" ".join(estimates.sampling(study)), " ".join(_people(study, readings, scope))]
+    blocks += [" ".join(estimates.sampling(study, readings)), " ".join(_people(study, readings, scope))]
     blocks += [
         " ".join(_exclusions(study, readings, scope)),
         *_judges(study, readings),
@@ -252,7 +252,9 @@ def _tables(study: Study, readings: list[Reading], scope: dict[str, str]) -> lis
 
 def _plain_means(groups: Groups, raters: list[RaterKey]) -> Figure:
     columns: list[Column | str] = ["System", *(label_of(rater) for rater in raters)]
-    reading = "The percentage of sentences with no mark, not adjusted, with 95% bootstrap intervals."
+    reading = (
+        "The percentage of sentences with no mark, regardless of reader, language and severity, with 95% intervals."
+    )
     figure = Figure("Plain means", reading, columns, "", slug="plain-means")
     for system in dict.fromkeys(system for system, _ in groups):
         figure.rows.append(Row([system, *(system_score(groups.get((system, rater), [])) for rater in raters)]))

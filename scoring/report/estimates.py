@@ -1,14 +1,18 @@
 """What the report says of the ranking: how the books were drawn, how systems were compared, and what was found."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from inflection import pluralize
 
-from annotation.assignment.sample import books_passed_over
+from annotation.assignment.sample import DISCARDED, books_passed_over, current_sample
 from annotation.models import Study
 from scoring.analysis.evaluation import Evaluation
+from scoring.analysis.ranking import rank_systems
+from scoring.analysis.readings import Reading
 from scoring.report.writing import Block
-from scoring.results.ranking import rankings
+from scoring.results.figure import Figure
+from scoring.results.ranking import ranking_figure, rankings
 from summarization.text.plurals import quantity
 
 
@@ -20,7 +24,7 @@ def methods(study: Study, evaluations: list[Evaluation]) -> Iterator[str]:
     else:
         yield "A score is the percentage of a text’s sentences that no mark touches."
     if len(evaluations) > 1:
-        yield "Each language is analysed separately."
+        yield "Each language is ranked separately."
     if any(len(scores.readers) > 1 and not scores.has_no_fit for scores in all_scores):
         yield (
             "Annotators’ scores were analysed with a linear mixed model, fitted by REML. It has a fixed effect for "
@@ -37,7 +41,10 @@ def methods(study: Study, evaluations: list[Evaluation]) -> Iterator[str]:
         yield "Holm’s correction is applied over each rater’s pairs of systems."
 
 
-def sampling(study: Study) -> Iterator[str]:
+def sampling(study: Study, readings: list[Reading]) -> Iterator[str]:
+    sample = current_sample(study)
+    if sample is None:
+        return
     source = study.protocol.words.source.lower()
     for number, draw in enumerate(study.sample_draws.all()):
         size = f"{draw.books.count():,} of {quantity(draw.population, source)}"
@@ -45,16 +52,27 @@ def sampling(study: Study) -> Iterator[str]:
         if number:
             yield f"On {draw.drawn_at:%Y-%m-%d} it became {size}, drawn in the same order, for {systems}."
         else:
-            yield f"For people to read, we drew a random sample of {size} (seed {draw.seed}), for {systems}."
+            yield f"We drew a random sample of {size} (seed {draw.seed}), for {systems}."
+    if discarded := study.events.filter(action=DISCARDED).count():
+        yield f"Before it, we had discarded {quantity(discarded, 'earlier sample')}."
     if books_passed_over(study):
         yield f"Other {pluralize(source)} joined the study later, and the sample does not represent them."
+    read = {reading.book for reading in readings if reading.rater.is_person}
+    inside, outside = read & sample.books.keys(), read - sample.books.keys()
+    others = f", and of {len(outside):,} outside it" if outside else ""
+    yield f"This report includes people’s readings of {quantity(len(inside), source)} of the sample{others}."
 
 
 def results(study: Study, evaluations: list[Evaluation]) -> Iterator[Block]:
-    for figure in rankings(study, evaluations):
-        if figure.rows:
-            figure.reading = f"{figure.reading} Systems that share a letter in their tier cannot be told apart."
-            yield figure
-        for heading, claims, cautions in figure.findings:
-            text = " ".join([*claims, *cautions])
-            yield f"{heading}: {text}" if heading else text
+    if not evaluations:
+        return
+    for evaluation, figure in zip(evaluations, rankings(study, evaluations), strict=True):
+        yield from _with_findings(figure)
+        if by_people := rank_systems(evaluation).by_people:
+            yield from _with_findings(replace(ranking_figure(study, by_people), title=f"{figure.title}, by people"))
+
+
+def _with_findings(figure: Figure) -> Iterator[Block]:
+    yield replace(figure, reading=f"{figure.reading} Systems that share a letter in their tier cannot be told apart.")
+    findings = figure.findings[0]
+    yield " ".join([*findings.claims, *findings.cautions])

@@ -42,7 +42,7 @@ def _inputs(study: Study) -> list[QuerySet[Any, Any]]:
         labels_in(study.summaries).values_list("summary", "name", "value"),
         study.error_types.values_list("pk", "name"),
         study.systems.values_list("pk", "name", "method"),
-        study.summaries.values_list("pk", "book__key", "words", "measure__tokens", "measure__had_book"),
+        study.summaries.values_list("pk", "book__key", "language", "words", "measure__tokens", "measure__had_book"),
         counted.values_list("pk", "rater", "summary", "kind", "active_seconds", "source_shown"),
         study.annotations.values_list("pk", "task", "standing", "anchoring", "severity", *spans),
         Label.objects.filter(error_type__study=study).values_list("annotation", "error_type"),

@@ -57,7 +57,7 @@ _TEXTS = {
 
 def cautions_of(ranking: Ranking) -> list[str]:
     sentences = []
-    for caution, text in _TEXTS.items():
+    for caution, text in _texts_for(ranking).items():
         standings = [standing for standing in ranking.standings if caution in standing.cautions]
         if standings:
             systems = [standing.system for standing in standings]
@@ -69,8 +69,23 @@ def cautions_of(ranking: Ranking) -> list[str]:
     return sentences
 
 
+def _texts_for(ranking: Ranking) -> dict[Caution, str]:
+    texts = dict(_TEXTS)
+    if ranking.basis.is_judge:
+        texts[Caution.NOT_RANDOM] = gettext_noop(
+            "The judge read only some of the books for these systems, and they are clearly not typical: {systems}. "
+            "Findings about them hold for those books alone. Have all books summarized and judged, or a random part."
+        )
+    if ranking.by_people:
+        texts[Caution.JUDGE_ONLY] = gettext_noop(
+            "People have not read every system on enough books, so a judge ranks them. Judges tend to shrink "
+            "differences, so systems that it cannot tell apart may still differ. Go by people for those they compared."
+        )
+    return texts
+
+
 def _pairs_with(ranking: Ranking, caution: Caution) -> str:
-    pairs = [pair for pair, cautions in ranking.cautions.items() if caution in cautions]
+    pairs = [pair for pair, cautions in ranking.pair_cautions.items() if caution in cautions]
     named = [_("{first} and {second}").format(first=first, second=second) for first, second in pairs[:MOST_PAIRS]]
     if len(pairs) > MOST_PAIRS:
         named.append(_("and {count:,} more").format(count=len(pairs) - MOST_PAIRS))

@@ -21,12 +21,12 @@ def differences(study: Study, evaluations: list[Evaluation], choices: Mapping[st
     figure = Figure(
         _("Differences between systems"),
         _(
-            "One system’s score minus another’s. People’s differences are adjusted for who read what. The intervals "
-            "are not corrected for their number. The adjusted p is, over all of the rater’s pairs of systems (Holm)."
+            "One system’s score minus another’s. People’s differences are adjusted for who read what. The adjusted p "
+            "corrects for the number of the rater’s pairs of systems (Holm). The intervals do not."
         ),
         [_("System"), pgettext("the other system", "Minus"), _("Rater"), *difference_columns(), _("Cautions")],
         _("This needs two systems that the same rater has read."),
-        chart=DotChart(_("Difference in points"), shows=(0,)),
+        chart=difference_chart(study),
         slug="differences",
     )
     for evaluation in evaluations:
@@ -72,6 +72,12 @@ def strictness(study: Study, evaluations: list[Evaluation]) -> Figure:
                 behind = link(study, "results-summaries", rater=name, labels=language_label(language))
                 figure.rows.append(Row([in_language(name, language), count, points], behind, count))
     return figure
+
+
+def difference_chart(study: Study) -> DotChart:
+    if study.protocol.weights:
+        return DotChart(_("Fewer weighted errors per text"), shows=(0,), digits=2)
+    return DotChart(_("Difference in points"), shows=(0,))
 
 
 def difference_columns() -> list[Column | str]:

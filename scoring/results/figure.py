@@ -68,6 +68,7 @@ class Findings(NamedTuple):
     heading: str
     claims: list[str]
     cautions: list[str]
+    rater: str = ""  # whose own ranking is a click away
 
 
 @dataclass

@@ -65,6 +65,8 @@ class Wording:
         elif difference.p is not None:
             text = self._no_claim()
         elif {*difference.cautions} - {Caution.JUDGE_ONLY, Caution.NOT_RANDOM} == {Caution.FEW_BOOKS}:
+            if not round(difference.estimate.value or 0, self._digits):
+                return ""
             text = _("So far {first} leads {second} by {points}, by {readers} on {books}. That may be chance.")
         else:
             return ""

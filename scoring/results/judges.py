@@ -9,7 +9,8 @@ from django.utils.translation import gettext_noop, ngettext, pgettext
 from annotation.models import EVERYONE, Rater, Study
 from scoring.analysis.readings import PEOPLE, RaterKey, Reading
 from scoring.analysis.report_cards import Duel, Finding, Gap, Grade, ReportCard, duels, report_cards
-from scoring.results.charts import Dot, DotChart, Point, Scatter
+from scoring.results.charts import Dot, Point, Scatter
+from scoring.results.differences import difference_chart
 from scoring.results.figure import Answer, Card, Column, Figure, Row, Value, label_of, link
 from scoring.results.languages import in_language, language_label
 from scoring.stats.estimate import CONFIDENCE, FEWEST_BOOKS
@@ -217,7 +218,7 @@ def _duel_in_words(judge: RaterKey, duel: Duel) -> str:
 
 
 def _gaps(study: Study, cards: list[ReportCard]) -> Figure:
-    chart = DotChart(_("Difference in points"), shows=(0,))
+    chart = difference_chart(study)
     figure = Figure(
         _("Differences between systems, by people and by judges"),
         _(

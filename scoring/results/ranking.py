@@ -2,8 +2,8 @@
 
 from django.utils.translation import gettext as _
 
-from annotation.models import Study
-from annotation.protocols import in_readers_language
+from annotation.models import EVERYONE, Study
+from annotation.protocols import weights_in_words
 from scoring.analysis.evaluation import Evaluation
 from scoring.analysis.ranking import Ranking, Standing, rank_systems
 from scoring.results.cautions import NAMES, cautions_of
@@ -22,16 +22,22 @@ def rankings(study: Study, evaluations: list[Evaluation]) -> list[Figure]:
             "No work has been submitted. Scores appear when an annotator submits a summary or a judge has read one."
         )
         return [Figure(_("Ranking"), "", [], empty, slug="ranking")]
-    figures = [_figure(study, rank_systems(evaluation)) for evaluation in evaluations]
+    figures = [ranking_figure(study, rank_systems(evaluation)) for evaluation in evaluations]
     if len(figures) > 1:
         for figure, evaluation in zip(figures, evaluations, strict=True):
             figure.title = _("Ranking: {language}").format(language=language_name(evaluation.language))
             figure.slug = f"ranking-{evaluation.language}"
         figures[0].slug = "ranking"
+        if study.summaries.filter(language="").exists():
+            note = _(
+                "Some summaries name no language, so theirs is assumed. If it is wrong, import them again with their "
+                "language."
+            )
+            figures[0].reading += f" {note}"
     return figures
 
 
-def _figure(study: Study, ranking: Ranking) -> Figure:
+def ranking_figure(study: Study, ranking: Ranking) -> Figure:
     is_weighted = ranking.evaluation.is_weighted
     digits = 2 if is_weighted else 1
     chart = DotChart(_axis(study), digits=digits, is_one_series=True)
@@ -55,27 +61,34 @@ def _figure(study: Study, ranking: Ranking) -> Figure:
         findings=[Findings("", findings_of(study, ranking), cautions_of(ranking))],
     )
     if people := ranking.by_people:
-        figure.findings.append(Findings(_("What people found"), findings_of(study, people), cautions_of(people)))
+        figure.findings.append(
+            Findings(_("What people found"), findings_of(study, people), cautions_of(people), EVERYONE)
+        )
     for standing in ranking.standings:
-        system, rank, score, readings, words, tier, cautions = standing
+        system, _group, _place, score, readings, words, tier, cautions = standing
         named = ", ".join(_(NAMES[caution]) for caution in cautions if caution != Caution.JUDGE_ONLY)
-        values: list[Value] = [system, rank or "", score, score.n, readings, words, tier, named]
+        values: list[Value] = [system, _rank(ranking, standing), score, score.n, readings, words, tier, named]
         figure.rows.append(Row(values, link(study, "results-summaries", system=system)))
         chart.dots.append(Dot(_heading(ranking, standing), system, score))
     return figure
 
 
+def _rank(ranking: Ranking, standing: Standing) -> Value:
+    if standing.rank and len(ranking.groups) > 1:
+        return _("{rank} in group {group}").format(rank=standing.rank, group=standing.group)
+    return standing.rank or ""
+
+
 def _heading(ranking: Ranking, standing: Standing) -> str:
     """In the chart. The usual single group has none."""
-    for number, systems in enumerate(ranking.groups, start=1):
-        if standing.system in systems:
-            return _("Group {number}").format(number=number) if len(ranking.groups) > 1 else ""
-    return _("Not ranked")
+    if standing.group is None:
+        return _("Not ranked")
+    return _("Group {number}").format(number=standing.group) if len(ranking.groups) > 1 else ""
 
 
 def _axis(study: Study) -> str:
     if study.protocol.weights:
-        return _("Minus the weighted errors per text (0 is best)")
+        return _("Error penalty per text (0 is best)")
     if study.protocol.is_coherence:
         return _("Score (higher is more coherent)")
     return _("Score (higher is better)")
@@ -84,7 +97,7 @@ def _axis(study: Study) -> str:
 def _method(study: Study, ranking: Ranking) -> list[str]:
     protocol = study.protocol
     if protocol.weights:
-        weights = ", ".join(f"{in_readers_language(name)} {protocol.weights[name]:g}" for name in protocol.severities)
+        weights = weights_in_words(protocol)
         sentences = [_("Systems are ranked by their errors, weighted by severity: {weights}.").format(weights=weights)]
         marks = [mark for reading in ranking.evaluation.readings_by(ranking.basis) for mark in reading.marks]
         if count := sum(not mark.severity for mark in marks):
@@ -103,6 +116,8 @@ def _method(study: Study, ranking: Ranking) -> list[str]:
         )
     if any(standing.score.low is not None for standing in ranking.standings):
         sentences.append(_("Intervals are {level:.0%}.").format(level=CONFIDENCE))
-    if len(ranking.cautions) > 1:
-        sentences.append(_("A difference is called clear only after correcting for the number of comparisons."))
+    if len(ranking.pair_cautions) > 1:
+        sentences.append(
+            _("Findings are corrected for the number of pairs, so a gap can look wide and still not be clear.")
+        )
     return sentences

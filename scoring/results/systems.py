@@ -19,7 +19,7 @@ from scoring.results.charts import Dot, DotChart
 from scoring.results.differences import differences, strictness
 from scoring.results.figure import Column, Figure, Row, Value, label_of, link
 from scoring.results.ranking import rankings
-from scoring.results.scope import chosen_books, shown_readings, shown_validations
+from scoring.results.scope import chosen_books, chosen_systems, shown_readings, shown_validations
 from scoring.stats.estimate import CONFIDENCE, FEWEST_BOOKS
 from summarization.text.sentences import has_scored_headings
 
@@ -44,11 +44,15 @@ def figures(study: Study, choices: Mapping[str, str]) -> list[Figure]:
 
 
 def _on_unread(study: Study, groups: Groups, choices: Mapping[str, str]) -> list[str]:
-    summaries = study.summaries.filter(**chosen_books(study, choices, ""))
+    summaries = study.summaries.filter(**chosen_systems(study, choices, ""))
     unread = set(summaries.values_list("system__name", flat=True)) - {system for system, _rater in groups}
     if not (unread and groups):
         return []
-    return [_("Not shown, for lack of any reading: {systems}.").format(systems=", ".join(sorted(unread)))]
+    return [
+        _("Not shown, as nothing of theirs has been read among these summaries: {systems}.").format(
+            systems=", ".join(sorted(unread))
+        )
+    ]
 
 
 def _scores(study: Study, groups: Groups, choices: Mapping[str, str]) -> Figure:
@@ -95,6 +99,7 @@ def _what_scores_mean(study: Study) -> str:
     else:
         score = _("A score is the share of a text’s sentences that its reader did not mark, averaged over texts.")
     others = _(
+        "Unlike the ranking, it takes no account of readers’ strictness, languages or severity. "
         "The paper’s rule for people counts annotations instead. Precision is the share of the annotations that "
         "validators upheld. Intervals are {level:.0%}. With fewer than {books} books, or none that differ, there is "
         "too little data for one."
@@ -197,7 +202,8 @@ def _estimated(study: Study, groups: Groups) -> Figure:
         _("Human score estimated for all summaries"),
         _(
             "Where people read a part and the judge read all, the judge’s scores on the rest sharpen the human score "
-            "(prediction-powered inference). It holds only if people’s part was drawn at random."
+            "(prediction-powered inference). It holds only if people’s part was drawn at random. It takes no account "
+            "of readers’ strictness, languages or severity, so compare systems by the ranking."
         ),
         [_("System"), _("Judge"), _("Read by both"), _("Judge alone"), _("People’s part"), _("Estimate for all")],
         _("This appears when a judge has read summaries that people have not, beside some that both have."),

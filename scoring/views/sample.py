@@ -10,7 +10,7 @@ from annotation.assignment.forms import SampleForm
 from annotation.crowd.pay import expected_cost
 from annotation.models import Study, Task
 from annotation.views.access import study_page
-from scoring.analysis.power import detectable, spread_of
+from scoring.analysis.power import power_of, spread_of
 from scoring.stats.estimate import FEWEST_BOOKS
 from summarization.common.access import MANAGE
 from summarization.common.web import posted, refusals_as_messages, refusals_on
@@ -45,9 +45,10 @@ def random_sample(request: HttpRequest, study: Study) -> HttpResponse:
         spread = spread_of(study)
         context |= {
             "sample": shown,
-            "is_proposed": shown != current,
+            "added": len(shown.books) - len(current.books) if current else 0,
+            "is_proposed": current is None or shown.books != current.books,
             "spread": spread,
-            "detectable": detectable(shown.books, spread),
+            "power": power_of(study, shown.books, spread),
             "cost": expected_cost(study, Task.Kind.ANNOTATE, shown.readings),
             "taken_back": sample.left_outside(study, shown).count(),
         }

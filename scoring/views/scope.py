@@ -11,7 +11,7 @@ from django.shortcuts import render
 
 from annotation.models import EVERYONE, Study
 from annotation.studies.forms import BookChoiceForm
-from annotation.studies.labels import label_options
+from annotation.studies.labels import label_selects
 from annotation.studies.parts import BOOK_FIELDS, BookChoice
 from annotation.views.access import View, study_page
 from scoring.results.scope import LIST_FIELDS
@@ -63,7 +63,7 @@ def _form_context(request: HttpRequest, study: Study) -> dict[str, Any]:
         "book_query": urlencode(pairs),
         "scope_fields": pairs,
         "chosen": lists,
-        "label_options": label_options(study),
+        "label_selects": label_selects(study, lists["labels"]),
         "all_systems": study.systems.values_list("name", flat=True),
         "all_raters": labelled(study, "rater", [EVERYONE, *raters]),
         "chosen_rater_labels": [label for _name, label in labelled(study, "rater", lists["raters"])],

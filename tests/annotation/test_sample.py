@@ -3,7 +3,7 @@ import pytest
 
 from annotation.assignment.drawing import draw
 from annotation.assignment.plans import apply_plan
-from annotation.assignment.pool import open_pool
+from annotation.assignment.pool import open_pool, release_idle
 from annotation.assignment.progress import totals_by_kind
 from annotation.assignment.sample import (
     SampleRequest,
@@ -15,9 +15,20 @@ from annotation.assignment.sample import (
     random_books,
 )
 from annotation.planning.annotating import AnnotationDesign
+from annotation.studies.practice import start_reference
 from annotation.studies.setup import draft_study
 from summarization.errors import Refused
-from tests.builders import add_summaries, annotate, exported, import_files, make_study, rows_of, signed_in
+from tests.builders import (
+    Desk,
+    add_summaries,
+    annotate,
+    exported,
+    import_files,
+    leave_alone,
+    make_study,
+    rows_of,
+    signed_in,
+)
 from tests.scoring import simulated
 
 BOOKS = [f"book{number}" for number in range(20)]
@@ -69,9 +80,18 @@ def test_an_enlarged_sample_is_the_one_that_a_larger_draw_gives(study):
     with pytest.raises(Refused, match="cannot shrink"):
         draw_sample(study, request(study, 8), None)
 
+    assert "readings of 0 books of the sample" in exported(study, "report", "md").decode()
+
+
+def test_the_zip_keeps_a_sample_random(study, admin):
+    start_reference(
+        study, study.summaries.filter(book__key__in=propose_sample(study, request(study, 1)).books)[0], admin
+    )
+    drawn = draw_sample(study, request(study, 5), None).books
     moved = draft_study("Moved")
     import_files(moved, {"study.zip": exported(study, "all")})
     assert rows_of(moved, "sample") == rows_of(study, "sample")
+    assert random_books(moved) == drawn.keys()
 
 
 def test_books_that_join_later_get_their_chance(study):
@@ -115,6 +135,27 @@ def test_the_pool_follows_the_sample(study, first):
     assert assigned(study) == {(book, system) for book in books for system in "ab"}
     discard_sample(study, None)
     assert totals_by_kind(study) == [("annotate", 6, 60, 0, 54)]
+
+
+def test_a_task_outside_the_sample_that_is_finished_late_counts(study, first):
+    open_pool(study, AnnotationDesign(), 60, None)
+    rater = study.raters.get(user=first)
+    task = next(task for task in draw(rater) if task.summary.system.name == "c")
+    Desk(task).page_data()
+    draw_sample(study, request(study, 3), None)
+    study.opened_at = None
+    leave_alone(rater)
+    release_idle(study)
+    assert study.tasks.get(pk=task.pk).status == "lapsed"
+    annotate(task)
+    assert [row["system"] for row in rows_of(study, "readings")] == ["c"]
+
+
+def test_each_language_needs_books_of_its_own(admin):
+    scores = simulated.observations(np.random.default_rng(0), simulated.together)
+    study = simulated.import_scores(scores, language=lambda one: "cs" if int(one.book[4:]) < 4 else "de")
+    draw_sample(study, request(study, 40), None)
+    assert signed_in(admin).get(ADDRESS).context["power"].untestable == 1
 
 
 def test_the_studys_own_spread_leaves_out_its_readers_strictness(admin):

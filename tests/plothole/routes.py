@@ -33,7 +33,7 @@ GROUPS = [
         "study-settings study-status study-contents error-type error-type-new error-type-delete study-log study-people "
         "member-remove study-practice study-assign plan-validation plan-comparison study-grid study-tasks "
         "study-delete study-task practice-remove sample-remove admin:index member-exclude member-qualify "
-        "study-qualification study-pay study-payment study-versions study-protocol study-sample "
+        "study-qualification study-pay study-payment study-versions study-protocol study-sample study-weights "
         "study-agreed study-adjudicate study-crowd "
         "worker-code",
     ),

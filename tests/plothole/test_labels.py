@@ -38,7 +38,9 @@ def test_extra_columns_are_kept_corrected_and_exported():
         "s.csv: these columns are not taken: prompt.",
     ]
     assert not import_files(study, {"s.csv": table}).added
-    assert import_files(study, {"s.csv": table.replace("Crime", "1984")}).changes == ["1 label gets a new value."]
+    assert import_files(study, {"s.csv": table.replace("Crime", "1984")}).changes == [
+        "1 label gets a new value, in every study that has its summary."
+    ]
     assert [row["genre"] for row in rows_of(study, "summaries")] == ["1984", None]
 
 
@@ -68,7 +70,9 @@ def test_a_label_filters_every_page_and_is_never_stale(labelled, researcher):
     assert client.get("/studies/study/summaries/?labels=genre=crime").context["page"].paginator.count == 22
     for page in PAGES:
         assert 'value="genre=crime" selected' in client.get(f"/studies/study/results/{page}/?labels=genre=crime").text
-    assert client.get("/studies/study/results/?labels=genre=typo").status_code == 400
+    assert 'value="length=1..2" selected' in client.get("/studies/study/results/?labels=length=1..2").text
+    refused = client.get("/studies/study/results/?labels=genre=typo")
+    assert refused.status_code == 400 and "genre==fantasy, genre=crime" in refused.text
 
 
 def test_a_label_filters_every_table_that_is_about_summaries(labelled, researcher):

@@ -9,7 +9,7 @@ from scoring.stats import reml
 from scoring.stats.cautions import Caution
 from scoring.stats.estimate import Estimate
 from scoring.stats.mixed_model import MixedModel, Observation
-from scoring.stats.systems import SystemScores
+from scoring.stats.systems import score_systems
 from tests.scoring import simulated
 
 pytestmark = pytest.mark.once
@@ -48,7 +48,7 @@ def test_estimates_and_errors_are_those_of_statsmodels(design):
 
 def test_a_books_summaries_together_give_the_paired_test():
     observations = simulated.observations(np.random.default_rng(3), partial(simulated.together, books=60), lead=3)
-    scores = SystemScores(observations)
+    scores = score_systems(observations)
     assert scores.p("a", "b") == pytest.approx(stats.ttest_1samp(scores.leads("a", "b"), 0).pvalue, rel=0.01)
 
 
@@ -64,13 +64,13 @@ def test_about_one_claim_in_twenty_is_false(design):
 
 def test_two_noisy_systems_do_not_borrow_the_precision_of_quiet_ones():
     dice = np.random.default_rng(0)
-    studies = [SystemScores(simulated.two_noisy_of_eight(dice)) for _ in range(60)]
+    studies = [score_systems(simulated.two_noisy_of_eight(dice)) for _ in range(60)]
     assert sum(scores.p("a", "b") < 0.05 for scores in studies) <= 7
 
 
 def read(score, books=8, reader=lambda book, system: (book + (system == "a")) % 2):
     rows = [(system, book, reader(book, system)) for book in range(books) for system in "ab"]
-    return SystemScores(Observation(row[0], str(row[1]), str(row[2]), score(*row)) for row in rows)
+    return score_systems(Observation(row[0], str(row[1]), str(row[2]), score(*row)) for row in rows)
 
 
 def test_one_reader_is_compared_book_by_book():
@@ -82,12 +82,12 @@ def test_one_reader_is_compared_book_by_book():
 def test_a_single_readers_easy_books_raise_no_system():
     everywhere = [Observation("a", str(book), "judge", 52 + 2 * book + book % 2) for book in range(20)]
     on_easy_books = [Observation("b", str(book), "judge", 50 + 2 * book) for book in range(14, 20)]
-    scores = SystemScores(everywhere + on_easy_books)
-    assert (scores.score("a").value, scores.score("b").value) == (71.5, pytest.approx(69, abs=0.1))
+    scores = score_systems(everywhere + on_easy_books)
+    assert (scores.score("a").value, scores.score("b").value) == (71.5, pytest.approx(69))
 
 
 def test_one_book_has_a_difference_and_no_test():
-    scores = SystemScores(
+    scores = score_systems(
         Observation(s, "book", r, 50 + 9 * (s == "a") + ord(r) * ord(s) % 5) for s in "ab" for r in "xyz"
     )
     assert scores.difference("a", "b") == Estimate(pytest.approx(scores.leads("a", "b")[0]), n=1)
@@ -106,7 +106,7 @@ def test_scores_with_no_noise_give_the_exact_difference_and_the_sign_test(lead, 
 
 def test_a_fit_that_does_not_converge_gives_plain_means_and_says_so(monkeypatch):
     monkeypatch.setattr(reml, "MOST_ITERATIONS", 1)
-    scores = SystemScores(simulated.observations(np.random.default_rng(0), simulated.read_twice))
+    scores = score_systems(simulated.observations(np.random.default_rng(0), simulated.read_twice))
     assert (scores.obstacles("a", "b"), scores.p("a", "b")) == ([Caution.NO_FIT], None)
     assert scores.score("a") == Estimate(pytest.approx(np.mean(list(scores.by_book["a"].values()))), n=40)
 

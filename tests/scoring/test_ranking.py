@@ -9,7 +9,6 @@ from annotation.assignment.sample import SampleRequest, Unit, draw_sample
 from annotation.models import Study
 from annotation.protocols import PROTOCOLS
 from annotation.protocols.files import read_protocol, write_protocol
-from annotation.studies.setup import change_protocol, protocol_today
 from scoring.judge.calibration import calibrate
 from scoring.stats import reml
 from scoring.stats.agreement import spearman
@@ -82,6 +81,27 @@ def test_picked_books_are_cautioned_until_a_random_sample_stands_in(page):
     assert ("on 15 books" in text, "books alone" in text) == (True, False)
 
 
+def test_a_sample_that_is_yet_to_be_read_excuses_no_picked_books():
+    by_judge, by_people = simulated.judged_and_read(np.random.default_rng(0), books=40)
+    picked = simulated.lowest_books(by_judge, 10)
+    study = import_scores(by_judge + [one for one in by_people if one.system == "a" or one.book in picked])
+    draw_sample(study, SampleRequest(list(study.systems.all()), 1, 40, Unit.BOOKS), None)
+    assert peoples_difference(study)["cautions"] == ["not_random"]
+
+
+def test_a_system_that_was_judged_on_anothers_worst_books_is_ranked_as_it_is_compared(page):
+    worst = read("a", 40, range(10), "judge") + read("b", 55, range(10), "judge")
+    study = import_scores(worst + read("a", 80, range(10, 40), "judge"))
+    assert standings(study, "rank", "cautions") == {"b": (1, ["judge_only", "not_random"]), "a": (2, ["judge_only"])}
+    assert "on these 10 books alone" in page(study)
+
+
+def test_one_stray_summary_does_not_make_a_judge_the_basis():
+    scores = [one for system in "ab" for rater in ("reader", "judge") for one in read(system, 50, reader=rater)]
+    study = import_scores(scores + read("c", 90, [0], "judge"))
+    assert standings(study, "basis", "cautions")["c"] == ("humans", ["few_books"])
+
+
 def test_a_drawn_sample_is_not_doubted_however_it_fell():
     study = import_scores(read("a", 50, range(40), "other") + read("b", 50, range(40), "other"))
     study.tasks.update(exclusion="task")
@@ -99,7 +119,12 @@ def test_systems_with_no_book_in_common_are_not_ranked_against_each_other(page):
     study = import_scores(read("a", 90) + read("b", 50, range(8, 16)))
     assert standings(study, "rank", "tier", "cautions") == dict.fromkeys("ab", (None, "", ["other_books"]))
     import_scores(read("c", 70) + read("d", 30, range(8, 16)), study)
-    assert standings(study, "rank") == {"a": (1,), "c": (2,), "b": (1,), "d": (2,)}
+    assert standings(study, "group", "rank", "tier") == {
+        "a": (1, 1, ""),
+        "c": (1, 2, ""),
+        "b": (2, 1, ""),
+        "d": (2, 2, ""),
+    }
     text = page(study)
     assert "too few books in common to be compared: a and b" in text and "more coherent than b" not in text
 
@@ -109,6 +134,8 @@ def test_readers_who_do_not_overlap_allow_no_claim(page):
     assert standings(study, "rank", "cautions") == dict.fromkeys("ab", (None, ["readers_confounded"]))
     assert (peoples_difference(study)["low"], peoples_difference(study)["p"]) == (None, None)
     assert "who is stricter: a and b" in page(study)
+    import_scores(read("c", 70, [0], "mild") + read("c", 70, [0], "strict"), study)
+    assert standings(study, "rank") == dict.fromkeys("abc", (None,))
 
 
 def test_few_books_give_an_order_and_no_tier(page):
@@ -164,6 +191,7 @@ def test_the_release_is_ranked_by_its_judge_with_peoples_finding_beside_it(share
     study = Study.objects.get()
     rows = rows_of(study, "ranking")
     assert [(row["rank"], row["basis"]) for row in rows] == [(rank, "gpt-4") for rank in range(1, 10)]
+    assert [row["basis"] for row in rows_of(study, "ranking", rater="humans")] == ["humans"] * 2
     assert [round(row["score"], 1) for row in rows] == [90.9, 90.8, 90.3, 89.2, 84.1, 82.6, 82.5, 81.6, 72.7]
     assert (
         "gpt4-4096-hier is 7.1 points more coherent than gpt4-4096-inc" in page(study).partition("What people found")[2]
@@ -191,6 +219,14 @@ def test_english_is_one_language_whether_or_not_it_is_named():
     assert standings(study, "rank", "language") == {"a": (1, "en"), "b": (2, "en")}
 
 
+def test_a_language_that_was_left_out_can_be_named_later(page):
+    scores = read("a", 90) + read("b", 60)
+    study = import_scores(scores, language=lambda one: "de" * (one.system == "a"))
+    assert "Some summaries name no language" in page(study)
+    import_scores(scores, study, language="de")
+    assert standings(study, "rank", "language") == {"a": (1, "de"), "b": (2, "de")}
+
+
 def translations_with_errors():
     """Alpha has one major error in each, and beta two minor ones."""
     study = make_source_study("translation", books=["one"])
@@ -215,13 +251,23 @@ def test_severity_is_weighed_also_in_a_study_that_was_stored_without_weights(pag
     )
 
 
-def test_weights_alone_can_change_once_there_is_work():
-    study = translations_with_errors()
-    protocol = read_protocol(write_protocol(protocol_today(study)).replace("major = 5", "major = 1.5").encode())
-    with pytest.raises(Refused, match="its protocol stays"):
-        change_protocol(study, replace(protocol, needs_question=True), None)
-    change_protocol(study, protocol, None)
-    assert standings(Study.objects.get(), "rank", "score")["alpha-system"] == (1, -1.5)
+def test_weights_can_change_once_there_is_work(admin):
+    study, client = translations_with_errors(), signed_in(admin)
+    address = "/studies/sourced/settings/weights/"
+    assert "not all of them 0" in client.post(address, {"weight-minor": 0, "weight-major": 0}).text
+    assert "minor 1, major 1.5" in client.post(address, {"weight-minor": 1, "weight-major": 1.5}, follow=True).text
+    study.refresh_from_db()
+    assert standings(study, "rank", "score")["alpha-system"] == (1, -1.5)
+    assert read_protocol(exported(study, "protocol")).weights == {"minor": 1, "major": 1.5}
+
+
+@pytest.mark.parametrize(
+    ("severities", "weights"),
+    [(["major", "critical"], {"major": 5, "critical": 25}), (["neutral"], {}), (["minor", "bad"], {})],
+)
+def test_mqms_severities_have_its_weights(severities, weights):
+    protocol = replace(PROTOCOLS["translation"], severities=dict.fromkeys(severities, "So."), weights={})
+    assert read_protocol(write_protocol(protocol).encode()).weights == weights
 
 
 @pytest.mark.parametrize(

@@ -107,6 +107,7 @@ def _settings(study: Study) -> dict[str, Any]:
             {"seed": draw.seed, "population": draw.population, "drawn_at": iso(draw.drawn_at)}
             | {"systems": [system.name for system in draw.systems.all()]}
             | {"books": sorted(draw.books.values_list("key", flat=True))}
+            | {"practice_books": sorted(draw.practice_books.values_list("key", flat=True))}
             for draw in study.sample_draws.all()
         ],
         "error_types": list(study.error_types.values("name", "definition", "example")),

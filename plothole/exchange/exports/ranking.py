@@ -12,6 +12,7 @@ from scoring.analysis.evaluation import Evaluation, evaluate
 from scoring.analysis.preferences import load_choices
 from scoring.analysis.ranking import rank_systems
 from scoring.analysis.readings import among, load_readings
+from scoring.results.scope import chosen_raters
 from scoring.stats.cautions import Caution
 
 _CAUTIONS = {"cautions": f"A list of what weakens it: {', '.join(f'`{caution}`' for caution in Caution)}."}
@@ -21,7 +22,10 @@ _MEASURE = {"measure": "`sentences`: from 0 to 100. `weighted_errors`: per text,
 
 @table(
     "ranking",
-    gettext_noop("One row per language and system that has been read, the best first, as under Results."),
+    gettext_noop(
+        "One row per language and system that has been read, the best first, as under Results. "
+        "A rater, if you choose one, is its basis."
+    ),
     {"rank": "From 1, among the systems that it can be compared with; empty if there are none, or if it says less."}
     | SYSTEM
     | {"score": "Allowing for who read which book. Higher is better."}
@@ -32,20 +36,22 @@ _MEASURE = {"measure": "`sentences`: from 0 to 100. `weighted_errors`: per text,
         "readings": "How many readings those had.",
         "words": "The median length of its summaries that anyone read.",
         "coverage": "Empty: it is not measured yet.",
-        "tier": "Letters. Two systems that share none differ clearly.",
+        "tier": "Letters: two systems that share none differ clearly. Empty where a test is lacking.",
     }
     | _CAUTIONS
+    | {"group": "From 1. Systems in different groups cannot be compared, and ranks start again in each."}
     | _LANGUAGE
     | _MEASURE,
     sums_books=True,
+    takes_rater=True,
 )
-def ranking(study: Study, chosen: Chosen) -> Iterator[Row]:
-    for evaluation in _evaluations(study, chosen, rater__is_hidden=False):
+def ranking(study: Study, chosen: Chosen, rater: str = "") -> Iterator[Row]:
+    for evaluation in _evaluations(study, chosen, **chosen_raters(study, {"raters": rater})):
         found = rank_systems(evaluation)
-        for system, rank, score, readings, words, tier, cautions in found.standings:
+        for system, group, rank, score, readings, words, tier, cautions in found.standings:
             support = found.basis.name, score.n, readings, words, None
             about = evaluation.language, _measure_of(evaluation)
-            yield rank, system, *score[:3], *support, tier, list(map(str, cautions)), *about
+            yield rank, system, *score[:3], *support, tier, list(map(str, cautions)), group, *about
 
 
 @table(
@@ -64,7 +70,7 @@ def ranking(study: Study, chosen: Chosen) -> Iterator[Row]:
         "p_adjusted": "By Holm's method, over this rater's rows in this language.",
     }
     | CREDIT
-    | {"raw_difference": "The mean of per-book differences in plain scores, with no regard to readers or severity."}
+    | {"raw_difference": "The mean of per-book differences, whoever read them. Never in weighted errors."}
     | _CAUTIONS
     | {"language": "As in `ranking`; empty for preferences.", "measure": "As in `ranking`, or `choices`."},
     pools_people=True,

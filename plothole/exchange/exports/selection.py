@@ -83,7 +83,7 @@ def check_filters(selection: Selection) -> None:
 def write_table(out: IO[bytes], name: str, kind: str, selection: Selection) -> None:
     table = TABLES[name]
     columns = list(columns_of(table))
-    for wanted in selection.filters:
+    for wanted in _on_rows(table, selection):
         if not _places(columns, wanted):
             raise Refused(_(_NO_FILTER[wanted]).format(table=name))
     if selection.is_narrowed and not (table.sums_books or "book" in columns):
@@ -104,13 +104,16 @@ def write_table(out: IO[bytes], name: str, kind: str, selection: Selection) -> N
 def _selected(table: Table, columns: list[str], selection: Selection) -> Iterable[Row]:
     study = selection.study
     chosen = selection.summaries()
-    rows = table.rows(study, chosen) if table.sums_books else table.rows(study)
+    if table.takes_rater:
+        rows = table.rows(study, chosen, selection.filters.get("rater", ""))
+    else:
+        rows = table.rows(study, chosen) if table.sums_books else table.rows(study)
     if table.holds_labels and study:
         at = columns.index("credit")
         rows = ((*row[:at], study.credit, *row[at:]) for row in rows)
     if chosen is not None and not table.sums_books:
         rows = _about(rows, columns, set(chosen.values_list("book__key", "system__name")))
-    for name, value in selection.filters.items():
+    for name, value in _on_rows(table, selection).items():
         wanted = {value}
         if (name, value) == ("rater", EVERYONE) and study and not table.pools_people:
             wanted = set(study.raters.filter(source=Rater.Source.HUMAN).values_list("name", flat=True))
@@ -120,6 +123,11 @@ def _selected(table: Table, columns: list[str], selection: Selection) -> Iterabl
         places = _places(columns, "rater")
         rows = (tuple(names.get(v, v) if i in places else v for i, v in enumerate(row)) for row in rows)
     return rows
+
+
+def _on_rows(table: Table, selection: Selection) -> dict[str, str]:
+    """The filters that the table does not apply itself."""
+    return {name: value for name, value in selection.filters.items() if not (name == "rater" and table.takes_rater)}
 
 
 def _about(rows: Iterable[Row], columns: list[str], summaries: set[tuple[str, str]]) -> Iterator[Row]:

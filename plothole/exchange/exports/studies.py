@@ -74,22 +74,23 @@ def excluded_preferences(study: Study) -> Iterator[Row]:
 
 @table(
     "sample",
-    gettext_noop("One row per book of the random sample."),
+    gettext_noop("One row per book that was drawn for the random sample."),
     BOOK
     | {
         "draw": "1 if it was in the first draw, 2 if the first enlargement added it, and so on.",
         "drawn_at": "In UTC.",
         "seed": "The sample's.",
         "population": "How many books there were to draw from.",
-        "systems": "A list of the systems that the draw was for.",
+        "systems": "A list of the systems that the sample is for now.",
     },
     holds_labels=False,
     is_used=lambda study: study.sample_draws.exists(),
 )
 def sample(study: Study) -> Iterator[Row]:
     earlier: set[str] = set()
-    for number, draw in enumerate(study.sample_draws.all(), start=1):
-        systems = [system.name for system in draw.systems.all()]
+    draws = list(study.sample_draws.all())
+    for number, draw in enumerate(draws, start=1):
+        systems = [system.name for system in draws[-1].systems.all()]
         added = set(draw.books.values_list("key", flat=True)) - earlier
         earlier |= added
         for book in sorted(added):

@@ -23,6 +23,7 @@ class Table:
     admins_only: bool = False
     pools_people: bool = False  # it has rows for all people together
     sums_books: bool = False  # if so, `rows` also takes the summaries to keep to, or None for all
+    takes_rater: bool = False  # if so, it also takes the filter on raters, which has no column
     is_used: Callable[[Study], bool] = lambda study: True  # if not, the study's Export page does not list it
 
 

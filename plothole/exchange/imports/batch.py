@@ -151,6 +151,7 @@ class DrawRecord(NamedTuple):
     drawn_at: datetime
     systems: list[str]
     books: list[str]
+    practice_books: list[str]
 
 
 class CleanRest(NamedTuple):
@@ -193,7 +194,7 @@ class Batch:
     evidence: list[EvidenceRecord] = field(default_factory=list)
     left_out: list[TaskRecord] = field(default_factory=list)
     summary_labels: dict[tuple[SummaryKey, str], str] = field(default_factory=dict)  # by summary and name
-    sample_draws: list[DrawRecord] = field(default_factory=list)  # if the study is new
+    sample_draws: list[DrawRecord] = field(default_factory=list)
     additions: list[str] = field(default_factory=list)  # the first few
 
     @contextmanager

@@ -203,10 +203,10 @@ def _split(given: Any) -> dict[str, Any]:
 
 def _draw(given: Any) -> b.DrawRecord:
     details = b.need(given, dict, "“sample”")
-    systems, books = (list(map(storable, b.texts(details.get(name), f"“{name}”"))) for name in ("systems", "books"))
-    return b.DrawRecord(
-        **_cleaned(SampleDraw, details, ["seed", "population", "drawn_at"]), systems=systems, books=books
-    )
+    fields = _cleaned(SampleDraw, details, ["seed", "population", "drawn_at"])
+    for name in ("systems", "books", "practice_books"):
+        fields[name] = list(map(storable, b.texts(details.get(name), f"“{name}”")))
+    return b.DrawRecord(**fields)
 
 
 def _cleaned(model: Any, details: dict[str, Any], names: list[str]) -> dict[str, Any]:

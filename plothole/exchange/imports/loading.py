@@ -31,7 +31,8 @@ MAX_PROBLEMS = 1000
 _COUNTED = {
     "summaries": ngettext_lazy("{count:,} summary", "{count:,} summaries", "count"),
     "sources": ngettext_lazy("{count:,} source", "{count:,} sources", "count"),
-    "labels": ngettext_lazy("{count:,} label", "{count:,} labels", "count"),
+    "labels": ngettext_lazy("{count:,} value of an extra column", "{count:,} values of extra columns", "count"),
+    "languages": ngettext_lazy("{count:,} summary’s language", "{count:,} summaries’ languages", "count"),
     "steps": ngettext_lazy("{count:,} step", "{count:,} steps", "count"),
     "systems": ngettext_lazy("{count:,} system", "{count:,} systems", "count"),
     "readings": ngettext_lazy("{count:,} reading", "{count:,} readings", "count"),
@@ -78,7 +79,6 @@ def load(batch: Batch, study: Study, source: str, actor: Person | None, *, previ
     added = Counter[str]()
     newest_system = System.objects.aggregate(last=Max("pk", default=0))["last"]
     with rehearsal() if preview else exclusively("library"):
-        is_new = not Study.objects.filter(slug=study.slug).exists()
         _prepare_study(batch, built, study, has_labels)
         systems = set(study.systems.values_list("pk", flat=True))
         with nullcontext() if preview else study.locked():
@@ -87,8 +87,7 @@ def load(batch: Batch, study: Study, source: str, actor: Person | None, *, previ
             record_version(study)
             summaries = store_summaries(batch, built, study, added)
             store_summary_labels(batch, study, summaries, added)
-            if is_new:
-                _store_sample(batch, study)
+            _store_sample(batch, study, was_empty=not systems)
             store_sources(batch, study, added)
             if has_labels:
                 store_labels(batch, study, summaries, added)
@@ -141,10 +140,15 @@ def _prepare_study(batch: Batch, built: Built, study: Study, has_labels: bool) -
         study.save(update_fields=["credit"])
 
 
-def _store_sample(batch: Batch, study: Study) -> None:
-    for seed, population, drawn_at, systems, books in batch.sample_draws:
+def _store_sample(batch: Batch, study: Study, *, was_empty: bool) -> None:
+    own_seeds = list(study.sample_draws.values_list("seed", flat=True))
+    if own_seeds or not was_empty:
+        if batch.sample_draws and own_seeds != [draw.seed for draw in batch.sample_draws]:
+            batch.notes.append(_("The zip’s random sample is not taken, as this study has summaries already."))
+        return
+    for seed, population, drawn_at, systems, books, practice_books in batch.sample_draws:
         draw = SampleDraw(study=study, seed=seed, population=population, drawn_at=drawn_at)
-        store_draw(draw, list(study.systems.filter(name__in=systems)), books)
+        store_draw(draw, list(study.systems.filter(name__in=systems)), books, practice_books)
 
 
 def _take_language(batch: Batch, built: Built, study: Study) -> None:

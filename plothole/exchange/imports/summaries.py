@@ -63,15 +63,7 @@ def store_summaries(batch: Batch, built: Built, study: Study, added: Counter[str
                 "Use another system name."
             )
             batch.problems.append(problem.format(where=where, book=key.book, system=key.system))
-    if count := sum(
-        summary.language not in ("", found.get(key, summary).language) for key, (_where, summary) in built.items()
-    ):
-        note = ngettext(
-            "A new language for {count:,} summary is not taken: stored sentences never change.",
-            "A new language for {count:,} summaries is not taken: stored sentences never change.",
-            count,
-        )
-        batch.notes.append(note.format(count=count))
+    _take_languages(batch, built, study, found, added)
     _note_book_edits(batch)
     for key, summary in new.items():
         line = _("“{book}” by {system}: {text}")
@@ -89,6 +81,26 @@ def store_summaries(batch: Batch, built: Built, study: Study, added: Counter[str
     study.systems.add(*{found[key].system_id for key in built})
     _store_steps(batch, found, added)
     return found
+
+
+def _take_languages(
+    batch: Batch, built: Built, study: Study, found: dict[SummaryKey, Summary], added: Counter[str]
+) -> None:
+    """A stored summary that names no language takes the one that the file names. Its sentences stay."""
+    is_named_for_all = batch.options.language != study.language
+    named = {record.summary for record in batch.summaries if is_named_for_all or record.language.strip()}
+    changed = [key for key in named & built.keys() & found.keys() if built[key][1].language != found[key].language]
+    unnamed = [key for key in changed if not found[key].language]
+    for key in unnamed:
+        found[key].language = built[key][1].language
+    added["languages"] += Summary.objects.bulk_update([found[key] for key in unnamed], ["language"], batch_size=500)
+    if count := len(changed) - len(unnamed):
+        note = ngettext(
+            "A new language for {count:,} summary is not taken: stored sentences never change.",
+            "A new language for {count:,} summaries is not taken: stored sentences never change.",
+            count,
+        )
+        batch.notes.append(note.format(count=count))
 
 
 def _note_book_edits(batch: Batch) -> None:

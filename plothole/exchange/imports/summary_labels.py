@@ -69,7 +69,11 @@ def store_summary_labels(
         if key in summaries and stored.get((summaries[key].pk, name)) != value:
             labels.append(SummaryLabel(summary=summaries[key], name=name, value=value))
     if count := sum((label.summary_id, label.name) in stored for label in labels):
-        change = ngettext("{count:,} label gets a new value.", "{count:,} labels get a new value.", count)
+        change = ngettext(
+            "{count:,} label gets a new value, in every study that has its summary.",
+            "{count:,} labels get a new value, in every study that has their summaries.",
+            count,
+        )
         batch.changes.append(change.format(count=count))
     SummaryLabel.objects.bulk_create(
         labels, batch_size=500, update_conflicts=True, unique_fields=["summary", "name"], update_fields=["value"]
