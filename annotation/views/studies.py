@@ -118,6 +118,8 @@ def study_protocol(request: HttpRequest, study: Study) -> HttpResponse:
 
 @study_page(MANAGE)
 def study_weights(request: HttpRequest, study: Study) -> HttpResponse:
+    if not study.protocol.severities:
+        return redirect("study-settings", study.slug)
     form = WeightsForm(study, posted(request), prefix="weight")
     if form.is_valid():
         with refusals_on(form):

@@ -38,7 +38,7 @@ class Ranking:
     basis: RaterKey
     standings: list[Standing]  # group by group, and then those that have no rank
     groups: list[list[str]]  # of systems that can be put in order, the best first. Usually there is one
-    differences: dict[Pair, Difference]  # under both orders of the pair
+    differences: dict[Pair, Difference]  # of each pair in the order of their scores
     pair_cautions: dict[Pair, list[Caution]]  # of every two systems that the basis read
     by_people: "Ranking | None" = None  # of the systems that they compared, where the basis is another
 
@@ -53,8 +53,9 @@ class Extrapolated(NamedTuple):
 class _Merit(NamedTuple):
     """Of a rater as the basis, the weightiest first."""
 
+    can_test: bool
+    systems: int  # that it can test, or else that it read at all
     systems_on_enough_books: int
-    systems_if_none_has_enough: int
     is_people: bool
     is_judge: bool
     is_calibrated: bool
@@ -91,8 +92,9 @@ def _merit_of(evaluation: Evaluation, rater: RaterKey) -> _Merit:
     untuned = [system for system in scores.systems if (system, rater.name) not in evaluation.background.tuned]
     well_read = sum(map(scores.has_enough_books, untuned))
     return _Merit(
+        can_test=well_read > 1,
+        systems=well_read if well_read > 1 else len(untuned),
         systems_on_enough_books=well_read,
-        systems_if_none_has_enough=0 if well_read else len(untuned),
         is_people=rater == PEOPLE,
         is_judge=rater.is_judge,
         is_calibrated=rater.name in evaluation.background.calibrated,
@@ -107,8 +109,13 @@ def _rank_by(evaluation: Evaluation, basis: RaterKey, systems: list[str]) -> Ran
     pair_cautions = {pair: evaluation.cautions_between(basis, *pair) for pair in combinations(best_first, 2)}
     differences = {}
     for difference in evaluation.differences(basis):
-        for turned in map(difference.starting_with, difference.systems):
-            differences[turned.systems] = turned
+        difference = difference.starting_with(min(difference.systems, key=best_first.index))
+        # A pair's own books can say the opposite of all books. Then neither settles it.
+        is_against_the_order = round(difference.estimate.value or 0, DIGITS) < 0
+        if not is_against_the_order or (difference.p is not None and not difference.is_significant):
+            differences[difference.systems] = difference
+        elif difference.is_significant:
+            pair_cautions[difference.systems].append(Caution.OTHER_BOOKS)
 
     say_less = [system for system in systems if Caution.SAYS_LESS in evaluation.cautions_on(basis, system)]
     groups = _groups(scores, [system for system in best_first if system not in say_less], pair_cautions)

@@ -24,8 +24,8 @@ _TEXTS = {
         "may still differ. To decide, draw a random sample under Assign and have people read it."
     ),
     Caution.OTHER_BOOKS: gettext_noop(
-        "These systems have too few books in common to be compared: {pairs}. Have them read on at least {fewest} of "
-        "the same books."
+        "These systems have too few books in common to be compared: {pairs}. Have them read on the same books, "
+        "and on at least {fewest}."
     ),
     Caution.NOT_RANDOM: gettext_noop(
         "People did not read a complete random sample, and a judge scores their books clearly unlike the rest. Their "

@@ -127,7 +127,7 @@ def marked_summary(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     annotations = list(evidence.with_details(marks).order_by("start", "pk"))
     failed = FailedSentence.objects.filter(task__summary=summary, **chosen_raters(study, raters, "task__"))
     read = study.tasks.readings().filter(**chosen_raters(study, scope)).values("summary")
-    others = study.summaries.filter(pk__in=read, **chosen_books(study, scope, "")).values_list("pk", flat=True)
+    others = study.summaries.filter(**chosen_books(study, scope, "")).filter(pk__in=read).values_list("pk", flat=True)
     context = {
         "summary": summary,
         "readings": readings,

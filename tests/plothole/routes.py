@@ -55,6 +55,7 @@ REDIRECTS = {
     "study-adjudicate": {"task"},
     "study": {"results"},
     "study-status": {"study"},
+    "study-weights": {"study-settings"},
     "study-delete": {"studies"},
     "study-grid": {"study-grid"},
     "study-tasks": {"study-tasks"},

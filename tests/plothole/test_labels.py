@@ -68,6 +68,7 @@ def test_a_label_filters_every_page_and_is_never_stale(labelled, researcher):
     SummaryLabel.objects.filter(summary__book__key="book6", name="genre").update(value="=fantasy")
     assert leader("genre==fantasy") == ("a", 7)
     assert client.get("/studies/study/summaries/?labels=genre=crime").context["page"].paginator.count == 22
+    assert client.get(f"/studies/study/summaries/{labelled.summaries[0].pk}/?labels=genre=crime").status_code == 200
     for page in PAGES:
         assert 'value="genre=crime" selected' in client.get(f"/studies/study/results/{page}/?labels=genre=crime").text
     assert 'value="length=1..2" selected' in client.get("/studies/study/results/?labels=length=1..2").text

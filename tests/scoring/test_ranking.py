@@ -9,7 +9,10 @@ from annotation.assignment.sample import SampleRequest, Unit, draw_sample
 from annotation.models import Study
 from annotation.protocols import PROTOCOLS
 from annotation.protocols.files import read_protocol, write_protocol
+from annotation.studies.setup import draft_study
+from plothole.exchange.imports.verdicts import VerdictOptions, import_verdicts
 from scoring.judge.calibration import calibrate
+from scoring.judge.followers import at_threshold
 from scoring.stats import reml
 from scoring.stats.agreement import spearman
 from scoring.stats.mixed_model import Observation
@@ -94,6 +97,20 @@ def test_a_system_that_was_judged_on_anothers_worst_books_is_ranked_as_it_is_com
     study = import_scores(worst + read("a", 80, range(10, 40), "judge"))
     assert standings(study, "rank", "cautions") == {"b": (1, ["judge_only", "not_random"]), "a": (2, ["judge_only"])}
     assert "on these 10 books alone" in page(study)
+
+
+def test_no_finding_contradicts_the_order(page):
+    shared = read("a", 70, range(6)) + read("b", 64, range(6)) + read("c", 59, range(6))
+    study = import_scores(shared + read("a", 56, range(6, 36)) + read("c", 62, range(6, 36)))
+    assert standings(study, "rank") == {"c": (1,), "a": (2,), "b": (None,)}
+    text = page(study)
+    assert "more coherent than b" not in text and "to be compared: c and b; b and a" in text
+
+
+def test_one_well_read_system_does_not_make_a_judge_the_basis():
+    study = import_scores(read("a", 80, range(4)) + read("b", 40, range(4)) + read("b", 40, reader="judge"))
+    assert standings(study, "basis", "rank") == {"a": ("humans", 1), "b": ("humans", 2)}
+    assert [row["basis"] for row in rows_of(study, "ranking", rater="reader")] == ["reader"] * 2
 
 
 def test_one_stray_summary_does_not_make_a_judge_the_basis():
@@ -219,10 +236,11 @@ def test_english_is_one_language_whether_or_not_it_is_named():
     assert standings(study, "rank", "language") == {"a": (1, "en"), "b": (2, "en")}
 
 
-def test_a_language_that_was_left_out_can_be_named_later(page):
+def test_a_language_that_was_left_out_can_be_named_and_corrected(page):
     scores = read("a", 90) + read("b", 60)
     study = import_scores(scores, language=lambda one: "de" * (one.system == "a"))
     assert "Some summaries name no language" in page(study)
+    import_scores(scores, study, language="cs")
     import_scores(scores, study, language="de")
     assert standings(study, "rank", "language") == {"a": (1, "de"), "b": (2, "de")}
 
@@ -249,6 +267,16 @@ def test_severity_is_weighed_also_in_a_study_that_was_stored_without_weights(pag
     assert "weighted by severity: minor 1, major 5. Marks with no severity, which count as the lightest: 1." in page(
         study
     )
+
+
+def test_a_judges_severities_are_imported_and_move_with_the_zip():
+    study = make_source_study("translation")
+    table = b"book,system,sentence,probability,severity\none,alpha-system,1,0.4,Major\none,beta-system,1,0.9,minor"
+    import_verdicts(study, "v.csv", table, VerdictOptions("j", threshold=0.5, missing_are_clean=True), None)
+    moved = draft_study("Moved")
+    import_files(moved, {"study.zip": exported(study, "all")})
+    lower = at_threshold(moved.judges.get(), 0.3)
+    assert [row["score"] for row in rows_of(moved, "ranking", rater=lower.name)] == [-1, -5]
 
 
 def test_weights_can_change_once_there_is_work(admin):

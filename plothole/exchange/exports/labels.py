@@ -157,15 +157,17 @@ def sentences(study: Study) -> Iterator[Row]:
         "types": "A list of error types.",
         "probability": "From 0 to 1.",
         "threshold": "The judge's; empty if a calibration or an imported file draws the line.",
-    },
+    }
+    | CREDIT
+    | {"severity": "As in `annotations`."},
 )
 def marks(study: Study) -> Iterator[Row]:
     for grader in Grader.objects.filter(rater__study=study).select_related("rater").order_by("rater__name"):
         for summary, judgement in load_judgements(grader.rater.tasks.all()):
-            for spans, question, types, probability, *_ in judgement.marks:
+            for spans, question, types, probability, _flags, severity, _evidence in judgement.marks:
                 first, second, *_ = *spans, (None, None)
                 about = summary.book.key, summary.system.name, grader.rater.name
-                yield *about, *first, *second, question, types, probability, grader.threshold
+                yield *about, *first, *second, question, types, probability, grader.threshold, severity
 
 
 @table(

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.utils.translation import gettext_noop
 
-from annotation.models import Study
+from annotation.models import EVERYONE, Study
 from plothole.exchange.exports.table import CREDIT, INTERVAL, SYSTEM, Chosen, Row, table
 from scoring.analysis.differences import Difference, preference_differences, raw_difference
 from scoring.analysis.evaluation import Evaluation, evaluate
@@ -31,7 +31,7 @@ _MEASURE = {"measure": "`sentences`: from 0 to 100. `weighted_errors`: per text,
     | {"score": "Allowing for who read which book. Higher is better."}
     | INTERVAL
     | {
-        "basis": "Whose scores these are: `humans`, or a judge's name.",
+        "basis": "Whose scores these are: `humans`, a judge's name, or the rater that you chose.",
         "books": "How many of its summaries the basis read.",
         "readings": "How many readings those had.",
         "words": "The median length of its summaries that anyone read.",
@@ -46,10 +46,11 @@ _MEASURE = {"measure": "`sentences`: from 0 to 100. `weighted_errors`: per text,
     takes_rater=True,
 )
 def ranking(study: Study, chosen: Chosen, rater: str = "") -> Iterator[Row]:
-    for evaluation in _evaluations(study, chosen, **chosen_raters(study, {"raters": rater})):
+    raters = chosen_raters(study, {"raters": rater}) if rater in ("", EVERYONE) else {"rater__name": rater}
+    for evaluation in _evaluations(study, chosen, **raters):
         found = rank_systems(evaluation)
         for system, group, rank, score, readings, words, tier, cautions in found.standings:
-            support = found.basis.name, score.n, readings, words, None
+            support = rater or found.basis.name, score.n, readings, words, None
             about = evaluation.language, _measure_of(evaluation)
             yield rank, system, *score[:3], *support, tier, list(map(str, cautions)), group, *about
 

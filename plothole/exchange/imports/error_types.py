@@ -1,7 +1,7 @@
 """The error types that a batch names and its study lacks."""
 
 from collections import Counter
-from collections.abc import Container
+from collections.abc import Collection, Container
 from functools import lru_cache
 
 from django.utils.translation import gettext as _
@@ -10,6 +10,7 @@ from django.utils.translation import ngettext
 from annotation.models import Study
 from annotation.studies.forms import MAX_ERROR_TYPES
 from plothole.exchange.imports.batch import AnnotationRecord, Batch, folded
+from summarization.errors import Refused
 
 LONGEST_NAME = 60
 _folded = lru_cache(maxsize=1024)(folded)
@@ -52,6 +53,14 @@ def add_or_refuse_types(batch: Batch, study: Study) -> None:
             study.error_types.create(name=name, definition="")
             note = _("The type “{name}” is added to the study. Define it under Settings.")
             batch.notes.append(note.format(name=name))
+
+
+def known_severity(given: str, levels: Collection[str]) -> str:
+    """Of a judge's mark. A protocol that has no severities takes none."""
+    severity = _folded(given) if levels else ""
+    if severity and severity not in levels:
+        raise Refused(_("The severity must be one of {levels}.").format(levels=", ".join(levels)))
+    return severity
 
 
 def take_severities(batch: Batch, study: Study) -> None:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from contextlib import nullcontext
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from django.db.models import Max
 from django.utils.translation import gettext as _
@@ -73,9 +73,7 @@ def load(batch: Batch, study: Study, source: str, actor: Person | None, *, previ
     )
     if not (has_labels or batch.summaries or batch.problems):
         raise Refused(_("{source} holds no summaries or labels.").format(source=source))
-    if study.language and not batch.options.language:
-        batch.options = replace(batch.options, language=study.language)
-    built = build_summaries(batch)
+    built = build_summaries(batch, study.language)
     added = Counter[str]()
     newest_system = System.objects.aggregate(last=Max("pk", default=0))["last"]
     with rehearsal() if preview else exclusively("library"):
@@ -130,6 +128,8 @@ def _prepare_study(batch: Batch, built: Built, study: Study, has_labels: bool) -
         given, own = in_readers_language(batch.protocol.name), in_readers_language(study.protocol.name)
         problem = _("This holds a study of {given}, and “{study}” is one of {own}.")
         raise Refused(problem.format(given=given, study=study, own=own))
+    if batch.protocol and batch.protocol.weights != study.protocol.weights:
+        batch.notes.append(_("The zip’s weights are not taken. The study keeps its own, which are under Settings."))
     known = {name.casefold() for name in study.error_types.values_list("name", flat=True)}
     for details in batch.error_types:
         if details["name"].casefold() not in known:

@@ -7,6 +7,7 @@ from django.utils.translation import gettext as _
 from annotation.models import Rater
 from annotation.studies.annotations import check_span
 from plothole.exchange.imports.batch import Batch
+from plothole.exchange.imports.error_types import known_severity
 from plothole.exchange.imports.tasks import Tasks
 from scoring.judge.marks import JudgeMark, Judgement
 from scoring.judge.verdicts import build_grading
@@ -18,6 +19,7 @@ def store_marks(batch: Batch, tasks: Tasks, added: Counter[str]) -> None:
     """A reading that has its probabilities already keeps them."""
     marks: dict[Rater, dict[int, list[JudgeMark]]] = defaultdict(lambda: defaultdict(list))
     thresholds = {}
+    levels = tasks.study.protocol.severities
     read = set(tasks.study.tasks.readings().values_list("rater", "summary")) if batch.marks else set()
     for record in batch.marks:
         with batch.at(record.where):
@@ -28,7 +30,8 @@ def store_marks(batch: Batch, tasks: Tasks, added: Counter[str]) -> None:
                     raise Refused(problem.format(rater=rater))
                 for start, end in record.mark.spans:
                     check_span(summary.text, start, end, summary.text[start:end])
-                marks[rater][summary.pk].append(record.mark)
+                severity = known_severity(record.mark.severity, levels)
+                marks[rater][summary.pk].append(record.mark._replace(severity=severity))
                 thresholds[rater] = record.threshold
     type_ids = dict(tasks.study.error_types.values_list("name", "pk"))
     for rater, by_summary in marks.items():

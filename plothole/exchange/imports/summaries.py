@@ -17,13 +17,15 @@ from summarization.text.cleaning import normalize, storable
 Built = dict[SummaryKey, tuple[str, Summary]]  # with where each was read
 
 
-def build_summaries(batch: Batch) -> Built:
+def build_summaries(batch: Batch, default_language: str) -> Built:
     """Splitting sentences is the slow part, so it is done before the database is locked."""
     built: Built = {}
     for record in batch.summaries:
         with batch.at(record.where):
             if record.summary not in built:
-                summary = build_summary(record.text, record.language.strip() or batch.options.language)
+                summary = build_summary(
+                    record.text, record.language.strip() or batch.options.language or default_language
+                )
                 summary.flaw = record.flaw
                 if kept := batch.sentences.get(record.summary):
                     summary.sentences = _checked([kept[number] for number in sorted(kept)], summary.text)
@@ -63,7 +65,7 @@ def store_summaries(batch: Batch, built: Built, study: Study, added: Counter[str
                 "Use another system name."
             )
             batch.problems.append(problem.format(where=where, book=key.book, system=key.system))
-    _take_languages(batch, built, study, found, added)
+    _take_languages(batch, built, found, added)
     _note_book_edits(batch)
     for key, summary in new.items():
         line = _("“{book}” by {system}: {text}")
@@ -83,24 +85,23 @@ def store_summaries(batch: Batch, built: Built, study: Study, added: Counter[str
     return found
 
 
-def _take_languages(
-    batch: Batch, built: Built, study: Study, found: dict[SummaryKey, Summary], added: Counter[str]
-) -> None:
-    """A stored summary that names no language takes the one that the file names. Its sentences stay."""
-    is_named_for_all = batch.options.language != study.language
-    named = {record.summary for record in batch.summaries if is_named_for_all or record.language.strip()}
-    changed = [key for key in named & built.keys() & found.keys() if built[key][1].language != found[key].language]
-    unnamed = [key for key in changed if not found[key].language]
-    for key in unnamed:
-        found[key].language = built[key][1].language
-    added["languages"] += Summary.objects.bulk_update([found[key] for key in unnamed], ["language"], batch_size=500)
-    if count := len(changed) - len(unnamed):
-        note = ngettext(
-            "A new language for {count:,} summary is not taken: stored sentences never change.",
-            "A new language for {count:,} summaries is not taken: stored sentences never change.",
-            count,
+def _take_languages(batch: Batch, built: Built, found: dict[SummaryKey, Summary], added: Counter[str]) -> None:
+    """A stored summary takes the language that the import names. Its sentences stay."""
+    named = {record.summary for record in batch.summaries if record.language.strip() or batch.options.language}
+    changed = []
+    for key in named & built.keys() & found.keys():
+        language = built[key][1].language
+        if found[key].language != language:
+            found[key].language = language
+            changed.append(found[key])
+    if changed:
+        added["languages"] += Summary.objects.bulk_update(changed, ["language"], batch_size=500)
+        change = ngettext(
+            "{count:,} stored summary gets another language, in every study that has it. Its sentences stay.",
+            "{count:,} stored summaries get another language, in every study that has them. Their sentences stay.",
+            len(changed),
         )
-        batch.notes.append(note.format(count=count))
+        batch.changes.append(change.format(count=len(changed)))
 
 
 def _note_book_edits(batch: Batch) -> None:

@@ -229,7 +229,10 @@ def _mark(batch: b.Batch, where: str, row: Record, options: b.ImportOptions) -> 
     probability = cells.probability(row, "probability")
     if not spans or probability is None:
         raise Refused(_("A mark needs its start, end and probability."))
-    mark = JudgeMark(spans, normalize(cells.text(row, "question")), cells.items(row, "types"), probability)
+    severity = b.folded(cells.text(row, "severity"))
+    mark = JudgeMark(
+        spans, normalize(cells.text(row, "question")), cells.items(row, "types"), probability, severity=severity
+    )
     rater = RaterKey("judge", _rater_key(row, options).name)
     summary_key = cells.summary_key(row, options.system)
     batch.marks.append(b.MarkRecord(where, summary_key, rater, mark, cells.probability(row, "threshold")))

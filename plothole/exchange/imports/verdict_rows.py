@@ -9,6 +9,7 @@ from annotation.models import Study
 from annotation.studies.annotations import check_span
 from plothole.exchange.imports import cells
 from plothole.exchange.imports.batch import Batch, SummaryKey, folded
+from plothole.exchange.imports.error_types import known_severity
 from plothole.exchange.imports.files import records_of
 from plothole.exchange.imports.sheets import Record
 from summarization.errors import Refused
@@ -31,6 +32,7 @@ class VerdictRow(NamedTuple):
     probability: float | None
     question: str
     types: list[str]
+    severity: str
 
     @property
     def is_decided(self) -> bool:
@@ -77,6 +79,7 @@ class _RowReader:
         self._types = {
             folded(name).replace("_", " "): name for name in study.error_types.values_list("name", flat=True)
         }
+        self._severities = study.protocol.severities
         self._left_out = set(study.books_left_out.values_list("key", flat=True))
         self._summaries: dict[SummaryKey, Summary | None] = {}
 
@@ -103,9 +106,9 @@ class _RowReader:
         self.unknown_types.update(name[:60] for name in names if name not in self._types)
         types = [self._types[name] for name in names if name in self._types]
         question = normalize(cells.text(record, "question"))
-        return VerdictRow(
-            where, _span(record, summary), verdict, cells.probability(record, "probability"), question, types
-        )
+        severity = known_severity(cells.text(record, "severity"), self._severities)
+        probability = cells.probability(record, "probability")
+        return VerdictRow(where, _span(record, summary), verdict, probability, question, types, severity)
 
 
 def _span(record: Record, summary: Summary) -> Span:

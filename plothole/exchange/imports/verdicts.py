@@ -100,7 +100,9 @@ def _judgement(summary: Summary, rows: list[VerdictRow], missing_are_clean: bool
     for row in rows:
         if row.is_decided:
             decided.update(sentences_touched(summary.sentences, *row.span))
-            mark = JudgeMark([row.span], row.question, row.types, row.probability, row.verdict == "confusing")
+            mark = JudgeMark(
+                [row.span], row.question, row.types, row.probability, row.verdict == "confusing", row.severity
+            )
             if (mark.flags or mark.probability) and mark not in marks:
                 marks.append(mark)
     failed = set(range(len(summary.sentences))) - decided
