@@ -29,8 +29,8 @@ def methods(study: Study, evaluations: list[Evaluation]) -> Iterator[str]:
         yield (
             "Annotators’ scores were analysed with a linear mixed model, fitted by REML. It has a fixed effect for "
             f"the system, and random intercepts for the {source}, the annotator and the text, as far as the design "
-            "identifies them. Its 95% intervals and tests use Satterthwaite’s degrees of freedom. Where the "
-            "difference between two systems varies clearly more than that of other pairs, its error is scaled up."
+            "identifies them. Its 95% intervals and tests use Satterthwaite’s degrees of freedom. Where systems "
+            "clearly differ in variance (Bartlett’s test), the noisier pairs’ standard errors are scaled up."
         )
     if any(len(scores.readers) == 1 for scores in all_scores):
         yield (

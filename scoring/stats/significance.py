@@ -6,7 +6,7 @@ from statistics import fmean
 from string import ascii_letters
 from typing import TypeVar
 
-from scoring.stats.estimate import ALPHA, CLEARLY, FEWEST_BOOKS, POWER
+from scoring.stats.estimate import ALPHA, CLEARLY, DIGITS, FEWEST_BOOKS, POWER
 
 Key = TypeVar("Key")
 
@@ -22,18 +22,28 @@ def paired_p(differences: Sequence[float]) -> float | None:
     return float(stats.ttest_1samp(differences, 0).pvalue)
 
 
-def excess_variances(samples: Mapping[Key, Sequence[float]]) -> dict[Key, tuple[float, int]]:
-    """Of the samples that vary clearly more than all together: how many times as much, and the degrees of freedom."""
+def vary_alike(samples: Iterable[Sequence[float]]) -> bool:
+    """Unless Bartlett's test clearly says otherwise."""
     import numpy as np
-    from scipy import special
+    from scipy import stats
+
+    usable = [np.round(sample, DIGITS) for sample in samples if len(sample) >= FEWEST_BOOKS]
+    varying = [sample for sample in usable if np.ptp(sample)]
+    if len(varying) < len(usable):
+        return not varying
+    return len(usable) < 2 or stats.bartlett(*usable).pvalue >= CLEARLY
+
+
+def excess_variances(samples: Mapping[Key, Sequence[float]]) -> dict[Key, tuple[float, int]]:
+    """Of the samples that vary more than all together: how many times as much, and the degrees of freedom."""
+    import numpy as np
 
     dfs = {key: len(sample) - 1 for key, sample in samples.items() if len(sample) >= FEWEST_BOOKS}
     variances = {key: float(np.var(samples[key], ddof=1)) for key in dfs}
     if not any(variances.values()):
         return {}
     pooled = fmean(variances.values(), weights=list(dfs.values()))
-    ratios = {key: variance / pooled for key, variance in variances.items()}
-    return {key: (ratios[key], df) for key, df in dfs.items() if special.chdtrc(df, df * ratios[key]) < CLEARLY}
+    return {key: (variances[key] / pooled, df) for key, df in dfs.items() if round(variances[key] - pooled, DIGITS) > 0}
 
 
 def holm(p_values: Sequence[float | None]) -> list[float | None]:

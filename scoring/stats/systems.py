@@ -14,7 +14,7 @@ from scoring.stats.estimate import FEWEST_BOOKS, Estimate
 from scoring.stats.intervals import mean_of
 from scoring.stats.mixed_model import Contrast, MixedModel, Observation
 from scoring.stats.reml import NotConverged
-from scoring.stats.significance import excess_variances, paired_p
+from scoring.stats.significance import excess_variances, paired_p, vary_alike
 
 # With fewer readers than either of these, strictness cannot be trusted to even out between systems.
 MANY_READERS = 20
@@ -110,6 +110,15 @@ class PairedScores(SystemScores):
     def variance_by_book(self, first: str, second: str) -> float:
         return variance(self.leads(first, second))
 
+    def residuals(self) -> list[list[float]]:
+        """For each system, its scores less their books' means, on the books that it shares."""
+        by_book = defaultdict(list)
+        for scores in self.by_book.values():
+            for book, score in scores.items():
+                by_book[book].append(score)
+        means = {book: fmean(scores) for book, scores in by_book.items() if len(scores) > 1}
+        return [[own[book] - means[book] for book in own if book in means] for own in self.by_book.values()]
+
     @cached_property
     def _shifts(self) -> dict[str, float]:
         """What a system that was read on other books than most would gain on theirs."""
@@ -185,7 +194,7 @@ class AdjustedScores(SystemScores):
             return None
 
     def _contrast(self, first: str, second: str) -> Contrast:
-        """The model takes all systems to vary alike. A pair that clearly varies more gets its own, wider error."""
+        """The model takes all systems to vary alike. If they clearly do not, a noisy pair gets a wider error."""
         assert self._model is not None
         contrast = self._model.difference(first, second)
         excess, df = self._excess_variances.get(frozenset((first, second)), (1, contrast.df))
@@ -196,6 +205,8 @@ class AdjustedScores(SystemScores):
         strictness = self.strictness
         evened_out = [row._replace(score=row.score + strictness.get(row.reader, 0)) for row in self._observations]
         paired = PairedScores(evened_out)
+        if vary_alike(paired.residuals()):
+            return {}
         return excess_variances({frozenset(pair): paired.leads(*pair) for pair in combinations(self.systems, 2)})
 
     def _is_confounded(self, first: str, second: str) -> bool:
