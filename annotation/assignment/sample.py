@@ -171,7 +171,8 @@ def left_outside(study: Study, sample: Sample) -> TaskQuerySet:
     systems = set[str]().union(*sample.books.values())
     is_inside = Q(summary__book__key__in=list(sample.books), summary__system__name__in=systems)
     is_inside &= Q(other_summary=None) | Q(other_summary__system__name__in=systems)
-    is_unopened = Q(pk__in=unopened_books(study)) | (Q(status=Task.Status.ASSIGNED) & ~Q(kind=Task.Kind.ANNOTATE))
+    is_unopened_review = Q(status=Task.Status.ASSIGNED) & ~Q(kind=Task.Kind.ANNOTATE)
+    is_unopened = Q(pk__in=unopened_books(study)) | is_unopened_review
     return study.tasks.work().filter(is_unopened).exclude(is_inside)
 
 

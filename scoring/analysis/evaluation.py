@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations, product
 from statistics import fmean, median
@@ -28,9 +28,10 @@ SHORTEST = 1 / 3  # of the other systems' length
 class Background:
     """What the readings do not say."""
 
-    calibrated: set[str] = field(default_factory=set)  # judges
-    tuned: set[tuple[str, str]] = field(default_factory=set)  # systems and judges
-    random_books: set[str] = field(default_factory=set)
+    calibrated: set[str]  # judges
+    tuned: set[tuple[str, str]]  # systems and judges
+    random_books: set[str]
+    has_several_languages: bool
 
 
 class Evaluation:
@@ -44,7 +45,13 @@ class Evaluation:
         self.is_weighted = readings[0].weights is not None
         self._readings = readings
         self._unshown = unshown
+        self._differences: dict[RaterKey, list[Difference]] = {}
         self.scores = {rater: scores_of(self.readings_by(rater)) for rater in raters_in(self.groups)}
+
+    @property
+    def language_to_name(self) -> str:
+        """Empty where there is no other to tell it from."""
+        return self.language if self.background.has_several_languages else ""
 
     def readings_by(self, rater: RaterKey) -> list[Reading]:
         return [reading for system in self.systems for reading in self.groups.get((system, rater), [])]
@@ -56,6 +63,11 @@ class Evaluation:
 
     def differences(self, rater: RaterKey) -> list[Difference]:
         """Of every two systems that have a book in common."""
+        if rater not in self._differences:
+            self._differences[rater] = self._test_pairs(rater)
+        return self._differences[rater]
+
+    def _test_pairs(self, rater: RaterKey) -> list[Difference]:
         scores = self.scores[rater]
         pairs = [pair for pair in combinations(scores.systems, 2) if scores.leads(*pair)]
         cautions = [self.cautions_between(rater, *pair) for pair in pairs]
@@ -133,10 +145,12 @@ def evaluate(study: Study, readings: list[Reading], **chosen: Any) -> list[Evalu
     unshown = []
     if readings and others.exists():
         unshown = load_readings(study, with_types=False, rater__in=others, **chosen)
-    background = _background(study)
+    languages = by_language(reading for reading in readings if reading.judged)
+    unshown_by_language = by_language(unshown)
+    background = _background(study, has_several_languages=len(languages) > 1)
     found = []
-    for language, own in by_language(reading for reading in readings if reading.judged).items():
-        found.append(Evaluation(language, own, by_language(unshown).get(language, []), background))
+    for language, own in languages.items():
+        found.append(Evaluation(language, own, unshown_by_language.get(language, []), background))
     return found
 
 
@@ -158,8 +172,10 @@ def strictness(readings: list[Reading]) -> dict[str, float]:
     by_reading = defaultdict(list)
     for own in by_language(reading for reading in readings if reading.rater.is_person and reading.judged).values():
         found = scores_of(own).strictness
-        for name in (reading.rater.name for reading in own if reading.rater.name in found):
-            by_reading[name].append(found[name])
+        for reading in own:
+            name = reading.rater.name
+            if name in found:
+                by_reading[name].append(found[name])
     return {name: fmean(values) for name, values in by_reading.items()}
 
 
@@ -188,7 +204,7 @@ def _untypical(selections: set[frozenset[str]], yardsticks: list[dict[str, float
     return {books for (books, _), p in zip(tests, holm(p_values), strict=True) if p is not None and p < CLEARLY}
 
 
-def _background(study: Study) -> Background:
+def _background(study: Study, *, has_several_languages: bool) -> Background:
     graders = Grader.objects.filter(rater__study=study)
     sources = dict(graders.exclude(source=None).values_list("rater__name", "source__name"))
 
@@ -201,4 +217,4 @@ def _background(study: Study) -> Background:
     for system, name in set(named):
         tuned |= {(system, judge) for judge in judges if origin_of(judge) == origin_of(name)}
     calibrated = {name for name, fit in graders.values_list("rater__name", "calibration") if fit}
-    return Background(calibrated, tuned, random_books(study))
+    return Background(calibrated, tuned, random_books(study), has_several_languages)

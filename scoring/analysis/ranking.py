@@ -122,8 +122,9 @@ def _rank_by(evaluation: Evaluation, basis: RaterKey, systems: list[str]) -> Ran
     places = _places(groups, values)
     tiers = _tiers([system for system in places if scores.has_enough_books(system)], differences)
     unranked = [system for system in dict.fromkeys(best_first + systems) if system not in places]
+    unranked.sort(key=lambda system: system in say_less)
     standings = []
-    for system in [*places, *sorted(unranked, key=say_less.__contains__)]:
+    for system in [*places, *unranked]:
         group, rank = places.get(system, (None, None))
         cautions = {*evaluation.cautions_on(basis, system), *_from_its_pairs(scores, system, pair_cautions)}
         standing = Standing(

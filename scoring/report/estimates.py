@@ -12,7 +12,7 @@ from scoring.analysis.ranking import rank_systems
 from scoring.analysis.readings import Reading
 from scoring.report.writing import Block
 from scoring.results.figure import Figure
-from scoring.results.ranking import ranking_figure, rankings
+from scoring.results.ranking import ranking_figure, ranking_figures
 from summarization.text.plurals import quantity
 
 
@@ -66,10 +66,13 @@ def sampling(study: Study, readings: list[Reading]) -> Iterator[str]:
 def results(study: Study, evaluations: list[Evaluation]) -> Iterator[Block]:
     if not evaluations:
         return
-    for evaluation, figure in zip(evaluations, rankings(study, evaluations), strict=True):
+    rankings = [rank_systems(evaluation) for evaluation in evaluations]
+    for ranking, figure in zip(rankings, ranking_figures(study, rankings), strict=True):
         yield from _with_findings(figure)
-        if by_people := rank_systems(evaluation).by_people:
-            yield from _with_findings(replace(ranking_figure(study, by_people), title=f"{figure.title}, by people"))
+        if ranking.by_people:
+            by_people = ranking_figure(study, ranking.by_people)
+            by_people.title = f"{figure.title}, by people"
+            yield from _with_findings(by_people)
 
 
 def _with_findings(figure: Figure) -> Iterator[Block]:

@@ -57,7 +57,7 @@ def _scores(study: Study) -> dict[str, dict[tuple[RaterKey, str], Estimate]]:
     evaluations = evaluate(study, readings)
     found: dict[str, dict[tuple[RaterKey, str], Estimate]] = defaultdict(dict)
     for evaluation in evaluations:
-        language = evaluation.language if len(evaluations) > 1 else ""
+        language = evaluation.language_to_name
         for system, rater in evaluation.groups:
             found[system][rater, language] = evaluation.score(rater, system)
     return dict(found)

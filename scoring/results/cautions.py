@@ -1,5 +1,7 @@
 """Each caution as a plain sentence, with what to do about it."""
 
+from collections.abc import Iterable
+
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
@@ -8,7 +10,7 @@ from scoring.stats.cautions import Caution
 from scoring.stats.estimate import FEWEST_BOOKS
 
 MOST_PAIRS = 3  # that a caution names
-NAMES = {
+_NAMES = {
     Caution.JUDGE_ONLY: gettext_noop("judge only"),
     Caution.OTHER_BOOKS: gettext_noop("other books"),
     Caution.NOT_RANDOM: gettext_noop("books not random"),
@@ -53,6 +55,11 @@ _TEXTS = {
         "More readings usually cure that, above all where the same people read every system."
     ),
 }
+
+
+def names_of(cautions: Iterable[Caution]) -> str:
+    """For a table's cell."""
+    return ", ".join(_(_NAMES[caution]) for caution in cautions)
 
 
 def cautions_of(ranking: Ranking) -> list[str]:

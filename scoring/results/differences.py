@@ -10,7 +10,7 @@ from annotation.models import Study
 from scoring.analysis.differences import Difference
 from scoring.analysis.evaluation import Evaluation
 from scoring.analysis.readings import PEOPLE, RaterKey
-from scoring.results.cautions import NAMES
+from scoring.results.cautions import names_of
 from scoring.results.charts import Dot, DotChart
 from scoring.results.figure import Column, Figure, PValue, Row, Value, label_of, link
 from scoring.results.findings import ALL_PAIRS_UP_TO
@@ -30,7 +30,7 @@ def differences(study: Study, evaluations: list[Evaluation], choices: Mapping[st
         slug="differences",
     )
     for evaluation in evaluations:
-        language = evaluation.language if len(evaluations) > 1 else ""
+        language = evaluation.language_to_name
         tests: dict[tuple[RaterKey, frozenset[str]], Difference] = {}
         for rater in evaluation.scores:
             tests |= {(rater, frozenset(test.systems)): test for test in evaluation.differences(rater)}
@@ -39,7 +39,7 @@ def differences(study: Study, evaluations: list[Evaluation], choices: Mapping[st
                 if test := tests.get((rater, frozenset((first, second)))):
                     test = test.starting_with(first)
                     label = in_language(label_of(rater), language)
-                    cautions = ", ".join(_(NAMES[caution]) for caution in test.cautions)
+                    cautions = names_of(test.cautions)
                     behind = link(
                         study,
                         "results-summaries",
@@ -65,7 +65,7 @@ def strictness(study: Study, evaluations: list[Evaluation]) -> Figure:
         slug="strictness",
     )
     for evaluation in evaluations:
-        language = evaluation.language if len(evaluations) > 1 else ""
+        language = evaluation.language_to_name
         if people := evaluation.scores.get(PEOPLE):
             for name, points in sorted(people.strictness.items(), key=lambda item: -item[1]):
                 count = sum(readers[name] for readers in people.readings.values())

@@ -36,7 +36,8 @@ def _step_by_step(wording: "Wording", ranking: Ranking, systems: list[str]) -> I
         tested = [difference for difference in compared if difference and difference.p is not None]
         ties = list(takewhile(lambda difference: not difference.is_significant, tested))
         yield from wording.on_ties(ties)
-        yield from map(wording.on_pair, tested[len(ties) : len(ties) + 1])
+        if first_win := next((difference for difference in tested if difference.is_significant), None):
+            yield wording.on_pair(first_win)
         tied = {difference.systems[1] for difference in ties}
         systems = [system for system in others if system not in tied]
 
@@ -60,13 +61,13 @@ class Wording:
         """Empty where a caution takes the place of any finding."""
         if (difference.estimate.value or 0) < 0:
             difference = difference.starting_with(difference.systems[1])
+        obstacles = set(difference.cautions) - {Caution.JUDGE_ONLY, Caution.NOT_RANDOM}
+        has_a_lead = round(difference.estimate.value or 0, self._digits) != 0
         if difference.is_significant:
             text = self._claim()
         elif difference.p is not None:
             text = self._no_claim()
-        elif {*difference.cautions} - {Caution.JUDGE_ONLY, Caution.NOT_RANDOM} == {Caution.FEW_BOOKS}:
-            if not round(difference.estimate.value or 0, self._digits):
-                return ""
+        elif obstacles == {Caution.FEW_BOOKS} and has_a_lead:
             text = _("So far {first} leads {second} by {points}, by {readers} on {books}. That may be chance.")
         else:
             return ""

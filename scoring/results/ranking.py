@@ -4,9 +4,8 @@ from django.utils.translation import gettext as _
 
 from annotation.models import EVERYONE, Study
 from annotation.protocols import weights_in_words
-from scoring.analysis.evaluation import Evaluation
-from scoring.analysis.ranking import Ranking, Standing, rank_systems
-from scoring.results.cautions import NAMES, cautions_of
+from scoring.analysis.ranking import Ranking, Standing
+from scoring.results.cautions import cautions_of, names_of
 from scoring.results.charts import Dot, DotChart
 from scoring.results.figure import Column, Figure, Findings, Row, Value, link
 from scoring.results.findings import Wording, findings_of
@@ -15,18 +14,19 @@ from scoring.stats.cautions import Caution
 from scoring.stats.estimate import CONFIDENCE
 
 
-def rankings(study: Study, evaluations: list[Evaluation]) -> list[Figure]:
+def ranking_figures(study: Study, rankings: list[Ranking]) -> list[Figure]:
     """One for each language. There is always a first."""
-    if not evaluations:
+    if not rankings:
         empty = _(
             "No work has been submitted. Scores appear when an annotator submits a summary or a judge has read one."
         )
         return [Figure(_("Ranking"), "", [], empty, slug="ranking")]
-    figures = [ranking_figure(study, rank_systems(evaluation)) for evaluation in evaluations]
+    figures = [ranking_figure(study, ranking) for ranking in rankings]
     if len(figures) > 1:
-        for figure, evaluation in zip(figures, evaluations, strict=True):
-            figure.title = _("Ranking: {language}").format(language=language_name(evaluation.language))
-            figure.slug = f"ranking-{evaluation.language}"
+        for figure, ranking in zip(figures, rankings, strict=True):
+            language = ranking.evaluation.language
+            figure.title = _("Ranking: {language}").format(language=language_name(language))
+            figure.slug = f"ranking-{language}"
         figures[0].slug = "ranking"
         if study.summaries.filter(language="").exists():
             note = _(
@@ -66,7 +66,7 @@ def ranking_figure(study: Study, ranking: Ranking) -> Figure:
         )
     for standing in ranking.standings:
         system, _group, _place, score, readings, words, tier, cautions = standing
-        named = ", ".join(_(NAMES[caution]) for caution in cautions if caution != Caution.JUDGE_ONLY)
+        named = names_of(caution for caution in cautions if caution != Caution.JUDGE_ONLY)
         values: list[Value] = [system, _rank(ranking, standing), score, score.n, readings, words, tier, named]
         figure.rows.append(Row(values, link(study, "results-summaries", system=system)))
         chart.dots.append(Dot(_heading(ranking, standing), system, score))

@@ -13,12 +13,12 @@ from scoring.analysis.agreement import judges_against_people
 from scoring.analysis.differences import judge_less_people
 from scoring.analysis.evaluation import evaluate
 from scoring.analysis.precision import precision
-from scoring.analysis.ranking import extrapolate
+from scoring.analysis.ranking import extrapolate, rank_systems
 from scoring.analysis.readings import PEOPLE, Groups, Reading, group, group_by, system_score
 from scoring.results.charts import Dot, DotChart
 from scoring.results.differences import differences, strictness
 from scoring.results.figure import Column, Figure, Row, Value, label_of, link
-from scoring.results.ranking import rankings
+from scoring.results.ranking import ranking_figures
 from scoring.results.scope import chosen_books, chosen_systems, shown_readings, shown_validations
 from scoring.stats.estimate import CONFIDENCE, FEWEST_BOOKS
 from summarization.text.sentences import has_scored_headings
@@ -30,7 +30,7 @@ def figures(study: Study, choices: Mapping[str, str]) -> list[Figure]:
     readings = shown_readings(study, choices, with_types=False)
     groups = group(readings)
     evaluations = evaluate(study, readings, **chosen_books(study, choices))
-    first = rankings(study, evaluations)
+    first = ranking_figures(study, [rank_systems(evaluation) for evaluation in evaluations])
     first[-1].warning = " ".join([*_on_unread(study, groups, choices), *_warnings(study, groups, readings)])
     of_readers = strictness(study, evaluations)
     details = [

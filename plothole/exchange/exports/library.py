@@ -67,7 +67,12 @@ def with_label_columns(study: Study | None, columns: list[str], rows: Iterable[R
     labels = labels_in(summaries_in(study)).values_list("summary__book__key", "summary__system__name", "name", "value")
     values = {(book, system, name): value for book, system, name, value in labels}
     names = sorted({name for _book, _system, name in values})
-    return [*columns, *names], ((*row, *(values.get((row[0], row[1], name)) for name in names)) for row in rows)
+
+    def with_labels(row: Row) -> Row:
+        book, system, *_rest = row
+        return *row, *(values.get((book, system, name)) for name in names)
+
+    return [*columns, *names], map(with_labels, rows)
 
 
 @table(

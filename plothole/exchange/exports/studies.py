@@ -89,8 +89,8 @@ def excluded_preferences(study: Study) -> Iterator[Row]:
 def sample(study: Study) -> Iterator[Row]:
     earlier: set[str] = set()
     draws = list(study.sample_draws.all())
+    systems = [system.name for system in draws[-1].systems.all()] if draws else []
     for number, draw in enumerate(draws, start=1):
-        systems = [system.name for system in draws[-1].systems.all()]
         added = set(draw.books.values_list("key", flat=True)) - earlier
         earlier |= added
         for book in sorted(added):
