@@ -26,8 +26,8 @@ _TEXTS = {
         "may still differ. To decide, draw a random sample under Assign and have people read it."
     ),
     Caution.OTHER_BOOKS: gettext_noop(
-        "These systems have too few books in common to be compared: {pairs}. Have them read on the same books, "
-        "and on at least {fewest}."
+        "These systems have too few books in common to be compared: {pairs}. Compare them on the same books. "
+        "A test needs at least {fewest}."
     ),
     Caution.NOT_RANDOM: gettext_noop(
         "People did not read a complete random sample, and a judge scores their books clearly unlike the rest. Their "
@@ -39,8 +39,8 @@ _TEXTS = {
         "little to mark, so its score is too high. Compare systems that write to a similar length."
     ),
     Caution.FEW_BOOKS: gettext_noop(
-        "Too few books were read to test a difference: {counts}. Have at least {fewest} of each system read. It "
-        "usually takes about 30 to find one."
+        "Too few books were read to test a difference: {counts}. A test needs at least {fewest} books for each "
+        "system, and finding a difference usually takes about 30."
     ),
     Caution.READERS_CONFOUNDED: gettext_noop(
         "These systems were read by different people, so a gap may only show who is stricter: {pairs}. Have the same "
@@ -86,7 +86,8 @@ def _texts_for(ranking: Ranking) -> dict[Caution, str]:
     if ranking.by_people:
         texts[Caution.JUDGE_ONLY] = gettext_noop(
             "People have not read every system on enough books, so a judge ranks them. Judges tend to shrink "
-            "differences, so systems that it cannot tell apart may still differ. Go by people for those they compared."
+            "differences, so systems that it cannot tell apart may still differ. "
+            "Where people compared two, trust people."
         )
     return texts
 
