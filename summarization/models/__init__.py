@@ -1,0 +1,14 @@
+"""`method_choices` is here because a released migration names it so."""
+
+from summarization.models.library import (
+    NAME_LENGTH,
+    Book,
+    BookText,
+    Prompt,
+    Step,
+    Summary,
+    SummaryLabel,
+    System,
+    method_choices,
+)
+from summarization.models.runs import Batch, Call, Provider, Run, SharedText
