@@ -38,6 +38,7 @@ class Grader(models.Model):
     threshold = models.FloatField(null=True, blank=True)  # none if a calibration or an imported file draws the line
     source = models.ForeignKey(Rater, models.CASCADE, null=True, blank=True, related_name="followers")
     calibration = models.JSONField(null=True, blank=True)  # see scoring.stats.calibration
+    fitted_to = models.JSONField(null=True, blank=True)  # see scoring.analysis.calibrations
 
     def __str__(self) -> str:
         return self.rater.name
@@ -67,6 +68,21 @@ class FailedSentence(models.Model):
 
     def __str__(self) -> str:
         return _("Sentence {number}: {reason}").format(number=self.sentence + 1, reason=self.reason)
+
+
+class MendCount(models.Model):
+    """How often a kind of slip was met in the replies about one summary."""
+
+    task = models.ForeignKey(Task, models.CASCADE, related_name="mends", db_index=False)
+    attempts = models.PositiveIntegerField()  # as a failed sentence's, which tells a retry from a replay
+    kind = models.CharField(max_length=20)  # see scoring.judge.mending
+    count = models.PositiveIntegerField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["task", "attempts", "kind"], name="one_count_per_mend")]
+
+    def __str__(self) -> str:
+        return f"{self.kind}: {self.count}"
 
 
 class TextMeasure(models.Model):

@@ -65,6 +65,8 @@ class BookChoice:
             if study.split is None:
                 raise Refused(_("The study’s books are not split into dev and test. Split them on its Judge page."))
             chosen = {key for key in chosen if part_of(study, key) == self.part}
+            if self.keys and not any(part_of(study, key) == self.part for key in self.keys):
+                raise Refused(_("None of the books that you named is in that part. Name others, or none."))
         if self.limit is not None and self.limit < 1:
             raise Refused(_("The limit must be at least 1 book."))
         return sorted(chosen, key=lambda key: place_in_draw(study.seed, "limit", key))[: self.limit]

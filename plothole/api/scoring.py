@@ -177,5 +177,5 @@ async def _judge(judge: SummaryJudge, caller: Caller, ledger: CacheLedger, text:
         attempts += MAX_ATTEMPTS
         replayed = ledger.replayed
         again = await judge.judge(text, sentences, ask, sorted(judgement.failures), attempts)
-        judgement = replace(again, marks=judgement.marks + again.marks)
+        judgement = replace(again, marks=judgement.marks + again.marks, mends=judgement.mends + again.mends)
     return judgement

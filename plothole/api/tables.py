@@ -1,5 +1,6 @@
 """What `plothole.score` returns."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -25,6 +26,7 @@ class Score:
     high: float | None
     cost: float | None  # of this use alone, in US dollars
     failed_sentences: int
+    mended: dict[str, int] = field(repr=False, kw_only=True)  # slips in the replies, by kind
     summaries: list[Row] = field(repr=False)
     sentences: list[Row] = field(repr=False)
     annotations: list[Row] = field(repr=False)
@@ -53,7 +55,9 @@ class Tables:
         scores = [row["score"] for row in sorted(summaries, key=lambda row: row["book"]) if row["score"] is not None]
         value, low, high, _ = mean_of(scores)
         failed = sum(row["failed_sentences"] for row in summaries)
-        return Score(value, low, high, cost, failed, summaries, sentences, annotations)
+        mends = sum((judgement.mends for judgement in judgements.values()), Counter[str]())
+        mended = {str(kind): count for kind, count in mends.items()}
+        return Score(value, low, high, cost, failed, summaries, sentences, annotations, mended=mended)
 
     def _summary(self, text: str, judgement: Judgement) -> Row:
         tokenizer = self.judge.tokenizer

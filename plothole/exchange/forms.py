@@ -153,7 +153,7 @@ class VerdictsForm(forms.Form):
         label=gettext_lazy("File"),
         help_text=gettext_lazy(
             "CSV, TSV, XLSX, JSON or JSON Lines with the columns book, system, then sentence (from 1) or start and "
-            "end, then verdict or probability, and if you like question and types."
+            "end, then verdict or probability, and if you like text, question and types."
         ),
     )
     name = forms.CharField(label=gettext_lazy("Name of the judge"), max_length=100)
@@ -164,6 +164,15 @@ class VerdictsForm(forms.Form):
     )
     system = forms.CharField(
         label=gettext_lazy("System"), required=False, max_length=200, help_text=gettext_lazy("For rows that name none.")
+    )
+    true_means = forms.ChoiceField(
+        label=gettext_lazy("A verdict of yes, true or 1 means"),
+        required=False,
+        choices=[
+            ("", gettext_lazy("Ask me if there are any")),
+            ("confusing", gettext_lazy("The sentence has a problem")),
+            ("clean", gettext_lazy("The sentence is fine")),
+        ],
     )
     missing_are_clean = forms.BooleanField(
         label=gettext_lazy("Sentences that the file leaves out of a summary are clean"),

@@ -23,6 +23,7 @@ from plothole.exchange.exports.table import TABLES
 from plothole.exchange.forms import ExportForm, ImportForm, VerdictsForm
 from plothole.exchange.imports.loading import Report
 from plothole.exchange.imports.verdicts import import_verdicts
+from scoring.judge.calibration import stale_judges
 from summarization.common import repeats
 from summarization.common.access import MANAGE, RESEARCH, Person, allow
 from summarization.common.web import posted, query, refusals_as_messages, refusals_on, site_address
@@ -43,6 +44,7 @@ def export_page(request: HttpRequest, study: Study) -> HttpResponseBase:
         "study": study,
         "form": form,
         "label_selects": label_selects(study),
+        "stale_judges": stale_judges(study),
         "site": site_address(request),
         "tables": [table for table in TABLES.values() if table.is_used(study) and (is_admin or not table.admins_only)],
         "tokens": tokens.tokens_of(study, request.user).select_related("owner").order_by("pk"),
@@ -143,7 +145,8 @@ def _download(form: ExportForm, actor: Person | None, *, is_admin: bool = False)
     if is_for_admins(name, selection) and not is_admin:
         raise PermissionDenied
     extension = extension_of(name, kind)
-    filename = f"{form.study.slug}-{name}.{extension}"
+    stem = "-".join(filter(None, [form.study.slug, name, selection.books.part]))
+    filename = f"{stem}.{extension}"
     if name == BUNDLE:
         pieces = stream_bundle(selection)
         log_export(name, kind, selection, actor)

@@ -121,6 +121,8 @@ class ModelCommand(Command):
             self.tell(f"{book}: {' '.join(reason.split())}")
         for result in results_of(run):
             self.tell(result.text)
+            for detail in result.details:
+                self.tell(f"  {detail}")
         if (unconfirmed := run.unconfirmed) > ROUNDING:
             self.tell(f"Spent includes {dollars(unconfirmed)}, the most that calls without an answer may be billed.")
         if run.status != Run.Status.DONE:

@@ -11,6 +11,7 @@ from typing import Any
 from annotation.assignment.sample import random_books
 from annotation.models import Study
 from annotation.studies.labels import labels_in
+from scoring.analysis.calibrations import out_of_date
 from scoring.analysis.differences import Difference
 from scoring.analysis.readings import RaterKey, Reading, group, group_by, load_readings, raters_in
 from scoring.models import Grader
@@ -29,6 +30,7 @@ class Background:
     """What the readings do not say."""
 
     calibrated: set[str]  # judges
+    out_of_date: set[str]  # judges whose calibration is
     tuned: set[tuple[str, str]]  # systems and judges
     random_books: set[str]
     has_several_languages: bool
@@ -96,6 +98,7 @@ class Evaluation:
             Caution.FEW_BOOKS: not self.scores[rater].has_enough_books(system),
             Caution.TUNED_TO_JUDGE: (system, rater.name) in self.background.tuned,
             Caution.NO_FIT: self.scores[rater].has_no_fit,
+            Caution.OUT_OF_DATE: rater.name in self.background.out_of_date,
         }
         return [caution for caution, holds in conditions.items() if holds]
 
@@ -217,4 +220,4 @@ def _background(study: Study, *, has_several_languages: bool) -> Background:
     for system, name in set(named):
         tuned |= {(system, judge) for judge in judges if origin_of(judge) == origin_of(name)}
     calibrated = {name for name, fit in graders.values_list("rater__name", "calibration") if fit}
-    return Background(calibrated, tuned, random_books(study), has_several_languages)
+    return Background(calibrated, set(out_of_date(study)), tuned, random_books(study), has_several_languages)

@@ -58,6 +58,7 @@ class _Merit(NamedTuple):
     systems_on_enough_books: int
     is_people: bool
     is_judge: bool
+    is_up_to_date: bool
     is_calibrated: bool
     readings: int
 
@@ -97,6 +98,7 @@ def _merit_of(evaluation: Evaluation, rater: RaterKey) -> _Merit:
         systems_on_enough_books=well_read,
         is_people=rater == PEOPLE,
         is_judge=rater.is_judge,
+        is_up_to_date=rater.name not in evaluation.background.out_of_date,
         is_calibrated=rater.name in evaluation.background.calibrated,
         readings=len(evaluation.readings_by(rater)),
     )

@@ -8,12 +8,11 @@ from typing import NamedTuple
 
 from annotation.models import Rater
 from scoring.analysis.agreement import Comparison, votes
-from scoring.analysis.evaluation import observation_of, scores_of
+from scoring.analysis.gaps import Finding, Gap, gaps_in, share_found
 from scoring.analysis.readings import RaterKey, Reading, group_by, percent_true
 from scoring.stats import agreement
 from scoring.stats.agreement import Overlap
 from scoring.stats.estimate import Estimate
-from scoring.stats.systems import score_systems
 
 CHANCE_KAPPA = 0.05  # below this a judge is of no use, however narrow its interval
 MOST_WRONG_GAPS = 0.25  # among many pairs of systems, a few come out wrong by chance
@@ -26,42 +25,6 @@ class Grade(StrEnum):
     MISLEADING = "misleading"
     UNTESTED = "untested_on_systems"
     TRACKS = "tracks_people"
-
-
-class Finding(StrEnum):
-    """What a judge makes of a difference between two systems."""
-
-    FOUND = "found"
-    SHRUNK = "shrunk"
-    REVERSED = "reversed"
-    EXAGGERATED = "exaggerated"
-    INVENTED = "invented"
-    UNCLEAR = "unclear"
-
-
-class Gap(NamedTuple):
-    """The score of the system that people put ahead, less that of the other."""
-
-    ahead: str
-    behind: str
-    people: Estimate
-    judge: Estimate
-    error: Estimate  # the judge's less people's
-    language: str = ""  # empty where there is only one
-
-    @property
-    def finding(self) -> Finding:
-        people, judge = self.people.value or 0, self.judge.value or 0
-        if not self.people.is_clear_of_zero:
-            is_invented = self.judge.is_clear_of_zero and self.error.is_clear_of_zero
-            return Finding.INVENTED if is_invented else Finding.UNCLEAR
-        if judge < 0:
-            return Finding.REVERSED
-        if judge < people / 2:
-            return Finding.SHRUNK
-        if judge > people * 2 and self.error.is_clear_of_zero:
-            return Finding.EXAGGERATED
-        return Finding.FOUND
 
 
 class AmongPeople(NamedTuple):
@@ -92,6 +55,7 @@ class ReportCard:
     auc: Estimate | None
     reliability: list[Bin]
     gaps: list[Gap]
+    share_found: Estimate  # of the differences that people clearly find, in percent
     among_people: AmongPeople | None
 
     @property
@@ -119,10 +83,15 @@ class ReportCard:
         return len(self.wrong_gaps) > MOST_WRONG_GAPS * len(self.tested_gaps)
 
     @property
+    def is_at_chance(self) -> bool:
+        return self.kappa.low is not None and (self.kappa.low <= 0 or (self.kappa.value or 0) < CHANCE_KAPPA)
+
+    @property
     def grade(self) -> Grade:
+        """For the export alone. One word hides too much, so pages give the two findings."""
         if self.kappa.value is None or self.kappa.low is None:
             return Grade.UNKNOWN
-        if self.kappa.low <= 0 or self.kappa.value < CHANCE_KAPPA:
+        if self.is_at_chance:
             return Grade.USELESS
         if not self.tested_gaps:
             return Grade.UNTESTED
@@ -180,6 +149,7 @@ def _shared(readings: list[Reading], others: list[Reading]) -> list[Reading]:
 
 def _card(rater: RaterKey, comparison: Comparison) -> ReportCard:
     counts = comparison.overlaps_by_book()
+    gaps = gaps_in(comparison)
     graded = _graded_sentences(comparison.by_book())
     return ReportCard(
         judge=rater,
@@ -190,7 +160,8 @@ def _card(rater: RaterKey, comparison: Comparison) -> ReportCard:
         spearman=comparison.spearman(),
         auc=agreement.auc(graded) if graded else None,
         reliability=_reliability(graded),
-        gaps=_gaps(comparison),
+        gaps=gaps,
+        share_found=share_found(gaps),
         among_people=_among_people(comparison),
     )
 
@@ -214,27 +185,6 @@ def _reliability(graded: list[tuple[int, float, bool]]) -> list[Bin]:
         mean = sum(row[1] for row in rows) / len(rows)
         found.append(Bin(BIN_EDGES[place - 1], BIN_EDGES[place], len(rows), mean, marked))
     return found
-
-
-def _gaps(comparison: Comparison) -> list[Gap]:
-    gaps = []
-    languages = group_by(comparison.pairs, lambda pair: pair[0].language)
-    for language, pairs in sorted(languages.items()):
-        by_people = scores_of(person for person, _judge in pairs)
-        by_judge = scores_of({judge.summary: judge for _person, judge in pairs}.values())
-        errors = score_systems(
-            observation_of(person, judge.ranking_score - person.ranking_score) for person, judge in pairs
-        )
-        for ahead, behind in combinations(by_people.systems, 2):
-            if not by_people.leads(ahead, behind):
-                continue
-            differences = [scores.difference(ahead, behind) for scores in (by_people, by_judge, errors)]
-            if (differences[0].value or 0) < 0:
-                ahead, behind = behind, ahead
-                differences = [difference.negated() for difference in differences]
-            people, judge, error = differences
-            gaps.append(Gap(ahead, behind, people, judge, error, language if len(languages) > 1 else ""))
-    return gaps
 
 
 def _among_people(comparison: Comparison) -> AmongPeople | None:

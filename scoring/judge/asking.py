@@ -1,6 +1,7 @@
 """Getting a verdict on each sentence of one summary."""
 
 import asyncio
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
@@ -8,7 +9,9 @@ from typing import Any, NamedTuple
 from scoring.judge import graded
 from scoring.judge.kinds import KINDS, Kind
 from scoring.judge.marks import JudgeMark, Judgement
+from scoring.judge.mending import Mend, ReadReply, Unreadable
 from scoring.judge.sources import Source
+from scoring.judge.spelling import read_severity
 from summarization.llm.endpoint import output_cap
 from summarization.llm.messages import Ask, CallFailed, Outcome, Reply, Request
 from summarization.methods.prompts import slots_of
@@ -18,6 +21,7 @@ from summarization.text.translation import gettext as _
 from summarization.text.translation import gettext_noop
 
 MAX_ATTEMPTS = 3
+MAX_REPLY = 100_000  # characters
 REPLY_TOKENS = 60  # for each sentence
 PASSAGE_BATCH_SIZES = [50, 25, 10, 5, 2, 1]
 LONGEST_TOKEN = 8  # characters, on average over any real text
@@ -64,11 +68,12 @@ class SummaryJudge:
         self, text: str, sentences: Sentences, ask: Ask, only: Iterable[int] | None = None, attempts_made: int = 0
     ) -> Judgement:
         summary, asked = self.kind.show(text, sentences), _texts(text, sentences, only)
-        results = await self._ask_about(summary, asked, attempts_made, ask)
+        mends: Counter[str] = Counter()
+        results = await self._ask_about(summary, asked, attempts_made, ask, mends)
         failures = {index: result.reason for index, result in results.items() if isinstance(result, Failure)}
         answers = {index: result for index, result in results.items() if index not in failures}
-        marks = [self._checked(mark) for mark in self.kind.place(answers, text, sentences)]
-        return Judgement(sentences, marks, failures, self.source.shown if self.source else "")
+        marks = [self._checked(mark, mends) for mark in self.kind.place(answers, text, sentences)]
+        return Judgement(sentences, marks, failures, self.source.shown if self.source else "", +mends)
 
     def workload(self, text: str, sentences: Sentences, only: Iterable[int] | None = None) -> Workload:
         """Every batch is taken to be the size of the first. Raises `CallFailed` if that does not fit the window."""
@@ -99,12 +104,14 @@ class SummaryJudge:
         step = f"sentence {first}" if first == last else f"sentences {first}-{last}"
         return Request(step, prompt, tokens, cap, shared, attempt, self.temperature, self._schema(), effort=self.effort)
 
-    async def _ask_about(self, summary: str, sentences: dict[int, str], attempts_made: int, ask: Ask) -> dict[int, Any]:
+    async def _ask_about(
+        self, summary: str, sentences: dict[int, str], attempts_made: int, ask: Ask, mends: Counter[str]
+    ) -> dict[int, Any]:
         """For each sentence, the kind's answer or a `Failure`."""
         first, *rest = self._parts(summary, sentences)
         # The first call goes alone, to fill the provider's cache for the others.
-        results = await self._ask_about_batch(summary, first, attempts_made, ask)
-        others = [self._ask_about_batch(summary, batch, attempts_made, ask) for batch in rest]
+        results = await self._ask_about_batch(summary, first, attempts_made, ask, mends)
+        others = [self._ask_about_batch(summary, batch, attempts_made, ask, mends) for batch in rest]
         for outcome in await asyncio.gather(*others, return_exceptions=True):
             if isinstance(outcome, BaseException):
                 raise outcome
@@ -133,8 +140,8 @@ class SummaryJudge:
             return graded.reply_schema(self.type_names, self.severities, evidence=self.source is not None)
         return self.kind.reply_schema(self.type_names)
 
-    def _checked(self, mark: JudgeMark) -> JudgeMark:
-        severity = mark.severity if mark.severity in self.severities else ""
+    def _checked(self, mark: JudgeMark, mends: Counter[str]) -> JudgeMark:
+        severity = read_severity(mark.severity, self.severities, mends)
         evidence = [self.source.locate(passage["quote"]) for passage in mark.evidence] if self.source else []
         return mark._replace(severity=severity, evidence=evidence or ())
 
@@ -146,7 +153,7 @@ class SummaryJudge:
         return True
 
     async def _ask_about_batch(
-        self, summary: str, left: dict[int, str], attempts_made: int, ask: Ask
+        self, summary: str, left: dict[int, str], attempts_made: int, ask: Ask, mends: Counter[str]
     ) -> dict[int, Any]:
         results: dict[int, Any] = {}
         for attempt in range(MAX_ATTEMPTS):
@@ -154,19 +161,30 @@ class SummaryJudge:
                 reply = await ask(self._request(summary, left, attempts_made + attempt + 1, boost=4**attempt))
             except CallFailed as failure:
                 return results | dict.fromkeys(left, Failure(str(failure)))
-            answers = self.kind.read(reply.text, summary, left, self.type_names) if reply.outcome == Outcome.OK else {}
-            reason = _why_unanswered(reply)
-            results |= {index: answers.get(index, Failure(reason)) for index in left}
-            left = {index: text for index, text in left.items() if index not in answers}
+            try:
+                read, reason = self._read(reply, summary, left), _why_unanswered(reply)
+            except Unreadable as fault:
+                read, reason = ReadReply({}, Counter()), _why_unanswered(reply, str(fault))
+            results |= {index: read.answers.get(index, Failure(reason)) for index in left}
+            left = {index: text for index, text in left.items() if index not in read.answers}
+            if read.answers:
+                mends.update(read.mends)
             if not left:
                 break
+            mends[Mend.UNUSABLE_REPLY] += 1
         return results
 
+    def _read(self, reply: Reply, summary: str, asked: dict[int, str]) -> ReadReply:
+        if reply.outcome != Outcome.OK or len(reply.text) > MAX_REPLY:
+            raise Unreadable
+        return self.kind.read(reply.text, summary, asked, self.type_names)
 
-def _why_unanswered(reply: Reply) -> str:
+
+def _why_unanswered(reply: Reply, cause: str = "") -> str:
     if reply.outcome in _FAULTS:
         return _(_FAULTS[reply.outcome])
-    return _("The reply could not be read: “{reply}”").format(reply=reply.text[:200])
+    unreadable = _("The reply could not be read: “{reply}”").format(reply=reply.text[:200])
+    return f"{unreadable} {cause}".strip()
 
 
 def _texts(text: str, sentences: Sentences, only: Iterable[int] | None) -> dict[int, str]:

@@ -1,16 +1,18 @@
 """Fitting a judge that has probabilities to a study's people."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop, ngettext
 
-from annotation.models import Rater
+from annotation.models import Rater, Study
 from annotation.models.events import log
 from annotation.studies.parts import BookChoice
 from scoring.analysis.agreement import Comparison
-from scoring.analysis.readings import in_books, load_readings
+from scoring.analysis.calibrations import ALL_BOOKS, Staleness, out_of_date, record_of
+from scoring.analysis.readings import Reading, in_books, load_readings
 from scoring.judge.followers import add_follower, origin_of
 from scoring.judge.managing import clear_verdicts, why_kept
 from scoring.judge.names import free_name
@@ -22,6 +24,14 @@ from summarization.errors import Refused
 FEWEST_BOOKS = 10
 FEWEST_OF_EACH = 30  # sentences that people marked, and that they did not
 WEAKEST_SLOPE = 0.5  # in log odds, from a probability of 0 to one of 1
+_STALENESS = {
+    Staleness.LABELS_CHANGED: gettext_noop(
+        "“{judge}” is out of date: some labels that it was calibrated to have since been excluded or changed."
+    ),
+    Staleness.SAW_TEST_BOOKS: gettext_noop(
+        "“{judge}” is out of date: it was calibrated on books that are now in the test part."
+    ),
+}
 
 
 class Calibrated(NamedTuple):
@@ -30,33 +40,42 @@ class Calibrated(NamedTuple):
 
 
 def calibrate(judge: Rater, actor: Person | None, part: str = "") -> Calibrated:
-    """Done again, it changes nothing unless the labels have changed, and never marks that went out for validation."""
+    """Done again, it changes nothing unless the labels have changed, and never marks that went out for validation.
+
+    Unless a `part` is named, a study that is split keeps its test books out of the fit.
+    """
     study, origin = judge.study, origin_of(judge)
     if origin.calibration:
         message = _("“{judge}” is calibrated already. To fit it again, calibrate “{source}”.")
         raise Refused(message.format(judge=origin, source=origin.source))
-    books = _observations(origin.rater, BookChoice(part).of(study))
+    part = part or ("dev" if study.split else "")
+    pairs = _read_by_both(origin.rater, None if part == ALL_BOOKS else BookChoice(part).of(study))
+    books = _observations(pairs)
     _check_enough(origin.rater, books)
     fit = cross_fit(books)
     calibration = fit.stored()
-    fitted_on = _books_in_words(len(books), part)
+    fitted_to = record_of((person for person, _judge in pairs), part if study.split else "")
+    fitted_on = books_in_words(len(books), part)
     with study.locked():
         earlier = list(origin.rater.followers.filter(calibration__isnull=False).order_by("pk"))
         for grader in earlier:
             if grader.calibration == calibration:
+                grader.fitted_to = fitted_to
+                grader.save()
                 message = _("“{judge}” is already fitted to people’s labels on {books}. Nothing changed.")
                 return Calibrated(grader.rater, message.format(judge=grader, books=fitted_on))
         if earlier and not why_kept(earlier[-1].rater):
             grader = earlier[-1]
             clear_verdicts(grader.rater)
             grader.calibration = calibration
+            grader.fitted_to = fitted_to
             grader.save()
             follow(grader, origin.rater.tasks.all())
             message = _("“{judge}” is now fitted to people’s labels on {books}, in place of its earlier fit.")
             result = Calibrated(grader.rater, message.format(judge=grader, books=fitted_on))
         else:
             name = free_name(study, f"{origin.rater.name[:170]}-calibrated")
-            rater = add_follower(origin.rater, name, calibration=calibration)
+            rater = add_follower(origin.rater, name, calibration=calibration, fitted_to=fitted_to)
             message = _("Added the judge “{judge}”, fitted to people’s labels on {books}.")
             result = Calibrated(rater, message.format(judge=name, books=fitted_on))
         detail = _("{judge}, fitted to people’s labels on {books}").format(judge=result.judge, books=fitted_on)
@@ -67,20 +86,32 @@ def calibrate(judge: Rater, actor: Person | None, part: str = "") -> Calibrated:
     return result
 
 
-def _books_in_words(count: int, part: str) -> str:
+def stale_judges(study: Study) -> dict[Rater, str]:
+    """Each with a sentence that says why."""
+    stale = out_of_date(study)
+    judges = study.judges.filter(name__in=stale)
+    return {judge: _(_STALENESS[stale[judge.name]]).format(judge=judge) for judge in judges}
+
+
+def books_in_words(count: int, part: str) -> str:
     phrases = {
         "": ngettext("{count:,} book", "{count:,} books", count),
+        ALL_BOOKS: ngettext("{count:,} book of dev and test", "{count:,} books of dev and test", count),
         "dev": ngettext("{count:,} dev book", "{count:,} dev books", count),
         "test": ngettext("{count:,} test book", "{count:,} test books", count),
     }
     return phrases[part].format(count=count)
 
 
-def _observations(judge: Rater, books: list[str] | None) -> dict[str, list[Observation]]:
+def _read_by_both(judge: Rater, books: list[str] | None) -> Sequence[tuple[Reading, Reading]]:
     judged = load_readings(judge.study, with_types=False, rater=judge, **in_books(books))
     people = load_readings(judge.study, with_types=False, rater__source=Rater.Source.HUMAN, **in_books(books))
+    return Comparison.of(people, [reading for reading in judged if reading.judged]).pairs
+
+
+def _observations(pairs: Sequence[tuple[Reading, Reading]]) -> dict[str, list[Observation]]:
     found = defaultdict(list)
-    for person, reading in Comparison.of(people, judged).pairs:
+    for person, reading in pairs:
         known = {index: value for index, value in enumerate(reading.probabilities or ()) if value is not None}
         for index, probability in known.items():
             mean = sum(known.values()) / len(known)

@@ -3,7 +3,8 @@
 from django.utils.translation import gettext as _
 
 from annotation.models import Annotation, Rater, Study, Validation
-from scoring.analysis.readings import group_by
+from annotation.studies.parts import BookChoice
+from scoring.analysis.readings import group_by, in_books
 from scoring.judge.templates import Example
 from summarization.errors import Refused
 from summarization.models import Summary
@@ -14,16 +15,25 @@ EXAMPLE_SENTENCES = 6  # confusing ones for each summary, and as many clean ones
 
 
 def validated_examples(study: Study) -> dict[int, Example]:
-    """By book: the summaries with the most annotations by people that every validator agreed with."""
+    """By book: the summaries with the most annotations by people that every validator agreed with.
+
+    Once the books are split, only those in dev.
+    """
+    books = BookChoice(part="dev" if study.split else "").of(study)
     verdicts = Validation.objects.in_results().filter(task__study=study)
     agreed = study.annotations.filter(
         pk__in=verdicts.values("annotation"),
         task__rater__source=Rater.Source.HUMAN,
         standing=Annotation.Standing.CURRENT,
         anchoring=Annotation.Anchoring.EXACT,
+        **in_books(books, "task__summary__"),
     ).exclude(pk__in=verdicts.exclude(verdict=Validation.Verdict.AGREE).values("annotation"))
     in_order = agreed.select_related("task").prefetch_related("types").order_by("start", "pk")
     by_summary = group_by(in_order, lambda annotation: annotation.task.summary_id)
+    if not by_summary and study.split:
+        raise Refused(
+            _("The dev books have no annotation by a person that validators agreed with, to use as an example.")
+        )
     if not by_summary:
         raise Refused(
             _("The study has no annotation by a person that its validators agreed with, to use as an example.")

@@ -6,8 +6,8 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from annotation.studies.forms import BookChoiceForm, StudyForm
-from annotation.studies.parts import BookChoice
-from scoring.judge.kinds import KINDS, RECOMMENDED_MODE
+from annotation.studies.parts import BookChoice, part_of
+from scoring.judge.kinds import DEFAULT_MODE, KINDS
 from scoring.judge.managing import runs_of
 from scoring.judge.marks import DEFAULT_THRESHOLD
 from scoring.judge.prompting import MAX_TEMPLATE, JudgeOptions, modes_for
@@ -15,7 +15,7 @@ from scoring.judge.starting import Order
 from scoring.models import Judge
 from summarization.common.options import options_from
 from summarization.forms import batch_api_field, budget_field, effort_field
-from summarization.models import Provider, System
+from summarization.models import Provider, Run, System
 
 
 def threshold_field(help_text: Any = "", **options: Any) -> forms.FloatField:
@@ -36,7 +36,7 @@ class SystemsField(forms.ModelMultipleChoiceField):
 class JudgeForm(StudyForm, BookChoiceForm):
     systems = SystemsField(None, label=_("Systems"), widget=forms.CheckboxSelectMultiple)
     provider = forms.ModelChoiceField(Provider.objects.all(), label=_("Model"), empty_label=None)
-    mode = forms.ChoiceField(label=_("Mode"), initial=RECOMMENDED_MODE, widget=forms.RadioSelect)
+    mode = forms.ChoiceField(label=_("Mode"), initial=DEFAULT_MODE, widget=forms.RadioSelect)
     threshold = threshold_field(
         format_lazy(
             _("For the graded mode; {default} if empty. You can try others later, at no cost."),
@@ -70,6 +70,7 @@ class JudgeForm(StudyForm, BookChoiceForm):
     effort = effort_field()
     budget = budget_field()
     batch_api = batch_api_field()
+    continues = forms.CharField(required=False, widget=forms.HiddenInput)
 
     def choices(self) -> dict[str, Any]:
         held = frozenset(self.study.systems.values_list("pk", flat=True))
@@ -102,6 +103,7 @@ def settings_of(judge: Judge) -> dict[str, Any]:
     runs = list(runs_of(judge.rater))
     providers = Provider.objects.filter(model=judge.model)
     at_its_address = [one for one in providers if runs and one.endpoint.address == runs[0].address]
+    books = _books_of(judge, runs)
     return {
         "systems": [run.system_id for run in runs],
         "provider": next(iter(at_its_address or providers), None),
@@ -110,8 +112,26 @@ def settings_of(judge: Judge) -> dict[str, Any]:
         "template": judge.template,
         "temperature": judge.temperature,
         "effort": judge.effort,
-        "books": BookChoice(keys=runs[0].arguments.get("books") or ()).typed_keys if runs else "",
+        "continues": judge.rater.name,
+        "part": books.part,
+        "books": books.typed_keys,
+        "limit": books.limit,
     }
+
+
+def _books_of(judge: Judge, runs: list[Run]) -> BookChoice:
+    """The latest run's, as a part and a limit if possible, so that the form can be pointed at the other part."""
+    keys = runs[0].arguments.get("books") if runs else None
+    if not keys:
+        return BookChoice()
+    study = judge.rater.study
+    summaries = study.summaries.filter(system__in=[run.system_id for run in runs])
+    held = set(summaries.exclude(book__in=judge.example_books.all()).values_list("book__key", flat=True))
+    part = part_of(study, keys[0])
+    for choice in (BookChoice(part), BookChoice(part, limit=len(keys)), BookChoice(limit=len(keys))):
+        if set(choice.among(study, held)) == set(keys):
+            return choice
+    return BookChoice(keys=keys)
 
 
 class ThresholdForm(forms.Form):

@@ -1,14 +1,14 @@
 """One call for a whole summary, which gives each place where a reader might stumble, with a probability."""
 
-import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from string import Formatter
-from typing import Any, NamedTuple
+from typing import Any
 
 from scoring.judge import templates
+from scoring.judge.graded_replies import Answer, read_marks
 from scoring.judge.marks import JudgeMark
-from scoring.judge.replies import MAX_REPLY, as_text, json_values, match_types
-from summarization.text.cleaning import normalize
+from scoring.judge.mending import ReadReply
 from summarization.text.passages import find_quote
 from summarization.text.sentences import Span
 from summarization.text.translation import gettext_noop
@@ -17,22 +17,6 @@ LABEL = gettext_noop("Graded: the whole summary in one call, with a probability 
 HAS_PROBABILITIES = True
 BATCH_SIZES = [100, 50, 25, 10]
 OWN_SLOTS = [["numbered_summary"], ["numbered_summary", "source"]]
-
-_KEY = re.compile(r'"marks"\s*:', re.IGNORECASE)
-_BARE_LIST = re.compile(r"\s*(?:```\w*\s*)?(\[.*\])[\s`]*", re.DOTALL)
-_PERCENT = re.compile(r"(\d{1,3}(?:\.\d*)?|\.\d+) ?%?")
-MOST_EVIDENCE = 10
-
-
-class Answer(NamedTuple):
-    """A mark as the model gave it."""
-
-    quotes: dict[int, str]  # by sentence
-    question: str
-    types: tuple[str, ...]
-    percent: float
-    severity: str = ""
-    evidence: tuple[str, ...] = ()
 
 
 def build_template(settings: templates.PromptSettings) -> str:
@@ -44,6 +28,7 @@ def build_template(settings: templates.PromptSettings) -> str:
         conditions="\n".join(f"- {condition}" for condition in settings.protocol.conditions),
         types=settings.listed_types(),
         examples=f"\n{examples}\n" if examples else "",
+        advice=templates.prompt_part("advice"),
     )
     return templates.literal(settings.with_language(instructions)) + "\n\n<summary>\n{numbered_summary}\n</summary>"
 
@@ -114,25 +99,15 @@ def fill(template: str, summary: str, asked: Mapping[int, str]) -> tuple[tuple[s
     return (*shared, summary + after), f"\n\nRead the whole summary, but list only the marks in {part}."
 
 
-def read(reply: str, summary: str, asked: Mapping[int, str], type_names: Sequence[str]) -> dict[int, list[Answer]]:
-    """All of the sentences asked about, or none: leaving out an unreadable mark would call its sentence clean."""
-    entries = _entries(reply)
-    if entries is None:
-        return {}
-    answers = []
-    for entry in entries:
-        answer = _answer(entry, _count(summary), type_names)
-        if answer is None:
-            return {}
-        answers.append(answer)
-    percents = [answer.percent for answer in answers]
-    gave_fractions = all(percent <= 1 for percent in percents) and any(percent % 1 for percent in percents)
+def read(reply: str, summary: str, asked: Mapping[int, str], type_names: Sequence[str]) -> ReadReply:
+    sentences = [line.partition(" ")[2] for line in summary.split("\n")]
+    mends: Counter[str] = Counter()
     found: dict[int, list[Answer]] = {index: [] for index in asked}
-    for answer in answers:
+    for answer in read_marks(reply, sentences, type_names, mends):
         # A mark that lies wholly in another part is that part's to give.
         if ends := [index for index in answer.quotes if index in asked]:
-            found[ends[0]].append(answer._replace(percent=answer.percent * 100) if gave_fractions else answer)
-    return found
+            found[ends[0]].append(answer)
+    return ReadReply(found, mends)
 
 
 def place(answers: Mapping[int, list[Answer]], text: str, sentences: Sequence[Sequence[int]]) -> list[JudgeMark]:
@@ -155,51 +130,6 @@ def place(answers: Mapping[int, list[Answer]], text: str, sentences: Sequence[Se
 
 def _count(summary: str) -> int:
     return summary.count("\n") + 1
-
-
-def _entries(reply: str) -> list[Any] | None:
-    """The list of marks, if the reply holds exactly one."""
-    if len(reply) > MAX_REPLY:
-        return None
-    if bare := _BARE_LIST.fullmatch(reply):
-        reply = f'{{"marks": {bare[1]}}}'
-    lists = []
-    for value in json_values(reply):
-        if isinstance(value, dict):
-            lists += [field for key, field in value.items() if key.lower() == "marks"]
-    has_a_broken_one = len(_KEY.findall(reply)) > len(lists)
-    if not lists or has_a_broken_one or any(other != lists[0] for other in lists):
-        return None
-    return lists[0] if isinstance(lists[0], list) else None
-
-
-def _answer(entry: Any, count: int, type_names: Sequence[str]) -> Answer | None:
-    if not isinstance(entry, dict):
-        return None
-    fields = {key.lower(): value for key, value in entry.items()}
-    index = _index(fields.get("sentence_num"), count)
-    percent = _PERCENT.fullmatch(str(fields.get("probability")).strip())
-    question = as_text(fields.get("question"), " ")
-    types = as_text(fields.get("types"), ", ")
-    if index is None or not percent or float(percent[1]) > 100 or question is None or types is None:
-        return None
-    quotes = {index: str(fields.get("quote") or "")}
-    other = _index(fields.get("other_sentence_num"), count)
-    if other is not None:
-        quotes.setdefault(other, str(fields.get("other_quote") or ""))
-    severity = str(fields.get("severity") or "").strip().lower()
-    evidence = _quotes(fields.get("evidence"))
-    return Answer(quotes, question, match_types(types, type_names), float(percent[1]), severity, evidence)
-
-
-def _quotes(given: Any) -> tuple[str, ...]:
-    quotes = [normalize(quote) for quote in (given if isinstance(given, list) else [given]) if isinstance(quote, str)]
-    return tuple(dict.fromkeys(filter(None, quotes)))[:MOST_EVIDENCE]
-
-
-def _index(number: Any, count: int) -> int | None:
-    digits = re.fullmatch(r"([0-9]{1,6})(?:\.0?)?", str(number).strip())
-    return int(digits[1]) - 1 if digits and 1 <= int(digits[1]) <= count else None
 
 
 def _locate(quote: str, text: str, start: int, end: int) -> Span:

@@ -5,6 +5,7 @@ from typing import Any, Protocol
 
 from scoring.judge import batched, graded, sentence
 from scoring.judge.marks import DEFAULT_THRESHOLD, JudgeMark, check_threshold
+from scoring.judge.mending import ReadReply
 from scoring.judge.templates import PromptSettings
 from summarization.errors import Refused
 from summarization.methods.prompts import slots_of
@@ -30,8 +31,8 @@ class Kind(Protocol):
     def fill(self, template: str, summary: str, asked: Mapping[int, str]) -> tuple[tuple[str, ...], str]:
         """The prompt as the parts that other calls share, and the rest."""
 
-    def read(self, reply: str, summary: str, asked: Mapping[int, str], type_names: Sequence[str]) -> dict[int, Any]:
-        """An answer for each sentence that the reply settles."""
+    def read(self, reply: str, summary: str, asked: Mapping[int, str], type_names: Sequence[str]) -> ReadReply:
+        """Raises `Unreadable`, or leaves out the sentences that the reply does not settle."""
 
     def place(self, answers: Mapping[int, Any], text: str, sentences: Sequence[Sequence[int]]) -> list[JudgeMark]:
         """The answers as marks in the text."""
@@ -43,8 +44,8 @@ KINDS: dict[str, Kind] = {
     gettext_noop("sentence"): sentence,
     gettext_noop("batched"): batched,
 }
-DEFAULT_MODE = "sentence"  # of the command, as in the paper
-RECOMMENDED_MODE = "graded"
+DEFAULT_MODE = "graded"
+PAPER_MODE = "sentence"
 
 
 def mode_of(template: str, wanted: str = "") -> str:

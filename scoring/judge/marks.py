@@ -1,5 +1,6 @@
 """What a judge of any kind makes of one summary."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
@@ -31,6 +32,7 @@ class Judgement:
     marks: list[JudgeMark] = field(default_factory=list)
     failures: dict[int, str] = field(default_factory=dict)  # by sentence, the reason
     source_shown: str = ""  # "whole" or "passages", if the judge saw the source
+    mends: Counter[str] = field(default_factory=Counter)  # of the replies that it was read from
 
     def touched(self, mark: JudgeMark) -> set[int]:
         return sentences_under(self.sentences, mark.spans)

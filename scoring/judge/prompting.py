@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from annotation.protocols import in_readers_language
 from annotation.protocols.base import Protocol
-from scoring.judge.kinds import KINDS, RECOMMENDED_MODE, mode_of, threshold_for
-from scoring.judge.templates import Example, PromptSettings
+from scoring.judge.kinds import DEFAULT_MODE, KINDS, mode_of, threshold_for
+from scoring.judge.templates import Example, PromptSettings, prompt_part
 from summarization.errors import Refused
 from summarization.methods.prompts import slots_of
 from summarization.text.cleaning import storable
@@ -26,6 +26,7 @@ class JudgeOptions:
     temperature: float | None = None
     threshold: float | None = None
     effort: str = ""
+    continues: str = ""  # the judge to go on with, if several have these settings
 
 
 @dataclass(frozen=True)
@@ -39,20 +40,19 @@ class JudgePrompt:
 
 def modes_for(protocol: Protocol) -> list[str]:
     """Those that have a built-in prompt. The paper's own modes ask about confusion."""
-    return list(KINDS) if protocol.is_coherence else [RECOMMENDED_MODE]
+    return list(KINDS) if protocol.is_coherence else [DEFAULT_MODE]
 
 
 def built_in_template(protocol: Protocol, language: str, mode: str, examples: Sequence[Example] = ()) -> str:
     return KINDS[mode].build_template(PromptSettings(protocol, english_name(language), examples))
 
 
-def choose_mode(protocol: Protocol, options: JudgeOptions, usual: str = RECOMMENDED_MODE) -> str:
+def choose_mode(protocol: Protocol, options: JudgeOptions) -> str:
     """It refuses options that do not go together."""
     if options.template:
         return _mode_of_own_prompt(protocol, options)
-    modes = modes_for(protocol)
-    mode = options.mode or (usual if usual in modes else RECOMMENDED_MODE)
-    if mode not in modes:
+    mode = options.mode or DEFAULT_MODE
+    if mode not in modes_for(protocol):
         message = _("The {mode} mode’s prompt is about coherence. For {protocol}, use the graded mode.")
         raise Refused(message.format(mode=_(mode), protocol=in_readers_language(protocol.name)))
     if options.study_examples and not protocol.is_coherence:
@@ -77,6 +77,11 @@ def is_same_prompt(stored: str, wanted: str, language: str) -> bool:
     code = language.partition("-")[0]
     earlier = english_name(code) if code in NAMED_IN_0_1 else f"the language whose BCP 47 code is {language}"
     return wanted in (stored, stored.replace(f"in {earlier}. Keep", f"in {english_name(language)}. Keep"))
+
+
+def in_todays_wording(stored: str) -> str:
+    """The graded prompt of version 0.1 gave other advice. Its judges keep it, and their runs must still resume."""
+    return stored.replace(prompt_part("advice_of_0_1"), prompt_part("advice"))
 
 
 def _mode_of_own_prompt(protocol: Protocol, options: JudgeOptions) -> str:

@@ -5,16 +5,14 @@ from collections.abc import Sequence
 
 from django.db import transaction
 from django.db.models import QuerySet
-from django.urls import reverse
 from django.utils.translation import gettext as _
-from django.utils.translation import ngettext
 
 from annotation.models import Task
-from scoring.analysis.readings import load_readings, system_score
 from scoring.judge.asking import MAX_ATTEMPTS, SummaryJudge
 from scoring.judge.definition import Definition, save_judge
 from scoring.judge.managing import runs_of
 from scoring.judge.marks import Judgement
+from scoring.judge.outcome import outcome_of, sources_in_words
 from scoring.judge.verdicts import store_verdicts
 from scoring.models import FailedSentence, Judge
 from summarization.common.database import in_database
@@ -112,22 +110,12 @@ def describe_sources(definition: Definition, systems: Sequence[System], endpoint
         for summary in _summaries(definition, system, books).exclude(pk__in=judged.values("summary")).iterator():
             if source := for_summary(summary_judge, summary).source:
                 shown[source.shown] += 1
-    notes = [_sources_in_words(shown)] if shown else []
+    notes = [sources_in_words(shown)] if shown else []
     if judged.filter(source_shown=Task.SourceShown.PASSAGES).exists():
         notes.append(
             _("What this judge has judged by passages stays so. To judge it again, give the judge a new name.")
         )
     return notes
-
-
-def _sources_in_words(shown: Counter[str]) -> str:
-    whole, passages = shown[Task.SourceShown.WHOLE], shown[Task.SourceShown.PASSAGES]
-    if not passages:
-        return _("The judge sees every source whole.")
-    return _(
-        "The source is whole for {whole:,} of {total:,} texts. For the others it does not fit the window, "
-        "so the judge sees retrieved passages. One that retrieval missed is no proof of an error."
-    ).format(whole=whole, total=whole + passages)
 
 
 class JudgeJob:
@@ -144,25 +132,8 @@ class JudgeJob:
 
     @staticmethod
     def results(run: Run) -> list[Result]:
-        """The system's score so far, by the run's judge and by those that are made of it."""
         judge = _judge_of(run)
-        if judge is None:
-            return []
-        study, results = judge.rater.study, []
-        total = study.summaries.filter(system=run.system).count()
-        for rater in [judge.rater, *study.judges.filter(grader__source=judge.rater, is_hidden=False)]:
-            readings = load_readings(study, with_types=False, rater=rater, summary__system=run.system)
-            score = system_score([reading for reading in readings if reading.judged])
-            if score.n:
-                text = ngettext(
-                    "{system} scores {score} by {judge}, on {read:,} of its {total:,} summary.",
-                    "{system} scores {score} by {judge}, on {read:,} of its {total:,} summaries.",
-                    total,
-                ).format(system=run.system, score=score.describe(), judge=rater, read=score.n, total=total)
-                if shown := Counter(filter(None, (reading.source_shown for reading in readings))):
-                    text += f" {_sources_in_words(shown)}"
-                results.append(Result(text, reverse("judge-detail", args=[study.slug, rater.pk])))
-        return results
+        return outcome_of(judge.rater, run.system) if judge else []
 
     def units(self) -> list[Unit]:
         units = []

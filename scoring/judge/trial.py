@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 from annotation.models import Study
 from scoring.judge.definition import define_judge
 from scoring.judge.marks import JudgeMark, Judgement
+from scoring.judge.mending import describe_mends
 from scoring.judge.running import for_summary, summary_judge_of
 from scoring.judge.starting import Order
 from summarization.errors import Refused
@@ -33,6 +34,10 @@ class Trial:
         return next(iter(self.judgement.failures.values()), "")
 
     @property
+    def mends(self) -> list[str]:
+        return describe_mends(self.judgement.mends)
+
+    @property
     def marks(self) -> list[tuple[JudgeMark, list[str]]]:
         """In reading order, each with its quotes."""
         marks = sorted(self.judgement.marks, key=lambda mark: mark.spans)
@@ -43,7 +48,10 @@ def try_judge(study: Study, order: Order) -> Trial:
     """On the first of the order's systems and books."""
     endpoint = order.endpoint
     check_budget(endpoint, order.budget)
-    definition = define_judge(study, endpoint.model, replace(order.options, name=""))
+    options = order.options
+    if study.raters.filter(name=options.name).exists():  # a trial saves no judge, so a taken name is no obstacle
+        options = replace(options, name="", continues=options.name)
+    definition = define_judge(study, endpoint.model, options)
     summary = _first_summary(study, order, definition.example_books)
     summary_judge, ledger = for_summary(summary_judge_of(definition.judge, endpoint), summary), MemoryLedger()
 

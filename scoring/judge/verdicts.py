@@ -13,7 +13,7 @@ from annotation.models import Annotation, ErrorType, Rater, Task
 from annotation.planning.designs import ongoing_validation
 from annotation.studies.annotations import Labelled, store_annotations
 from scoring.judge.marks import JudgeMark, Judgement
-from scoring.models import FailedSentence, Grader, Grading
+from scoring.models import FailedSentence, Grader, Grading, MendCount
 from scoring.stats.calibration import Calibration
 from summarization.common.database import in_batches
 from summarization.models import Summary
@@ -85,7 +85,7 @@ def _store(rater: Rater, judgements: Judgements, type_ids: dict[str, int], attem
     has_probabilities = Grader.objects.filter(rater=rater).exists()
     earlier = dict(Grading.objects.filter(task__in=tasks.values()).values_list("task", "marks"))
     names = {pk: name for name, pk in type_ids.items()}
-    failures, annotations, gradings = [], [], []
+    failures, annotations, gradings, mends = [], [], [], []
     for summary, judgement in judgements.items():
         task, left = tasks[summary.pk], undecided[summary.pk]
         if judgement.source_shown and left and task.source_shown != Task.SourceShown.PASSAGES:
@@ -96,11 +96,14 @@ def _store(rater: Rater, judgements: Judgements, type_ids: dict[str, int], attem
         failed = {index: reason for index, reason in sorted(judgement.failures.items()) if index in left}
         for index, reason in failed.items():
             failures.append(FailedSentence(task=task, sentence=index, reason=reason, attempts=attempts))
+        for kind, count in judgement.mends.items():
+            mends.append(MendCount(task=task, attempts=attempts, kind=kind, count=count))
         annotations += [_annotation(task, summary, mark, type_ids) for mark in new if mark.flags]
         if has_probabilities and left:
             gradings.append(build_grading(task, Judgement(summary.sentences, kept + new, failed), type_ids))
     FailedSentence.objects.filter(task__in=tasks.values()).delete()
     FailedSentence.objects.bulk_create(failures)
+    MendCount.objects.bulk_create(mends, ignore_conflicts=True)
     store_annotations(annotations)
     Grading.objects.bulk_create(
         gradings, update_conflicts=True, unique_fields=["task"], update_fields=["probabilities", "marks"]

@@ -1,11 +1,13 @@
 """What the kinds of judge that say yes or no to each sentence share."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from string import Formatter
 from typing import Any
 
 from scoring.judge import templates
 from scoring.judge.marks import JudgeMark
+from scoring.judge.mending import ReadReply
 from scoring.judge.replies import Verdict, read_verdicts
 
 
@@ -59,10 +61,11 @@ def fill(template: str, summary: str, asked: Mapping[int, str]) -> tuple[tuple[s
     return tuple(parts[:-1]), parts[-1]
 
 
-def read(reply: str, summary: str, asked: Mapping[int, str], type_names: Sequence[str]) -> dict[int, Verdict]:
+def read(reply: str, summary: str, asked: Mapping[int, str], type_names: Sequence[str]) -> ReadReply:
     indexes = list(asked)
-    verdicts = read_verdicts(reply, list(asked.values()), type_names)
-    return {indexes[place]: verdict for place, verdict in verdicts.items()}
+    mends: Counter[str] = Counter()
+    verdicts = read_verdicts(reply, list(asked.values()), type_names, mends)
+    return ReadReply({indexes[place]: verdict for place, verdict in verdicts.items()}, mends)
 
 
 def place(answers: Mapping[int, Verdict], text: str, sentences: Sequence[Sequence[int]]) -> list[JudgeMark]:

@@ -16,6 +16,7 @@ from scoring.analysis.evaluation import evaluate
 from scoring.analysis.precision import precision
 from scoring.analysis.readings import PEOPLE, Groups, RaterKey, Reading, group, raters_in, system_score
 from scoring.analysis.report_cards import ReportCard, report_cards
+from scoring.judge.calibration import books_in_words, stale_judges
 from scoring.models import Judge
 from scoring.report import estimates
 from scoring.report.writing import Block, Heading, Verbatim
@@ -166,6 +167,7 @@ def _exclusions(study: Study, readings: list[Reading], scope: dict[str, str]) ->
 
 def _judges(study: Study, readings: list[Reading]) -> Iterator[str]:
     by_name = {card.judge.name: card for card in report_cards(readings) if card.summaries}
+    stale = stale_judges(study)
     for rater in study.judges.filter(name__in={reading.rater.name for reading in readings}):
         grader = getattr(rater, "grader", None)
         if judge := Judge.objects.filter(rater=rater).first():
@@ -175,12 +177,15 @@ def _judges(study: Study, readings: list[Reading]) -> Iterator[str]:
                 f"is {judge.model} in {judge.mode} mode (temperature {temperature}{effort}; prompt in the appendix)"
             )
         elif grader and grader.calibration:
-            origin = f"is {grader.source}, calibrated to people’s labels by cross-fitting over books"
+            books = books_in_words(len(grader.calibration["folds"]), (grader.fitted_to or {}).get("part", ""))
+            origin = f"is {grader.source}, calibrated to people’s labels on {books} by cross-fitting"
         elif grader and grader.source:
             origin = f"takes the probabilities of {grader.source}"
         else:
             origin = f"was imported: {blank('its model and prompt')}"
         sentences = [f"The judge {rater} {origin}."]
+        if rater in stale:
+            sentences += [stale[rater], blank("calibrate it again, or hide it")]
         if grader and grader.threshold:
             sentences.append(f"It flags a sentence from a probability of {grader.threshold}.")
         sentences += _on_sources(study, rater.name, readings)
@@ -209,6 +214,8 @@ def _against_people(card: ReportCard, words: Words) -> Iterator[str]:
         f"{card.flagged:.1f}% of the sentences and people {card.people_flagged:.1f}%. Their kappa per sentence was "
         f"{card.kappa.describe(2)}, and Spearman’s rho between their scores {card.spearman.describe(2)}."
     )
+    if card.share_found.value is not None:
+        yield f"Its differences between systems were {card.share_found.describe(0)} percent of people’s clear ones."
     if len(card.tested_gaps) > 1:
         found = len(card.tested_gaps) - len(card.wrong_gaps)
         yield f"It agreed with people on {found} of {len(card.tested_gaps)} clear differences between systems."

@@ -37,6 +37,7 @@ def _inputs(study: Study) -> list[QuerySet[Any, Any]]:
     return [
         study.raters.values_list("pk", "name", "source", "is_hidden", "user"),
         Grader.objects.filter(rater__study=study).values_list("pk", "source", Cast("calibration", TextField())),
+        Grader.objects.filter(rater__study=study).values_list("pk", Cast("fitted_to", TextField())),
         study.sample_draws.values_list("pk", "seed"),
         study.tasks.references().values_list("summary"),
         labels_in(study.summaries).values_list("summary", "name", "value"),

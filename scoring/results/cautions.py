@@ -19,6 +19,7 @@ _NAMES = {
     Caution.READERS_CONFOUNDED: gettext_noop("other readers"),
     Caution.TUNED_TO_JUDGE: gettext_noop("tuned to the judge"),
     Caution.NO_FIT: gettext_noop("no fit"),
+    Caution.OUT_OF_DATE: gettext_noop("out of date"),
 }
 _TEXTS = {
     Caution.JUDGE_ONLY: gettext_noop(
@@ -53,6 +54,9 @@ _TEXTS = {
     Caution.NO_FIT: gettext_noop(
         "The model that allows for readers did not converge, so these are plain means, and no difference is tested. "
         "More readings usually cure that, above all where the same people read every system."
+    ),
+    Caution.OUT_OF_DATE: gettext_noop(
+        "This judge’s calibration is out of date. Calibrate it again before you use its scores."
     ),
 }
 

@@ -49,6 +49,11 @@ class Shown(NamedTuple):
 class Answer(NamedTuple):
     question: str
     text: str
+
+
+class JudgeFinding(NamedTuple):
+    claim: str
+    support: str
     is_bad: bool = False
 
 
@@ -57,9 +62,9 @@ class Card(NamedTuple):
 
     title: str
     link: str
-    headline: str
-    tone: str  # "good", "bad" or empty
+    findings: list[JudgeFinding]
     answers: list[Answer]
+    is_out_of_date: bool = False
 
 
 class Findings(NamedTuple):

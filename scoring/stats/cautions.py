@@ -12,3 +12,4 @@ class Caution(StrEnum):
     READERS_CONFOUNDED = auto()
     TUNED_TO_JUDGE = auto()
     NO_FIT = auto()
+    OUT_OF_DATE = auto()

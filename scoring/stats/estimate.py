@@ -24,6 +24,11 @@ class Estimate(NamedTuple):
     def is_clear_of_zero(self) -> bool:
         return self.low is not None and self.high is not None and (self.low > 0 or self.high < 0)
 
+    @property
+    def width(self) -> float:
+        """Of its interval; 0 without one."""
+        return 0 if self.low is None or self.high is None else self.high - self.low
+
     def within(self, least: float, most: float) -> "Estimate":
         value, low, high = (None if end is None else min(most, max(least, end)) for end in self[:3])
         return Estimate(value, low, high, self.n)

@@ -79,9 +79,12 @@ class SystemScores(ABC):
         return len(self.by_book.get(system, ())) >= FEWEST_BOOKS
 
     def leads(self, first: str, second: str) -> list[float]:
+        return list(self.leads_by_book(first, second).values())
+
+    def leads_by_book(self, first: str, second: str) -> dict[str, float]:
         """The first's plain score less the second's, on each book that both have."""
         others = self.by_book[second]
-        return [score - others[book] for book, score in self.by_book[first].items() if book in others]
+        return {book: score - others[book] for book, score in self.by_book[first].items() if book in others}
 
     def obstacles(self, first: str, second: str) -> list[Caution]:
         """Why the difference between the two cannot be tested, if it cannot."""

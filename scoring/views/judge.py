@@ -15,9 +15,10 @@ from annotation.studies import parts
 from annotation.studies.forms import SplitForm
 from annotation.studies.setup import protocol_today
 from annotation.views.access import study_page
+from scoring.analysis.calibrations import ALL_BOOKS
 from scoring.analysis.readings import group, load_readings, system_score
 from scoring.judge import managing, starting
-from scoring.judge.calibration import calibrate
+from scoring.judge.calibration import calibrate, stale_judges
 from scoring.judge.followers import at_threshold
 from scoring.judge.forms import JudgeForm, StudyForJudgingForm, ThresholdForm, settings_of
 from scoring.judge.kinds import KINDS
@@ -65,6 +66,7 @@ def judge(request: HttpRequest, study: Study) -> HttpResponse:
         "form": form,
         "has_models": Provider.objects.exists(),
         "runs": _with_counts(study.judges).order_by("is_hidden", "pk"),
+        "stale_judges": stale_judges(study),
         "split_form": SplitForm(initial={"seed": study.seed}, prefix="split"),
         "parts": parts.books_by_part(study),
     }
@@ -94,6 +96,7 @@ def detail(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
             messages.success(request, _("At this threshold it is the judge “{judge}”.").format(judge=found))
             return redirect("judge-detail", study.slug, found.pk)
     groups = group(load_readings(study, with_types=False, rater=rater))
+    stale = stale_judges(study)
     context = {
         "study": study,
         "rater": rater,
@@ -102,6 +105,8 @@ def detail(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
         "runs": managing.runs_of(rater),
         "followers": rater.followers.select_related("rater"),
         "why_kept": managing.why_kept(rater),
+        "stale_judges": stale,
+        "why_stale": stale.get(rater),
     }
     return render(request, "scoring/judge_detail.html", context)
 
@@ -111,7 +116,7 @@ def detail(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
 def calibrate_judge(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     rater = get_object_or_404(study.judges, pk=pk)
     with refusals_as_messages(request):
-        rater, message = calibrate(rater, request.user, "dev" if "dev" in request.POST else "")
+        rater, message = calibrate(rater, request.user, ALL_BOOKS if "all" in request.POST else "")
         messages.success(request, message)
     return redirect("judge-detail", study.slug, rater.pk)
 

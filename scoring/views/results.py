@@ -5,6 +5,7 @@ from django.utils.http import content_disposition_header
 
 from annotation.models import Annotation, Study
 from scoring.analysis.measures import measure
+from scoring.judge.calibration import stale_judges
 from scoring.results import across, agreement, error_types, precision, preferences, systems, texts
 from scoring.results.caching import remembered
 from scoring.results.figure import Figure
@@ -43,7 +44,8 @@ def headline(request: HttpRequest, study: Study) -> HttpResponse:
     context = {
         "study": study,
         "rankings": [figure for figure in _figures(request, study, "systems") if figure.basis],
-        "poor_judges": [card for card in cards if card.tone == "bad"],
+        "poor_judges": [(card.title, finding) for card in cards for finding in card.findings if finding.is_bad],
+        "stale_judges": stale_judges(study),
         "ambiguous": unplaced.count(),
     }
     return render(request, "scoring/_headline.html", context)

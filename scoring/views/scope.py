@@ -14,6 +14,7 @@ from annotation.studies.forms import BookChoiceForm
 from annotation.studies.labels import label_selects
 from annotation.studies.parts import BOOK_FIELDS, BookChoice
 from annotation.views.access import View, study_page
+from scoring.judge.calibration import stale_judges
 from scoring.results.scope import LIST_FIELDS
 from scoring.views.labels import labelled
 from summarization.common.access import RESEARCH
@@ -45,7 +46,8 @@ def book_filters(request: HttpRequest) -> dict[str, str]:
 
 
 def scope_context(request: HttpRequest, study: Study) -> dict[str, Any]:
-    return _form_context(request, study) | {"chosen_books": BookChoice.parse(book_filters(request)).of(study)}
+    books = BookChoice.parse(book_filters(request)).of(study)
+    return _form_context(request, study) | {"chosen_books": books, "stale_judges": stale_judges(study)}
 
 
 def _form_context(request: HttpRequest, study: Study) -> dict[str, Any]:

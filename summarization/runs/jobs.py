@@ -1,6 +1,6 @@
 """What the engine needs from a kind of work. `settings.RUN_JOBS` names the kinds."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple, Protocol
 
 from django.conf import settings
@@ -23,6 +23,7 @@ class Unit(NamedTuple):
 class Result(NamedTuple):
     text: str
     url: str
+    details: Sequence[str] = ()
 
 
 class Job(Protocol):

@@ -8,6 +8,7 @@ from annotation.models import Rater, Study
 from annotation.studies.parts import books_by_part
 from plothole.exchange.exports.table import CREDIT, GROUP, INTERVAL, SYSTEM, Chosen, Row, table
 from scoring.analysis.agreement import between_people_by_system, judges_against_people, rater_pairs
+from scoring.analysis.calibrations import out_of_date
 from scoring.analysis.error_types import ErrorCounts
 from scoring.analysis.precision import load_validations, precision
 from scoring.analysis.readings import PEOPLE, among, group, group_by, load_readings, system_score
@@ -176,6 +177,13 @@ def between_people_table(study: Study, chosen: Chosen) -> Iterator[Row]:
         "kappa_less_people_low": "Lower end of its interval.",
         "kappa_less_people_high": "Its upper end.",
         "grade": "`tracks_people`, `untested_on_systems`, `misleading`, `useless` or `too_little_data`.",
+    }
+    | CREDIT
+    | {
+        "share_found": "Its differences between systems as a percentage of people's, where theirs are clear.",
+        "share_found_low": "Lower end of its interval.",
+        "share_found_high": "Its upper end.",
+        "out_of_date": "Whether its calibration rests on labels that have changed, or on books that are now in test.",
     },
     sums_books=True,
 )
@@ -186,8 +194,9 @@ def judges(study: Study, chosen: Chosen) -> Iterator[Row]:
         in_part = set(keys)
         cards += [(part, card) for card in report_cards([r for r in readings if r.book in in_part])]
     cards += [("agreed", card) for card in report_cards(readings, Rater.Source.AGREED) if card.summaries]
+    stale = out_of_date(study)
     for part, card in sorted(cards, key=lambda row: row[1].judge):
-        yield card.judge.name, part, *_card_cells(card)
+        yield card.judge.name, part, *_card_cells(card), card.judge.name in stale
 
 
 def _card_cells(card: ReportCard) -> Row:
@@ -197,4 +206,13 @@ def _card_cells(card: ReportCard) -> Row:
     people, difference = Estimate(), Estimate()
     if card.among_people:
         people, difference = card.among_people.people, card.among_people.difference
-    return *counts, *agreement, card.books, *gaps, people.value, *difference[:3], card.grade.value
+    return (
+        *counts,
+        *agreement,
+        card.books,
+        *gaps,
+        people.value,
+        *difference[:3],
+        card.grade.value,
+        *card.share_found[:3],
+    )

@@ -12,17 +12,19 @@ from plothole.exchange.imports.batch import Batch, SummaryKey, folded
 from plothole.exchange.imports.error_types import known_severity
 from plothole.exchange.imports.files import records_of
 from plothole.exchange.imports.sheets import Record
+from scoring.judge.numbering import words_of
+from scoring.judge.spelling import name_spelled
 from summarization.errors import Refused
 from summarization.models import Summary
 from summarization.text.cleaning import normalize, storable
 from summarization.text.sentences import Span, sentences_touched
 
-_VERDICTS = {
-    **dict.fromkeys(["confusing", "yes", "true", "1"], "confusing"),
-    **dict.fromkeys(["clean", "no", "false", "0"], "clean"),
-    "failed": "failed",
-    **dict.fromkeys(["", "na", "n/a", "nan", "null"], ""),
-}
+OPPOSITES = {"confusing": "clean", "clean": "confusing"}
+_VERDICTS = ("confusing", "clean", "failed")
+_NO_VERDICT = ("", "na", "n/a", "nan", "null")
+_TEXT_COLUMNS = ("sentence_text", "text")
+_TRUE = ("yes", "y", "true", "1", "1.0")
+_FALSE = ("no", "n", "false", "0", "0.0")
 
 
 class VerdictRow(NamedTuple):
@@ -39,8 +41,10 @@ class VerdictRow(NamedTuple):
         return self.verdict != "failed" and (bool(self.verdict) or self.probability is not None)
 
 
-def read_rows(batch: Batch, study: Study, name: str, data: bytes, system: str) -> dict[Summary, list[VerdictRow]]:
-    reader = _RowReader(study, system)
+def read_rows(
+    batch: Batch, study: Study, name: str, data: bytes, system: str, true_means: str
+) -> dict[Summary, list[VerdictRow]]:
+    reader = _RowReader(study, system, true_means)
     rows = defaultdict(list)
     with batch.at(name):
         for place, record in records_of(batch, name, data, _is_header) or ():
@@ -49,6 +53,12 @@ def read_rows(batch: Batch, study: Study, name: str, data: bytes, system: str) -
                     raise record
                 summary = reader.summary(record)
                 rows[summary].append(reader.row(where, record, summary))
+        if reader.unexplained:
+            problem = _(
+                "Its verdicts include “{value}”, which means a marked sentence in some data sets and a clean one in "
+                "others. Say what yes, true and 1 mean here (--true-means clean, or --true-means confusing)."
+            )
+            raise Refused(problem.format(value=reader.unexplained))
         if not rows and not batch.problems:
             raise Refused(
                 _(
@@ -72,13 +82,13 @@ def _is_header(columns: set[str]) -> bool:
 
 
 class _RowReader:
-    def __init__(self, study: Study, system: str) -> None:
+    def __init__(self, study: Study, system: str, true_means: str) -> None:
         self.system = system
+        self.true_means = true_means
+        self.unexplained = ""  # the first yes or no, while nobody has said what they mean
         self.raters: set[str] = set()
         self.unknown_types: set[str] = set()
-        self._types = {
-            folded(name).replace("_", " "): name for name in study.error_types.values_list("name", flat=True)
-        }
+        self._types = list(study.error_types.values_list("name", flat=True))
         self._severities = study.protocol.severities
         self._left_out = set(study.books_left_out.values_list("key", flat=True))
         self._summaries: dict[SummaryKey, Summary | None] = {}
@@ -96,19 +106,34 @@ class _RowReader:
         raise Refused(problem.format(book=key.book, system=key.system))
 
     def row(self, where: str, record: Record, summary: Summary) -> VerdictRow:
-        verdict = _VERDICTS.get(folded(cells.text(record, "verdict")))
-        if verdict is None:
-            problem = _("The verdict must be confusing, clean or failed, not “{value}”.")
-            raise Refused(problem.format(value=cells.text(record, "verdict")[:40]))
+        verdict = self._verdict(cells.text(record, "verdict"))
         if rater := cells.text(record, "rater").strip():
             self.raters.add(storable(rater))
-        names = [folded(name).replace("_", " ") for name in cells.items(record, "types")]
-        self.unknown_types.update(name[:60] for name in names if name not in self._types)
-        types = [self._types[name] for name in names if name in self._types]
+        types = []
+        for given in cells.items(record, "types"):
+            if name := name_spelled(folded(given), self._types):
+                types.append(name)
+            else:
+                self.unknown_types.add(folded(given)[:60])
         question = normalize(cells.text(record, "question"))
         severity = known_severity(cells.text(record, "severity"), self._severities)
         probability = cells.probability(record, "probability")
-        return VerdictRow(where, _span(record, summary), verdict, probability, question, types, severity)
+        span = _span(record, summary)
+        _check_text(record, summary, span)
+        return VerdictRow(where, span, verdict, probability, question, types, severity)
+
+    def _verdict(self, given: str) -> str:
+        word = folded(given)
+        if word in _VERDICTS:
+            return word
+        if word in _NO_VERDICT:
+            return ""
+        if word not in _TRUE + _FALSE:
+            raise Refused(_("The verdict must be confusing, clean or failed, not “{value}”.").format(value=given[:40]))
+        if not self.true_means:
+            self.unexplained = self.unexplained or given.strip()
+            return ""
+        return self.true_means if word in _TRUE else OPPOSITES[self.true_means]
 
 
 def _span(record: Record, summary: Summary) -> Span:
@@ -130,3 +155,25 @@ def _span(record: Record, summary: Summary) -> Span:
         raise Refused(problem.format(last=len(summary.sentences), number=number))
     start, end = summary.sentences[number - 1]
     return start, end
+
+
+def _check_text(record: Record, summary: Summary, span: Span) -> None:
+    """Another program may count or split sentences in its own way, which only their text can show."""
+    text = next(filter(None, (cells.text(record, column).strip() for column in _TEXT_COLUMNS)), "")
+    wanted = words_of(text).casefold()
+    if not wanted or wanted == words_of(summary.text).casefold():  # some tables repeat the whole summary
+        return
+    touched = sentences_touched(summary.sentences, *span)
+    sentences = [words_of(summary.text[start:end]).casefold() for start, end in summary.sentences]
+    if wanted in (" ".join(sentences[index] for index in touched), words_of(summary.text[slice(*span)]).casefold()):
+        return
+    elsewhere = [number for number, sentence in enumerate(sentences, start=1) if sentence == wanted]
+    if elsewhere:
+        problem = _("Its text is that of sentence {found} here, not {number}. Count from 1, or correct the row.")
+        raise Refused(problem.format(found=elsewhere[0], number=touched[0] + 1))
+    problem = _(
+        "Its text is not that of sentence {number}, which reads “{sentence}” here. "
+        "If your sentences are split in another way, give start and end."
+    )
+    sentence = summary.text[slice(*summary.sentences[touched[0]])]
+    raise Refused(problem.format(number=touched[0] + 1, sentence=sentence[:80]))

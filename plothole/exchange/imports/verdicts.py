@@ -35,6 +35,7 @@ class VerdictOptions:
     system: str = ""
     missing_are_clean: bool = False
     encoding: str = ""
+    true_means: str = ""  # "confusing" or "clean"
 
 
 class Imported(NamedTuple):
@@ -47,7 +48,7 @@ def import_verdicts(
 ) -> Imported:
     """All or nothing, and nothing twice. A later file may add summaries and fill in failed sentences."""
     batch, name = Batch(options=ImportOptions(encoding=options.encoding)), storable(name)
-    rows = read_rows(batch, study, name, data, options.system)
+    rows = read_rows(batch, study, name, data, options.system, options.true_means)
     decided = [row for own in rows.values() for row in own if row.is_decided]
     has_probabilities = _has_probabilities(batch, decided)
     refuse_problems(batch)

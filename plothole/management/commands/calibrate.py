@@ -4,6 +4,7 @@ from typing import Any
 from annotation.studies.finding import find_study
 from annotation.studies.parts import PARTS
 from plothole.management import base
+from scoring.analysis.calibrations import ALL_BOOKS
 from scoring.judge.calibration import calibrate
 from scoring.judge.names import find_judge
 
@@ -13,7 +14,12 @@ class Command(base.Command):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("name", metavar="NAME")
-        parser.add_argument("--part", default="", choices=PARTS, help="fit on these books' labels alone")
+        parser.add_argument(
+            "--part",
+            default="",
+            choices=[*PARTS, ALL_BOOKS],
+            help="whose labels to fit to (default: dev, once the books are split)",
+        )
         base.add_study_argument(parser)
 
     def handle(self, *, name: str, part: str, study: str | None, **options: Any) -> None:

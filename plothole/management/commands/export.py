@@ -10,6 +10,7 @@ from plothole.exchange.exports.formats import WRITERS
 from plothole.exchange.exports.selection import FILTERS, Selection
 from plothole.exchange.exports.table import TABLES
 from plothole.management import base
+from scoring.judge.calibration import stale_judges
 from summarization.errors import Refused
 from summarization.text.cleaning import storable
 
@@ -45,6 +46,9 @@ class Command(base.Command):
         selection = Selection(
             None if everything else find_study(study), filters, names, book_text=True, books=books, labels=labels
         )
+        if selection.study:
+            for warning in stale_judges(selection.study).values():
+                self.tell(warning)
         with export_whole(table, kind, selection, None) as whole:
             if output:
                 with output.open("wb") as file:

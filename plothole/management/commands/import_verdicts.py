@@ -3,6 +3,7 @@ from pathlib import Path
 from typing import Any
 
 from annotation.studies.finding import find_study
+from plothole.exchange.imports.verdict_rows import OPPOSITES
 from plothole.exchange.imports.verdicts import VerdictOptions, import_verdicts
 from plothole.management import base
 from scoring.judge.marks import DEFAULT_THRESHOLD
@@ -24,6 +25,9 @@ class Command(base.Command):
             default="failed",
             choices=["failed", "clean"],
             help="what a sentence is that the file leaves out of a summary (default: %(default)s)",
+        )
+        parser.add_argument(
+            "--true-means", default="", choices=OPPOSITES, help="what a verdict of yes, true or 1 says of a sentence"
         )
         base.add_encoding_argument(parser)
         base.add_study_argument(parser)

@@ -22,13 +22,13 @@ class Command(ModelCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         add_study_argument(parser)
-        parser.add_argument(
-            "--mode", default="", choices=KINDS, help="graded is recommended (default: sentence, or the prompt's)"
-        )
+        parser.add_argument("--mode", default="", choices=KINDS, help="(default: graded, or the prompt's)")
         parser.add_argument("--threshold", type=float, metavar="P", help=f"for graded (default: {DEFAULT_THRESHOLD})")
         parser.add_argument("--prompt", type=Path, metavar="FILE", help="your own template")
-        parser.add_argument("--name", default="", help="of the judge run (default: the model's)")
-        parser.add_argument("--study-examples", action="store_true", help="draw examples from validated annotations")
+        parser.add_argument("--name", default="", help="of the judge run (default: made from the model's)")
+        parser.add_argument(
+            "--study-examples", action="store_true", help="draw examples from validated annotations, of dev if split"
+        )
         add_book_arguments(parser)
         super().add_arguments(parser)
 

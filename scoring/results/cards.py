@@ -1,0 +1,146 @@
+"""A judge's report card in words: two findings, and the details below them."""
+
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop, ngettext, pgettext
+
+from scoring.analysis.gaps import Finding, Gap, clear_gaps
+from scoring.analysis.readings import RaterKey
+from scoring.analysis.report_cards import AmongPeople, Duel, ReportCard
+from scoring.results.figure import Answer, JudgeFinding
+from scoring.results.languages import in_language
+from scoring.stats.estimate import FEWEST_BOOKS
+
+_GAP_SENTENCES = {
+    Finding.FOUND: gettext_noop("People put {ahead} {people} points above {behind}; the judge finds it: {judge}."),
+    Finding.SHRUNK: gettext_noop(
+        "People put {ahead} {people} points above {behind}; the judge shrinks it to under half: {judge}."
+    ),
+    Finding.REVERSED: gettext_noop(
+        "People put {ahead} {people} points above {behind}; the judge reverses it: {judge}."
+    ),
+    Finding.EXAGGERATED: gettext_noop(
+        "People put {ahead} {people} points above {behind}; the judge more than doubles it: {judge}."
+    ),
+    Finding.INVENTED: gettext_noop(
+        "People put {ahead} {people} points above {behind}; the judge finds one that people do not: {judge}."
+    ),
+}
+STRONG = 0.6
+GAPS_IN_WORDS = 2
+
+
+def findings_of(card: ReportCard) -> list[JudgeFinding]:
+    """Neither alone is a test of a judge, so they are never joined into one grade."""
+    return [_on_sentences(card), _on_differences(card)]
+
+
+def details_of(card: ReportCard, pairs: list[Duel]) -> list[Answer]:
+    answers = [_as_many(card), _same_order(card)]
+    if against := [_duel_in_words(card.judge, duel) for duel in pairs if card.judge in (duel.first, duel.second)]:
+        answers.append(Answer(_("Against other judges, on the sentences that both read"), " ".join(against)))
+    return answers
+
+
+def _on_sentences(card: ReportCard) -> JudgeFinding:
+    kappa = card.kappa.describe(2)
+    if card.kappa.low is None:
+        claim = _("It is too early to tell whether it marks the same sentences as people.")
+        needed = _("That takes {fewest} books, and some marks. So far its kappa is {kappa}.")
+        return JudgeFinding(claim, needed.format(fewest=FEWEST_BOOKS, kappa=kappa))
+    if card.is_at_chance:
+        claim = _("On which sentences to mark, it agrees with people no better than chance: kappa {kappa}.")
+    else:
+        claim = _("On which sentences to mark, it agrees with people at kappa {kappa}.")
+    scale = _("Kappa is 0 at chance and 1 at full agreement.")
+    return JudgeFinding(claim.format(kappa=kappa), f"{scale} {_beside_people(card.among_people)}", card.is_at_chance)
+
+
+def _beside_people(among_people: AmongPeople | None) -> str:
+    if among_people is None:
+        return _("How well people agree with each other is not known, as none of these summaries had two readers.")
+    summaries, people, judge, difference = among_people
+    figures = ngettext(
+        "On the {count:,} summary that several people read, they agree with each other at {people}, "
+        "and with the judge at {judge}.",
+        "On the {count:,} summaries that several people read, they agree with each other at {people}, "
+        "and with the judge at {judge}.",
+        summaries,
+    ).format(count=summaries, people=people.describe(2), judge=judge.describe(2))
+    if not difference.is_clear_of_zero:
+        return f"{figures} {_('The two cannot be told apart.')}"
+    is_closer = (difference.value or 0) > 0
+    verdict = (
+        _("The judge’s agreement is clearly higher.") if is_closer else _("The judge’s agreement is clearly lower.")
+    )
+    return f"{figures} {verdict}"
+
+
+def _on_differences(card: ReportCard) -> JudgeFinding:
+    untested = _("It is not known what share of people’s differences between systems it finds.")
+    if not card.gaps:
+        return JudgeFinding(untested, _("That takes two systems that people and the judge have both read."))
+    examples = [_gap_in_words(gap) for gap in (card.wrong_gaps or card.tested_gaps)[:GAPS_IN_WORDS]]
+    clear = len(clear_gaps(card.gaps))
+    if not clear:
+        reason = _("People find no clear difference on these books.")
+        return JudgeFinding(untested, " ".join([reason, *examples]), card.misses_gaps)
+    claim = ngettext(
+        "It finds {share} percent of the size of the difference that people find between systems.",
+        "It finds {share} percent of the size of the differences that people find between systems.",
+        clear,
+    ).format(share=card.share_found.describe(0))
+    if len(card.tested_gaps) > 1:
+        right = len(card.tested_gaps) - len(card.wrong_gaps)
+        tally = _("Of {total} pairs of systems, it gets {right} about right.")
+        examples.insert(0, tally.format(right=right, total=len(card.tested_gaps)))
+    return JudgeFinding(claim, " ".join(examples), card.misses_gaps)
+
+
+def _gap_in_words(gap: Gap) -> str:
+    if gap.finding == Finding.FOUND and not gap.judge.is_clear_of_zero:
+        text = _(
+            "People put {ahead} {people} points above {behind}; the judge finds it, though not clear of zero: {judge}."
+        )
+    else:
+        text = _(_GAP_SENTENCES[gap.finding])
+    return text.format(
+        ahead=gap.ahead,
+        behind=in_language(gap.behind, gap.language),
+        people=gap.people.describe(),
+        judge=gap.judge.describe(),
+    )
+
+
+def _as_many(card: ReportCard) -> Answer:
+    word = pgettext("as many as people?", "About.")
+    if card.excess.low is None:
+        word = _("Too few books to tell.")
+    elif card.excess.low > 0:
+        word = pgettext("as many as people?", "More.")
+    elif card.excess.is_clear_of_zero:
+        word = pgettext("as many as people?", "Fewer.")
+    text = _("It flags {flagged:.1f}% and people {by_people:.1f}%: a difference of {difference}.")
+    shares = text.format(flagged=card.flagged, by_people=card.people_flagged, difference=card.excess.describe())
+    return Answer(_("As many as people?"), f"{word} {shares}")
+
+
+def _same_order(card: ReportCard) -> Answer:
+    rho = card.spearman
+    word = _("Not clearly.")
+    if rho.value is None:
+        word = _("It cannot be told: there are too few, or their scores are all alike.")
+    elif rho.is_clear_of_zero and rho.value > 0:
+        word = _("Mostly.") if rho.value >= STRONG else _("In part.")
+    figures = [] if rho.value is None else [_("Spearman’s rho {rho}.").format(rho=rho.describe(2))]
+    return Answer(_("Does it order summaries as they do?"), " ".join([word, *figures]))
+
+
+def _duel_in_words(judge: RaterKey, duel: Duel) -> str:
+    is_first = judge == duel.first
+    other = duel.second.name if is_first else duel.first.name
+    if not duel.difference.is_clear_of_zero:
+        return _("Not told apart from {other}.").format(other=other)
+    text = (
+        _("Ahead of {other} by {difference} in kappa.") if is_first else _("Behind {other} by {difference} in kappa.")
+    )
+    return text.format(other=other, difference=duel.difference.describe(2))
