@@ -76,11 +76,14 @@ class Study(models.Model):
         _("Small team: people may validate and compare a book that they annotate, once they have submitted it"),
         default=False,
     )
+    # These two are empty until the data calls for them, or an admin sets them. See annotation.studies.blinding.
     widen_spans = models.BooleanField(
-        _("Show validators whole sentences, so that people’s spans look like the judge’s"), default=False
+        _("Show validators whole sentences, so that people’s spans look like the judge’s"), null=True, blank=True
     )
     plain_summaries = models.BooleanField(
-        _("Show annotators all summaries plain, so that bold type and headings give no system away"), default=False
+        _("Show annotators all summaries plain, so that bold type and headings give no system away"),
+        null=True,
+        blank=True,
     )
     require_practice = models.BooleanField(_("Require the practice tasks before real work"), default=False)
     decoys = models.BooleanField(_("Mix decoys into validation"), default=False)

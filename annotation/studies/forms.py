@@ -9,6 +9,7 @@ from annotation.models import ErrorType, Study
 from annotation.protocols import PROTOCOLS, in_readers_language
 from annotation.protocols.base import COHERENCE, Protocol
 from annotation.protocols.files import MAX_BYTES, MAX_ERROR_TYPES, MOST_WEIGHT, read_protocol
+from annotation.studies.blinding import BLINDING_SETTINGS
 from annotation.studies.parts import BOOK_FIELDS, BookChoice
 from summarization.common.web import LanguageField, LinesField
 from summarization.errors import Refused
@@ -104,7 +105,21 @@ class StudySettingsForm(BuiltInTextsForm):
             "credit": _("Credit"),
         }
         widgets = {"credit": forms.Textarea({"rows": 2}), "grouping": forms.RadioSelect}
-        field_classes = {"guidelines": LinesField, "credit": LinesField, "language": LanguageField}
+        field_classes = {
+            "guidelines": LinesField,
+            "credit": LinesField,
+            "language": LanguageField,
+            "widen_spans": forms.BooleanField,
+            "plain_summaries": forms.BooleanField,
+        }
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        for name in BLINDING_SETTINGS:
+            # One may turn itself on while the page is open. A box that was left alone must not turn it off again.
+            self.fields[name].show_hidden_initial = not self.is_bound or self[name].html_initial_name in self.data
+            if getattr(self.instance, name) is None:
+                self.fields[name].help_text = _("This turns itself on when the study’s data calls for it.")
 
 
 class ErrorTypeForm(BuiltInTextsForm):

@@ -33,6 +33,13 @@ def part_of(task: Task, start: int = 0) -> dict[str, Any] | None:
     return {"start": start, "text": row[0], "length": row[1]} if row else None
 
 
+def opening_of(book: Book) -> dict[str, Any] | None:
+    """For researchers, who read it beside the results. None if the book's text is not here."""
+    texts = BookText.objects.filter(book=book)
+    row = texts.values_list(Substr("text", 1, PART_LENGTH), Length("text")).first()
+    return {"text": row[0], "is_whole": row[1] <= PART_LENGTH} if row else None
+
+
 def search(task: Task, words: str) -> dict[str, Any]:
     text = _text(task)
     found = find_all(words, text)

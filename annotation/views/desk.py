@@ -25,6 +25,7 @@ from annotation.models import Study, Task
 from annotation.protocols import in_readers_language
 from annotation.protocols.base import Protocol
 from annotation.studies import sources
+from annotation.studies.blinding import blind_task
 from annotation.studies.versions import changes_for
 from summarization.common.access import ANNOTATE, MANAGE, allow
 from summarization.common.database import in_turn
@@ -91,6 +92,7 @@ def task_page(request: HttpRequest, key: UUID) -> HttpResponse:
         task = _reclaimed(request, task)
     changes = changes_for(task)
     work.open_task(task)
+    blind_task(task)
     screen, protocol = screen_for(task), task.study.protocol
     types = list(task.study.error_types.all())
     data = {"key": task.key, **_state(task), **screen.page_data()}

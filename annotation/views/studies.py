@@ -15,7 +15,7 @@ from annotation.assignment.pool import release_idle
 from annotation.models import ErrorType, Event, Rater, Study, Task
 from annotation.models.events import log
 from annotation.models.tasks import task_counts
-from annotation.studies import setup, sources
+from annotation.studies import blinding, setup, sources
 from annotation.studies.forms import (
     ErrorTypeForm,
     NewStudyForm,
@@ -85,12 +85,17 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
         "stages": stages,
         "next_stage": progress.next_stage(stages),
     }
-    live = getattr(request, "htmx", False)
-    return render(request, "annotation/_progress.html" if live else "annotation/overview.html", context)
+    if getattr(request, "htmx", False):
+        return render(request, "annotation/_progress.html", context)
+    blinding.blind_study(study)
+    return render(request, "annotation/overview.html", context | {"blinding": blinding.explain_blinding(study)})
 
 
 @study_page(MANAGE)
 def study_settings(request: HttpRequest, study: Study) -> HttpResponse:
+    if request.method == "GET":
+        blinding.blind_study(study)
+    explanations = blinding.explain_blinding(study)
     form = StudySettingsForm(posted(request), instance=study)
     if not study.protocol.shows_source:
         del form.fields["shows_source"]
@@ -99,7 +104,13 @@ def study_settings(request: HttpRequest, study: Study) -> HttpResponse:
         messages.success(request, _("Saved."))
         return redirect("study-settings", study.slug)
     types = study.error_types.annotate(uses=Count("labels")).order_by("pk")
-    context = {"study": study, "form": form, "types": types, "can_delete": not setup.holds_work(study)}
+    context = {
+        "study": study,
+        "form": form,
+        "types": types,
+        "blinding": explanations,
+        "can_delete": not setup.holds_work(study),
+    }
     return render(request, "annotation/settings.html", context)
 
 

@@ -6,12 +6,15 @@ from typing import Any
 
 from django import template
 from django.urls import reverse
-from django.utils.html import format_html
+from django.utils.html import conditional_escape, escape, format_html
+from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
+from annotation.models import Study
 from annotation.protocols import weights_in_words
 from scoring.results.figure import label_of
+from scoring.results.wording import reword
 
 register = template.Library()
 register.filter("rater_label", label_of)
@@ -40,6 +43,12 @@ def tab(context: Any, label: str, name: str, *args: object, also: str = "", quer
     return format_html(
         '<a href="{}" aria-current="{}">{}</a>', with_query(url, query), "page" if current else "false", label
     )
+
+
+@register.filter
+def own_words(message: str, study: Study) -> SafeString:
+    """A translated message in the protocol's words. It must hold no user's text, which would be reworded too."""
+    return SafeString(reword(conditional_escape(message), study.protocol.words, escape))
 
 
 @register.filter

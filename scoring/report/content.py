@@ -25,10 +25,11 @@ from scoring.results.figure import Column, Figure, Row, label_of
 from scoring.results.precision import figures as precision_figures
 from scoring.results.scope import chosen_books, shown_readings, shown_validations
 from scoring.results.systems import on_retrieval
+from scoring.results.wording import own_words, reword
 from summarization.common.database import in_batches
 from summarization.models import Run
 from summarization.text.languages import english_name
-from summarization.text.plurals import quantity
+from summarization.text.plurals import in_a_sentence, plural, quantity
 
 RATERS_A_TABLE = 3  # more do not fit a page
 _CHECKLIST = {
@@ -53,6 +54,11 @@ def blank(what: str) -> str:
 
 
 def report_of(study: Study, books: BookChoice, labels: Sequence[str] = ()) -> list[Block]:
+    with own_words(study.protocol.words):
+        return _blocks(study, books, labels)
+
+
+def _blocks(study: Study, books: BookChoice, labels: Sequence[str]) -> list[Block]:
     scope = {"part": books.part, "books": books.typed_keys, "limit": str(books.limit or "")}
     scope["labels"] = "\n".join(labels)
     readings = shown_readings(study, scope)
@@ -89,8 +95,8 @@ def _design(study: Study, readings: list[Reading], books: BookChoice, labels: Se
     systems = {reading.system for reading in readings}
     keys = {reading.book for reading in readings}
     protocol = study.protocol
-    texts = quantity(len(summaries), protocol.words.text.lower())
-    sources = quantity(len(keys), protocol.words.source.lower())
+    texts = quantity(len(summaries), in_a_sentence(protocol.words.text))
+    sources = quantity(len(keys), in_a_sentence(protocol.words.source))
     method = ", which follows BooookScore" if protocol.is_coherence else ", which extends a method for summaries"
     yield (
         f"We evaluated {texts} of {sources} by {quantity(len(systems), 'system')} with Plothole{method} "
@@ -104,7 +110,7 @@ def _design(study: Study, readings: list[Reading], books: BookChoice, labels: Se
         yield f"Each mark had a severity: {' or '.join(protocol.severities)}."
     if books:
         part = f", from its {books.part} part" if books.part else ""
-        yield f"This is a selection of the study’s books{part}."
+        yield f"This is a selection of the study’s {plural(in_a_sentence(protocol.words.source))}{part}."
     if labels:
         yield f"It is kept to the texts labelled {', '.join(labels)}."
     yield f"Raters marked spans, each with any of {quantity(study.error_types.count(), 'error type')}."
@@ -117,7 +123,7 @@ def _people(study: Study, readings: list[Reading], scope: dict[str, str]) -> Ite
     if not own:
         yield "No person’s annotations are included."
         return
-    text = study.protocol.words.text.lower()
+    text = in_a_sentence(study.protocol.words.text)
     names = {reading.rater.name for reading in own}
     raters = quantity(len(names), "annotator")
     if study.raters.filter(name__in=names, user=None).exists():  # one imported name can stand for a whole team
@@ -147,7 +153,7 @@ def _exclusions(study: Study, readings: list[Reading], scope: dict[str, str]) ->
     annotations = study.annotations.filter(task__in=tasks)
     failed = study.raters.filter(qualification="failed")
     left_out = {
-        ("book", "taken out of the study"): study.books_left_out.count(),
+        (in_a_sentence(study.protocol.words.source), "taken out of the study"): study.books_left_out.count(),
         ("task", "not submitted"): tasks.unfinished().count(),
         ("task", "excluded by an admin"): tasks.excluded().count(),
         ("task", "that came in late and beyond the design"): tasks.late_and_extra().count(),
@@ -178,6 +184,7 @@ def _judges(study: Study, readings: list[Reading]) -> Iterator[str]:
             )
         elif grader and grader.calibration:
             books = books_in_words(len(grader.calibration["folds"]), (grader.fitted_to or {}).get("part", ""))
+            books = reword(books, study.protocol.words)
             origin = f"is {grader.source}, calibrated to people’s labels on {books} by cross-fitting"
         elif grader and grader.source:
             origin = f"takes the probabilities of {grader.source}"
@@ -210,7 +217,7 @@ def _on_sources(study: Study, judge: str, readings: list[Reading]) -> list[str]:
 
 def _against_people(card: ReportCard, words: Words) -> Iterator[str]:
     yield (
-        f"On the {quantity(card.summaries, words.text.lower())} that people read too, it flagged "
+        f"On the {quantity(card.summaries, in_a_sentence(words.text))} that people read too, it flagged "
         f"{card.flagged:.1f}% of the sentences and people {card.people_flagged:.1f}%. Their kappa per sentence was "
         f"{card.kappa.describe(2)}, and Spearman’s rho between their scores {card.spearman.describe(2)}."
     )
@@ -221,7 +228,7 @@ def _against_people(card: ReportCard, words: Words) -> Iterator[str]:
         yield f"It agreed with people on {found} of {len(card.tested_gaps)} clear differences between systems."
     for gap in (card.wrong_gaps or card.tested_gaps)[:1]:
         yield (
-            f"On the {quantity(gap.people.n, words.source.lower())} that both read, people put {gap.ahead} "
+            f"On the {quantity(gap.people.n, in_a_sentence(words.source))} that both read, people put {gap.ahead} "
             f"{gap.people.describe()} points above {gap.behind}, and the judge {gap.judge.describe()}."
         )
 
@@ -234,11 +241,12 @@ def _costs(study: Study, readings: list[Reading]) -> Iterator[str]:
         yield f"Work with no recorded time took {blank('hours')}."
     judging = Q(job="judge", scope__in=[str(pk) for pk in study.judges.values_list("pk", flat=True)])
     summarizing = Q(job="summarize", system__name__in={reading.system for reading in readings})
-    for name, runs in (("Summarizing", summarizing), ("Judging", judging)):
+    writing = "Summarizing" if study.protocol.words.text == "Summary" else "Writing the texts"
+    for name, runs in ((writing, summarizing), ("Judging", judging)):
         found = list(Run.objects.filter(runs).distinct())
         if found and all(run.endpoint["input_price"] is not None for run in found):
             yield f"{name} in Plothole cost up to US$ {sum(run.spent for run in found):,.2f}."
-        elif name == "Summarizing" or study.judges.exists():
+        elif name == writing or study.judges.exists():
             yield f"{name} cost {blank('amount')}."
 
 
@@ -248,10 +256,12 @@ def _tables(study: Study, readings: list[Reading], scope: dict[str, str]) -> lis
     tables = []
     for raters in in_batches(raters_in(groups), RATERS_A_TABLE):
         own = {key: found for key, found in groups.items() if key[1] in raters}
-        tables += [_plain_means(own, raters), _counts(own, raters)]
+        tables += [_plain_means(own, raters), _counts(own, raters, study.protocol.words)]
     return [
         *tables,
-        replace(cards, title="Judges against people", reading="With 95% intervals over books."),
+        replace(
+            cards, title="Judges against people", reading=reword("With 95% intervals over books.", study.protocol.words)
+        ),
         precision_figures(study, scope)[0],
         preferences.figures(study, scope)[1],
     ]
@@ -268,9 +278,11 @@ def _plain_means(groups: Groups, raters: list[RaterKey]) -> Figure:
     return figure
 
 
-def _counts(groups: Groups, raters: list[RaterKey]) -> Figure:
+def _counts(groups: Groups, raters: list[RaterKey], words: Words) -> Figure:
     columns: list[Column | str] = ["System", *(label_of(rater) for rater in raters)]
-    figure = Figure("Summaries read", "How many each plain mean is over.", columns, "", slug="summaries-read")
+    figure = Figure(
+        reword("Summaries read", words), "How many each plain mean is over.", columns, "", slug="summaries-read"
+    )
     for system in dict.fromkeys(system for system, _ in groups):
         read = (len({reading.summary for reading in groups.get((system, rater), [])}) for rater in raters)
         figure.rows.append(Row([system, *(count or "" for count in read)]))

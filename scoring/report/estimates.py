@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from inflection import pluralize
-
 from annotation.assignment.sample import DISCARDED, books_passed_over, current_sample
 from annotation.models import Study
 from scoring.analysis.evaluation import Evaluation
@@ -13,11 +11,11 @@ from scoring.analysis.readings import Reading
 from scoring.report.writing import Block
 from scoring.results.figure import Figure
 from scoring.results.ranking import ranking_figure, ranking_figures
-from summarization.text.plurals import quantity
+from summarization.text.plurals import in_a_sentence, plural, quantity
 
 
 def methods(study: Study, evaluations: list[Evaluation]) -> Iterator[str]:
-    source = study.protocol.words.source.lower()
+    source = in_a_sentence(study.protocol.words.source)
     all_scores = [scores for evaluation in evaluations for scores in evaluation.scores.values()]
     if study.protocol.weights:
         yield "Systems are ranked by the sum of their errors’ severity weights in a text, given as a negative score."
@@ -34,8 +32,8 @@ def methods(study: Study, evaluations: list[Evaluation]) -> Iterator[str]:
         )
     if any(len(scores.readers) == 1 for scores in all_scores):
         yield (
-            f"A single rater’s scores are compared by paired t-tests over {pluralize(source)}, with 95% bootstrap "
-            f"intervals. Where systems were read on different {pluralize(source)}, its ranking is adjusted for those."
+            f"A single rater’s scores are compared by paired t-tests over {plural(source)}, with 95% bootstrap "
+            f"intervals. Where systems were read on different {plural(source)}, its ranking is adjusted for those."
         )
     if all_scores:
         yield "Holm’s correction is applied over each rater’s pairs of systems."
@@ -45,7 +43,7 @@ def sampling(study: Study, readings: list[Reading]) -> Iterator[str]:
     sample = current_sample(study)
     if sample is None:
         return
-    source = study.protocol.words.source.lower()
+    source = in_a_sentence(study.protocol.words.source)
     for number, draw in enumerate(study.sample_draws.all()):
         size = f"{draw.books.count():,} of {quantity(draw.population, source)}"
         systems = ", ".join(system.name for system in draw.systems.all())
@@ -56,7 +54,7 @@ def sampling(study: Study, readings: list[Reading]) -> Iterator[str]:
     if discarded := study.events.filter(action=DISCARDED).count():
         yield f"Before it, we had discarded {quantity(discarded, 'earlier sample')}."
     if books_passed_over(study):
-        yield f"Other {pluralize(source)} joined the study later, and the sample does not represent them."
+        yield f"Other {plural(source)} joined the study later, and the sample does not represent them."
     read = {reading.book for reading in readings if reading.rater.is_person}
     inside, outside = read & sample.books.keys(), read - sample.books.keys()
     others = f", and of {len(outside):,} outside it" if outside else ""

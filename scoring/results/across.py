@@ -6,7 +6,6 @@ from dataclasses import replace
 from functools import partial
 
 from django.urls import reverse
-from django.utils.translation import gettext as _
 
 from annotation.models import Study
 from annotation.protocols import in_readers_language
@@ -17,6 +16,7 @@ from scoring.results.charts import Dot, DotChart
 from scoring.results.figure import Figure, Row, label_of
 from scoring.results.languages import in_language
 from scoring.results.scope import chosen_systems, shown_readings
+from scoring.results.wording import gettext as _
 from scoring.stats.estimate import Estimate
 
 

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Mapping
 
-from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
 from annotation.models import EVERYONE, Study
@@ -15,6 +14,7 @@ from scoring.results.charts import Dot, DotChart, Point, Scatter
 from scoring.results.figure import Column, Figure, Row, Value, link
 from scoring.results.scope import shown_readings
 from scoring.results.systems import on_retrieval
+from scoring.results.wording import gettext as _
 from scoring.stats.estimate import Estimate
 
 _EMPTY = gettext_noop("Undefined: no summary has been read by both people and a judge.")

@@ -1,13 +1,14 @@
 """A judge's report card in words: two findings, and the details below them."""
 
-from django.utils.translation import gettext as _
-from django.utils.translation import gettext_noop, ngettext, pgettext
+from django.utils.translation import gettext_noop, pgettext
 
 from scoring.analysis.gaps import Finding, Gap, clear_gaps
 from scoring.analysis.readings import RaterKey
 from scoring.analysis.report_cards import AmongPeople, Duel, ReportCard
 from scoring.results.figure import Answer, JudgeFinding
 from scoring.results.languages import in_language
+from scoring.results.wording import gettext as _
+from scoring.results.wording import ngettext
 from scoring.stats.estimate import FEWEST_BOOKS
 
 _GAP_SENTENCES = {
@@ -67,11 +68,11 @@ def _beside_people(among_people: AmongPeople | None) -> str:
         summaries,
     ).format(count=summaries, people=people.describe(2), judge=judge.describe(2))
     if not difference.is_clear_of_zero:
-        return f"{figures} {_('The two cannot be told apart.')}"
-    is_closer = (difference.value or 0) > 0
-    verdict = (
-        _("The judge’s agreement is clearly higher.") if is_closer else _("The judge’s agreement is clearly lower.")
-    )
+        verdict = _("The two cannot be told apart.")
+    elif (difference.value or 0) > 0:
+        verdict = _("The judge’s agreement is clearly higher.")
+    else:
+        verdict = _("The judge’s agreement is clearly lower.")
     return f"{figures} {verdict}"
 
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
-from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
 from scoring.analysis.ranking import Ranking
+from scoring.results.wording import gettext as _
 from scoring.stats.cautions import Caution
 from scoring.stats.estimate import FEWEST_BOOKS
 
@@ -85,7 +85,7 @@ def _texts_for(ranking: Ranking) -> dict[Caution, str]:
     if ranking.basis.is_judge:
         texts[Caution.NOT_RANDOM] = gettext_noop(
             "The judge read only some of the books for these systems, and they are clearly not typical: {systems}. "
-            "Findings about them hold for those books alone. Have all books summarized and judged, or a random part."
+            "Findings about them hold for those books alone. Have the judge read all books, or a random part."
         )
     if ranking.by_people:
         texts[Caution.JUDGE_ONLY] = gettext_noop(

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from itertools import combinations
 
-from django.utils.translation import gettext as _
 from django.utils.translation import pgettext
 
 from annotation.models import Study
@@ -15,6 +14,7 @@ from scoring.results.charts import Dot, DotChart
 from scoring.results.figure import Column, Figure, PValue, Row, Value, label_of, link
 from scoring.results.findings import ALL_PAIRS_UP_TO
 from scoring.results.languages import in_language, language_label
+from scoring.results.wording import gettext as _
 
 
 def differences(study: Study, evaluations: list[Evaluation], choices: Mapping[str, str]) -> Figure:

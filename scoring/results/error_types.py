@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 
-from django.utils.translation import gettext as _
 from django.utils.translation import pgettext
 
 from annotation.models import Study
@@ -12,6 +11,7 @@ from scoring.analysis.readings import PEOPLE, Groups, RaterKey, Reading, group
 from scoring.results.charts import Dot, DotChart
 from scoring.results.figure import Column, Figure, Row, Value, label_of, link
 from scoring.results.scope import shown_readings
+from scoring.results.wording import gettext as _
 from scoring.stats.estimate import Estimate
 from summarization.methods import METHODS
 
@@ -76,7 +76,7 @@ def _by_method(study: Study, groups: Groups, names: list[str]) -> Figure:
             _("Sentences"),
             Column(_("Per 100 sentences"), 2),
         ],
-        _("No work has been submitted. Types appear when an annotator submits a summary or a judge has read one."),
+        _("No work has been submitted. Types appear once an annotator or a judge has read some summaries."),
         chart=DotChart(_("Per 100 sentences"), shows=(0,), digits=2),
         slug="error-types-by-method",
     )

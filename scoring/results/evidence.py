@@ -39,6 +39,7 @@ def filter_annotations(study: Study, filters: Mapping[str, str]) -> QuerySet[Ann
         "type": "types__name",
         "status": "status",
         "anchoring": "anchoring",
+        "severity": "severity",
     }
     found = study.annotations.with_status().filter(**_chosen(filters, lookups))
     found = found.filter(**chosen_books(study, filters, "task__summary__"))
@@ -122,8 +123,11 @@ def filter_summaries(study: Study, filters: Mapping[str, str]) -> QuerySet[Summa
     if system := filters.get("system"):
         summaries = summaries.filter(system__name=system)
     readers = readings.filter(_by_rater(EVERYONE)).values("summary").annotate(people=Count("pk"))
+    failed = FailedSentence.objects.filter(task__in=readings)
+    if judge := filters.get("rater"):
+        failed = FailedSentence.objects.filter(_by_rater(judge, "task__"), task__study=study)
     conditions = {
-        "failed sentences": Q(pk__in=FailedSentence.objects.filter(task__study=study).values("task__summary")),
+        "failed sentences": Q(pk__in=failed.values("task__summary")),
         "several people": Q(pk__in=readers.filter(people__gt=1).values("summary")),
         "length": Q(measure__tokens__isnull=False),
         "repeated trigrams": Q(measure__repeated_trigrams__isnull=False),
@@ -138,8 +142,11 @@ def _without_any_verdict(study: Study) -> list[int]:
     return [pk for pk, sentences in tasks if failed[pk] == len(sentences)]
 
 
-def with_readings(study: Study, summaries: Sequence[Summary]) -> list[tuple[Summary, list[Reading]]]:
-    readings = group_by(shown_readings(study, {}, summary__in=summaries), lambda reading: reading.summary)
+def with_readings(
+    study: Study, summaries: Sequence[Summary], filters: Mapping[str, str]
+) -> list[tuple[Summary, list[Reading]]]:
+    raters = {"raters": filters.get("raters", "")}
+    readings = group_by(shown_readings(study, raters, summary__in=summaries), lambda reading: reading.summary)
     return [(summary, readings.get(summary.pk, [])) for summary in summaries]
 
 

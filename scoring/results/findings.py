@@ -3,14 +3,13 @@
 from collections.abc import Iterator
 from itertools import combinations, takewhile
 
-from django.utils.translation import gettext as _
-from django.utils.translation import ngettext
-
 from annotation.models import Study
 from scoring.analysis.differences import Difference
 from scoring.analysis.ranking import Ranking
 from scoring.analysis.readings import PEOPLE
 from scoring.results.figure import label_of
+from scoring.results.wording import gettext as _
+from scoring.results.wording import ngettext
 from scoring.stats.cautions import Caution
 
 ALL_PAIRS_UP_TO = 3  # systems
@@ -128,10 +127,7 @@ class Wording:
         return ngettext("{count:,} annotator", "{count:,} annotators", len(names)).format(count=len(names))
 
     def _books(self, count: int, *, are_untypical: bool = False) -> str:
-        if self._protocol.words.source == "Book":
-            books = ngettext("{count:,} book", "{count:,} books", count).format(count=count)
-        else:
-            books = ngettext("{count:,} source text", "{count:,} source texts", count).format(count=count)
+        books = ngettext("{count:,} book", "{count:,} books", count).format(count=count)
         return _("these {books} alone").format(books=books) if are_untypical else books
 
     def _number(self, value: float | None) -> str:

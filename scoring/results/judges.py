@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 
 from django.urls import reverse
-from django.utils.translation import gettext as _
-from django.utils.translation import gettext_noop, ngettext, pgettext
+from django.utils.translation import gettext_noop, pgettext
 
 from annotation.models import EVERYONE, Rater, Study
 from scoring.analysis.calibrations import out_of_date
@@ -16,6 +15,8 @@ from scoring.results.charts import Dot, Point, Scatter
 from scoring.results.differences import difference_chart
 from scoring.results.figure import Card, Column, Figure, Row, Value, label_of, link
 from scoring.results.languages import in_language, language_label
+from scoring.results.wording import gettext as _
+from scoring.results.wording import ngettext
 from scoring.stats.estimate import CONFIDENCE
 
 FINDINGS = {

@@ -2,13 +2,13 @@
 
 from collections import Counter
 
-from django.utils.translation import gettext as _
 from django.utils.translation import pgettext
 
 from annotation.models import Study
 from scoring.analysis.agreement import pool_systems, rater_pairs
 from scoring.analysis.readings import Reading
 from scoring.results.figure import Column, Figure, Row, Value, link
+from scoring.results.wording import gettext as _
 
 MOST_PEOPLE = 30
 

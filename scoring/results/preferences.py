@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Mapping
 
-from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop, pgettext
 
 from annotation.models import Study
@@ -15,6 +14,7 @@ from scoring.results.charts import Dot, DotChart
 from scoring.results.differences import difference_columns, difference_values
 from scoring.results.figure import Column, Figure, Row, Value, label_of, link
 from scoring.results.scope import shown_choices, shown_readings
+from scoring.results.wording import gettext as _
 
 TIE = "(tie)"
 _EMPTY = gettext_noop("No comparison has been submitted. An admin plans them under Assign.")

@@ -1,7 +1,5 @@
 """The answer first: the systems in order, the findings, and what weakens them."""
 
-from django.utils.translation import gettext as _
-
 from annotation.models import EVERYONE, Study
 from annotation.protocols import weights_in_words
 from scoring.analysis.ranking import Ranking, Standing
@@ -9,7 +7,8 @@ from scoring.results.cautions import cautions_of, names_of
 from scoring.results.charts import Dot, DotChart
 from scoring.results.figure import Column, Figure, Findings, Row, Value, link
 from scoring.results.findings import Wording, findings_of
-from scoring.results.languages import language_name
+from scoring.results.languages import language_label, language_name
+from scoring.results.wording import gettext as _
 from scoring.stats.cautions import Caution
 from scoring.stats.estimate import CONFIDENCE
 
@@ -17,9 +16,7 @@ from scoring.stats.estimate import CONFIDENCE
 def ranking_figures(study: Study, rankings: list[Ranking]) -> list[Figure]:
     """One for each language. There is always a first."""
     if not rankings:
-        empty = _(
-            "No work has been submitted. Scores appear when an annotator submits a summary or a judge has read one."
-        )
+        empty = _("No work has been submitted. Scores appear once an annotator or a judge has read some summaries.")
         return [Figure(_("Ranking"), "", [], empty, slug="ranking")]
     figures = [ranking_figure(study, ranking) for ranking in rankings]
     if len(figures) > 1:
@@ -68,7 +65,8 @@ def ranking_figure(study: Study, ranking: Ranking) -> Figure:
         system, _group, _place, score, readings, words, tier, cautions = standing
         named = names_of(caution for caution in cautions if caution != Caution.JUDGE_ONLY)
         values: list[Value] = [system, _rank(ranking, standing), score, score.n, readings, words, tier, named]
-        figure.rows.append(Row(values, link(study, "results-summaries", system=system)))
+        language = language_label(ranking.evaluation.language_to_name)
+        figure.rows.append(Row(values, link(study, "results-summaries", system=system, labels=language)))
         chart.dots.append(Dot(_heading(ranking, standing), system, score))
     return figure
 

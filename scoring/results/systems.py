@@ -4,9 +4,6 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 
-from django.utils.translation import gettext as _
-from django.utils.translation import ngettext
-
 from annotation.models import EVERYONE, Study, Task
 from annotation.protocols import in_readers_language
 from scoring.analysis.agreement import judges_against_people
@@ -20,6 +17,8 @@ from scoring.results.differences import differences, strictness
 from scoring.results.figure import Column, Figure, Row, Value, label_of, link
 from scoring.results.ranking import ranking_figures
 from scoring.results.scope import chosen_books, chosen_systems, shown_readings, shown_validations
+from scoring.results.wording import gettext as _
+from scoring.results.wording import ngettext
 from scoring.stats.estimate import CONFIDENCE, FEWEST_BOOKS
 from summarization.text.sentences import has_scored_headings
 
@@ -62,7 +61,7 @@ def _scores(study: Study, groups: Groups, choices: Mapping[str, str]) -> Figure:
         _("Plain means, by system and rater"),
         _what_scores_mean(study),
         [_("System"), _("Rater"), _("Summaries"), _("Score"), _("Paper’s rule"), _("Precision"), _("Verdicts")],
-        _("No work has been submitted. Scores appear when an annotator submits a summary or a judge has read one."),
+        _("No work has been submitted. Scores appear once an annotator or a judge has read some summaries."),
         chart=DotChart(_("Score (higher is more coherent)") if protocol.is_coherence else score_name),
         slug="scores-by-system",
     )

@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping
 
-from django.utils.translation import gettext as _
-from django.utils.translation import gettext_noop
+from django.utils.translation import gettext, gettext_noop
 
 from annotation.models import Study
 from scoring.analysis.measures import means_by_system
 from scoring.results.charts import Dot, DotChart
 from scoring.results.figure import Figure, Row, link
 from scoring.results.scope import chosen_books
+from scoring.results.wording import gettext as _
 
 _NO_SUMMARIES = gettext_noop("The study has no summaries. An admin chooses its systems under Contents.")
 
@@ -29,7 +29,7 @@ def figures(study: Study, choices: Mapping[str, str]) -> list[Figure]:
             chart.dots.append(Dot("", system, mean))
         return made
 
-    length = _("A shorter summary has fewer chances to be marked, so read scores beside this.")
+    length = _("Shorter summaries have fewer chances to be marked, so read scores beside this.")
     if summaries.filter(measure__tokens__isnull=False).exists():
         field, unit, meaning = "measure__tokens", _("Tokens"), _("Mean length in cl100k_base tokens.")
     else:
@@ -41,7 +41,7 @@ def figures(study: Study, choices: Mapping[str, str]) -> list[Figure]:
             "repeated-trigrams",
             _("Repeated trigrams"),
             _("Percent repeated"),
-            _("The share of a summary’s three-word runs that already occurred in it. A high one means that it loops."),
+            _("The share of each summary’s three-word runs that repeat earlier ones. A high one means that it loops."),
             _("The summaries are too short."),
         ),
         figure(
@@ -49,7 +49,9 @@ def figures(study: Study, choices: Mapping[str, str]) -> list[Figure]:
             "novel-trigrams",
             _("Novel trigrams"),
             _("Percent novel"),
-            _("The share of a summary’s three-word runs that are not in the book. A low one means that it copies."),
-            _("This needs the books’ texts. Add them under Books, with the keys that their summaries have."),
+            _("The share of each summary’s three-word runs that are not in its book. A low one means that it copies."),
+            _(
+                "This needs the books themselves. Add them under {page}, with the keys that their summaries have."
+            ).format(page=gettext("Books")),
         ),
     ]

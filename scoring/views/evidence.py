@@ -10,7 +10,9 @@ from django.utils.translation import gettext_noop, pgettext_lazy
 from annotation.models import EVERYONE, Annotation, Rater, Study, Validation
 from annotation.models.events import log
 from annotation.models.labels import STATUS_LABELS
+from annotation.protocols import in_readers_language
 from annotation.studies.annotations import place
+from annotation.studies.sources import opening_of
 from annotation.views.access import study_page
 from scoring.analysis.readings import Reading
 from scoring.analysis.report_cards import duels
@@ -46,6 +48,8 @@ def annotation_list(request: HttpRequest, study: Study) -> HttpResponse:
         "anchoring": Annotation.Anchoring.values,
         "method": list(METHODS),
     }
+    if severities := study.protocol.severities:
+        filters["severity"] = list(severities)
     found = evidence.filter_annotations(study, _given(request, *filters, *NARROWINGS))
     found = search(request, found, "quote", "quote_2", "question", "task__summary__book__key")
     page = paginate(request, evidence.with_details(found).order_by("pk"))
@@ -58,7 +62,14 @@ def summary_list(request: HttpRequest, study: Study) -> HttpResponse:
     found = evidence.filter_summaries(study, _given(request, *filters, *NARROWINGS))
     found = search(request, found, "book__key", "book__title", "text")
     page = paginate(request, found.select_related("book", "system").defer("text").order_by("system", "book__key"))
-    return _list(request, study, "summaries", page, filters, rows=evidence.with_readings(study, list(page)))
+    return _list(
+        request,
+        study,
+        "summaries",
+        page,
+        filters,
+        rows=evidence.with_readings(study, list(page), book_filters(request)),
+    )
 
 
 @results_page
@@ -135,25 +146,34 @@ def marked_summary(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
         "failed": failed.select_related("task__rater").order_by("sentence"),
         "previous": others.filter(pk__lt=pk).order_by("pk").last(),
         "next": others.filter(pk__gt=pk).order_by("pk").first(),
-        "data": _marks_for_script(summary, readings, annotations),
+        "data": _marks_for_script(study, summary, readings, annotations),
+        "source": opening_of(summary.book) if study.protocol.shows_source else None,
     }
     return render(request, "scoring/marked.html", scope_context(request, study) | context)
 
 
-def _marks_for_script(summary: Summary, readings: list[Reading], annotations: list[Annotation]) -> dict[str, Any]:
+def _marks_for_script(
+    study: Study, summary: Summary, readings: list[Reading], annotations: list[Annotation]
+) -> dict[str, Any]:
+    no_question = _("(no question)") if study.protocol.is_coherence else _("(no comment)")
     notes = [
         {
             "key": str(annotation.pk),
             "rater": annotation.task.rater.name,
             "spans": [{"start": start, "end": end} for start, end in annotation.spans],
-            "question": annotation.question or _("(no question)"),
-            "detail": ", ".join(str(error_type) for error_type in annotation.types.all()),
+            "question": annotation.question or no_question,
+            "detail": _labels_of(annotation),
         }
         for annotation in annotations
         if annotation.spans
     ]
     raters = [{"name": r.rater.name, "flagged": sorted(r.flagged), "failed": sorted(r.failed)} for r in readings]
     return {"sentences": summary.sentences, "raters": raters, "notes": notes}
+
+
+def _labels_of(annotation: Annotation) -> str:
+    types = ", ".join(str(error_type) for error_type in annotation.types.all())
+    return " · ".join(filter(None, [in_readers_language(annotation.severity), types]))
 
 
 @study_page(RESEARCH)
@@ -189,9 +209,12 @@ def _filters(study: Study, *names: str) -> dict[str, Any]:
 def _list(
     request: HttpRequest, study: Study, name: str, page: Any, filters: dict[str, Any], **more: Any
 ) -> HttpResponse:
-    selects = [
-        (key, FILTER_LABELS[key], labelled(study, key, own), query(request, key)) for key, own in filters.items()
-    ]
+    selects = []
+    for key, options in filters.items():
+        chosen = query(request, key)
+        # A link can choose what the menu lacks, such as a hidden judge. The next search must not lose it.
+        offered = [*options, chosen] if chosen and chosen not in options else options
+        selects.append((key, FILTER_LABELS[key], labelled(study, key, offered), chosen))
     narrowings = [
         (key, label, labelled(study, key, request.GET.getlist(key)))
         for key, label in NARROWINGS.items()

@@ -18,6 +18,7 @@ FILTER_LABELS = {
     "status": pgettext_lazy("filter", "status"),
     "verdict": pgettext_lazy("filter", "verdict"),
     "anchoring": pgettext_lazy("filter", "anchoring"),
+    "severity": pgettext_lazy("filter", "severity"),
     "method": pgettext_lazy("filter", "method"),
     "with": pgettext_lazy("filter", "with"),
     "reason": pgettext_lazy("filter", "reason"),
@@ -73,7 +74,7 @@ _OPTIONS: dict[str, Mapping[str, Any]] = {
 
 def labelled(study: Study, name: str, keys: Iterable[str]) -> list[tuple[str, str]]:
     """Each key of the filter `name`, with its label."""
-    if name == "type":
+    if name in ("type", "severity"):
         return [(key, in_readers_language(key)) for key in keys]
     labels = _translated_criteria(study) if name == "criterion" else _OPTIONS.get(name, {})
     return [(key, str(labels.get(key, key))) for key in keys]

@@ -16,6 +16,7 @@ from annotation.studies.parts import BOOK_FIELDS, BookChoice
 from annotation.views.access import View, study_page
 from scoring.judge.calibration import stale_judges
 from scoring.results.scope import LIST_FIELDS
+from scoring.results.wording import own_words, reword
 from scoring.views.labels import labelled
 from summarization.common.access import RESEARCH
 from summarization.errors import Refused
@@ -29,7 +30,8 @@ def results_page(view: Callable[..., HttpResponse]) -> View:
     @wraps(view)
     def checked(request: HttpRequest, study: Study, **kwargs: Any) -> HttpResponse:
         try:
-            return view(request, study, **kwargs)
+            with own_words(study.protocol.words):
+                return view(request, study, **kwargs)
         except Refused as refusal:
             messages.error(request, str(refusal))
             return render(
@@ -58,9 +60,12 @@ def _form_context(request: HttpRequest, study: Study) -> dict[str, Any]:
     own = (*BOOK_FIELDS, *LIST_FIELDS, "page")
     others = [(name, value) for name, values in request.GET.lists() for value in values if name not in own]
     raters = study.raters.filter(is_hidden=False).order_by("-source", "pk").values_list("name", flat=True)
+    books_form = BookChoiceForm(initial=filters)
+    for field in books_form.fields.values():
+        field.label = reword(str(field.label), study.protocol.words)
     return {
         "study": study,
-        "books_form": BookChoiceForm(initial=filters),
+        "books_form": books_form,
         "book_filters": filters,
         "book_query": urlencode(pairs),
         "scope_fields": pairs,

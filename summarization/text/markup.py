@@ -44,6 +44,11 @@ def without_markup(text: str) -> str:
     return "".join(text[start:end] for start, end, looks in runs_of(text) if HIDDEN not in looks)
 
 
+def has_styles(text: str) -> bool:
+    """Whether any of it is shown otherwise than as plain prose."""
+    return any(set(run.looks) - {HIDDEN} for run in runs_of(text))
+
+
 def unscored_lines(text: str) -> list[tuple[int, int]]:
     """Headings and rules."""
     lines = (line.span() for line in _LINE.finditer(text))

@@ -20,6 +20,9 @@ pytestmark = pytest.mark.django_db
 
 
 def judge(study, endpoint, **options):
+    """In the paper's mode, unless the options or the study's protocol rule that out."""
+    if study.protocol.is_coherence and "template" not in options:
+        options.setdefault("mode", "sentence")
     definition = define_judge(study, endpoint.model, JudgeOptions(**options))
     run = prepare_judging(definition, System.objects.get(name="alpha-system"), endpoint, None)
     execute(run.pk, take_over=True)

@@ -12,6 +12,7 @@ from django.utils.translation import gettext as _
 
 from annotation.models import Study
 from annotation.protocols.files import write_protocol
+from annotation.studies.blinding import BLINDING_SETTINGS
 from annotation.studies.parts import BookChoice
 from annotation.studies.setup import protocol_today
 from plothole.exchange.exports.selection import Selection, columns_of, write_table
@@ -102,6 +103,7 @@ def _settings(study: Study) -> dict[str, Any]:
     return {
         "format": FORMAT,
         **{name: getattr(study, name) for name in (*STUDY_SETTINGS, *LATER_SETTINGS)},
+        **{name: bool(getattr(study, name)) for name in BLINDING_SETTINGS},
         "split": study.split,
         "sample": [
             {"seed": draw.seed, "population": draw.population, "drawn_at": iso(draw.drawn_at)}

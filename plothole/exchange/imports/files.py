@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 
 from annotation.models import ErrorType, SampleDraw, Study
 from annotation.protocols.files import read_protocol
+from annotation.studies.blinding import BLINDING_SETTINGS
 from plothole.exchange.exports import bundle
 from plothole.exchange.imports import batch as b
 from plothole.exchange.imports import label_studio, release, sheets, tables
@@ -176,6 +177,8 @@ def _read_bundle(batch: b.Batch, archive: Archive, folder: str) -> None:
     guidelines = decode(archive.read(f"{folder}guidelines.md"), "utf-8")
     later = [name for name in bundle.LATER_SETTINGS if name in settings]
     batch.study = _cleaned(Study, settings | {"guidelines": guidelines}, [*bundle.STUDY_SETTINGS, *later, "guidelines"])
+    for name in BLINDING_SETTINGS:  # in the new study, one that was off can still turn itself on
+        batch.study[name] = batch.study.get(name) or None
     for details in b.need(settings.get("error_types"), list, "“error_types”"):
         batch.error_types.append(
             _cleaned(ErrorType, b.need(details, dict, _("A type")), ["name", "definition", "example"])

@@ -165,9 +165,10 @@ def _check_text(record: Record, summary: Summary, span: Span) -> None:
         return
     touched = sentences_touched(summary.sentences, *span)
     sentences = [words_of(summary.text[start:end]).casefold() for start, end in summary.sentences]
-    if wanted in (" ".join(sentences[index] for index in touched), words_of(summary.text[slice(*span)]).casefold()):
-        return
+    here = " ".join(sentences[index] for index in touched)
     elsewhere = [number for number, sentence in enumerate(sentences, start=1) if sentence == wanted]
+    if wanted == here or (wanted in here and not elsewhere):  # a cell may hold only a part of its sentence
+        return
     if elsewhere:
         problem = _("Its text is that of sentence {found} here, not {number}. Count from 1, or correct the row.")
         raise Refused(problem.format(found=elsewhere[0], number=touched[0] + 1))

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from statistics import fmean
 from typing import NamedTuple
 
 from django.utils.translation import gettext as _
@@ -52,6 +53,8 @@ def import_verdicts(
     decided = [row for own in rows.values() for row in own if row.is_decided]
     has_probabilities = _has_probabilities(batch, decided)
     refuse_problems(batch)
+    if has_probabilities and options.true_means == "clean":
+        _check_direction(decided)
     threshold = _threshold(options.threshold, decided, has_probabilities)
     judgements = {summary: _judgement(summary, own, options.missing_are_clean) for summary, own in rows.items()}
     _note_missing(batch, rows, options.missing_are_clean)
@@ -85,6 +88,19 @@ def _has_probabilities(batch: Batch, decided: list[VerdictRow]) -> bool:
                 problem = _("{where}: Its probability is empty, though other rows have one.")
                 batch.problems.append(problem.format(where=row.where))
     return has_any
+
+
+def _check_direction(decided: list[VerdictRow]) -> None:
+    """Where true means clean, the probabilities may be of that too."""
+    confusing = [row.probability or 0 for row in decided if row.verdict == "confusing"]
+    clean = [row.probability or 0 for row in decided if row.verdict == "clean"]
+    if confusing and clean and fmean(clean) > fmean(confusing):
+        raise Refused(
+            _(
+                "The probabilities are higher for clean sentences, but they must be those of a problem. "
+                "Subtract them from 1, or remove their column."
+            )
+        )
 
 
 def _threshold(given: float | None, decided: list[VerdictRow], has_probabilities: bool) -> float | None:

@@ -1,0 +1,79 @@
+"""Turning on the two settings that keep work blind, when a study's data first calls for them.
+
+Each is empty until then, or until an admin sets it. After that it is never changed here.
+"""
+
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
+
+from annotation.models import Annotation, Rater, Study, Task
+from annotation.models.events import log
+from summarization.models import Summary
+from summarization.text.markup import has_styles
+
+BLINDING_SETTINGS = ("widen_spans", "plain_summaries")
+MARKS_SAMPLED = 100  # of each judge
+_STYLE_SIGNS = ("*", "_", "#", "`", "~~", "===", "- ", "+ ", "---")  # so that most texts never leave the database
+# What the log says is stored in English, which is also how it is found again.
+_TURNED_ON = {
+    "widen_spans": gettext_noop("widened spans"),
+    "plain_summaries": gettext_noop("made texts plain"),
+}
+_EXPLANATIONS = {
+    "widen_spans": gettext_noop(
+        "A judge marks whole sentences, which would give it away. So validators now see every mark as whole sentences."
+    ),
+    "plain_summaries": gettext_noop(
+        "Some texts have Markdown, which could give their system away. So annotators now see all texts plain."
+    ),
+}
+
+
+def blind_study(study: Study) -> None:
+    """Looks at all of its data."""
+    _blind(study, study.summaries, study.judges)
+
+
+def blind_task(task: Task) -> None:
+    """Looks only at what this task is about to show, which is quick."""
+    summaries = Summary.objects.filter(pk__in=[task.summary_id, task.other_summary_id])
+    judges = task.study.judges.filter(pk__in=task.validations.values("annotation__task__rater"))
+    _blind(task.study, summaries, judges if task.kind == Task.Kind.VALIDATE else judges.none())
+
+
+def explain_blinding(study: Study) -> list[str]:
+    """For the admin: what was turned on for them, and still is on."""
+    logged = set(study.events.filter(action__in=_TURNED_ON.values()).values_list("action", flat=True))
+    settings = [setting for setting, action in _TURNED_ON.items() if action in logged and getattr(study, setting)]
+    return [_(_EXPLANATIONS[setting]) for setting in settings]
+
+
+def _blind(study: Study, summaries: QuerySet[Summary], judges: QuerySet[Rater]) -> None:
+    if study.plain_summaries is None and _have_styles(summaries) and study.systems.count() > 1:
+        _turn_on(study, "plain_summaries")
+    if study.widen_spans is None and any(map(_marks_whole_sentences, judges)):
+        _turn_on(study, "widen_spans")
+
+
+def _have_styles(summaries: QuerySet[Summary]) -> bool:
+    has_a_sign = Q()
+    for sign in _STYLE_SIGNS:
+        has_a_sign |= Q(text__contains=sign)
+    return any(map(has_styles, summaries.filter(has_a_sign).values_list("text", flat=True).iterator(200)))
+
+
+def _marks_whole_sentences(judge: Rater) -> bool:
+    """Most of the time. A judge that quotes spans takes a whole sentence now and then, as people do."""
+    marks = Annotation.objects.filter(task__rater=judge, start__isnull=False).order_by("pk")
+    rows = list(marks.values_list("start", "end", "task__summary__sentences")[:MARKS_SAMPLED])
+    whole = sum([start, end] in sentences for start, end, sentences in rows)
+    return whole > len(rows) / 2
+
+
+@transaction.atomic
+def _turn_on(study: Study, setting: str) -> None:
+    if Study.objects.filter(pk=study.pk, **{setting: None}).update(**{setting: True}):
+        log(study, None, _TURNED_ON[setting], "")
+    study.refresh_from_db(fields=[setting])

@@ -1,0 +1,62 @@
+"""Results in the words of the study's protocol.
+
+Messages are written and translated once, about summaries and books. Inside `own_words`, this module's `gettext` and
+`ngettext` put the protocol's nouns in their place, before any name or other user's text is filled in. So write
+"each summary" and not "a summary": the article would not follow the noun.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+from django.utils import translation
+
+from annotation.protocols import PROTOCOLS, in_readers_language
+from annotation.protocols.base import COHERENCE, Words
+from summarization.text.plurals import in_a_sentence, plural
+
+_USUAL = PROTOCOLS[COHERENCE].words
+_active: ContextVar[Words] = ContextVar("words", default=_USUAL)
+_NO_BRACES = str.maketrans("{}", "()")  # which a message would take for a slot
+
+
+@contextmanager
+def own_words(words: Words) -> Iterator[None]:
+    token = _active.set(words)
+    try:
+        yield
+    finally:
+        _active.reset(token)
+
+
+def gettext(message: str) -> str:
+    return reword(translation.gettext(message), _active.get())
+
+
+def ngettext(singular: str, plural: str, count: int) -> str:
+    return reword(translation.ngettext(singular, plural, count), _active.get())
+
+
+def reword(message: str, words: Words, escape: Callable[[str], str] = str) -> str:
+    nouns = _forms(_USUAL.text, words.text) | _forms(_USUAL.source, words.source)
+    if not nouns:
+        return message
+    # Not in a slot's name, and not inside a longer word. A Korean particle may follow.
+    pattern = rf"(?<![\w{{])(?:{'|'.join(map(re.escape, nouns))})(?![A-Za-z])"
+    return re.sub(pattern, lambda found: escape(nouns[found[0]]), message)
+
+
+def _forms(usual: str, own: str) -> dict[str, str]:
+    """Each form of the usual noun, in the reader's language, with the same form of the protocol's."""
+    if own == usual:
+        return {}
+    usual = in_readers_language(usual)
+    own = in_readers_language(own).translate(_NO_BRACES)
+    own_heading = own[0].upper() + own[1:]
+    return {
+        plural(usual): plural(own_heading),
+        plural(in_a_sentence(usual)): plural(in_a_sentence(own)),
+        usual: own_heading,
+        in_a_sentence(usual): in_a_sentence(own),
+    }
