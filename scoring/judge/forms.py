@@ -5,6 +5,7 @@ from django.utils.text import format_lazy
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
+from annotation.models import Study
 from annotation.studies.forms import BookChoiceForm, StudyForm
 from annotation.studies.parts import BookChoice, part_of
 from scoring.judge.kinds import DEFAULT_MODE, KINDS
@@ -103,7 +104,7 @@ def settings_of(judge: Judge) -> dict[str, Any]:
     runs = list(runs_of(judge.rater))
     providers = Provider.objects.filter(model=judge.model)
     at_its_address = [one for one in providers if runs and one.endpoint.address == runs[0].address]
-    books = _books_of(judge, runs)
+    books = _books_of(runs[0], judge.rater.study) if runs else BookChoice()
     return {
         "systems": [run.system_id for run in runs],
         "provider": next(iter(at_its_address or providers), None),
@@ -119,19 +120,13 @@ def settings_of(judge: Judge) -> dict[str, Any]:
     }
 
 
-def _books_of(judge: Judge, runs: list[Run]) -> BookChoice:
-    """The latest run's, as a part and a limit if possible, so that the form can be pointed at the other part."""
-    keys = runs[0].arguments.get("books") if runs else None
-    if not keys:
-        return BookChoice()
-    study = judge.rater.study
-    summaries = study.summaries.filter(system__in=[run.system_id for run in runs])
-    held = set(summaries.exclude(book__in=judge.example_books.all()).values_list("book__key", flat=True))
-    part = part_of(study, keys[0])
-    for choice in (BookChoice(part), BookChoice(part, limit=len(keys)), BookChoice(limit=len(keys))):
-        if set(choice.among(study, held)) == set(keys):
-            return choice
-    return BookChoice(keys=keys)
+def _books_of(run: Run, study: Study) -> BookChoice:
+    """As they were asked for, and not as the keys that this gave, so that the form can be pointed at the other part."""
+    if asked := run.arguments.get("asked_for"):
+        return BookChoice(**asked)
+    keys = run.arguments.get("books") or ()  # all that a run of version 0.1 has
+    parts = {part_of(study, key) for key in keys}
+    return BookChoice(parts.pop()) if study.split and len(parts) == 1 else BookChoice(keys=keys)
 
 
 class ThresholdForm(forms.Form):

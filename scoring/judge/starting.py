@@ -53,7 +53,13 @@ class JudgingPlan:
     def prepare(self, system: System) -> Run:
         order = self.order
         return prepare_judging(
-            self.definition, system, order.endpoint, order.budget, self.books, batch_api=order.batch_api
+            self.definition,
+            system,
+            order.endpoint,
+            order.budget,
+            self.books,
+            batch_api=order.batch_api,
+            asked_for=order.books,
         )
 
 

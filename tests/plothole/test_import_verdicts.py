@@ -11,6 +11,8 @@ from tests.plothole.test_imports import workbook
 
 HEAD = "book,system,sentence,probability\n"
 CSV = HEAD + "one,alpha-system,1,0\none,alpha-system,2,0.55\none,alpha-system,3,0.2\none,alpha-system,4,0.3\n"
+YES_AND_NO = "book,system,sentence,verdict\none,alpha-system,1,Yes\none,alpha-system,2,FALSE\none,alpha-system,3,1\n"
+WITH_TEXT = "book,system,sentence,text,verdict\none,alpha-system,"
 FRAME = pd.read_csv(io.StringIO(CSV))
 EXPECTED = [("clean", 0), ("confusing", 0.55), ("clean", 0.2), ("confusing", 0.3)]
 
@@ -73,7 +75,16 @@ def test_a_files_own_verdicts_stand_until_a_threshold_makes_another_judge(study)
         ("book,system,start,end,verdict\none,alpha-system,5,999,clean", {}, "outside the text"),
         ("book,system,sentence,verdict\none,alpha-system,1,maybe", {}, "not “maybe”"),
         ("book,system,sentence,verdict\none,alpha-system,1,clean", {"threshold": 0.5}, "no probabilities"),
-        ("book,system,sentence,verdict,rater\none,alpha-system,1,no,a\none,alpha-system,1,no,b", {}, "several raters"),
+        ("book,system,sentence,verdict,rater\none,alpha-system,1,NA,a\none,alpha-system,1,NA,b", {}, "several raters"),
+        (YES_AND_NO, {}, "include “Yes”.*--true-means"),
+        ("book,system,sentence,verdict\none,alpha-system,1,0", {}, "include “0”"),
+        (WITH_TEXT + "1,Zed arrives by night.,clean", {}, "row 2: Its text is that of sentence 2 here, not 1"),
+        (WITH_TEXT + "1,Ana keeps the lamp. Zed arrives,clean", {}, "which reads “Ana keeps the lamp.” here"),
+        (
+            "book,system,sentence,verdict,probability\none,alpha-system,1,yes,0.9\none,alpha-system,2,no,0.2",
+            {"true_means": "clean"},
+            "higher for clean sentences",
+        ),
         (CSV, {"name": "annotator-1"}, "is taken"),
     ],
 )
@@ -81,6 +92,19 @@ def test_what_is_unclear_is_named_and_nothing_is_stored(study, content, options,
     with pytest.raises(Refused, match=message):
         load(study, content, **options)
     assert not study.judges.exists()
+
+
+@pytest.mark.parametrize(("meaning", "opposite"), [("clean", "confusing"), ("confusing", "clean")])
+def test_yes_and_no_mean_what_the_user_says(study, researcher, meaning, opposite):
+    form = {"file": SimpleUploadedFile("v.csv", YES_AND_NO.encode()), "name": "j", "true_means": meaning}
+    signed_in(researcher).post("/studies/study/judge/import/", form)
+    assert [verdict for verdict, _ in said(study)] == [meaning, opposite, meaning, "failed"]
+
+
+@pytest.mark.parametrize("text", ["zed  arrives by night", "**Zed** arrives by night.", "Zed arrives…"])
+def test_a_sentences_text_may_be_written_in_another_way(study, text):
+    load(study, f"{WITH_TEXT}2,{text},confusing")
+    assert said(study)[1] == ("confusing", None)
 
 
 def test_other_verdicts_never_replace_earlier_ones(study):

@@ -196,7 +196,11 @@ def test_the_basis_is_people_once_they_have_read_every_system_and_else_the_calib
     judge = add_judge(study, "j", like_people)
     calibrated = calibrate(judge, None).judge
     assert standings(study, "basis")["alpha-system"] == ("humans",)
-    study.tasks.by_people().filter(summary__system__name="beta-system").update(exclusion="task")
+    study.tasks.by_people().filter(summary__system__name="beta-system", summary__book__key__gt="book10").update(
+        exclusion="task"
+    )
+    assert standings(study, "basis")["alpha-system"] == (judge.name,)  # the fit is out of date
+    calibrate(judge, None)
     assert standings(study, "basis")["alpha-system"] == (calibrated.name,)
     study.judges.filter(pk=calibrated.pk).update(is_hidden=True)
     assert standings(study, "basis", "cautions")["alpha-system"] == ("j", ["judge_only"])

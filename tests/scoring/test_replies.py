@@ -1,4 +1,5 @@
 import json
+from collections import Counter
 
 import pytest
 from hypothesis import given
@@ -65,7 +66,7 @@ CLEAN, WHO = Verdict(False), Verdict(True, "Who?", ("entity omission",))
     ids=lambda value: repr(value)[:50],
 )
 def test_one_sentence(reply, expected):
-    assert read_verdicts(reply, ["One."], TYPES).get(0) == expected
+    assert read_verdicts(reply, ["One."], TYPES, Counter()).get(0) == expected
 
 
 def entry(number, questions=None, types=None, **more):
@@ -84,7 +85,7 @@ def entry(number, questions=None, types=None, **more):
     ],
 )
 def test_a_batch(entries, expected):
-    assert read_verdicts(json.dumps(entries), ["One.", "Two."], TYPES) == expected
+    assert read_verdicts(json.dumps(entries), ["One.", "Two."], TYPES, Counter()) == expected
 
 
 @given(
@@ -95,7 +96,7 @@ def test_a_batch(entries, expected):
     )
 )
 def test_any_reply_gives_verdicts_only_on_the_sentences_asked(pieces):
-    assert read_verdicts("".join(pieces), ["One.", "Two."], TYPES).keys() <= {0, 1}
+    assert read_verdicts("".join(pieces), ["One.", "Two."], TYPES, Counter()).keys() <= {0, 1}
 
 
 def test_a_users_template_is_filled_exactly_as_format_would():

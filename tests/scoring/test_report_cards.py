@@ -12,6 +12,7 @@ from annotation.studies.parts import split_books
 from scoring.judge.calibration import calibrate
 from scoring.stats import agreement
 from scoring.stats.calibration import RIDGE, Observation, cross_fit, fit_flags
+from scoring.stats.shares import share_of
 from summarization.errors import Refused
 from tests.builders import add_summaries, rows_of, signed_in
 from tests.scoring.judged import TEXT, add_judge, label, like_people, read_by_people, usual_marks
@@ -47,8 +48,12 @@ def test_a_judge_is_graded_on_sentences_and_on_systems(researcher):
     assert found["quota"]["kappa"] > 0.5
     assert [found["good"][key] for key in ("kappa", "auc", "flagged", "people_flagged")] == [1, 1, 32.5, 32.5]
     first, *_ = figures(signed_in(researcher), "agreement").values()
-    assert [(card.title, card.tone) for card in first.cards[:2]] == [("good", "good"), ("quota", "bad")]
-    assert "shrinks it to under half" in first.cards[1].answers[3].text
+    findings = {card.title: card.findings for card in first.cards}
+    flaws = {name: [finding.is_bad for finding in own] for name, own in findings.items()}
+    assert (flaws["good"], flaws["quota"], flaws["silent"]) == ([False, False], [False, True], [True, True])
+    assert "It finds 100 [100, 100] percent" in findings["good"][1].claim
+    assert "shrinks it to under half" in findings["quota"][1].support
+    assert [found[name]["share_found"] for name in ("good", "quota", "brief")] == [pytest.approx(100), 0, None]
 
 
 def test_two_judges_are_compared_only_on_what_both_read(researcher):
@@ -64,7 +69,7 @@ def test_two_judges_are_compared_only_on_what_both_read(researcher):
     assert [page.paginator.count for _, _, page, _ in client.get(row.link).context["sides"]] == [12, 0]
 
 
-def test_a_judge_is_held_against_the_agreement_between_people():
+def test_a_judge_is_held_against_the_agreement_between_people(researcher):
     study = read_by_people()
     label(study, "other", lambda book, system: [index + 1 for index in usual_marks(book, system)], range(12))
     add_judge(study, "first-only", lambda book, system, index: 0.9 * (index == 0))
@@ -72,6 +77,9 @@ def test_a_judge_is_held_against_the_agreement_between_people():
     assert row["people_kappa"] == pytest.approx(1 - 0.2 / (2 * 0.325 * 0.675))
     assert row["kappa_less_people"] == pytest.approx(row["kappa"] - row["people_kappa"])
     assert row["kappa_less_people_high"] < 0
+    finding = figures(signed_in(researcher), "agreement")["report-cards"].cards[0].findings[0]
+    assert f"each other at {row['people_kappa']:.2f} [" in finding.support
+    assert "clearly lower" in finding.support
 
 
 def test_a_split_study_has_a_card_for_each_part():
@@ -106,6 +114,18 @@ def test_kappas_interval_covers_the_truth_about_95_times_in_100():
         estimate = agreement.kappa(counts)
         covered.append(estimate.low <= truth <= estimate.high)
     assert 0.92 <= np.mean(covered) <= 0.98
+
+
+@pytest.mark.once
+def test_the_interval_of_the_share_found_covers_the_truth_about_95_times_in_100():
+    dice = np.random.default_rng(0)
+    covered = []
+    for _ in range(200):
+        people = dice.normal(7, 10, 40)
+        judge = 0.4 * people + dice.normal(0, 6, 40)
+        share = share_of([dict(enumerate(judge))], [dict(enumerate(people))])
+        covered.append(share.low <= 40 <= share.high)
+    assert 0.92 <= np.mean(covered) <= 0.99
 
 
 def observations(dice, count):

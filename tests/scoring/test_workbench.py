@@ -124,6 +124,24 @@ def test_a_new_run_starts_from_an_earlier_ones_settings(submit, researcher, mode
     )
 
 
+@pytest.mark.parametrize("is_recorded", [True, False])
+def test_a_new_run_can_be_pointed_at_test_and_goes_on_with_the_judge_that_it_came_from(submit, researcher, is_recorded):
+    study = make_study(books=BOOKS)
+    submit("start", part="dev", limit=1)
+    submit("start", part="dev", name="second")
+    add_summaries(study, [f"later{n}" for n in range(4)])
+    if not is_recorded:
+        for run in Run.objects.all():
+            Run.objects.filter(pk=run.pk).update(arguments={"books": run.arguments["books"]})
+    form = signed_in(researcher).get(PAGE, {"from": "second"}).context["form"]
+    settings = {name: form[name].value() or "" for name in ("template", "part", "books", "limit", "continues")}
+    assert settings["part"] == "dev"
+    submit("start", **settings | {"part": "test"})
+    study.refresh_from_db()
+    assert {row["book"] for row in rows_of(study, "readings", rater="second")} > set(books_by_part(study)["test"])
+    assert "None of the books that you named" in submit("start", part="test", books=books_by_part(study)["dev"][0]).text
+
+
 def test_a_finished_run_shows_its_score_and_leads_to_its_calls(submit, researcher):
     make_study()
     submit("start")
