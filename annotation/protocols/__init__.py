@@ -1,9 +1,10 @@
 """What a study judges, and in which words. A built-in protocol is one module and one line here."""
 
 from collections.abc import Iterator
+from dataclasses import asdict
 
 from annotation.protocols import coherence, faithfulness, translation
-from annotation.protocols.base import REMARKS, Protocol
+from annotation.protocols.base import REMARKS, Protocol, Words
 from summarization.text.translation import gettext
 
 PROTOCOLS: dict[str, Protocol] = {
@@ -32,4 +33,6 @@ def _texts_in(value: object) -> Iterator[str]:
             yield from _texts_in(part)
 
 
-_BUILT_IN_TEXTS = set(_texts_in([*(protocol.stored() for protocol in PROTOCOLS.values()), REMARKS])) - {""}
+_BUILT_IN_TEXTS = set(
+    _texts_in([*(protocol.stored() for protocol in PROTOCOLS.values()), REMARKS, asdict(Words())])
+) - {""}

@@ -3,14 +3,15 @@
 Each is empty until then, or until an admin sets it. After that it is never changed here.
 """
 
+from collections.abc import Iterable
+
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
 from annotation.models import Annotation, Rater, Study, Task
 from annotation.models.events import log
-from summarization.models import Summary
 from summarization.text.markup import has_styles
 
 BLINDING_SETTINGS = ("widen_spans", "plain_summaries")
@@ -23,24 +24,29 @@ _TURNED_ON = {
 }
 _EXPLANATIONS = {
     "widen_spans": gettext_noop(
-        "A judge marks whole sentences, which would give it away. So validators now see every mark as whole sentences."
+        "Validators see every mark as whole sentences. This was turned on because a judge marked whole sentences, "
+        "so validators could have told its marks from people’s."
     ),
     "plain_summaries": gettext_noop(
-        "Some texts have Markdown, which could give their system away. So annotators now see all texts plain."
+        "Annotators see all texts plain. This was turned on because some had Markdown, such as bold type, "
+        "so annotators could have told the systems apart."
     ),
 }
 
 
 def blind_study(study: Study) -> None:
     """Looks at all of its data."""
-    _blind(study, study.summaries, study.judges)
+    has_a_sign = Q()
+    for sign in _STYLE_SIGNS:
+        has_a_sign |= Q(text__contains=sign)
+    _blind(study, study.summaries.filter(has_a_sign).values_list("text", flat=True).iterator(200), study.judges)
 
 
 def blind_task(task: Task) -> None:
     """Looks only at what this task is about to show, which is quick."""
-    summaries = Summary.objects.filter(pk__in=[task.summary_id, task.other_summary_id])
+    texts = [summary.text for summary in (task.summary, task.other_summary) if summary]
     judges = task.study.judges.filter(pk__in=task.validations.values("annotation__task__rater"))
-    _blind(task.study, summaries, judges if task.kind == Task.Kind.VALIDATE else judges.none())
+    _blind(task.study, texts, judges if task.kind == Task.Kind.VALIDATE else [])
 
 
 def explain_blinding(study: Study) -> list[str]:
@@ -50,18 +56,11 @@ def explain_blinding(study: Study) -> list[str]:
     return [_(_EXPLANATIONS[setting]) for setting in settings]
 
 
-def _blind(study: Study, summaries: QuerySet[Summary], judges: QuerySet[Rater]) -> None:
-    if study.plain_summaries is None and _have_styles(summaries) and study.systems.count() > 1:
+def _blind(study: Study, texts: Iterable[str], judges: Iterable[Rater]) -> None:
+    if study.plain_summaries is None and any(map(has_styles, texts)) and study.systems.count() > 1:
         _turn_on(study, "plain_summaries")
     if study.widen_spans is None and any(map(_marks_whole_sentences, judges)):
         _turn_on(study, "widen_spans")
-
-
-def _have_styles(summaries: QuerySet[Summary]) -> bool:
-    has_a_sign = Q()
-    for sign in _STYLE_SIGNS:
-        has_a_sign |= Q(text__contains=sign)
-    return any(map(has_styles, summaries.filter(has_a_sign).values_list("text", flat=True).iterator(200)))
 
 
 def _marks_whole_sentences(judge: Rater) -> bool:

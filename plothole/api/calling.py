@@ -74,6 +74,10 @@ class CacheLedger:
         self._dead_ends: list[Path] = []
         self._paths: dict[str, list[Path]] = defaultdict(list)  # by step
 
+    def has_reply(self, request: Request) -> bool:
+        path = self._path(request)
+        return path is not None and path.exists()
+
     async def find(self, request: Request) -> Reply | None:
         path = self._path(request)
         if path is None:

@@ -2,6 +2,7 @@ import asyncio
 import os
 import warnings
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -13,7 +14,7 @@ from plothole.api.tables import Score, Tables
 from scoring.judge.asking import MAX_ATTEMPTS, Sentences, SummaryJudge
 from scoring.judge.kinds import KINDS
 from scoring.judge.marks import Judgement
-from scoring.judge.prompting import JudgeOptions, build_prompt, choose_mode
+from scoring.judge.prompting import JudgeOptions, build_prompt, choose_mode, in_earlier_wording
 from scoring.judge.quoting import quoted_in
 from summarization.errors import Refused
 from summarization.llm.caller import Caller
@@ -84,6 +85,8 @@ def score(
     )
     texts = _without_quoted(_cleaned(summaries), judge_prompt.written_by_people)
     sentences = {book: split_sentences(text, language) for book, text in texts.items()}
+    if not prompt:
+        judge = _in_cached_wording(judge, session, texts, sentences)
     judges = _judges_for(judge, texts, sentences, sources)
 
     judgements: dict[str, Judgement] = {}
@@ -108,6 +111,22 @@ def score(
         raise errors[0]
     _warn_of_gaps(list(judgements.values()))
     return result
+
+
+def _in_cached_wording(
+    judge: SummaryJudge, session: Session, texts: dict[str, str], sentences: Mapping[str, Sentences]
+) -> SummaryJudge:
+    """A cache is a judge's run. One that was filled under the earlier built-in prompt goes on with that prompt."""
+    earlier = replace(judge, template=in_earlier_wording(judge.template))
+    if session.cache is None or earlier == judge:
+        return judge
+    for book, text in texts.items():
+        with suppress(CallFailed):  # it does not fit the window, which is reported later
+            if CacheLedger(session, book).has_reply(earlier.first_request(text, sentences[book])):
+                message = "The cache holds replies to the earlier graded prompt, so that prompt is used."
+                warnings.warn(f"{message} For the current one, give a new cache folder.", stacklevel=3)
+                return earlier
+    return judge
 
 
 def _judges_for(

@@ -170,8 +170,8 @@ class VerdictsForm(forms.Form):
         required=False,
         choices=[
             ("", gettext_lazy("Ask me if there are any")),
-            ("confusing", gettext_lazy("The sentence has a problem")),
-            ("clean", gettext_lazy("The sentence is fine")),
+            ("confusing", gettext_lazy("The sentence has a problem (confusing)")),
+            ("clean", gettext_lazy("The sentence is fine (clean)")),
         ],
     )
     missing_are_clean = forms.BooleanField(

@@ -16,6 +16,7 @@ ALL_BOOKS = "all"  # as a part: the test books too, on purpose
 
 class Staleness(Enum):
     LABELS_CHANGED = auto()
+    MAY_HAVE_CHANGED = auto()
     SAW_TEST_BOOKS = auto()
 
 
@@ -44,8 +45,9 @@ def _staleness(study: Study, grader: Grader, labels: Counter[str]) -> Staleness 
     may_see_test_books = record and record["part"] in ("test", ALL_BOOKS)
     if not may_see_test_books and any(part_of(study, book) == "test" for book in books):
         return Staleness.SAW_TEST_BOOKS
-    has_changed = not Counter(record["labels"]) <= labels if record else _has_uncounted_work(study, books)
-    return Staleness.LABELS_CHANGED if has_changed else None
+    if record is None:
+        return Staleness.MAY_HAVE_CHANGED if _has_uncounted_work(study, books) else None
+    return None if Counter(record["labels"]) <= labels else Staleness.LABELS_CHANGED
 
 
 def _has_uncounted_work(study: Study, books: list[str]) -> bool:

@@ -189,6 +189,11 @@ def group(readings: list[Reading], *, each_person: bool = False) -> Groups:
     return {key: groups[key] for key in sorted(groups, key=lambda key: (key[0], key[1] != PEOPLE, key[1]))}
 
 
+def count_failed(readings: Iterable[Reading]) -> int:
+    """Each sentence once, since a judge shares its failures with those that are made of it."""
+    return len({(reading.summary, index) for reading in readings for index in reading.failed})
+
+
 def scores_by_book(readings: list[Reading], rule: str = "sentences") -> dict[str, float]:
     """Of one system. A summary that several people read gets their mean, and counts once."""
     scores = defaultdict(list)

@@ -82,6 +82,10 @@ class SummaryJudge:
         tokens = self._request(summary, parts[0]).input_tokens
         return Workload(len(parts), tokens * len(parts), self._reply_tokens * len(asked))
 
+    def first_request(self, text: str, sentences: Sentences) -> Request:
+        summary = self.kind.show(text, sentences)
+        return self._request(summary, self._parts(summary, _texts(text, sentences, None))[0])
+
     def forecast(self, likely: Workload) -> Forecast:
         """A summary's first call goes alone, and its others in a second round."""
         worst = likely.at_worst(self.context_window, (4**attempt for attempt in range(MAX_ATTEMPTS)))
@@ -184,7 +188,7 @@ def _why_unanswered(reply: Reply, cause: str = "") -> str:
     if reply.outcome in _FAULTS:
         return _(_FAULTS[reply.outcome])
     unreadable = _("The reply could not be read: “{reply}”").format(reply=reply.text[:200])
-    return f"{unreadable} {cause}".strip()
+    return f"{cause} {unreadable}".strip()
 
 
 def _texts(text: str, sentences: Sentences, only: Iterable[int] | None) -> dict[int, str]:

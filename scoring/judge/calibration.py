@@ -28,8 +28,11 @@ _STALENESS = {
     Staleness.LABELS_CHANGED: gettext_noop(
         "“{judge}” is out of date: some labels that it was calibrated to have since been excluded or changed."
     ),
+    Staleness.MAY_HAVE_CHANGED: gettext_noop(
+        "“{judge}” may be out of date: some labels are excluded, and it is not known whether it was calibrated to them."
+    ),
     Staleness.SAW_TEST_BOOKS: gettext_noop(
-        "“{judge}” is out of date: it was calibrated on books that are now in the test part."
+        "“{judge}” is out of date: it was calibrated to labels that are now in the test part."
     ),
 }
 

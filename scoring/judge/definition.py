@@ -1,12 +1,13 @@
 """Defining a judge run. The same model, mode and prompt give the same run; anything else stands beside it."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 
 from django.utils.translation import gettext as _
 
 from annotation.models import Rater, Study
 from annotation.studies.setup import protocol_today
-from scoring.judge.examples import validated_examples
+from scoring.judge.examples import keys_in_test, validated_examples
 from scoring.judge.followers import at_threshold
 from scoring.judge.kinds import PAPER_MODE
 from scoring.judge.names import check_name, free_name
@@ -15,10 +16,10 @@ from scoring.judge.prompting import (
     JudgePrompt,
     build_prompt,
     choose_mode,
-    in_todays_wording,
     is_same_prompt,
 )
 from scoring.judge.quoting import quoted_in
+from scoring.judge.twins import means_sentence_judge, twins_in_any_wording, twins_of
 from scoring.models import Grader, Judge
 from summarization.errors import Refused
 from summarization.library import clean_name
@@ -31,28 +32,16 @@ class Definition:
     example_books: set[int]
     threshold: float | None = None
     follower_name: str = ""  # for the judge that another threshold makes of this one
-    quoted_books: list[Book] = field(default_factory=list)  # among `example_books`
-    is_unlike_a_new_one: bool = False  # an existing judge, whose mode or prompt is no longer the default
-
-    @property
-    def warnings(self) -> list[str]:
-        warning = _("The prompt quotes a summary of “{book}”, so that book is left out.")
-        warnings = [warning.format(book=book) for book in self.quoted_books]
-        if self.is_unlike_a_new_one:
-            warning = _(
-                "This continues the judge “{judge}”, which keeps its own prompt. "
-                "To start a judge with the current graded prompt, give it a new name."
-            )
-            warnings.append(warning.format(judge=self.judge))
-        return warnings
+    warnings: list[str] = field(default_factory=list)
 
 
 def define_judge(study: Study, model: str, options: JudgeOptions) -> Definition:
     """The run that has these settings, or a new unsaved one."""
     protocol = protocol_today(study)
+    name = clean_name(options.name, "judge run") if options.name else ""
+    options = _with_frozen_examples(study, options, name)
     mode = choose_mode(protocol, options)
     examples = validated_examples(study) if options.study_examples else {}
-    name = clean_name(options.name, "judge run") if options.name else ""
 
     def in_mode(mode: str) -> tuple[Judge, JudgePrompt]:
         prompt = build_prompt(protocol, study.language, mode, options, list(examples.values()))
@@ -61,17 +50,19 @@ def define_judge(study: Study, model: str, options: JudgeOptions) -> Definition:
     wanted, prompt = in_mode(mode)
     default_template = wanted.template
     leaves_mode_open = not (options.mode or options.template) and options.threshold is None
-    if leaves_mode_open and protocol.is_coherence and _resumes(study, in_mode(PAPER_MODE)[0], wanted, name):
+    if leaves_mode_open and protocol.is_coherence and means_sentence_judge(study, in_mode(PAPER_MODE)[0], wanted, name):
         wanted, prompt = in_mode(PAPER_MODE)
 
-    twins = _twins(study, wanted, any_wording=not options.template)
+    twins = twins_of(study, wanted) if options.template else twins_in_any_wording(study, wanted, name)
     twins.sort(key=lambda twin: twin.rater.name != options.continues)
     definition = Definition(wanted, set(examples), prompt.threshold)
     _settle_identity(definition, study, twins, name)
-    definition.is_unlike_a_new_one = not is_same_prompt(definition.judge.template, default_template, study.language)
+    if options.template and not definition.judge.is_custom:
+        # A built-in prompt that came back as text. Its examples' books are known, so only the rest is searched.
+        prompt = build_prompt(protocol, study.language, prompt.mode, JudgeOptions())
     quoted = quoted_in(prompt.written_by_people, study.summaries.values_list("book", "text").iterator())
-    definition.quoted_books = list(Book.objects.filter(pk__in=quoted))
     definition.example_books |= quoted
+    definition.warnings = [*_on_quoted_books(definition, quoted), *_on_identity(definition, options, default_template)]
     return definition
 
 
@@ -87,7 +78,7 @@ def save_judge(definition: Definition) -> None:
 
 def _save_new(definition: Definition) -> None:
     judge, study = definition.judge, definition.judge.rater.study
-    for twin in _twins(study, judge):
+    for twin in twins_of(study, judge):
         if twin.rater.name == judge.rater.name:  # from a command that started at the same moment
             definition.judge = twin
             return
@@ -100,6 +91,42 @@ def _save_new(definition: Definition) -> None:
         Grader.objects.create(rater=judge.rater, threshold=definition.threshold)
 
 
+def _with_frozen_examples(study: Study, options: JudgeOptions, name: str) -> JudgeOptions:
+    """Other examples would be chosen after a split or more validation. A judge that is named keeps its own."""
+    named = Judge.objects.filter(rater__study=study, rater__name=name, is_custom=False).exclude(example_books=None)
+    if options.study_examples and not options.template and (judge := named.first()):
+        return replace(options, study_examples=False, template=judge.template)
+    return options
+
+
+def _on_quoted_books(definition: Definition, quoted: set[int]) -> Iterator[str]:
+    for book in Book.objects.filter(pk__in=quoted):
+        yield _("The prompt quotes a summary of “{book}”, so that book is left out.").format(book=book)
+    books = Book.objects.filter(pk__in=definition.example_books)
+    if keys := keys_in_test(definition.judge.rater.study, books):
+        warning = _("The prompt has examples from the test part: {books}. The judge does not read those.")
+        yield warning.format(books=", ".join(keys))
+
+
+def _on_identity(definition: Definition, options: JudgeOptions, default_template: str) -> Iterator[str]:
+    """Where the judge is not the one that its user might expect."""
+    judge, study = definition.judge, definition.judge.rater.study
+    if not is_same_prompt(judge.template, default_template, study.language):
+        warning = _(
+            "This continues the judge “{judge}”, which keeps its own prompt. "
+            "To start a judge with the current graded prompt, give it a new name."
+        )
+        yield warning.format(judge=judge)
+    if options.study_examples and judge.rater.pk is None:
+        for other in Judge.objects.filter(rater__study=study, model=judge.model, is_custom=False):
+            if keys_in_test(study, other.example_books.all()):
+                warning = _(
+                    "This starts a new judge, because “{judge}” has examples from the test part. "
+                    "To go on with that one, give its name."
+                )
+                yield warning.format(judge=other)
+
+
 def _unsaved_judge(study: Study, model: str, options: JudgeOptions, prompt: JudgePrompt) -> Judge:
     return Judge(
         model=model,
@@ -110,13 +137,6 @@ def _unsaved_judge(study: Study, model: str, options: JudgeOptions, prompt: Judg
         is_custom=prompt.is_custom,
         type_ids=dict(study.error_types.values_list("name", "pk")),
     )
-
-
-def _resumes(study: Study, by_sentence: Judge, graded: Judge, name: str) -> bool:
-    """Whether a command that names no mode means a sentence judge, as it did in version 0.1: the older one wins."""
-    twins = [*_twins(study, by_sentence), *_twins(study, graded)]
-    meant = [twin for twin in twins if name in ("", twin.rater.name)]
-    return bool(meant) and min(meant, key=lambda twin: twin.pk).mode == PAPER_MODE
 
 
 def _settle_identity(definition: Definition, study: Study, twins: list[Judge], name: str) -> None:
@@ -137,14 +157,3 @@ def _settle_identity(definition: Definition, study: Study, twins: list[Judge], n
         check_name(study, name)
     usual = wanted.model if wanted.mode == PAPER_MODE else f"{wanted.model}-{wanted.mode}"
     wanted.rater = Rater(study=study, source=Rater.Source.JUDGE, name=name or free_name(study, usual))
-
-
-def _twins(study: Study, wanted: Judge, *, any_wording: bool = False) -> list[Judge]:
-    """The judges with the same settings, the oldest first."""
-    settings = {name: getattr(wanted, name) for name in ("model", "mode", "temperature", "effort")}
-    twins = []
-    for judge in Judge.objects.filter(rater__study=study, **settings).select_related("rater__grader").order_by("pk"):
-        template = in_todays_wording(judge.template) if any_wording and not judge.is_custom else judge.template
-        if is_same_prompt(template, wanted.template, study.language):
-            twins.append(judge)
-    return twins

@@ -1,13 +1,15 @@
 """Worked examples for a judge's prompt, from a study's own validated annotations."""
 
+from collections.abc import Iterable
+
 from django.utils.translation import gettext as _
 
 from annotation.models import Annotation, Rater, Study, Validation
-from annotation.studies.parts import BookChoice
+from annotation.studies.parts import BookChoice, part_of
 from scoring.analysis.readings import group_by, in_books
 from scoring.judge.templates import Example
 from summarization.errors import Refused
-from summarization.models import Summary
+from summarization.models import Book, Summary
 from summarization.text.sentences import sentences_marked, sentences_under
 
 EXAMPLE_SUMMARIES = 2
@@ -46,6 +48,10 @@ def validated_examples(study: Study) -> dict[int, Example]:
         if len(examples) == EXAMPLE_SUMMARIES:
             break
     return examples
+
+
+def keys_in_test(study: Study, books: Iterable[Book]) -> list[str]:
+    return [book.key for book in books if part_of(study, book.key) == "test"]
 
 
 def _example(study: Study, summary: Summary, agreed: list[Annotation]) -> Example:

@@ -5,9 +5,8 @@ from django.utils.text import format_lazy
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from annotation.models import Study
 from annotation.studies.forms import BookChoiceForm, StudyForm
-from annotation.studies.parts import BookChoice, part_of
+from annotation.studies.parts import BookChoice
 from scoring.judge.kinds import DEFAULT_MODE, KINDS
 from scoring.judge.managing import runs_of
 from scoring.judge.marks import DEFAULT_THRESHOLD
@@ -16,7 +15,7 @@ from scoring.judge.starting import Order
 from scoring.models import Judge
 from summarization.common.options import options_from
 from summarization.forms import batch_api_field, budget_field, effort_field
-from summarization.models import Provider, Run, System
+from summarization.models import Provider, System
 
 
 def threshold_field(help_text: Any = "", **options: Any) -> forms.FloatField:
@@ -78,6 +77,8 @@ class JudgeForm(StudyForm, BookChoiceForm):
         self.fields["systems"].held = held  # type: ignore[attr-defined]
         modes = [(mode, gettext(KINDS[mode].LABEL)) for mode in modes_for(self.study.protocol)]
         self.fields["mode"].choices = modes  # type: ignore[attr-defined]
+        if self.study.split:
+            self.fields["part"].initial = "dev"
         if not self.study.protocol.is_coherence:
             self.fields["study_examples"].widget = forms.HiddenInput()
             self.fields["template"].help_text = _("If empty, the built-in one, which shows the slots.")
@@ -104,7 +105,8 @@ def settings_of(judge: Judge) -> dict[str, Any]:
     runs = list(runs_of(judge.rater))
     providers = Provider.objects.filter(model=judge.model)
     at_its_address = [one for one in providers if runs and one.endpoint.address == runs[0].address]
-    books = _books_of(runs[0], judge.rater.study) if runs else BookChoice()
+    # In a split study the part chooses the books. An earlier run's keys would leave none in the other part.
+    keys = runs[0].arguments.get("books") if runs and not judge.rater.study.split else None
     return {
         "systems": [run.system_id for run in runs],
         "provider": next(iter(at_its_address or providers), None),
@@ -114,19 +116,8 @@ def settings_of(judge: Judge) -> dict[str, Any]:
         "temperature": judge.temperature,
         "effort": judge.effort,
         "continues": judge.rater.name,
-        "part": books.part,
-        "books": books.typed_keys,
-        "limit": books.limit,
+        "books": BookChoice(keys=keys or ()).typed_keys,
     }
-
-
-def _books_of(run: Run, study: Study) -> BookChoice:
-    """As they were asked for, and not as the keys that this gave, so that the form can be pointed at the other part."""
-    if asked := run.arguments.get("asked_for"):
-        return BookChoice(**asked)
-    keys = run.arguments.get("books") or ()  # all that a run of version 0.1 has
-    parts = {part_of(study, key) for key in keys}
-    return BookChoice(parts.pop()) if study.split and len(parts) == 1 else BookChoice(keys=keys)
 
 
 class ThresholdForm(forms.Form):

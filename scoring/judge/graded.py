@@ -103,7 +103,7 @@ def read(reply: str, summary: str, asked: Mapping[int, str], type_names: Sequenc
     sentences = [line.partition(" ")[2] for line in summary.split("\n")]
     mends: Counter[str] = Counter()
     found: dict[int, list[Answer]] = {index: [] for index in asked}
-    for answer in read_marks(reply, sentences, type_names, mends):
+    for answer in read_marks(reply, sentences, asked, type_names, mends):
         # A mark that lies wholly in another part is that part's to give.
         if ends := [index for index in answer.quotes if index in asked]:
             found[ends[0]].append(answer)

@@ -2,11 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
+from itertools import islice
 from typing import Any, NamedTuple
 
 from scoring.judge.mending import Mend, Unreadable
-from scoring.judge.numbering import Reference, find_sentences
+from scoring.judge.numbering import Reference, find_sentences, unclear
 from scoring.judge.replies import as_text, as_texts, json_values
 from scoring.judge.spelling import read_types
 from summarization.text.cleaning import normalize
@@ -30,7 +31,9 @@ class Answer(NamedTuple):
     evidence: tuple[str, ...] = ()
 
 
-def read_marks(reply: str, sentences: Sequence[str], type_names: Sequence[str], mends: Counter[str]) -> list[Answer]:
+def read_marks(
+    reply: str, sentences: Sequence[str], asked: Container[int], type_names: Sequence[str], mends: Counter[str]
+) -> list[Answer]:
     """Raises `Unreadable`."""
     entries = _entries(reply, mends)
     percents = _percents([str(entry.get("probability")).strip() for entry in entries], mends)
@@ -38,9 +41,7 @@ def read_marks(reply: str, sentences: Sequence[str], type_names: Sequence[str], 
     indexes = iter(find_sentences([reference for own in references for reference in own], sentences, mends))
     answers = []
     for entry, own, percent in zip(entries, references, percents, strict=True):
-        quotes: dict[int, str] = {}
-        for reference in own:
-            quotes.setdefault(next(indexes), reference.quote)
+        quotes = _quotes(own, list(islice(indexes, len(own))), asked)
         question = as_text(entry.get("question"), " ")
         types = as_texts(entry.get("types", entry.get("type")))
         if question is None or types is None:
@@ -49,6 +50,19 @@ def read_marks(reply: str, sentences: Sequence[str], type_names: Sequence[str], 
         severity = str(entry.get("severity") or "").strip()
         answers.append(Answer(quotes, question, known_types, percent, severity, _evidence(entry.get("evidence"))))
     return answers
+
+
+def _quotes(references: list[Reference], indexes: list[int], asked: Container[int]) -> dict[int, str]:
+    """By sentence. A correction must neither join the two ends of a pair, nor lose a mark to another part."""
+    numbered = {reference.number - 1 for reference in references}
+    joins_a_pair = len(set(indexes)) < len(numbered)
+    leaves_the_part = any(index in asked for index in numbered) and not any(index in asked for index in indexes)
+    if joins_a_pair or leaves_the_part:
+        raise unclear(references[0])
+    quotes: dict[int, str] = {}
+    for index, reference in zip(indexes, references, strict=True):
+        quotes.setdefault(index, reference.quote)
+    return quotes
 
 
 def _entries(reply: str, mends: Counter[str]) -> list[dict[str, Any]]:
@@ -81,10 +95,18 @@ def _percents(given: list[str], mends: Counter[str]) -> list[float]:
             has_fractions = True
     if has_percents == has_fractions and any(values):
         raise Unreadable(_("It is unclear whether the probabilities are out of 1 or out of 100."))
+    if has_percents and _could_be_out_of_ten(given, values):
+        raise Unreadable(_("It is unclear whether the probabilities are out of 10 or out of 100."))
     if not has_fractions:
         return values
     mends[Mend.SCALE] += len(values)
     return [100 * value for value in values]
+
+
+def _could_be_out_of_ten(given: list[str], values: list[float]) -> bool:
+    """A model that has only faint doubts writes 5 or 10, and hardly ever 7."""
+    has_a_sign = any(written.endswith("%") for written in given)
+    return not has_a_sign and max(values) <= 10 and any(value % 5 for value in values)
 
 
 def _references(entry: dict[str, Any]) -> list[Reference]:

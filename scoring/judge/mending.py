@@ -32,14 +32,14 @@ class Unreadable(Exception):
 
 
 _LABELS = {
-    Mend.NUMBER: gettext_noop("Sentence numbers corrected from their quotes: {count:,}"),
-    Mend.QUOTE: gettext_noop("Quotes not found, so the whole sentence was marked: {count:,}"),
-    Mend.SCALE: gettext_noop("Probabilities converted from a scale of 0 to 1: {count:,}"),
+    Mend.NUMBER: gettext_noop("Marks moved to the sentence that they quote: {count:,}"),
+    Mend.QUOTE: gettext_noop("Marks put on their whole sentence, as the quote was not found: {count:,}"),
+    Mend.SCALE: gettext_noop("Marks whose probability was converted from a scale of 0 to 1: {count:,}"),
     Mend.REPEATED_KEY: gettext_noop("Keys given twice with the same value: {count:,}"),
     Mend.SPELLING: gettext_noop("Types or severities recognized under another spelling: {count:,}"),
-    Mend.UNKNOWN_TYPE: gettext_noop("Unknown types left off their marks: {count:,}"),
+    Mend.UNKNOWN_TYPE: gettext_noop("Unknown or ambiguous types left off their marks: {count:,}"),
     Mend.UNKNOWN_SEVERITY: gettext_noop("Unknown severities left off their marks: {count:,}"),
-    Mend.UNUSABLE_REPLY: gettext_noop("Replies that were unclear, incomplete or refused: {count:,}"),
+    Mend.UNUSABLE_REPLY: gettext_noop("Replies that could not be used, with up to three tries for each: {count:,}"),
 }
 
 

@@ -84,6 +84,10 @@ def in_todays_wording(stored: str) -> str:
     return stored.replace(prompt_part("advice_of_0_1"), prompt_part("advice"))
 
 
+def in_earlier_wording(built_in: str) -> str:
+    return built_in.replace(prompt_part("advice"), prompt_part("advice_of_0_1"))
+
+
 def _mode_of_own_prompt(protocol: Protocol, options: JudgeOptions) -> str:
     if len(options.template) > MAX_TEMPLATE:
         message = _("The prompt is longer than {limit:,} characters, which is the limit.")

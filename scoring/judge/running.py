@@ -2,15 +2,12 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict
-from typing import Any
 
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from annotation.models import Task
-from annotation.studies.parts import BookChoice
 from scoring.judge.asking import MAX_ATTEMPTS, SummaryJudge
 from scoring.judge.definition import Definition, save_judge
 from scoring.judge.managing import runs_of
@@ -65,7 +62,6 @@ def prepare_judging(
     books: Books = None,
     *,
     batch_api: bool = False,
-    asked_for: BookChoice | None = None,
 ) -> Run:
     save_judge(definition)
     judge = definition.judge
@@ -75,10 +71,7 @@ def prepare_judging(
     else:
         count = _summaries(definition, system, books).count()
         title = _("Judge {system} with {judge} in {study}, on {count:,} of its books").format(count=count, **names)
-    arguments: dict[str, Any] = {"books": books}
-    if asked_for:
-        arguments["asked_for"] = asdict(asked_for)
-    return prepare_run("judge", system, title, endpoint, budget, scope=str(judge.pk), batch_api=batch_api, **arguments)
+    return prepare_run("judge", system, title, endpoint, budget, scope=str(judge.pk), batch_api=batch_api, books=books)
 
 
 def summary_judge_of(judge: Judge, endpoint: Endpoint) -> SummaryJudge:

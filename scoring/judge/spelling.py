@@ -6,8 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
-from scoring.judge.mending import Mend, Unreadable
-from summarization.text.translation import gettext as _
+from scoring.judge.mending import Mend
 from summarization.text.translation import in_every_language
 
 CLOSE_ENOUGH = 0.88  # a plural or one wrong letter passes, and "event omission" is not "entity omission"
@@ -15,7 +14,7 @@ _SEPARATORS = re.compile(r"[\s_/\-\u2010-\u2015]+")
 
 
 def read_types(given: Iterable[str], type_names: Sequence[str], mends: Counter[str]) -> tuple[str, ...]:
-    """In the study's order. A type that the study lacks is left off, since the mark stands without it."""
+    """In the study's order. An unknown or ambiguous type is left off: failing marks for it would raise the score."""
     found: set[str] = set()
     for spelling in given:
         meant = _names_meant(spelling, type_names, mends)
@@ -72,16 +71,14 @@ def _names_meant(given: str, names: Sequence[str], mends: Counter[str]) -> Seque
 
 
 def _nearly_named(given: str, names: Sequence[str]) -> list[str]:
-    """The name that is misspelled, or cut short as in "causal"."""
+    """The one name that is misspelled, or cut short as in "causal"."""
     spellings = _spellings(names)
     wanted = simplified(given)
     words = set(wanted.split())
     misspelled = get_close_matches(wanted, spellings, cutoff=CLOSE_ENOUGH)
     shortened = [spelling for spelling in spellings if words and words < set(spelling.split())]
     meant = {spellings[spelling] for spelling in misspelled or shortened}
-    if len(meant) > 1:
-        raise Unreadable(_("“{name}” could mean more than one type.").format(name=given[:60]))
-    return list(meant)
+    return list(meant) if len(meant) == 1 else []
 
 
 def _spellings(names: Sequence[str]) -> dict[str, str]:

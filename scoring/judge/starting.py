@@ -53,13 +53,7 @@ class JudgingPlan:
     def prepare(self, system: System) -> Run:
         order = self.order
         return prepare_judging(
-            self.definition,
-            system,
-            order.endpoint,
-            order.budget,
-            self.books,
-            batch_api=order.batch_api,
-            asked_for=order.books,
+            self.definition, system, order.endpoint, order.budget, self.books, batch_api=order.batch_api
         )
 
 

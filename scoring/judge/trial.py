@@ -28,6 +28,7 @@ class Trial:
     exchanges: list[Exchange]
     cost: float | None
     is_quoted: bool
+    warnings: list[str]
 
     @property
     def failure(self) -> str:
@@ -70,7 +71,7 @@ def try_judge(study: Study, order: Order) -> Trial:
         Call.objects.bulk_create(calls)
     cost = total_cost((exchange.cost for exchange in ledger.exchanges), endpoint)
     is_quoted = summary.book_id in definition.example_books
-    return Trial(summary, judgement.at(definition.threshold), ledger.exchanges, cost, is_quoted)
+    return Trial(summary, judgement.at(definition.threshold), ledger.exchanges, cost, is_quoted, definition.warnings)
 
 
 def _first_summary(study: Study, order: Order, example_books: set[int]) -> Summary:

@@ -14,9 +14,10 @@ from annotation.studies.parts import BookChoice
 from scoring.analysis.agreement import between_people
 from scoring.analysis.evaluation import evaluate
 from scoring.analysis.precision import precision
-from scoring.analysis.readings import PEOPLE, Groups, RaterKey, Reading, group, raters_in, system_score
+from scoring.analysis.readings import PEOPLE, Groups, RaterKey, Reading, count_failed, group, raters_in, system_score
 from scoring.analysis.report_cards import ReportCard, report_cards
 from scoring.judge.calibration import books_in_words, stale_judges
+from scoring.judge.examples import keys_in_test
 from scoring.models import Judge
 from scoring.report import estimates
 from scoring.report.writing import Block, Heading, Verbatim
@@ -160,7 +161,7 @@ def _exclusions(study: Study, readings: list[Reading], scope: dict[str, str]) ->
         ("annotator", "who did not pass the practice"): failed.exclude(tasks__in=tasks.in_results()).count(),
         ("task", "handed back"): tasks.exclude(return_reason="").count(),
         ("annotation", "changed after going out for validation"): annotations.filter(standing="replaced").count(),
-        ("sentence", "on which a judge gave no verdict"): sum(len(reading.failed) for reading in readings),
+        ("sentence", "on which a judge gave no verdict"): count_failed(readings),
         ("judge", "hidden from the results"): study.judges.filter(is_hidden=True).count(),
         ("practice task", "for training"): study.tasks.filter(purpose=Task.Purpose.PRACTICE).count(),
         ("decoy", "in validation"): annotations.filter(standing=Annotation.Standing.DECOY).count(),
@@ -191,6 +192,9 @@ def _judges(study: Study, readings: list[Reading]) -> Iterator[str]:
         else:
             origin = f"was imported: {blank('its model and prompt')}"
         sentences = [f"The judge {rater} {origin}."]
+        if judge and (seen := keys_in_test(study, judge.example_books.all())):
+            sources = quantity(len(seen), in_a_sentence(study.protocol.words.source))
+            sentences.append(f"Its prompt has examples from {sources} of the test part, which it did not judge.")
         if rater in stale:
             sentences += [stale[rater], blank("calibrate it again, or hide it")]
         if grader and grader.threshold:

@@ -1,8 +1,8 @@
 """A judge's report card in words: two findings, and the details below them."""
 
-from django.utils.translation import gettext_noop, pgettext
+from django.utils.translation import pgettext
 
-from scoring.analysis.gaps import Finding, Gap, clear_gaps
+from scoring.analysis.gaps import Gap, clear_gaps
 from scoring.analysis.readings import RaterKey
 from scoring.analysis.report_cards import AmongPeople, Duel, ReportCard
 from scoring.results.figure import Answer, JudgeFinding
@@ -11,21 +11,6 @@ from scoring.results.wording import gettext as _
 from scoring.results.wording import ngettext
 from scoring.stats.estimate import FEWEST_BOOKS
 
-_GAP_SENTENCES = {
-    Finding.FOUND: gettext_noop("People put {ahead} {people} points above {behind}; the judge finds it: {judge}."),
-    Finding.SHRUNK: gettext_noop(
-        "People put {ahead} {people} points above {behind}; the judge shrinks it to under half: {judge}."
-    ),
-    Finding.REVERSED: gettext_noop(
-        "People put {ahead} {people} points above {behind}; the judge reverses it: {judge}."
-    ),
-    Finding.EXAGGERATED: gettext_noop(
-        "People put {ahead} {people} points above {behind}; the judge more than doubles it: {judge}."
-    ),
-    Finding.INVENTED: gettext_noop(
-        "People put {ahead} {people} points above {behind}; the judge finds one that people do not: {judge}."
-    ),
-}
 STRONG = 0.6
 GAPS_IN_WORDS = 2
 
@@ -52,7 +37,8 @@ def _on_sentences(card: ReportCard) -> JudgeFinding:
         claim = _("On which sentences to mark, it agrees with people no better than chance: kappa {kappa}.")
     else:
         claim = _("On which sentences to mark, it agrees with people at kappa {kappa}.")
-    scale = _("Kappa is 0 at chance and 1 at full agreement.")
+    scale = _("That is on the {books:,} books that both read. Kappa is 0 at chance and 1 at full agreement.")
+    scale = scale.format(books=card.books)
     return JudgeFinding(claim.format(kappa=kappa), f"{scale} {_beside_people(card.among_people)}", card.is_at_chance)
 
 
@@ -83,37 +69,30 @@ def _on_differences(card: ReportCard) -> JudgeFinding:
     examples = [_gap_in_words(gap) for gap in (card.wrong_gaps or card.tested_gaps)[:GAPS_IN_WORDS]]
     clear = len(clear_gaps(card.gaps))
     if not clear:
-        reason = _("People find no clear difference on these books.")
+        reason = _("People find no clear difference on the books that the judge read too.")
         return JudgeFinding(untested, " ".join([reason, *examples]), card.misses_gaps)
     claim = ngettext(
-        "It finds {share} percent of the size of the difference that people find between systems.",
-        "It finds {share} percent of the size of the differences that people find between systems.",
+        "It finds {share} percent of the difference that people find between systems.",
+        "It finds {share} percent of the differences that people find between systems.",
         clear,
     ).format(share=card.share_found.describe(0))
     if len(card.tested_gaps) > 1:
         right = len(card.tested_gaps) - len(card.wrong_gaps)
         tally = _("Of {total} pairs of systems, it gets {right} about right.")
         examples.insert(0, tally.format(right=right, total=len(card.tested_gaps)))
+    if card.share_found.low is None:
+        examples.append(_("People’s difference is too uncertain to give this share an interval."))
     return JudgeFinding(claim, " ".join(examples), card.misses_gaps)
 
 
 def _gap_in_words(gap: Gap) -> str:
-    if gap.finding == Finding.FOUND and not gap.judge.is_clear_of_zero:
-        text = _(
-            "People put {ahead} {people} points above {behind}; the judge finds it, though not clear of zero: {judge}."
-        )
-    else:
-        text = _(_GAP_SENTENCES[gap.finding])
-    return text.format(
-        ahead=gap.ahead,
-        behind=in_language(gap.behind, gap.language),
-        people=gap.people.describe(),
-        judge=gap.judge.describe(),
-    )
+    text = _("People put {ahead} {people} points above {behind}. By the judge, the gap is {judge}.")
+    behind = in_language(gap.behind, gap.language)
+    return text.format(ahead=gap.ahead, behind=behind, people=gap.people.describe(), judge=gap.judge.describe())
 
 
 def _as_many(card: ReportCard) -> Answer:
-    word = pgettext("as many as people?", "About.")
+    word = pgettext("as many as people?", "About as many.")
     if card.excess.low is None:
         word = _("Too few books to tell.")
     elif card.excess.low > 0:
@@ -132,6 +111,8 @@ def _same_order(card: ReportCard) -> Answer:
         word = _("It cannot be told: there are too few, or their scores are all alike.")
     elif rho.is_clear_of_zero and rho.value > 0:
         word = _("Mostly.") if rho.value >= STRONG else _("In part.")
+    elif rho.is_clear_of_zero:
+        word = _("No, it reverses their order.")
     figures = [] if rho.value is None else [_("Spearman’s rho {rho}.").format(rho=rho.describe(2))]
     return Answer(_("Does it order summaries as they do?"), " ".join([word, *figures]))
 

@@ -11,7 +11,7 @@ from scoring.analysis.differences import judge_less_people
 from scoring.analysis.evaluation import evaluate
 from scoring.analysis.precision import precision
 from scoring.analysis.ranking import extrapolate, rank_systems
-from scoring.analysis.readings import PEOPLE, Groups, Reading, group, group_by, system_score
+from scoring.analysis.readings import PEOPLE, Groups, Reading, count_failed, group, group_by, system_score
 from scoring.results.charts import Dot, DotChart
 from scoring.results.differences import differences, strictness
 from scoring.results.figure import Column, Figure, Row, Value, label_of, link
@@ -115,7 +115,7 @@ def _warnings(study: Study, groups: Groups, readings: list[Reading]) -> list[str
     ]
     if weak:
         warnings.append(_on_weak_agreement(f"{min(weak):.2f}", f"{max(weak):.2f}"))
-    if failed := sum(len(reading.failed) for reading in readings):
+    if failed := count_failed(readings):
         text = ngettext(
             "A judge gave no verdict on {count:,} sentence: left out, not counted as clean.",
             "A judge gave no verdict on {count:,} sentences: left out, not counted as clean.",

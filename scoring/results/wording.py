@@ -15,9 +15,12 @@ from django.utils import translation
 from annotation.protocols import PROTOCOLS, in_readers_language
 from annotation.protocols.base import COHERENCE, Words
 from summarization.text.plurals import in_a_sentence, plural
+from summarization.text.scripts import AFTER_A_VOWEL, particle_after
 
 _USUAL = PROTOCOLS[COHERENCE].words
 _active: ContextVar[Words] = ContextVar("words", default=_USUAL)
+_KOREAN_PARTICLE = rf"(?P<particle>(?:{'|'.join(AFTER_A_VOWEL)})\b)?"
+_KOREAN_BOOK_COUNTER = re.compile(r"(?<=[\d}])권")
 _NO_BRACES = str.maketrans("{}", "()")  # which a message would take for a slot
 
 
@@ -42,9 +45,15 @@ def reword(message: str, words: Words, escape: Callable[[str], str] = str) -> st
     nouns = _forms(_USUAL.text, words.text) | _forms(_USUAL.source, words.source)
     if not nouns:
         return message
-    # Not in a slot's name, and not inside a longer word. A Korean particle may follow.
-    pattern = rf"(?<![\w{{])(?:{'|'.join(map(re.escape, nouns))})(?![A-Za-z])"
-    return re.sub(pattern, lambda found: escape(nouns[found[0]]), message)
+
+    def own_noun(found: re.Match[str]) -> str:
+        noun, particle = nouns[found["noun"]], found["particle"]
+        return escape(noun) + (particle_after(noun, particle) if particle else "")
+
+    # Not in a slot's name, and not inside a longer word.
+    usual = "|".join(map(re.escape, nouns))
+    reworded = re.sub(rf"(?<![\w{{])(?P<noun>{usual})(?![A-Za-z]){_KOREAN_PARTICLE}", own_noun, message)
+    return reworded if words.source == _USUAL.source else _KOREAN_BOOK_COUNTER.sub("편", reworded)
 
 
 def _forms(usual: str, own: str) -> dict[str, str]:

@@ -7,6 +7,7 @@ from scoring.stats.estimate import Estimate
 from scoring.stats.intervals import mean_of, over_books
 
 ByBook = Mapping[str, float]
+WIDEST = 2000  # percent; an interval beyond this is in effect unbounded, and is not given
 _NEXT_TO_NOTHING = 1e-6
 
 
@@ -26,7 +27,8 @@ def share_of(parts: Sequence[ByBook], wholes: Sequence[ByBook]) -> Estimate:
         whole = np.maximum(sum_of_means(wholes, weights), _NEXT_TO_NOTHING)
         return 100 * sum_of_means(parts, weights) / whole
 
-    return over_books(len(books), share)
+    found = over_books(len(books), share)
+    return Estimate(found.value, n=found.n) if found.width > WIDEST else found
 
 
 def adjusted_to(adjusted: Estimate, plain: ByBook) -> dict[str, float]:

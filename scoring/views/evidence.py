@@ -11,6 +11,7 @@ from annotation.models import EVERYONE, Annotation, Rater, Study, Validation
 from annotation.models.events import log
 from annotation.models.labels import STATUS_LABELS
 from annotation.protocols import in_readers_language
+from annotation.protocols.base import Protocol
 from annotation.studies.annotations import place
 from annotation.studies.sources import opening_of
 from annotation.views.access import study_page
@@ -155,14 +156,12 @@ def marked_summary(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
 def _marks_for_script(
     study: Study, summary: Summary, readings: list[Reading], annotations: list[Annotation]
 ) -> dict[str, Any]:
-    no_question = _("(no question)") if study.protocol.is_coherence else _("(no comment)")
     notes = [
         {
             "key": str(annotation.pk),
             "rater": annotation.task.rater.name,
             "spans": [{"start": start, "end": end} for start, end in annotation.spans],
-            "question": annotation.question or no_question,
-            "detail": _labels_of(annotation),
+            "question": _note_of(annotation, study.protocol),
         }
         for annotation in annotations
         if annotation.spans
@@ -171,9 +170,11 @@ def _marks_for_script(
     return {"sentences": summary.sentences, "raters": raters, "notes": notes}
 
 
-def _labels_of(annotation: Annotation) -> str:
-    types = ", ".join(str(error_type) for error_type in annotation.types.all())
-    return " · ".join(filter(None, [in_readers_language(annotation.severity), types]))
+def _note_of(annotation: Annotation, protocol: Protocol) -> str:
+    """Where a note needs no question, its types and severity are all that it claims."""
+    types = "" if protocol.needs_question else ", ".join(map(str, annotation.types.all()))
+    parts = [in_readers_language(annotation.severity), types, annotation.question]
+    return " · ".join(filter(None, parts)) or _("(no question)")
 
 
 @study_page(RESEARCH)

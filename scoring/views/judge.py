@@ -95,13 +95,18 @@ def detail(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
             found = at_threshold(rater, form.cleaned_data["threshold"])
             messages.success(request, _("At this threshold it is the judge “{judge}”.").format(judge=found))
             return redirect("judge-detail", study.slug, found.pk)
-    groups = group(load_readings(study, with_types=False, rater=rater))
+    readings = load_readings(study, with_types=False, rater=rater)
+    origin = rater
+    while hasattr(origin, "grader") and origin.grader.source:
+        origin = origin.grader.source
     stale = stale_judges(study)
     context = {
         "study": study,
         "rater": rater,
         "form": form,
-        "scores": [(system, system_score(readings)) for (system, _who), readings in groups.items()],
+        "scores": [(system, system_score(own)) for (system, _who), own in group(readings).items()],
+        "origin": origin,
+        "has_read_test": any(parts.part_of(study, reading.book) == "test" for reading in readings),
         "runs": managing.runs_of(rater),
         "followers": rater.followers.select_related("rater"),
         "why_kept": managing.why_kept(rater),

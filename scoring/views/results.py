@@ -4,6 +4,7 @@ from django.utils import translation
 from django.utils.http import content_disposition_header
 
 from annotation.models import Annotation, Study
+from scoring.analysis.calibrations import out_of_date
 from scoring.analysis.measures import measure
 from scoring.judge.calibration import stale_judges
 from scoring.results import across, agreement, error_types, precision, preferences, systems, texts
@@ -59,7 +60,10 @@ def download(request: HttpRequest, study: Study, page: str, name: str, kind: str
         raise Http404
     write, content_type = DOWNLOADS[kind]
     # Others' labels are credited where they are published; the sample's must never pass for people's.
-    content = write(figure, study.credit if study.is_sample else "")
+    notes = [study.credit] if study.is_sample else []
+    if stale := sorted(name for name in out_of_date(study) if name in figure.as_csv()):
+        notes.append(f"Out of date: {', '.join(stale)}.")
+    content = write(figure, " ".join(notes))
     disposition = content_disposition_header(True, f"{study.slug}-{name}.{kind}") or ""
     return HttpResponse(content, f"{content_type}; charset=utf-8", headers={"Content-Disposition": disposition})
 

@@ -22,6 +22,7 @@ _ENDING_IN_A_VOWEL = "".join(map(chr, range(0xAC00, 0xD7A4, 28)))
 _LAST_PARTICLE = f"[는가를도]|(?<![{_ENDING_IN_A_VOWEL}])[은을]"
 # Several in a row, as in 점순이에게만은. It is valid in JavaScript too, and the desk gets it from here.
 PARTICLES = f"(?:{'|'.join(_PARTICLES.split())}){{0,4}}(?:{_LAST_PARTICLE})?"
+AFTER_A_VOWEL = {"을": "를", "은": "는", "이": "가", "과": "와", "으로": "로"}
 _STEM = re.compile(f"(.+?){PARTICLES}")
 
 
@@ -37,6 +38,14 @@ def pattern_of_name(name: str) -> str:
     if len(stem) == 3:  # 김철수 is also called 철수
         return f"(?:{re.escape(stem)}|{_as_a_word(stem[1:])})"
     return re.escape(stem)
+
+
+def particle_after(noun: str, particle: str) -> str:
+    """`particle` is in the form that follows a consonant."""
+    last = noun[-1:]
+    ends_in_rieul = bool(HANGUL.match(last)) and (ord(last) - 0xAC00) % 28 == 8
+    takes_other_form = last in _ENDING_IN_A_VOWEL or (ends_in_rieul and particle == "으로")
+    return AFTER_A_VOWEL[particle] if takes_other_form else particle
 
 
 def _as_a_word(stem: str) -> str:

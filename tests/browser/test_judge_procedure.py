@@ -46,10 +46,10 @@ def test_from_the_split_to_the_test_report(site, new_page, researcher, model):
     page = new_page(researcher)
 
     def run_on(part):
-        page.get_by_label("Part:").select_option(part)
+        page.get_by_label("Part", exact=True).select_option(part)
         page.locator("[name=estimate]:visible").click()
         page.locator("[name=start]").click()
-        page.wait_for_url("**/runs/")
+        page.wait_for_url("**/runs/*")
         for run in Run.objects.all():
             page.goto(run.get_absolute_url())
             expect(page.get_by_role("link", name="Go to the judge.").first).to_be_visible()
@@ -72,7 +72,6 @@ def test_from_the_split_to_the_test_report(site, new_page, researcher, model):
     page.get_by_role("button", name="Calibrate").click()
     expect(page.get_by_text("fitted to people’s labels on 10 dev books")).to_be_visible()
 
-    page.goto(f"/studies/study/judge/{study.judges.get(name='m-graded').pk}/")
     page.get_by_role("link", name="New run from these settings").click()
     run_on("test")
     with page.expect_download() as download:

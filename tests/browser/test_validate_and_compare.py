@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from annotation.assignment.plans import apply_plan
-from annotation.models import Annotation
+from annotation.models import Annotation, Study
 from annotation.planning.reviewing import ComparisonDesign, ValidationDesign
 from tests.builders import annotate, assign, import_files, note, rows_of
 
@@ -14,6 +14,7 @@ def validation(site, study, task, second):
     annotate(task, note(task, "good", question="Third?"), note(task, "Ana keeps", "Ana leaves", question="First?"))
     verdicts = {"one": {"Zed arrives by night.": {"questions": "Second?", "types": ["salience"]}}}
     import_files(study, {"j.json": verdicts}, system="alpha-system", rater="the-judge", missing_books="unread")
+    Study.objects.update(widen_spans=False)  # these tests are about the spans themselves
     apply_plan(study, ValidationDesign(judges=[study.raters.get(name="the-judge").pk]), None)
     return study.tasks.get(kind="validate", rater__user=second)
 

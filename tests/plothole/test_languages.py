@@ -47,6 +47,7 @@ SOURCES = ("annotation", "plothole", "scoring", "summarization", "templates", "s
 ENGLISH_ONLY = re.compile(r"plothole/(management|api|exchange/backups|\w+\.py)|scoring/report/|migrations")
 COLUMNS = "book system summary sentence start end verdict probability question types".split()
 TYPED_AS_THEY_ARE = [*COLUMNS, "annotator", "ko", "low", "high", "cp", "test", "model", "files"]
+TYPED_AS_THEY_ARE += ["text", "yes", "true", "confusing", "clean"]  # in a file of verdicts
 _PLACEHOLDER = re.compile(r"%\(\w+\)s|\{[^{}]*\}|</?\w+")
 
 

@@ -169,7 +169,8 @@ def test_a_batch_that_was_out_is_collected_and_not_sent_again(old_site, release,
 @once
 @with_crowds
 def test_a_folder_of_replies_still_answers_from_python(release, model, tmp_path):
-    results = material.use_python(model, release.unpack_home(tmp_path) / "replies")
+    with pytest.warns(UserWarning, match="earlier graded prompt"):
+        results = material.use_python(model, release.unpack_home(tmp_path) / "replies")
     assert model.seen == []
     assert results["summary"] == release.state["python"]["summary"]
     assert_same_rows(results["sentences"], release.state["python"]["sentences"], "sentences")

@@ -43,8 +43,10 @@ def read(text):
     ("text", "marks", "mends"),
     [
         (reply(mark(1, "sails", 70), mark(3, "A stranger", 70)), [([2], WHO, 70), ([4], WHO, 70)], {"number": 2}),
-        (reply(mark(1, "Tom", 70), mark(2, "oil", 70)), [([2], WHO, 70), ([3], WHO, 70)], {"number": 2}),
+        (reply(mark(1, "Tom", 70), mark(2, "The oil", 70)), [([2], WHO, 70), ([3], WHO, 70)], {"number": 2}),
         (reply(mark(0, "the lamp", 70)), [([1], WHO, 70)], {"number": 1}),
+        (reply(mark(1, "Tom sails ... dawn", 70)), [([2], WHO, 70)], {"number": 1}),
+        (reply(mark(2, "dawn. The oil", 70)), [([2], WHO, 70)], {}),
         (reply(mark(9, "oil", 70)), [([3], WHO, 70)], {"number": 1}),
         (reply(mark(4, "for Tom.", 70)), [([4], WHO, 70)], {}),
         (reply(mark(2, "he sets sail", 70)), [([2], WHO, 70)], {"quote": 1}),
@@ -57,7 +59,7 @@ def read(text):
         (reply(mark(2, "Tom", 70, Probability=70)), [([2], WHO, 70)], {"repeated_key": 1}),
         (reply(mark(2, "Tom", 70, types=["entity-omission"])), [([2], WHO, 70)], {"spelling": 1}),
         (reply(mark(2, "Tom", 70, types=["인과 누락"])), [([2], ("causal omission",), 70)], {"spelling": 1}),
-        (reply(mark(2, "Tom", 70, types=["entity", "gloom"])), [([2], WHO, 70)], {"spelling": 1, "unknown_type": 1}),
+        (reply(mark(2, "Tom", 70, types=["entity", "omission"])), [([2], WHO, 70)], {"spelling": 1, "unknown_type": 1}),
     ],
 )
 def test_a_plain_meaning_is_taken_and_counted(text, marks, mends):
@@ -68,18 +70,26 @@ def test_a_plain_meaning_is_taken_and_counted(text, marks, mends):
     "text",
     [
         reply(mark(3, "Tom", 70)),
-        reply(mark(1, "sails", 70), mark(3, "it is empty", 70)),
+        reply(mark(1, "Tom sails", 70), mark(3, "it is empty", 70)),
         reply(mark(2, "Tom", 70, other_sentence_num=9)),
         reply(mark(2, "Tom", 1)),
         reply(mark(2, "Tom", 70), mark(3, "oil", 0.7)),
         reply(mark(2, "Tom", 70), mark(3, "oil", 1.0)),
         reply(mark(2, "Tom", 70)).replace("70", '70, "sentence_num": 5'),
         reply(mark(2, "Tom", 70, PROBABILITY=5)),
-        reply(mark(2, "Tom", 70, types=["omission"])),
+        reply(mark(2, "Tom", 7), mark(3, "oil", 9.5)),
+        reply(mark(5, "Mara", 70)),
+        reply(mark(5, "dawn. The oil", 70)),
+        reply(mark(3, "sails at dawn", 70, other_sentence_num=2, other_quote="sails at dawn")),
     ],
 )
 def test_an_unclear_one_is_refused(text):
     assert read(text) is None
+
+
+def test_a_correction_never_loses_a_mark_to_another_part():
+    with pytest.raises(Unreadable):
+        graded.read(reply(mark(5, "Mara keeps", 70)), graded.show(TEXT, SENTENCES), dict.fromkeys([3, 4], ""), TYPES)
 
 
 QUOTES = {1: ["Mara", "the lamp"], 2: ["Tom", "at dawn"], 3: ["oil"], 4: ["Tom", "the lamp", "stranger"], 5: ["cries"]}
@@ -160,12 +170,12 @@ def test_a_severity_is_recognized_too():
 def test_the_runs_page_counts_what_was_mended_and_what_failed(db, model, researcher):
     study = make_study(books=["one", "two"], text=TEXT)
     unclear = reply(mark(2, "Tom", 1))
-    model.script = [reply(mark(1, "sails", 0.7, types=["인과 누락"]))]
+    model.script = [reply(mark(1, "Tom sails", 0.7, types=["인과 누락"]))]
     model.reply = lambda seen: unclear
     run = judge(study, endpoint_of(model, concurrency=1), mode="graded")
     assert Counter(verdicts(study)) == {"failed": 5, "clean": 4, "confusing": 1}
     page = signed_in(researcher).get(run.get_absolute_url()).text
-    counts = ["from their quotes: 1", "scale of 0 to 1: 1", "another spelling: 1", "refused: 3", "the score: 5"]
+    counts = ["that they quote: 1", "scale of 0 to 1: 1", "another spelling: 1", "tries for each: 3", "the score: 5"]
     assert [count for count in counts if count not in page] == []
     assert "out of 1 or out of 100" in page
 
@@ -177,7 +187,7 @@ def test_the_runs_page_counts_what_was_mended_and_what_failed(db, model, researc
 
 
 def test_python_reads_as_the_app_does(model):
-    model.script = [reply(mark(1, "sails", 1.0, types=["인과 누락"]))]
+    model.script = [reply(mark(1, "Tom sails", 1.0, types=["인과 누락"]))]
     result = plothole.score({"one": TEXT}, "m", base_url=model.url, progress=False)
-    assert [(row["quote"], row["types"]) for row in result.annotations] == [("sails", ["causal omission"])]
+    assert [(row["quote"], row["types"]) for row in result.annotations] == [("Tom sails", ["causal omission"])]
     assert result.mended == {"number": 1, "scale": 1, "spelling": 1}

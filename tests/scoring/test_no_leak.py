@@ -66,6 +66,9 @@ def test_excluded_labels_outdate_a_fit_wherever_it_shows(researcher):
     assert [row["rater"] for row in rows_of(study, "judges") if row["out_of_date"]] == ["derived", "j-calibrated"]
     assert "out_of_date" in rows_of(study, "ranking", rater="j-calibrated")[0]["cautions"]
     assert "“j-calibrated” is out of date" in exported(study, "report", "md").decode()
+    for kind in ("csv", "tex", "svg"):
+        assert "Out of date: derived, j-calibrated" in client.get(f"/studies/study/results/agreement/gaps.{kind}").text
+    assert {row["rater"] for row in rows_of(study, "scores") if row["out_of_date"]} == {"derived", "j-calibrated"}
     restore_person(careless, None)
     assert out_of_date(study) == {}
 
@@ -78,6 +81,6 @@ def test_a_fit_that_kept_no_record_is_out_of_date_once_any_of_its_books_readings
     Grader.objects.update(fitted_to=None)
     assert out_of_date(study) == {}
     study.tasks.filter(rater__name="careless").update(exclusion=Task.BY_AN_ADMIN[0])
-    assert out_of_date(study) == {"j-calibrated": Staleness.LABELS_CHANGED}
+    assert out_of_date(study) == {"j-calibrated": Staleness.MAY_HAVE_CHANGED}
     assert "in place of its earlier fit" in calibrate(source, None).message
     assert out_of_date(study) == {}

@@ -4,10 +4,12 @@ import re
 from dataclasses import replace
 
 import pytest
+from django.utils import translation
 from lxml import html
 
 from annotation.models import Study
 from annotation.protocols import PROTOCOLS
+from annotation.protocols.base import Words
 from annotation.studies.setup import create_study, give_protocol
 from plothole.exchange.imports.verdicts import VerdictOptions, import_verdicts
 from scoring.judge.managing import hide_judge
@@ -36,6 +38,8 @@ def test_no_results_page_speaks_of_summaries_books_or_confusion(researcher):
     label(study, "reader", usual_marks, range(12))
     label(study, "other", usual_marks, range(6))
     add_judge(study, "summary-judge", like_people)
+    choice = {"book": "book0", "system_a": "alpha-system", "system_b": "beta-system", "rater": "reader"}
+    import_files(study, {"choices.json": [choice | {"criterion": "overall", "winner": "alpha-system"}]})
     client = signed_in(researcher)
     paths = [*(f"results/{page}" for page in PAGES), *LISTS, f"summaries/{study.summaries.first().pk}"]
     texts = {path: " ".join(main_of(client, f"/studies/study/{path}/").itertext()) for path in paths}
@@ -44,6 +48,7 @@ def test_no_results_page_speaks_of_summaries_books_or_confusion(researcher):
     assert {path: found for path, text in texts.items() if (found := foreign.findall(text))} == {}
     assert "on 12 support queries" in texts["results/systems"]
     assert "On the 12 replies that several people read" in texts["results/agreement"]
+    assert "Reply A" in texts["choices"]
     assert "summary-judge" in texts["results/agreement"]
 
 
@@ -55,6 +60,13 @@ def test_a_protocols_word_stays_text(researcher):
     assert ("&lt;b&gt;FAQ" in page, "<b>FAQ" in page) == (True, False)
 
 
+def test_korean_particles_and_counters_follow_the_noun():
+    with translation.override("ko"):
+        words = Words(text="메시지")
+        assert reword("요약을 책 {count}권과 요약으로", words) == "메시지를 원문 {count}편과 메시지로"
+        assert reword("요약으로 요약이", Words()) == "글로 글이"
+
+
 def test_a_translations_page_shows_the_original_and_the_severity(researcher):
     study = make_source_study("translation")
     mark = {"book": "one", "system": "alpha-system", "rater": "r", "quote": "Zed", "types": "accuracy", "question": ""}
@@ -62,7 +74,7 @@ def test_a_translations_page_shows_the_original_and_the_severity(researcher):
     client = signed_in(researcher)
     page = client.get(f"/studies/sourced/summaries/{study.summaries.get(system__name='alpha-system').pk}/")
     assert SOURCE in page.text
-    assert [note["detail"] for note in page.context["data"]["notes"]] == ["major · accuracy", "minor · accuracy"]
+    assert [note["question"] for note in page.context["data"]["notes"]] == ["major · accuracy", "minor · accuracy"]
     assert client.get("/studies/sourced/annotations/?severity=major").context["page"].paginator.count == 1
 
 

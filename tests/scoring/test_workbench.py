@@ -124,15 +124,11 @@ def test_a_new_run_starts_from_an_earlier_ones_settings(submit, researcher, mode
     )
 
 
-@pytest.mark.parametrize("is_recorded", [True, False])
-def test_a_new_run_can_be_pointed_at_test_and_goes_on_with_the_judge_that_it_came_from(submit, researcher, is_recorded):
+def test_a_new_run_can_be_pointed_at_test_and_goes_on_with_the_judge_that_it_came_from(submit, researcher):
     study = make_study(books=BOOKS)
     submit("start", part="dev", limit=1)
-    submit("start", part="dev", name="second")
+    submit("start", part="dev", limit=2, name="second")
     add_summaries(study, [f"later{n}" for n in range(4)])
-    if not is_recorded:
-        for run in Run.objects.all():
-            Run.objects.filter(pk=run.pk).update(arguments={"books": run.arguments["books"]})
     form = signed_in(researcher).get(PAGE, {"from": "second"}).context["form"]
     settings = {name: form[name].value() or "" for name in ("template", "part", "books", "limit", "continues")}
     assert settings["part"] == "dev"

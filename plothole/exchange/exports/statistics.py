@@ -31,7 +31,9 @@ from scoring.stats.score import RULES
         "score": "From 0 to 100.",
     }
     | INTERVAL
-    | {"failed_sentences": "Sentences with no verdict, which the score leaves out."},
+    | {"failed_sentences": "Sentences with no verdict, which the score leaves out."}
+    | CREDIT
+    | {"out_of_date": "As in `judges`."},
     pools_people=True,
     sums_books=True,
 )
@@ -39,12 +41,13 @@ def scores(study: Study, chosen: Chosen) -> Iterator[Row]:
     readings = load_readings(study, **among(chosen))
     everything = group_by(readings, lambda reading: (reading.system, reading.rater))
     groups = group(readings, each_person=True)
+    stale = out_of_date(study)
     # A judge that failed on every sentence has a row too, with no score.
     for key in [*groups, *(key for key in everything if key not in groups)]:
         failed = sum(len(reading.failed) for reading in everything.get(key, ()))
         for rule in RULES:
             score = system_score(groups.get(key, []), rule)
-            yield key[0], *key[1], rule, score.n, score.value, score.low, score.high, failed
+            yield key[0], *key[1], rule, score.n, score.value, score.low, score.high, failed, key[1].name in stale
 
 
 @table(

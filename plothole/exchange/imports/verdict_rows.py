@@ -55,8 +55,8 @@ def read_rows(
                 rows[summary].append(reader.row(where, record, summary))
         if reader.unexplained:
             problem = _(
-                "Its verdicts include “{value}”, which means a marked sentence in some data sets and a clean one in "
-                "others. Say what yes, true and 1 mean here (--true-means clean, or --true-means confusing)."
+                "Its verdicts include “{value}”, which means that the sentence has a problem in some data sets, and "
+                "that it is fine in others. Say which is meant here (--true-means)."
             )
             raise Refused(problem.format(value=reader.unexplained))
         if not rows and not batch.problems:

@@ -53,8 +53,8 @@ def import_verdicts(
     decided = [row for own in rows.values() for row in own if row.is_decided]
     has_probabilities = _has_probabilities(batch, decided)
     refuse_problems(batch)
-    if has_probabilities and options.true_means == "clean":
-        _check_direction(decided)
+    if has_probabilities and options.true_means:
+        _check_direction(decided, options.true_means)
     threshold = _threshold(options.threshold, decided, has_probabilities)
     judgements = {summary: _judgement(summary, own, options.missing_are_clean) for summary, own in rows.items()}
     _note_missing(batch, rows, options.missing_are_clean)
@@ -90,10 +90,14 @@ def _has_probabilities(batch: Batch, decided: list[VerdictRow]) -> bool:
     return has_any
 
 
-def _check_direction(decided: list[VerdictRow]) -> None:
+def _check_direction(decided: list[VerdictRow], true_means: str) -> None:
     """Where true means clean, the probabilities may be of that too."""
     confusing = [row.probability or 0 for row in decided if row.verdict == "confusing"]
     clean = [row.probability or 0 for row in decided if row.verdict == "clean"]
+    if true_means == "clean" and not (confusing or clean):
+        raise Refused(
+            _("The file has no verdicts, and a probability is always that of a problem, so 1 cannot mean fine.")
+        )
     if confusing and clean and fmean(clean) > fmean(confusing):
         raise Refused(
             _(
@@ -172,7 +176,9 @@ def _count_news(batch: Batch, judge: Rater, judgements: dict[Summary, Judgement]
         decided = set(range(len(summary.sentences))) - judgement.failures.keys()
         if reading := earlier.get(summary.pk):
             if _differs(reading, judgement, decided - reading.failed):
-                problem = _("“{judge}” already has other verdicts on {summary}. Use another name.")
+                problem = _(
+                    "“{judge}” already has other verdicts on {summary}. Use another name, or delete that judge."
+                )
                 batch.problems.append(problem.format(judge=judge, summary=summary))
             decided &= reading.failed
         else:
