@@ -54,7 +54,7 @@ class Answer(NamedTuple):
 class JudgeFinding(NamedTuple):
     claim: str
     support: str
-    is_bad: bool = False
+    is_bad: bool = False  # so the Overview points it out
 
 
 class Card(NamedTuple):
