@@ -120,13 +120,20 @@ def _in_cached_wording(
     earlier = replace(judge, template=in_earlier_wording(judge.template))
     if session.cache is None or earlier == judge:
         return judge
-    for book, text in texts.items():
-        with suppress(CallFailed):  # it does not fit the window, which is reported later
-            if CacheLedger(session, book).has_reply(earlier.first_request(text, sentences[book])):
-                message = "The cache holds replies to the earlier graded prompt, so that prompt is used."
-                warnings.warn(f"{message} For the current one, give a new cache folder.", stacklevel=3)
-                return earlier
-    return judge
+
+    def count_cached(candidate: SummaryJudge) -> int:
+        count = 0
+        for book, text in texts.items():
+            with suppress(CallFailed):  # it does not fit the window, which is reported later
+                count += CacheLedger(session, book).has_reply(candidate.first_request(text, sentences[book]))
+        return count
+
+    cached = count_cached(earlier)
+    if not cached or cached <= count_cached(judge):
+        return judge
+    message = "The cache holds replies to the earlier graded prompt, so that prompt is used."
+    warnings.warn(f"{message} For the current one, give a new cache folder.", stacklevel=3)
+    return earlier
 
 
 def _judges_for(

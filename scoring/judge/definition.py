@@ -53,11 +53,13 @@ def define_judge(study: Study, model: str, options: JudgeOptions) -> Definition:
     if leaves_mode_open and protocol.is_coherence and means_sentence_judge(study, in_mode(PAPER_MODE)[0], wanted, name):
         wanted, prompt = in_mode(PAPER_MODE)
 
-    twins = twins_of(study, wanted) if options.template else twins_in_any_wording(study, wanted, name)
+    # With a threshold, a new name is for the judge that it makes of an existing one, which costs no call.
+    own_name = name if options.threshold is None else ""
+    twins = twins_of(study, wanted) if options.template else twins_in_any_wording(study, wanted, own_name)
     twins.sort(key=lambda twin: twin.rater.name != options.continues)
     definition = Definition(wanted, set(examples), prompt.threshold)
     _settle_identity(definition, study, twins, name)
-    if options.template and not definition.judge.is_custom:
+    if options.template and definition.example_books and not definition.judge.is_custom:
         # A built-in prompt that came back as text. Its examples' books are known, so only the rest is searched.
         prompt = build_prompt(protocol, study.language, prompt.mode, JudgeOptions())
     quoted = quoted_in(prompt.written_by_people, study.summaries.values_list("book", "text").iterator())

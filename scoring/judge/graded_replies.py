@@ -14,6 +14,7 @@ from summarization.text.cleaning import normalize
 from summarization.text.translation import gettext as _
 
 MOST_EVIDENCE = 10
+SEVERAL = 3  # marks
 _KEY = re.compile(r'"marks"\s*:', re.IGNORECASE)
 _BARE_LIST = re.compile(r"\s*(?:```\w*\s*)?(\[.*\])[\s`]*", re.DOTALL)
 _NUMBER = re.compile(r"([0-9]{1,6})(?:\.0?)?")
@@ -104,9 +105,12 @@ def _percents(given: list[str], mends: Counter[str]) -> list[float]:
 
 
 def _could_be_out_of_ten(given: list[str], values: list[float]) -> bool:
-    """A model that has only faint doubts writes 5 or 10, and hardly ever 7."""
-    has_a_sign = any(written.endswith("%") for written in given)
-    return not has_a_sign and max(values) <= 10 and any(value % 5 for value in values)
+    """One or two very faint doubts are likelier than the wrong scale, and failing them would lower the score."""
+    if max(values) > 10 or any(written.endswith("%") for written in given):
+        return False
+    has_decimals = any(value % 1 for value in values)
+    has_several_odd_values = len(values) >= SEVERAL and any(value % 5 for value in values)
+    return has_decimals or has_several_odd_values
 
 
 def _references(entry: dict[str, Any]) -> list[Reference]:

@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from scoring.judge.mending import Mend, Unreadable
+from summarization.text.passages import find_quote
 from summarization.text.translation import gettext as _
 
 LONG_WORD = 10  # characters; in a script without spaces, that is a phrase
@@ -24,7 +25,7 @@ def find_sentences(references: Sequence[Reference], sentences: Sequence[str], me
     words = [words_of(sentence) for sentence in sentences]
     holders = [_holders(reference.quote, words) for reference in references]
     shifts: Counter[int] = Counter()  # how far numbers are seen to be off, and how often
-    for reference, own in zip(references, holders, strict=True):
+    for reference, own in dict(zip(references, holders, strict=True)).items():  # a repeat confirms nothing
         if len(own) == 1:
             shifts[own[0] - reference.number] += 1
         elif reference.number == 0:
@@ -41,7 +42,7 @@ def find_sentences(references: Sequence[Reference], sentences: Sequence[str], me
             raise unclear(reference)
         if number != reference.number:
             mends[Mend.NUMBER] += 1
-        if reference.quote and not own:
+        if reference.quote and not find_quote(reference.quote, sentences[number - 1]):
             mends[Mend.QUOTE] += 1
         indexes.append(number - 1)
     return indexes
@@ -67,7 +68,7 @@ def _quote_decides(reference: Reference, holder: int, shifts: Counter[int], ever
     """One short word is too little to overrule a number: it may be the name for a "he" in the numbered sentence."""
     if reference.number == holder or reference.number not in every_number:
         return True
-    quote = words_of(reference.quote)
+    quote = max(_pieces(reference.quote), key=len)
     is_confirmed_by_another = shifts[holder - reference.number] > 1
     return " " in quote or len(quote) >= LONG_WORD or is_confirmed_by_another
 
@@ -83,7 +84,7 @@ def _only_possibility(number: int, candidates: Sequence[int], shifts: Counter[in
 
 def _holders(quote: str, sentences: Sequence[str]) -> list[int]:
     """The numbers of the sentences that hold it or, failing that, of those that it runs across."""
-    pieces = list(filter(None, map(words_of, _ELLIPSIS.split(quote))))
+    pieces = _pieces(quote)
     if not pieces:
         return []
     numbers = [number for number, sentence in enumerate(sentences, start=1) if _holds(sentence, pieces)]
@@ -92,6 +93,10 @@ def _holders(quote: str, sentences: Sequence[str]) -> list[int]:
             if _holds(" ".join(neighbours), pieces):
                 numbers += [number, number + 1]
     return numbers
+
+
+def _pieces(quote: str) -> list[str]:
+    return list(filter(None, map(words_of, _ELLIPSIS.split(quote))))
 
 
 def _holds(sentence: str, pieces: list[str]) -> bool:

@@ -56,11 +56,12 @@ def test_a_graded_judge_keeps_the_wording_that_it_was_made_with(model):
     assert meant(study, template=earlier) == ("test-model-graded", False)
 
 
-def test_a_new_name_starts_afresh_even_with_another_threshold(model):
+def test_a_new_name_starts_afresh_unless_it_names_another_threshold(model):
     study = make_study(books=["one"])
     judge(study, endpoint_of(model), mode="graded", threshold=0.5)
     Judge.objects.update(template=in_earlier_wording(Judge.objects.get().template))
     assert meant(study, name="fresh") == ("fresh", False)
+    assert meant(study, name="strict", threshold=0.9) == ("test-model-graded", True)
 
 
 def test_a_judge_whose_examples_fall_into_test_goes_on_only_by_name(model, first, second):
