@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
+from summarization.text.cleaning import with_plain_spaces
+
 HIDDEN = "markup"
 _LINE = re.compile(r"[^\n]+")
 _RULE = re.compile(r" {0,3}([-*_=])(?:[ \t]*\1){2,}[ \t]*")
@@ -51,6 +53,7 @@ def has_styles(text: str) -> bool:
 
 def unscored_lines(text: str) -> list[tuple[int, int]]:
     """Headings and rules."""
+    text = with_plain_spaces(text)
     lines = (line.span() for line in _LINE.finditer(text))
     return [line for line in lines if _RULE.fullmatch(text, *line) or _is_heading(text, *line)]
 

@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from summarization.text.cleaning import count_words, normalize, normalized_offset
@@ -48,6 +48,7 @@ def test_offsets_hold_in_a_very_long_paragraph():
 
 
 @given(PROSE)
+@example("a\n#\xa0")
 def test_sentences_are_in_order_and_hold_all_but_white_space(text):
     spans = split_sentences(text)
     edges = [edge for span in spans for edge in span]
