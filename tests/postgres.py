@@ -34,6 +34,8 @@ class Cluster:
 
     def control(self, action):
         options = f"-p {self.port} -h 127.0.0.1 -k {self.folder} -c fsync=off"  # only processes are killed
+        # A vacuum cannot see a test's uncommitted rows. Queries planned for empty tables then run for many minutes.
+        options += " -c autovacuum=off"
         self._call("pg_ctl", action, "--wait", "--mode=immediate", "-o", options, "-l", self.folder / "log")
 
     def _call(self, program, *arguments):
