@@ -12,13 +12,12 @@ from django.utils import timezone
 from django.utils.translation import gettext, pgettext_lazy
 from django.utils.translation import gettext_lazy as _
 
+from annotation import raters
 from annotation.protocols import PROTOCOLS, in_readers_language
 from annotation.protocols.base import COHERENCE, Protocol
 from summarization.common.access import Person
 from summarization.common.database import exclusively
 from summarization.models import NAME_LENGTH, Book, Summary, System
-
-EVERYONE = "humans"  # the name under which all people count as one rater
 
 AGREED = "agreed"  # the name of the rater that holds the agreed readings
 
@@ -196,8 +195,8 @@ class Rater(models.Model):
     """A person or a judge run in one study. A person's `name` is a pseudonym; imported people have no user."""
 
     class Source(models.TextChoices):
-        HUMAN = "human", pgettext_lazy("kind of rater", "Human")
-        JUDGE = "judge", pgettext_lazy("kind of rater", "Judge")
+        HUMAN = raters.HUMAN, pgettext_lazy("kind of rater", "Human")
+        JUDGE = raters.JUDGE, pgettext_lazy("kind of rater", "Judge")
         AGREED = "agreed", pgettext_lazy("kind of rater", "Agreed")  # what reviewers made of several people's readings
 
     class Qualification(models.TextChoices):

@@ -8,7 +8,8 @@ from typing import Any
 
 from annotation.models import Rater, Study, Task
 from annotation.studies.parts import part_of
-from scoring.analysis.readings import Reading, load_readings
+from scoring.analysis.loading import load_readings
+from scoring.analysis.readings import Reading
 from scoring.models import Grader
 
 ALL_BOOKS = "all"  # as a part: the test books too, on purpose

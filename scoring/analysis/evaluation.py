@@ -2,26 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import combinations, product
 from statistics import fmean, median
-from typing import Any
 
-from annotation.assignment.sample import random_books
-from annotation.models import Study
-from annotation.studies.labels import labels_in
-from scoring.analysis.calibrations import out_of_date
 from scoring.analysis.differences import Difference
-from scoring.analysis.readings import RaterKey, Reading, group, group_by, load_readings, raters_in
-from scoring.models import Grader
+from scoring.analysis.readings import RaterKey, Reading, group, group_by, raters_in
 from scoring.stats.cautions import Caution
 from scoring.stats.estimate import CLEARLY, Estimate
 from scoring.stats.mixed_model import Observation
 from scoring.stats.significance import holm, unpaired_p
 from scoring.stats.systems import SystemScores, score_systems
 
-TUNED_LABEL = "tuned_to_judge"  # on a summary, it names the judge from whose questions it was revised
 SHORTEST = 1 / 3  # of the other systems' length
 
 
@@ -29,11 +22,11 @@ SHORTEST = 1 / 3  # of the other systems' length
 class Background:
     """What the readings do not say."""
 
-    calibrated: set[str]  # judges
-    out_of_date: set[str]  # judges whose calibration is
-    tuned: set[tuple[str, str]]  # systems and judges
-    random_books: set[str]
-    has_several_languages: bool
+    calibrated: set[str] = field(default_factory=set)  # judges
+    out_of_date: set[str] = field(default_factory=set)  # judges whose calibration is
+    tuned: set[tuple[str, str]] = field(default_factory=set)  # systems and judges
+    random_books: set[str] = field(default_factory=set)
+    has_several_languages: bool = False
 
 
 class Evaluation:
@@ -141,22 +134,6 @@ class Evaluation:
         return found
 
 
-def evaluate(study: Study, readings: list[Reading], **chosen: Any) -> list[Evaluation]:
-    """One for each language. `chosen` is the filter on summaries under which the readings were loaded."""
-    shown = {reading.rater.name for reading in readings if reading.rater.is_judge}
-    others = study.judges.exclude(name__in=shown)
-    unshown = []
-    if readings and others.exists():
-        unshown = load_readings(study, with_types=False, rater__in=others, **chosen)
-    languages = by_language(reading for reading in readings if reading.judged)
-    unshown_by_language = by_language(unshown)
-    background = _background(study, has_several_languages=len(languages) > 1)
-    found = []
-    for language, own in languages.items():
-        found.append(Evaluation(language, own, unshown_by_language.get(language, []), background))
-    return found
-
-
 def by_language(readings: Iterable[Reading]) -> dict[str, list[Reading]]:
     return dict(sorted(group_by(readings, lambda reading: reading.language).items()))
 
@@ -205,19 +182,3 @@ def _untypical(selections: set[frozenset[str]], yardsticks: list[dict[str, float
         rest = [score for book, score in scores.items() if book not in books]
         p_values.append(unpaired_p(chosen, rest))
     return {books for (books, _), p in zip(tests, holm(p_values), strict=True) if p is not None and p < CLEARLY}
-
-
-def _background(study: Study, *, has_several_languages: bool) -> Background:
-    graders = Grader.objects.filter(rater__study=study)
-    sources = dict(graders.exclude(source=None).values_list("rater__name", "source__name"))
-
-    def origin_of(judge: str) -> str:
-        return origin_of(sources[judge]) if judge in sources else judge
-
-    judges = list(study.judges.values_list("name", flat=True))
-    named = labels_in(study.summaries).filter(name=TUNED_LABEL).values_list("summary__system__name", "value")
-    tuned = set()
-    for system, name in set(named):
-        tuned |= {(system, judge) for judge in judges if origin_of(judge) == origin_of(name)}
-    calibrated = {name for name, fit in graders.values_list("rater__name", "calibration") if fit}
-    return Background(calibrated, set(out_of_date(study)), tuned, random_books(study), has_several_languages)

@@ -10,7 +10,7 @@ from annotation.assignment.sample import Books
 from annotation.models import Rater, Study
 from annotation.studies.labels import languages_of
 from scoring.analysis.evaluation import by_language, scores_of
-from scoring.analysis.readings import load_readings
+from scoring.analysis.loading import load_readings
 from scoring.stats.estimate import FEWEST_BOOKS
 from scoring.stats.significance import detectable_difference
 

@@ -1,12 +1,16 @@
 """Which summary people prefer, and whether that follows the scores."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from statistics import fmean
 from typing import Any, NamedTuple
 
 from annotation.models import Preference, Study
-from scoring.analysis.readings import percent_true
+from scoring.analysis.differences import Difference
+from scoring.analysis.readings import group_by, percent_true
 from scoring.stats.agreement import spearman
 from scoring.stats.estimate import DIGITS, Estimate
+from scoring.stats.intervals import mean_of
+from scoring.stats.significance import holm, paired_p
 
 
 class Choice(NamedTuple):
@@ -53,3 +57,17 @@ def against_scores(choices: list[Choice], first: dict[str, float], second: dict[
     rows = [(choice.book, choice.lean, lead(first[choice.book], second[choice.book])) for choice in scored]
     decided = [(book, lean * gap > 0) for book, lean, gap in rows if lean and gap]
     return AgainstScores(len(decided), percent_true(decided), spearman(rows))
+
+
+def preference_differences(choices: Iterable[Choice]) -> dict[str, list[Difference]]:
+    """By criterion: the percent of choices for one system less that for the other."""
+    found = {}
+    for criterion, own in sorted(group_by(choices, lambda choice: choice.criterion).items()):
+        leads = {}
+        for systems, contest in sorted(group_by(own, lambda choice: choice.systems).items()):
+            books = group_by(contest, lambda choice: choice.book).values()
+            leads[systems] = [fmean(100 * choice.lean for choice in book) for book in books]
+        p_values = list(map(paired_p, leads.values()))
+        rows = zip(leads, map(mean_of, leads.values()), p_values, holm(p_values), strict=True)
+        found[criterion] = [Difference(*row) for row in rows]
+    return found

@@ -1,21 +1,15 @@
 """Each rater's submitted pass over each summary, reduced to what the statistics need."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
-from django.db.models import QuerySet
-
-from annotation.models import EVERYONE, Annotation, Label, Rater, Study
-from annotation.studies.labels import languages_of
-from scoring.models import FailedSentence, Grading
+from annotation.raters import EVERYONE, HUMAN, JUDGE
 from scoring.stats.estimate import Estimate
 from scoring.stats.intervals import mean_of, percent_of
 from scoring.stats.score import summary_score, verdict_of, weighted_errors
-from summarization.common.database import snapshot
-from summarization.models import Summary
-from summarization.text.sentences import Span, sentences_under
+from summarization.text.sentences import Span
 
 
 class RaterKey(NamedTuple):
@@ -24,15 +18,15 @@ class RaterKey(NamedTuple):
 
     @property
     def is_judge(self) -> bool:
-        return self.source == Rater.Source.JUDGE
+        return self.source == JUDGE
 
     @property
     def is_person(self) -> bool:
         """An agreed reading is neither a person's nor a judge's."""
-        return self.source == Rater.Source.HUMAN
+        return self.source == HUMAN
 
 
-PEOPLE = RaterKey(Rater.Source.HUMAN.value, EVERYONE)
+PEOPLE = RaterKey(HUMAN, EVERYONE)
 
 
 class Mark(NamedTuple):
@@ -117,64 +111,6 @@ def percent_true(flags: Iterable[tuple[Hashable, bool]]) -> Estimate:
     books = group_by(flags, lambda flag: flag[0]).values()
     hits = [sum(is_true for _book, is_true in own) for own in books]
     return percent_of(hits, [len(own) for own in books])
-
-
-def in_books(keys: Sequence[str] | None, path: str = "summary__") -> dict[str, Any]:
-    """The filter for these books, or for all if `keys` is None. `path` leads to the summary."""
-    return {} if keys is None else {f"{path}book__key__in": keys}
-
-
-def among(summaries: QuerySet[Summary] | None, path: str = "summary__") -> dict[str, Any]:
-    """The same, for any choice of summaries."""
-    return {} if summaries is None else {f"{path}pk__in": summaries}
-
-
-@snapshot()
-def load_readings(study: Study, *, with_types: bool = True, **filters: object) -> list[Reading]:
-    """In order of system, book and rater. `filters` narrow the tasks."""
-    tasks = study.tasks.readings().filter(**filters)
-    raters = {pk: RaterKey(source, name) for pk, source, name in study.raters.values_list("pk", "source", "name")}
-    summaries = study.summaries.filter(pk__in=tasks.values("summary"))
-    rows = summaries.values_list("pk", "book__key", "system__name", "system__method", "sentences", "words")
-    about = {row[0]: row for row in rows}
-    languages = languages_of(study, summaries)
-    weights = study.protocol.weights or None
-    readings = {}
-    for pk, rater, summary, source_shown in tasks.values_list("pk", "rater", "summary", "source_shown"):
-        _pk, book, system, method, sentences, words = about[summary]
-        readings[pk] = Reading(
-            raters[rater],
-            summary,
-            book,
-            system,
-            method,
-            sentences,
-            source_shown,
-            words=words,
-            language=languages[summary],
-            weights=weights,
-        )
-
-    annotations = Annotation.objects.in_results().filter(task__in=tasks)
-    names = dict(study.error_types.values_list("pk", "name"))
-    types = defaultdict(list)
-    labels = Label.objects.filter(annotation__task__in=tasks) if with_types else Label.objects.none()
-    for annotation, error_type in labels.values_list("annotation", "error_type"):
-        types[annotation].append(names[error_type])
-    for pk, task, start, end, start_2, end_2, severity in annotations.values_list(
-        "pk", "task", "start", "end", "start_2", "end_2", "severity"
-    ):
-        reading = readings[task]
-        spans = [(a, b) for a, b in ((start, end), (start_2, end_2)) if a is not None and b is not None]
-        touched = sentences_under(reading.sentences, spans)
-        reading.marks.append(Mark(spans, touched, types[pk], severity))
-        reading.flagged |= touched
-    for task, sentence in FailedSentence.objects.filter(task__in=tasks).values_list("task", "sentence"):
-        readings[task].failed.add(sentence)
-        readings[task].flagged.discard(sentence)
-    for task, probabilities in Grading.objects.filter(task__in=tasks).values_list("task", "probabilities"):
-        readings[task].probabilities = probabilities
-    return sorted(readings.values(), key=lambda reading: (reading.system, reading.book, reading.rater))
 
 
 def group(readings: list[Reading], *, each_person: bool = False) -> Groups:

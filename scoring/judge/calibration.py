@@ -12,7 +12,8 @@ from annotation.models.events import log
 from annotation.studies.parts import BookChoice
 from scoring.analysis.agreement import Comparison
 from scoring.analysis.calibrations import ALL_BOOKS, Staleness, out_of_date, record_of
-from scoring.analysis.readings import Reading, in_books, load_readings
+from scoring.analysis.loading import in_books, load_readings
+from scoring.analysis.readings import Reading
 from scoring.judge.followers import add_follower, origin_of
 from scoring.judge.managing import clear_verdicts, why_kept
 from scoring.judge.names import free_name

@@ -6,7 +6,8 @@ from django.utils.translation import gettext as _
 
 from annotation.models import Annotation, Rater, Study, Validation
 from annotation.studies.parts import BookChoice, part_of
-from scoring.analysis.readings import group_by, in_books
+from scoring.analysis.loading import in_books
+from scoring.analysis.readings import group_by
 from scoring.judge.templates import Example
 from summarization.errors import Refused
 from summarization.models import Book, Summary

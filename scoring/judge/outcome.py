@@ -8,7 +8,8 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from annotation.models import Rater, Task
-from scoring.analysis.readings import load_readings, system_score
+from scoring.analysis.loading import load_readings
+from scoring.analysis.readings import system_score
 from scoring.judge.calibration import stale_judges
 from scoring.judge.mending import describe_mends
 from scoring.models import FailedSentence, MendCount

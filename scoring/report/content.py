@@ -12,10 +12,10 @@ from annotation.protocols import in_readers_language
 from annotation.protocols.base import Words
 from annotation.studies.parts import BookChoice
 from scoring.analysis.agreement import between_people
-from scoring.analysis.evaluation import evaluate
 from scoring.analysis.precision import precision
 from scoring.analysis.readings import PEOPLE, Groups, RaterKey, Reading, count_failed, group, raters_in, system_score
 from scoring.analysis.report_cards import ReportCard, report_cards
+from scoring.analysis.study_evaluation import evaluate
 from scoring.judge.calibration import books_in_words, stale_judges
 from scoring.judge.examples import keys_in_test
 from scoring.models import Judge

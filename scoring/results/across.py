@@ -9,8 +9,8 @@ from django.urls import reverse
 
 from annotation.models import Study
 from annotation.protocols import in_readers_language
-from scoring.analysis.evaluation import evaluate
 from scoring.analysis.readings import PEOPLE, RaterKey
+from scoring.analysis.study_evaluation import evaluate
 from scoring.results.caching import remembered
 from scoring.results.charts import Dot, DotChart
 from scoring.results.figure import Figure, Row, label_of

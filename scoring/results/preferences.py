@@ -7,8 +7,7 @@ from django.utils.translation import gettext_noop, pgettext
 
 from annotation.models import Study
 from annotation.protocols import in_readers_language
-from scoring.analysis.differences import preference_differences
-from scoring.analysis.preferences import Choice, against_scores, share_won
+from scoring.analysis.preferences import Choice, against_scores, preference_differences, share_won
 from scoring.analysis.readings import PEOPLE, group, group_by, scores_by_book
 from scoring.results.charts import Dot, DotChart
 from scoring.results.differences import difference_columns, difference_values

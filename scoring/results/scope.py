@@ -9,9 +9,10 @@ from django.utils.translation import gettext as _
 from annotation.models import EVERYONE, Rater, Study
 from annotation.studies.labels import with_labels
 from annotation.studies.parts import BookChoice
+from scoring.analysis.loading import among, in_books, load_readings
 from scoring.analysis.precision import CountedValidation, load_validations
 from scoring.analysis.preferences import Choice, load_choices
-from scoring.analysis.readings import Reading, among, in_books, load_readings
+from scoring.analysis.readings import Reading
 from summarization.errors import Refused
 
 LIST_FIELDS = ("systems", "raters", "labels")  # in `choices`, a name to a line

@@ -8,10 +8,10 @@ from annotation.models import EVERYONE, Study, Task
 from annotation.protocols import in_readers_language
 from scoring.analysis.agreement import judges_against_people
 from scoring.analysis.differences import judge_less_people
-from scoring.analysis.evaluation import evaluate
 from scoring.analysis.precision import precision
 from scoring.analysis.ranking import extrapolate, rank_systems
 from scoring.analysis.readings import PEOPLE, Groups, Reading, count_failed, group, group_by, system_score
+from scoring.analysis.study_evaluation import evaluate
 from scoring.results.charts import Dot, DotChart
 from scoring.results.differences import differences, strictness
 from scoring.results.figure import Column, Figure, Row, Value, label_of, link

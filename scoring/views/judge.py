@@ -16,7 +16,8 @@ from annotation.studies.forms import SplitForm
 from annotation.studies.setup import protocol_today
 from annotation.views.access import study_page
 from scoring.analysis.calibrations import ALL_BOOKS
-from scoring.analysis.readings import group, load_readings, system_score
+from scoring.analysis.loading import load_readings
+from scoring.analysis.readings import group, system_score
 from scoring.judge import managing, starting
 from scoring.judge.calibration import calibrate, stale_judges
 from scoring.judge.followers import at_threshold

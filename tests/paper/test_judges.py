@@ -11,7 +11,7 @@ from plothole.exchange.imports.batch import Batch
 from plothole.exchange.imports.loading import load
 from plothole.exchange.imports.release import read_release
 from plothole.exchange.imports.verdicts import VerdictOptions, import_verdicts
-from scoring.analysis.readings import load_readings
+from scoring.analysis.loading import load_readings
 from scoring.analysis.report_cards import duels, report_cards
 from scoring.judge.calibration import calibrate
 from tests.builders import import_files, make_study, rows_of, signed_in

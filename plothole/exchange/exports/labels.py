@@ -11,7 +11,8 @@ from annotation.models import Label, Preference, Rater, Study, Task, Validation
 from annotation.protocols.base import REMARKS
 from plothole.exchange.exports.table import BOOK, CREDIT, RATER, SYSTEM, Row, iso, table
 from scoring.analysis.evaluation import strictness
-from scoring.analysis.readings import RaterKey, load_readings
+from scoring.analysis.loading import load_readings
+from scoring.analysis.readings import RaterKey
 from scoring.judge.verdicts import load_judgements
 from scoring.models import Grader
 from summarization.common.database import in_batches

@@ -7,11 +7,11 @@ from django.utils.translation import gettext_noop
 
 from annotation.models import EVERYONE, Study
 from plothole.exchange.exports.table import CREDIT, INTERVAL, SYSTEM, Chosen, Row, table
-from scoring.analysis.differences import Difference, preference_differences, raw_difference
-from scoring.analysis.evaluation import Evaluation, evaluate
-from scoring.analysis.preferences import load_choices
-from scoring.analysis.ranking import rank_systems
-from scoring.analysis.readings import among, load_readings
+from scoring.analysis.evaluation import Evaluation
+from scoring.analysis.loading import among, load_readings
+from scoring.analysis.preferences import load_choices, preference_differences
+from scoring.analysis.study_evaluation import evaluate
+from scoring.analysis.tables import difference_row, difference_rows, ranking_rows
 from scoring.results.scope import chosen_raters
 from scoring.stats.cautions import Caution
 
@@ -48,11 +48,9 @@ _MEASURE = {"measure": "`sentences`: from 0 to 100. `weighted_errors`: per text,
 def ranking(study: Study, chosen: Chosen, rater: str = "") -> Iterator[Row]:
     raters = chosen_raters(study, {"raters": rater}) if rater in ("", EVERYONE) else {"rater__name": rater}
     for evaluation in _evaluations(study, chosen, **raters):
-        found = rank_systems(evaluation)
-        for system, group, rank, score, readings, words, tier, cautions in found.standings:
-            support = rater or found.basis.name, score.n, readings, words, None
-            about = evaluation.language, _measure_of(evaluation)
-            yield rank, system, *score[:3], *support, tier, list(map(str, cautions)), group, *about
+        for row in ranking_rows(evaluation):
+            row["basis"] = rater or row["basis"]
+            yield tuple(row.values())
 
 
 @table(
@@ -79,23 +77,14 @@ def ranking(study: Study, chosen: Chosen, rater: str = "") -> Iterator[Row]:
 )
 def differences(study: Study, chosen: Chosen) -> Iterator[Row]:
     for evaluation in _evaluations(study, chosen):
-        for rater in evaluation.scores:
-            for test in evaluation.differences(rater):
-                raw = raw_difference(evaluation.groups, rater, *test.systems)
-                yield rater.name, *_cells(test, raw), evaluation.language, _measure_of(evaluation)
+        for row in difference_rows(evaluation):
+            yield tuple(row.values())
     choices = load_choices(study, **among(chosen, "task__summary__"), **among(chosen, "task__other_summary__"))
     for criterion, tests in preference_differences(choices).items():
         for test in tests:
-            yield f"preference:{criterion}", *_cells(test, test.estimate.value), "", "choices"
+            row = difference_row(f"preference:{criterion}", test, test.estimate.value, "", "choices")
+            yield tuple(row.values())
 
 
 def _evaluations(study: Study, chosen: Chosen, **raters: Any) -> list[Evaluation]:
     return evaluate(study, load_readings(study, with_types=False, **among(chosen), **raters), **among(chosen))
-
-
-def _measure_of(evaluation: Evaluation) -> str:
-    return "weighted_errors" if evaluation.is_weighted else "sentences"
-
-
-def _cells(test: Difference, raw: float | None) -> Row:
-    return *test.systems, test.books, *test.estimate[:3], test.p, test.p_adjusted, raw, list(map(str, test.cautions))

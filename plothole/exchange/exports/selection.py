@@ -14,8 +14,8 @@ from annotation.studies.parts import BookChoice
 from plothole.exchange.exports import labels, library, ranking, statistics, studies  # noqa: F401 (they register their tables)
 from plothole.exchange.exports.formats import WRITERS
 from plothole.exchange.exports.table import CREDIT, TABLES, Chosen, Row, Table
+from scoring.analysis.loading import in_books
 from scoring.analysis.measures import measure
-from scoring.analysis.readings import in_books
 from summarization.common.database import snapshot
 from summarization.errors import Refused
 from summarization.models import BookText, System

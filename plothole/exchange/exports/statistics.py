@@ -10,8 +10,9 @@ from plothole.exchange.exports.table import CREDIT, GROUP, INTERVAL, SYSTEM, Cho
 from scoring.analysis.agreement import between_people_by_system, judges_against_people, rater_pairs
 from scoring.analysis.calibrations import out_of_date
 from scoring.analysis.error_types import ErrorCounts
+from scoring.analysis.loading import among, load_readings
 from scoring.analysis.precision import load_validations, precision
-from scoring.analysis.readings import PEOPLE, among, group, group_by, load_readings, system_score
+from scoring.analysis.readings import PEOPLE, group, group_by, system_score
 from scoring.analysis.report_cards import ReportCard, report_cards
 from scoring.stats.estimate import Estimate
 from scoring.stats.score import RULES

@@ -13,7 +13,8 @@ from annotation.models.events import log
 from plothole.exchange.imports.batch import Batch, ImportOptions
 from plothole.exchange.imports.loading import Report, refuse_problems
 from plothole.exchange.imports.verdict_rows import VerdictRow, read_rows
-from scoring.analysis.readings import Reading, load_readings
+from scoring.analysis.loading import load_readings
+from scoring.analysis.readings import Reading
 from scoring.judge.followers import at_threshold
 from scoring.judge.marks import DEFAULT_THRESHOLD, JudgeMark, Judgement, check_threshold
 from scoring.judge.verdicts import store_verdicts
