@@ -1,6 +1,8 @@
-from plothole.api.scoring import Unfinished, score
+from plothole.api.comparing import Comparison, compare
+from plothole.api.judging import Unfinished
+from plothole.api.scoring import score
 from plothole.api.summarizing import Summarized, summarize
 from plothole.api.tables import Score
 from summarization.errors import Refused
 
-__all__ = ["Refused", "Score", "Summarized", "Unfinished", "score", "summarize"]
+__all__ = ["Comparison", "Refused", "Score", "Summarized", "Unfinished", "compare", "score", "summarize"]

@@ -10,6 +10,7 @@ from summarization.common.options import options_from
 from summarization.common.web import EncodingField, FilesField, LanguageField
 from summarization.llm.endpoint import EFFORT, Endpoint
 from summarization.methods import METHODS, reads_whole_book
+from summarization.methods.prompt_files import MAX_PROMPT
 from summarization.methods.recipe import SystemOptions
 from summarization.models import Book, Provider, System, method_choices
 from summarization.systems import define_system
@@ -90,7 +91,7 @@ class PromptForm(forms.Form):
         label=_("Template"),
         widget=forms.Textarea({"rows": 18, "class": "code"}),
         required=False,
-        max_length=50_000,
+        max_length=MAX_PROMPT,
         help_text=_("Empty it to get the built-in prompt back."),
     )
 

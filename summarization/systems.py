@@ -1,5 +1,6 @@
 """Defining a system, and holding it to its definition."""
 
+from collections.abc import Mapping
 from dataclasses import asdict
 
 from django.utils.translation import gettext as _
@@ -8,7 +9,15 @@ from django.utils.translation import pgettext_lazy
 from summarization.errors import Refused
 from summarization.library import clean_name, get_tokenizer
 from summarization.llm.endpoint import Endpoint
-from summarization.methods import SLOTS, check_prompt, check_recipe, new_recipe, options_for
+from summarization.methods import (
+    SLOTS,
+    check_prompt,
+    check_recipe,
+    check_some_are_used,
+    new_recipe,
+    options_for,
+    prompts_for,
+)
 from summarization.methods.prompts import built_in_prompt
 from summarization.methods.recipe import Recipe, SystemOptions
 from summarization.models import Prompt, System
@@ -48,6 +57,12 @@ def current_prompts() -> dict[str, str]:
     return {name: built_in_prompt(name) for name in SLOTS} | dict(Prompt.objects.values_list("name", "template"))
 
 
+def prompts_of(system: System) -> dict[str, str]:
+    if not system.prompts:
+        raise Refused(_("“{system}” holds imported summaries, so its prompts are unknown.").format(system=system))
+    return system.prompts
+
+
 def edit_prompt(name: str, template: str) -> None:
     """An empty template brings the built-in one back."""
     template = normalize(template)
@@ -58,8 +73,15 @@ def edit_prompt(name: str, template: str) -> None:
         Prompt.objects.update_or_create(name=name, defaults={"template": template})
 
 
-def define_system(name: str, method: str, endpoint: Endpoint, options: SystemOptions) -> System:
-    """The system of that name if it has these settings, or a new unsaved one."""
+def define_system(
+    name: str, method: str, endpoint: Endpoint, options: SystemOptions, prompts: Mapping[str, str] | None = None
+) -> System:
+    """The system of that name if it has these settings, or a new unsaved one.
+
+    `prompts` take the place of the site's. Any that they lack is the built-in one, so that they alone decide.
+    """
+    if prompts is not None:
+        check_some_are_used(method, options, prompts)
     name = clean_name(name, "system")
     options = options_for(method, options)
     wanted = asdict(options) | {"context_window": endpoint.context_window, "provider": endpoint.kind}
@@ -67,9 +89,12 @@ def define_system(name: str, method: str, endpoint: Endpoint, options: SystemOpt
     system = System.objects.filter(name=name).first() or System(name=name)
     if system.pk and (system.summaries.exists() or system.runs.filter(calls__replay_key__isnull=False).exists()):
         _check_unchanged(system, wanted | {"method": method, "model": endpoint.model})
+        if prompts is not None:
+            _check_same_prompts(system, prompts_for(method, options, prompts))
         check_recipe(method, recipe_of(system))
     else:
-        recipe = new_recipe(method, options, endpoint.context_window, get_tokenizer(), current_prompts())
+        edited = current_prompts() if prompts is None else prompts
+        recipe = new_recipe(method, options, endpoint.context_window, get_tokenizer(), edited)
         system.method, system.model, system.prompts = method, endpoint.model, recipe.prompts
         system.settings = wanted | {"tokenizer": recipe.tokenizer.name, "measures_length": recipe.measures_length}
     return system
@@ -101,3 +126,9 @@ def _check_unchanged(system: System, wanted: dict[str, object]) -> None:
     if changes:
         message = _("“{system}” exists with other settings ({changes}). Choose another name.")
         raise Refused(message.format(system=system, changes="; ".join(changes)))
+
+
+def _check_same_prompts(system: System, wanted: dict[str, str]) -> None:
+    if changed := [name for name, template in wanted.items() if system.prompts.get(name) != template]:
+        message = _("“{system}” exists with other prompts ({names}). Choose another name.")
+        raise Refused(message.format(system=system, names=", ".join(changed)))

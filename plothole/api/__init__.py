@@ -1,1 +1,1 @@
-"""`plothole.score` and `plothole.summarize`: the app's own judges and methods, with replies kept in a folder."""
+"""The Python functions: the app's own judges, methods and ranking, with replies kept in a folder."""

@@ -1,4 +1,6 @@
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
+from pathlib import Path
 from typing import Any
 
 from plothole.api.calling import CacheLedger, Folder, Session, default_tokenizer
@@ -6,7 +8,8 @@ from summarization.errors import Refused
 from summarization.llm.caller import Caller
 from summarization.llm.endpoint import Endpoint
 from summarization.llm.messages import CallFailed, Reply, Request, RunStopped
-from summarization.methods import METHODS, check_fits, estimate_book, new_recipe, summarize_book
+from summarization.methods import METHODS, check_fits, check_some_are_used, estimate_book, new_recipe, summarize_book
+from summarization.methods.prompt_files import checked_prompt, read_prompts
 from summarization.methods.recipe import SystemOptions
 from summarization.methods.writer import Step, flaw_of
 from summarization.text.books.plain import from_plain_text
@@ -32,6 +35,7 @@ def summarize(
     chunk_size: int = SystemOptions.chunk_size,
     summary_tokens: int = SystemOptions.summary_tokens,
     clean_up: bool = False,
+    prompts: Folder | Mapping[str, str] | None = None,
     temperature: float | None = None,
     effort: str = "",
     language: str = "",
@@ -58,7 +62,11 @@ def summarize(
     if not book.text:
         raise Refused("The book is empty.")
     options = SystemOptions(chunk_size, summary_tokens, temperature, clean_up, effort, language_tag(language))
-    recipe = new_recipe(method, options, context_window, default_tokenizer())
+    edited = {}
+    if prompts is not None:
+        edited = _read_prompts(prompts)
+        check_some_are_used(method, options, edited)
+    recipe = new_recipe(method, options, context_window, default_tokenizer(), edited)
     tokens = recipe.tokenizer.count(book.text)
     check_fits(method, recipe, "The book", tokens)
     calls = estimate_book(method, recipe, tokens).calls
@@ -86,3 +94,9 @@ def summarize(
         ledger.forget_dead_ends(failure.step)
         raise Refused(str(failure)) from None
     return Summarized(steps[-1].text, flaw_of(steps), session.cost, [asdict(step) for step in steps])
+
+
+def _read_prompts(prompts: Folder | Mapping[str, str]) -> dict[str, str]:
+    if isinstance(prompts, Mapping):
+        return {name: checked_prompt(name, template, name) for name, template in prompts.items()}
+    return read_prompts(Path(prompts).expanduser())

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from scoring.judge.asking import SummaryJudge
+from plothole.api.judging import Judged
 from scoring.judge.marks import Judgement
 from scoring.stats.intervals import mean_of
 from scoring.stats.score import summary_score, verdict_of
@@ -27,40 +27,46 @@ class Score:
     cost: float | None  # of this use alone, in US dollars
     failed_sentences: int
     mended: dict[str, int] = field(repr=False, kw_only=True)  # slips in the replies, by kind
+    signature: str = field(repr=False, kw_only=True)  # scores compare only where this is equal
     summaries: list[Row] = field(repr=False)
     sentences: list[Row] = field(repr=False)
     annotations: list[Row] = field(repr=False)
 
 
+def score_of(judged: Judged, system: str) -> Score:
+    return _Tables(judged, system).result()
+
+
 @dataclass(frozen=True)
-class Tables:
+class _Tables:
     """Rows with the columns of the exports that have the same names."""
 
-    judge: SummaryJudge
+    judged: Judged
     system: str
-    rater: str
-    language: str
 
-    def result(self, texts: dict[str, str], judgements: dict[str, Judgement], cost: float | None) -> Score:
+    def result(self) -> Score:
+        judgements = self.judged.systems[self.system]
         summaries: list[Row] = []
         sentences, annotations = [], []
-        for book, text in texts.items():
-            if judgement := judgements.get(book):
-                about = {"book": book, "system": self.system}
-                by = {"source": "judge", "rater": self.rater}
-                summaries.append(about | self._summary(text, judgement))
-                sentences += [about | place | by | said for place, said in self._sentences(text, judgement)]
-                annotations += [about | by | row for row in self._annotations(text, judgement)]
+        for (book, text), judgement in judgements.items():
+            about = {"book": book, "system": self.system}
+            by = {"source": "judge", "rater": self.judged.model}
+            summaries.append(about | self._summary(text, judgement))
+            sentences += [about | place | by | said for place, said in self._sentences(text, judgement)]
+            annotations += [about | by | row for row in self._annotations(text, judgement)]
         # In order of book, as in the app, since the order decides the resamples.
         scores = [row["score"] for row in sorted(summaries, key=lambda row: row["book"]) if row["score"] is not None]
         value, low, high, _ = mean_of(scores)
         failed = sum(row["failed_sentences"] for row in summaries)
         mends = sum((judgement.mends for judgement in judgements.values()), Counter[str]())
         mended = {str(kind): count for kind, count in mends.items()}
-        return Score(value, low, high, cost, failed, summaries, sentences, annotations, mended=mended)
+        tables = summaries, sentences, annotations
+        return Score(
+            value, low, high, self.judged.cost, failed, *tables, mended=mended, signature=self.judged.signature
+        )
 
     def _summary(self, text: str, judgement: Judgement) -> Row:
-        tokenizer = self.judge.tokenizer
+        tokenizer = self.judged.judge.tokenizer
         judged = len(judgement.sentences) - len(judgement.failures)
         counts = {"sentences": judged, "flagged": len(judgement.flagged), "annotations": len(judgement.annotations)}
         return {
@@ -72,7 +78,7 @@ class Tables:
             "novel_trigrams": None,
             "method": "",
             "flaw": "",
-            "language": self.language,
+            "language": self.judged.language,
             "score": summary_score("sentences", **counts) if judged else None,
             "failed_sentences": len(judgement.failures),
             "source_shown": judgement.source_shown,
@@ -82,7 +88,7 @@ class Tables:
         flagged, probabilities = judgement.flagged, judgement.probabilities
         for index, (start, end) in enumerate(judgement.sentences):
             place = {"sentence": index + 1, "start": start, "end": end, "text": text[start:end]}
-            probability = probabilities[index] if self.judge.kind.HAS_PROBABILITIES else None
+            probability = probabilities[index] if self.judged.judge.kind.HAS_PROBABILITIES else None
             verdict = verdict_of(index, flagged, judgement.failures)
             yield place, {"verdict": verdict, "credit": "", "probability": probability}
 

@@ -4,7 +4,7 @@ import os
 import sys
 from argparse import ArgumentParser
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 from django.core.management.base import BaseCommand
 from django.db import Error as DatabaseError
@@ -22,22 +22,29 @@ class Command(BaseCommand):
 
     requires_system_checks: list[str] = []
     suppressed_base_arguments = _DJANGOS_OWN
+    uses_database = True
+    failure_code = 1
 
     def run_from_argv(self, argv: list[str]) -> None:
         try:
-            migrate_if_needed()
+            if self.uses_database:
+                migrate_if_needed()
             super().run_from_argv(argv)
         except Refused as refusal:
-            sys.exit(str(refusal))
+            self._fail(str(refusal))
         except DatabaseError as error:
-            sys.exit(f"The database failed (see DATABASE_URL and PLOTHOLE_HOME): {str(error).splitlines()[0]}")
+            self._fail(f"The database failed (see DATABASE_URL and PLOTHOLE_HOME): {str(error).splitlines()[0]}")
         except BrokenPipeError:  # as under `| head`
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            sys.exit(1)
+            sys.exit(self.failure_code)
         except OSError as error:
-            sys.exit(f"{error.filename or 'A file'}: {error.strerror or error}.")
+            self._fail(f"{error.filename or 'A file'}: {error.strerror or error}.")
         except KeyboardInterrupt:
             sys.exit(130)
+
+    def _fail(self, message: str) -> NoReturn:
+        self.tell(message)
+        sys.exit(self.failure_code)
 
     def tell(self, line: str) -> None:
         """Progress and remarks go to stderr, so that stdout holds results alone."""

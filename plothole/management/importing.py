@@ -12,6 +12,16 @@ from plothole.management.base import Command, add_encoding_argument, add_study_a
 from summarization.common.options import options_from
 
 
+def files_at(path: Path) -> list[Path]:
+    """A folder stands for the files in it."""
+    return sorted(path.glob("[!.]*.*")) if path.is_dir() else [path]
+
+
+def read_paths(paths: list[Path], options: ImportOptions) -> Batch:
+    files = [(file.name, read_named_file(file)) for path in paths for file in files_at(path)]
+    return read_files(files, options)
+
+
 class ImportCommand(Command):
     def add_arguments(self, parser: ArgumentParser) -> None:
         add_study_argument(parser)
@@ -23,12 +33,7 @@ class ImportCommand(Command):
         parser.add_argument("--add-types", action="store_true", help="add the error types that the study lacks")
 
     def read(self, paths: list[Path], options: dict[str, Any]) -> Batch:
-        """A folder stands for the files in it."""
-        files = []
-        for path in paths:
-            for file in sorted(path.glob("[!.]*.*")) if path.is_dir() else [path]:
-                files.append((file.name, read_named_file(file)))
-        return read_files(files, options_from(ImportOptions, options))
+        return read_paths(paths, options_from(ImportOptions, options))
 
     def load(self, batch: Batch, paths: list[Path], options: dict[str, Any]) -> None:
         study = find_or_draft_study(options["study"])

@@ -1,4 +1,4 @@
-"""What `summarize` and `judge` share: the model's options, and running in the foreground."""
+"""What the commands that call a model share: the model's options, and running in the foreground."""
 
 import logging
 import math
@@ -40,6 +40,20 @@ def level(text: str) -> str:
     if not re.match(EFFORT, text):
         raise ArgumentTypeError("must be one word in lower case")
     return text
+
+
+def add_model_arguments(model: Any) -> None:
+    model.add_argument("--provider", required=True, choices=Provider.Kind.values)
+    model.add_argument("--model", required=True)
+    model.add_argument("--base-url", default="", metavar="URL", help="of another server; it gets no key unasked")
+    model.add_argument("--key-variable", metavar="NAME", help="the environment variable with the key to send")
+    model.add_argument("--context-window", type=int, metavar="N", help="in tokens (default: 8192)")
+    model.add_argument("--concurrency", type=int, metavar="N", help="calls at once (default: 4)")
+    for kind in ("input", "cached", "output"):
+        model.add_argument(f"--{kind}-price", type=amount, metavar="USD", help="per million tokens")
+    model.add_argument("--temperature", type=amount, metavar="T", help="(default: none is sent)")
+    model.add_argument("--effort", type=level, default="", metavar="LEVEL", help="of reasoning, such as low")
+    model.add_argument("--budget", type=amount, metavar="USD", help="a run’s includes its earlier sittings")
 
 
 def stop_on_signals() -> None:
@@ -85,18 +99,8 @@ class ModelCommand(Command):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--system", required=True, action="append", metavar="NAME", help=self.system_help)
         model = parser.add_argument_group("the model", "What is left out comes from the Models page, if it is there.")
-        model.add_argument("--provider", required=True, choices=Provider.Kind.values)
-        model.add_argument("--model", required=True)
-        model.add_argument("--base-url", default="", metavar="URL", help="of another server; it gets no key unasked")
-        model.add_argument("--key-variable", metavar="NAME", help="the environment variable with the key to send")
-        model.add_argument("--context-window", type=int, metavar="N", help="in tokens (default: 8192)")
-        model.add_argument("--concurrency", type=int, metavar="N", help="calls at once (default: 4)")
-        for kind in ("input", "cached", "output"):
-            model.add_argument(f"--{kind}-price", type=amount, metavar="USD", help="per million tokens")
-        model.add_argument("--temperature", type=amount, metavar="T", help="(default: none is sent)")
-        model.add_argument("--effort", type=level, default="", metavar="LEVEL", help="of reasoning, such as low")
+        add_model_arguments(model)
         model.add_argument("--batch-api", action="store_true", help="half the price; a round may take 24 hours")
-        model.add_argument("--budget", type=amount, metavar="USD", help="for the run, earlier sittings included")
         model.add_argument("--dry-run", action="store_true", help="estimate calls, tokens and cost, and stop")
 
     def system_names(self, options: dict[str, Any]) -> list[str]:

@@ -9,9 +9,8 @@ from scoring.analysis.calibrations import out_of_date
 from scoring.analysis.evaluation import Background, Evaluation, by_language
 from scoring.analysis.loading import load_readings
 from scoring.analysis.readings import Reading
+from scoring.analysis.tuning import TUNED_LABEL
 from scoring.models import Grader
-
-TUNED_LABEL = "tuned_to_judge"  # on a summary, it names the judge from whose questions it was revised
 
 
 def evaluate(study: Study, readings: list[Reading], **chosen: Any) -> list[Evaluation]:

@@ -56,12 +56,24 @@ def new_recipe(
     method: str, options: SystemOptions, context_window: int, tokenizer: Tokenizer, edited: Mapping[str, str] = {}
 ) -> Recipe:
     """For a new system, in the app or from Python. `edited` prompts take the place of the built-in ones."""
-    names = [*METHODS[method].SLOTS, "clean_up"] if options.clean_up else METHODS[method].SLOTS
-    prompts = {name: in_language(edited.get(name) or built_in_prompt(name), options.language) for name in names}
+    prompts = prompts_for(method, options, edited)
     chosen = asdict(options_for(method, options))
     recipe = Recipe(prompts=prompts, tokenizer=tokenizer, context_window=context_window, measures_length=True, **chosen)
     check_recipe(method, recipe)
     return recipe
+
+
+def prompts_for(method: str, options: SystemOptions, edited: Mapping[str, str]) -> dict[str, str]:
+    names = [*METHODS[method].SLOTS, "clean_up"] if options.clean_up else METHODS[method].SLOTS
+    return {name: in_language(edited.get(name) or built_in_prompt(name), options.language) for name in names}
+
+
+def check_some_are_used(method: str, options: SystemOptions, given: Mapping[str, str]) -> None:
+    """Prompts for another method would leave this one with the built-in ones, and nobody would notice."""
+    names = prompts_for(method, options, {}).keys()
+    if not names & given.keys():
+        message = _("None of the given prompts is one that this method uses. It uses: {names}.")
+        raise Refused(message.format(names=", ".join(names)))
 
 
 def options_for(method: str, options: SystemOptions) -> SystemOptions:

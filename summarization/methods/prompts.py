@@ -46,4 +46,5 @@ def in_language(template: str, language: str) -> str:
         return template
     name = english_name(language) or "English"
     changed, count = re.subn(r"in the (?:same language|language of the \w+)", f"in {name}", template)
-    return changed if count else f"{template}\n\nWrite in {name}."
+    names_it = count or re.search(rf"\bin {re.escape(name)}\b", template)  # as an exported prompt may
+    return changed if names_it else f"{template}\n\nWrite in {name}."

@@ -197,6 +197,11 @@ class Batch:
     sample_draws: list[DrawRecord] = field(default_factory=list)
     additions: list[str] = field(default_factory=list)  # the first few
 
+    @property
+    def holds_labels(self) -> bool:
+        labels = (self.readings, self.annotations, self.validations, self.comparisons, self.marks, self.evidence)
+        return any(labels) or bool(self.left_out)
+
     @contextmanager
     def at(self, where: str) -> Iterator[str]:
         """Note a refusal with its place, and go on, so that one pass names every problem."""

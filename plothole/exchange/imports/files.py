@@ -23,7 +23,7 @@ from summarization.text.decoding import check_size, decode, detect_encoding, par
 
 _BUNDLED = ("books", "summaries", "readings", "annotations", "validations", "comparisons", "preferences")
 _BUNDLED_LATER = ("marks", "tasks", "excluded_preferences", "evidence")  # which an older zip lacks
-_TEXT = (".txt", ".md")
+TEXT_SUFFIXES = (".txt", ".md")
 
 
 def read_files(files: Iterable[tuple[str, bytes]], options: b.ImportOptions) -> b.Batch:
@@ -49,7 +49,7 @@ def _read_file(batch: b.Batch, name: str, data: bytes) -> None:
     records = _table_records(suffix, data, text, _is_header)
     if records is not None:
         return tables.read_records(batch, name, records, named)
-    if suffix not in _TEXT:
+    if suffix not in TEXT_SUFFIXES:
         raise Refused(_(tables.NO_TABLE))
     if not options.system:
         raise Refused(_("A text file is one summary, of the book that it is named for. Give the system's name."))

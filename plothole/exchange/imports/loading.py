@@ -60,17 +60,7 @@ class Report:
 
 def load(batch: Batch, study: Study, source: str, actor: Person | None, *, preview: bool = False) -> Report:
     """The study may be unsaved. A preview does all the same work, but as a rehearsal."""
-    has_labels = any(
-        (
-            batch.readings,
-            batch.annotations,
-            batch.validations,
-            batch.comparisons,
-            batch.marks,
-            batch.left_out,
-            batch.evidence,
-        )
-    )
+    has_labels = batch.holds_labels
     if not (has_labels or batch.summaries or batch.problems):
         raise Refused(_("{source} holds no summaries or labels.").format(source=source))
     built = build_summaries(batch, study.language)

@@ -18,6 +18,6 @@ class Command(ImportCommand):
 
     def handle(self, *, files: list[Path], **options: Any) -> None:
         batch = self.read(files, options)
-        if batch.readings or batch.annotations or batch.validations or batch.comparisons or batch.marks:
+        if batch.holds_labels:
             raise Refused("This holds labels, not just summaries. Use import_annotations.")
         self.load(batch, files, options)

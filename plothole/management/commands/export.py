@@ -12,19 +12,24 @@ from plothole.exchange.exports.table import TABLES
 from plothole.management import base
 from scoring.judge.calibration import stale_judges
 from summarization.errors import Refused
+from summarization.methods.prompt_files import write_prompts
+from summarization.systems import current_prompts, find_system, prompts_of
 from summarization.text.cleaning import storable
+
+PROMPTS = "prompts"
 
 
 class Command(base.Command):
-    help = "Export a table, the zip of everything (`all`), the report, the protocol, or one of the authors' formats."
+    help = "Export a table, the zip of everything (`all`), the report, the protocol, prompts or the authors' formats."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("table", choices=EXPORTS, metavar="TABLE", help=", ".join(EXPORTS))
+        choices = [*EXPORTS, PROMPTS]
+        parser.add_argument("table", choices=choices, metavar="TABLE", help=", ".join(choices))
         base.add_study_argument(parser)
         parser.add_argument(
             "--format", choices=[*WRITERS, *REPORT_KINDS], help="(default: by the output's extension, else csv)"
         )
-        parser.add_argument("--output", type=Path, metavar="FILE", help="(default: stdout)")
+        parser.add_argument("--output", type=Path, metavar="FILE", help="a folder for prompts (default: stdout)")
         parser.add_argument("--names", action="store_true", help="real names in place of pseudonyms")
         for name in FILTERS:
             parser.add_argument(f"--{name}", help=f"only rows of this {name}")
@@ -34,6 +39,9 @@ class Command(base.Command):
         base.add_book_arguments(parser)
 
     def handle(self, *, table: str, study: str | None, output: Path | None, names: bool, **options: Any) -> None:
+        if table == PROMPTS:
+            self._export_prompts(options["system"], output)
+            return
         suffix = output.suffix.lower()[1:] if output else ""
         kind = options["format"] or (suffix if suffix in (REPORT_KINDS if table == REPORT else WRITERS) else "csv")
         if suffix in ("json", "tsv", "xls") and table in TABLES and not options["format"]:
@@ -56,3 +64,11 @@ class Command(base.Command):
             else:
                 shutil.copyfileobj(whole, sys.stdout.buffer)
                 sys.stdout.buffer.flush()
+
+    def _export_prompts(self, system: str | None, folder: Path | None) -> None:
+        """With no system, those that a new one would get."""
+        if folder is None:
+            raise Refused("Prompts go into a folder. Name it with --output.")
+        prompts = prompts_of(find_system(system)) if system else current_prompts()
+        for path in write_prompts(folder, prompts):
+            self.stdout.write(str(path))

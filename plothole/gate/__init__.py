@@ -1,0 +1,1 @@
+"""`plothole score`: scoring a file with no study, and deciding whether a build may pass."""
