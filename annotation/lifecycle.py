@@ -18,7 +18,8 @@
 | take in   | new, withdrawn                       | submitted |
 | take in   | new                                  | withdrawn |
 
-Beside its status, a task can be left out: by an admin, or as extra if it lapsed and someone else took its place.
+Beside its status, a task can be left out: by an admin; as extra, if it lapsed and someone else took its place; or as
+outdated, if it checked a list of key events that has been edited since.
 
 Progress and the pool store no counts: both are read off the tasks, by `task_is_covered`. So keeping them in step means
 keeping each piece of work covered just as often as its design asks. A task that takes a free place withdraws a vacant
@@ -84,6 +85,7 @@ class Changes:
         self._frees_places = False
         self._books_to_validate: set[int] = set()
         self._may_validate_anywhere = False
+        self._may_be_outdated = False
 
     def log(self, action: str, detail: str) -> None:
         log(self.study, self.actor, action, detail)
@@ -101,6 +103,10 @@ class Changes:
     def note_annotations(self, book_ids: Iterable[int]) -> None:
         """These books may have more to validate."""
         self._books_to_validate.update(book_ids)
+
+    def note_other_events(self) -> None:
+        """A book's key events have been edited or discarded."""
+        self._may_be_outdated = True
 
     def give(self, rules: AssignmentRules, plan: Sequence[Assignment], *, drawn: bool = False) -> list[Task]:
         tasks = self._create(rules, plan, drawn=drawn)
@@ -201,6 +207,7 @@ class Changes:
         if has_lost_its_place and not Shortfall(self.study).has_room_for(task):
             self._withdraw_replaced([as_assignment(task)])
         self.note_annotations([task.summary.book_id])
+        self._may_be_outdated = True
         self.log(gettext_noop("put back"), _describe(task))
 
     def exclude(self, tasks: TaskQuerySet, exclusion: str, reason: str) -> int:
@@ -211,10 +218,14 @@ class Changes:
     def count_again(self, tasks: TaskQuerySet) -> None:
         self.note_annotations(tasks.values_list("summary__book", flat=True))
         tasks.update(exclusion="", exclusion_reason="")
+        self._may_be_outdated = True
 
     def settle(self) -> None:
         if self._frees_places:
             self._count_late_work()
+        if self._may_be_outdated:
+            outdated = self.study.tasks.in_results().filter(coverage_check__event_list__is_current=False)
+            outdated.update(exclusion=Task.Exclusion.OUTDATED)
         if not (self._may_validate_anywhere or self._books_to_validate):
             return
         design = ongoing_validation(self.study)
@@ -315,6 +326,7 @@ def _describe(task: Task) -> str:
         "annotate": _("{person}’s task to annotate {summary}"),
         "validate": _("{person}’s task to validate {summary}"),
         "compare": _("{person}’s task to compare {summary}"),
+        "coverage": _("{person}’s task to check the coverage of {summary}"),
     }
     detail = details.get(task.kind) or _("{person}’s task to {kind} {summary}")
     return detail.format(person=task.rater.real_name, kind=task.kind, summary=task.summary)

@@ -31,6 +31,7 @@ study_patterns = [
     path("assign/", assignments.plan, {"what": "annotation"}, name="study-assign"),
     path("assign/validation/", assignments.plan, {"what": "validation"}, name="plan-validation"),
     path("assign/comparison/", assignments.plan, {"what": "comparison"}, name="plan-comparison"),
+    path("assign/coverage/", assignments.plan, {"what": "coverage"}, name="plan-coverage"),
     path("assign/grid/", assignments.grid, name="study-grid"),
     path("tasks/", tasks.task_list, name="study-tasks"),
     path("tasks/<int:pk>/", tasks.submitted_task, name="study-task"),

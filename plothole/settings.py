@@ -79,6 +79,7 @@ TEMPLATES = [
                 "django.templatetags.static",
                 "django.contrib.humanize.templatetags.humanize",
                 "annotation.templatetags.prose",
+                "scoring.templatetags.summaries",
                 "plothole.templatetags.pages",
             ],
         },
@@ -178,7 +179,12 @@ if MAIL_URL:
 # Runs
 
 TASKS = {"default": {"BACKEND": "django_tasks_db.DatabaseBackend"}}
-RUN_JOBS = {"summarize": "summarization.summarizing.SummarizeJob", "judge": "scoring.judge.running.JudgeJob"}
+RUN_JOBS = {
+    "summarize": "summarization.summarizing.SummarizeJob",
+    "judge": "scoring.judge.running.JudgeJob",
+    "coverage": "scoring.coverage.running.CoverageJob",
+    "revise": "scoring.revision.running.ReviseJob",
+}
 TOKENIZER_DIR: Path | None = env.read("PLOTHOLE_TOKENIZER_DIR", env.checked(env.folder, Path.is_dir), None, "a folder")
 MODEL_TIMEOUT = env.read(
     "PLOTHOLE_MODEL_TIMEOUT", env.checked(float, lambda s: 0 < s <= 86_400), 600.0, "a number of seconds"

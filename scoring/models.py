@@ -1,8 +1,8 @@
 from django.db import models
 from django.utils.translation import gettext as _
 
-from annotation.models import Rater, Task
-from summarization.models import NAME_LENGTH, Book, Summary
+from annotation.models import Rater, Study, Task
+from summarization.models import NAME_LENGTH, Book, Summary, System
 
 
 def mode_choices() -> list[tuple[str, str]]:
@@ -96,3 +96,22 @@ class TextMeasure(models.Model):
 
     def __str__(self) -> str:
         return f"Measures of {self.summary}"
+
+
+class Revision(models.Model):
+    """One summary that a system revises. The questions are copied, so that it stays whole if the judge goes."""
+
+    system = models.ForeignKey(System, models.CASCADE, related_name="revisions", db_index=False)
+    original = models.ForeignKey(Summary, models.PROTECT, related_name="+")
+    study = models.ForeignKey(Study, models.SET_NULL, null=True, blank=True, related_name="+")
+    judge = models.ForeignKey(Rater, models.SET_NULL, null=True, blank=True, related_name="+")
+    judge_name = models.CharField(max_length=NAME_LENGTH)
+    questions = models.JSONField()  # these three are as in summarization.methods.revise
+    answers = models.JSONField(default=list, blank=True)
+    changes = models.JSONField(default=list, blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["system", "original"], name="one_revision_per_summary")]
+
+    def __str__(self) -> str:
+        return f"Revision of {self.original}"

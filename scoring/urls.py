@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from scoring.views import evidence, judge, results, sample
+from scoring.views import coverage, evidence, judge, results, revision, sample
 
 study_patterns = [
     path("judge/", judge.judge, name="judge"),
@@ -9,6 +9,10 @@ study_patterns = [
     path("judge/<int:pk>/calibrate/", judge.calibrate_judge, name="judge-calibrate"),
     path("judge/<int:pk>/hide/", judge.hide, name="judge-hide"),
     path("judge/<int:pk>/delete/", judge.delete, name="judge-delete"),
+    path("judge/<int:pk>/revise/", revision.revise, name="judge-revise"),
+    path("revisions/<int:pk>/compare/", revision.compare, name="revision-compare"),
+    path("coverage/", coverage.coverage, name="coverage"),
+    path("coverage/<int:pk>/", coverage.key_events, name="coverage-events"),
     path("assign/sample/", sample.random_sample, name="study-sample"),
     path("two-judges/", evidence.two_judges, name="results-judges"),
     path("results/", results.results, name="results"),

@@ -17,17 +17,11 @@ from summarization.systems import define_system
 from summarization.text.decoding import MAX_FILE_BYTES, MEGABYTE
 
 MAX_GRID = 48
+_BUDGET_HELP = _("For each system, with what it has spent before. The run stops before a call that could pass this.")
 
 
-def budget_field() -> forms.FloatField:
-    return forms.FloatField(
-        label=_("Budget in $"),
-        required=False,
-        min_value=0,
-        help_text=_(
-            "For each system, with what it has spent before. The run stops before a call that could pass this."
-        ),
-    )
+def budget_field(help_text: Any = _BUDGET_HELP) -> forms.FloatField:
+    return forms.FloatField(label=_("Budget in $"), required=False, min_value=0, help_text=help_text)
 
 
 def effort_field() -> forms.RegexField:
@@ -111,7 +105,7 @@ class SummarizeForm(forms.Form):
     )
     methods = forms.MultipleChoiceField(
         label=_("Methods"),
-        choices=method_choices,
+        choices=lambda: [(name, label) for name, label in method_choices() if name in METHODS],
         initial=["hierarchical", "incremental"],
         widget=forms.CheckboxSelectMultiple,
     )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from django.db.models import Count, QuerySet, Sum
 
-from summarization.models import Call, Step, Summary
+from summarization.models import Call, Run, Step, Summary
 from summarization.text.scripts import pattern_of_name
 from summarization.text.sentences import rough_sentences, sentences_touched
 
@@ -24,7 +24,7 @@ class TracedStep:
 
 
 def calls_of(summary: Summary) -> QuerySet[Call]:
-    return Call.objects.filter(run__job="summarize", run__system=summary.system_id, book=summary.book_id)
+    return Call.objects.filter(run__job__in=Run.WRITING_JOBS, run__system=summary.system_id, book=summary.book_id)
 
 
 def trace(summary: Summary, name: str = "") -> list[TracedStep]:

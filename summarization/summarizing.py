@@ -18,9 +18,9 @@ from summarization.methods import (
     forecast_book,
     reads_whole_book,
     summarize_book,
+    writer,
 )
 from summarization.methods.recipe import Forecast, Workload
-from summarization.methods.writer import flaw_of
 from summarization.models import Book, BookText, Run, Step, Summary, System
 from summarization.runs.control import prepare_run
 from summarization.runs.jobs import Save, Unit
@@ -80,17 +80,35 @@ def prepare_summaries(
     if reads_whole_book(system.method):
         forecast_summaries([system], books)  # for its refusal
     with exclusively("library"):
-        if system.pk is None and System.objects.filter(name=system.name).exists():
-            message = _("Another process has just started “{system}”. Wait for it, or run this again.")
-            raise Refused(message.format(system=system))
-        system.save()
+        save_system(system)
         ids = sorted(_book_ids(system, books))
         title = _("Summarize as {system}").format(system=system)
         return prepare_run("summarize", system, title, endpoint, budget, batch_api=batch_api, books=ids)
 
 
+def store_summary(system: System, book: Book, steps: list[writer.Step], language: str) -> Summary:
+    """Doing it again changes nothing."""
+    if existing := system.summaries.filter(book=book).first():
+        return existing
+    summary = build_summary(steps[-1].text, language)
+    summary.book, summary.system = book, system
+    summary.flaw = writer.flaw_of(steps)
+    summary.save()
+    Step.objects.bulk_create(Step(summary=summary, position=n, **asdict(step)) for n, step in enumerate(steps))
+    return summary
+
+
+def save_system(system: System) -> None:
+    """Hold the library's lock."""
+    if system.pk is None and System.objects.filter(name=system.name).exists():
+        message = _("Another process has just started “{system}”. Wait for it, or run this again.")
+        raise Refused(message.format(system=system))
+    system.save()
+
+
 class SummarizeJob:
     def __init__(self, run: Run) -> None:
+        assert run.system is not None
         self.system = run.system
         self.recipe = recipe_of(run.system)
         self.book_ids = set(run.arguments["books"])
@@ -108,12 +126,7 @@ class SummarizeJob:
         steps = await summarize_book(self.system.method, self.recipe, text, book.language, ask)
 
         def save() -> str:
-            if not self.system.summaries.filter(book=book).exists():
-                summary = build_summary(steps[-1].text, self.recipe.language or known_tag(book.language))
-                summary.book, summary.system = book, self.system
-                summary.flaw = flaw_of(steps)
-                summary.save()
-                Step.objects.bulk_create(Step(summary=summary, position=n, **asdict(s)) for n, s in enumerate(steps))
+            store_summary(self.system, book, steps, self.recipe.language or known_tag(book.language))
             return ""
 
         return save

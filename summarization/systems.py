@@ -10,6 +10,7 @@ from summarization.errors import Refused
 from summarization.library import clean_name, get_tokenizer
 from summarization.llm.endpoint import Endpoint
 from summarization.methods import (
+    REVISE,
     SLOTS,
     check_prompt,
     check_recipe,
@@ -85,9 +86,8 @@ def define_system(
     name = clean_name(name, "system")
     options = options_for(method, options)
     wanted = asdict(options) | {"context_window": endpoint.context_window, "provider": endpoint.kind}
-    # Until a call has been answered there is nothing to be consistent with, so a mistyped model can be put right.
     system = System.objects.filter(name=name).first() or System(name=name)
-    if system.pk and (system.summaries.exists() or system.runs.filter(calls__replay_key__isnull=False).exists()):
+    if system.pk and _is_fixed(system, method):
         _check_unchanged(system, wanted | {"method": method, "model": endpoint.model})
         if prompts is not None:
             _check_same_prompts(system, prompts_for(method, options, prompts))
@@ -98,6 +98,13 @@ def define_system(
         system.method, system.model, system.prompts = method, endpoint.model, recipe.prompts
         system.settings = wanted | {"tokenizer": recipe.tokenizer.name, "measures_length": recipe.measures_length}
     return system
+
+
+def _is_fixed(system: System, method: str) -> bool:
+    """Until a call has been answered there is nothing to be consistent with, so a mistyped model can be put right."""
+    needs_another_job = bool(system.settings) and (system.method == REVISE) != (method == REVISE)
+    has_answers = system.runs.filter(calls__replay_key__isnull=False).exists()
+    return needs_another_job or has_answers or system.summaries.exists()
 
 
 def recipe_of(system: System) -> Recipe:

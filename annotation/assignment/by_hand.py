@@ -22,6 +22,7 @@ _REFUSALS: dict[str, str] = {
         "and must not see it before judging its coherence."
     ),
     Objection.SAW_MARKS: gettext_noop("“{book}” cannot go to {person}, who has seen this summary with others’ marks."),
+    Objection.SAW_EVENTS: gettext_noop("“{book}” cannot go to {person}, who has been given its key events."),
     Objection.REVIEWS: gettext_noop("“{book}” cannot go to {person}, who validates or compares this book."),
     Objection.HAS_ANOTHER: gettext_noop("“{book}” cannot go to {person}, who has another summary of this book."),
     Objection.UNFINISHED: gettext_noop("“{book}” cannot go to {person}, who has not yet submitted this book."),
@@ -127,6 +128,8 @@ def _refusal(rules: AssignmentRules, assignment: Assignment) -> str:
         if rater in rules.annotators[summary.id] or earlier.exclude(purpose=Task.Purpose.WORK).exists():
             return _("“{book}” cannot go to {person}, who already has it.")
         return _refusal_for(rules.why_not_annotate(rater, summary))
+    if kind == Task.Kind.COVERAGE and rater in rules.checkers[summary.id]:
+        return _("“{book}” cannot go to {person}, who has already had this check.")
     if other and rater in rules.comparers[frozenset((summary.id, other.id))]:
         return _("“{book}” cannot go to {person}, who has already had this pair.")
     theirs = Annotation.objects.filter(pk__in=annotations)

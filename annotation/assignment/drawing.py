@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
+from functools import partial
 
 from django.db.models import Case, Count, Exists, OuterRef, Q, Sum, Value, When
 
@@ -11,6 +12,7 @@ from annotation.models import AppliedDesign, PoolEntry, Rater, Study, Task, Vali
 from annotation.models.studies import can_work
 from annotation.models.tasks import ready_for_work, task_is_covered
 from annotation.planning.annotating import fill_together, may_take
+from annotation.planning.checking import may_check
 from annotation.planning.designs import validation_designs
 from annotation.planning.loading import (
     assignable,
@@ -101,6 +103,21 @@ def _to_compare(study: Study, rater: Rater) -> Iterator[Offer]:
                 yield rules, with_sides(rules, {rater.pk: [(first, second)]})
 
 
+def _to_check(study: Study, rater: Rater) -> Iterator[Offer]:
+    for rules, infos, entries in _open_books(study, rater, Task.Kind.COVERAGE):
+        summaries = [infos[entry.summary_id] for entry in entries]
+        # A book that they have begun comes first, and its systems come in an order of their own.
+        summaries.sort(key=partial(_order_of_checks, rules, rater))
+        for summary in summaries:
+            if may_check(rules, rater.pk, summary):
+                yield rules, [Assignment(Task.Kind.COVERAGE, rater.pk, summary)]
+
+
+def _order_of_checks(rules: AssignmentRules, rater: Rater, summary: SummaryInfo) -> tuple[bool, float]:
+    is_new = not rules.has_seen_events(rater.pk, summary.book)
+    return is_new, rules.random_for("check", rater.name, summary.book, summary.system)
+
+
 def _sides(study: Study, rater: Rater) -> Counter[tuple[int, str, str]]:
     """Over all books, with everyone else as one."""
     held = study.tasks.covered().filter(kind=Task.Kind.COMPARE)
@@ -161,4 +178,5 @@ _OFFERS: dict[str, Callable[[Study, Rater], Iterator[Offer]]] = {
     Task.Kind.ANNOTATE: _to_annotate,
     Task.Kind.VALIDATE: _to_validate,
     Task.Kind.COMPARE: _to_compare,
+    Task.Kind.COVERAGE: _to_check,
 }

@@ -11,7 +11,8 @@ from django.utils.translation import pgettext_lazy
 from annotation.assignment.sample import SampleRequest, Unit, readings_planned
 from annotation.models import Study
 from annotation.planning.annotating import AnnotationDesign
-from annotation.planning.designs import annotation_design, ongoing_validation, validation_designs
+from annotation.planning.checking import CoverageDesign
+from annotation.planning.designs import annotation_design, coverage_design, ongoing_validation, validation_designs
 from annotation.planning.reviewing import ComparisonDesign, ValidationDesign
 from annotation.studies.forms import StudyForm
 from summarization.common.web import LinesField
@@ -134,6 +135,21 @@ class ComparisonPlanForm(PlanForm):
     def design(self) -> ComparisonDesign:
         data = self.cleaned_data
         return ComparisonDesign(data["system_a"].name, data["system_b"].name, data["share"] / 100, data["raters"])
+
+
+class CoveragePlanForm(PlanForm):
+    kind = "coverage"
+    share = _percent(
+        _("Percent of books"), 100, 1, _("Of those that have key events. All of their summaries are checked.")
+    )
+    raters = _people(_("People per summary"))
+
+    def remembered(self) -> dict[str, Any]:
+        last = coverage_design(self.study) or CoverageDesign()
+        return {"share": round(last.share * 100), "raters": last.raters}
+
+    def design(self) -> CoverageDesign:
+        return CoverageDesign(self.cleaned_data["share"] / 100, self.cleaned_data["raters"])
 
 
 class SampleForm(StudyForm):

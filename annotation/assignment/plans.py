@@ -11,10 +11,13 @@ from annotation.assignment.pool import close_pool
 from annotation.lifecycle import changing
 from annotation.models import Rater, Study, Task, TaskQuerySet
 from annotation.planning.annotating import AnnotationDesign, plan_annotation
+from annotation.planning.checking import CoverageDesign, plan_coverage
 from annotation.planning.designs import Design, save_design
 from annotation.planning.loading import (
     assignable,
     check_assignable,
+    check_has_events,
+    checkable,
     load_annotations,
     load_rules,
     load_summaries,
@@ -70,6 +73,9 @@ def draw_up(study: Study, design: Design, *, partial: bool = False) -> Plan:
     if isinstance(design, ValidationDesign):
         return Plan(rules, plan_validation(rules, load_annotations(study, design, summaries), design, partial=partial))
     check_assignable(study)
+    if isinstance(design, CoverageDesign):
+        check_has_events(study)
+        return Plan(rules, plan_coverage(rules, checkable(study, summaries), design))
     infos = list(load_summaries(summaries).values())
     if isinstance(design, AnnotationDesign):
         return Plan(rules, plan_annotation(rules, infos, design))
@@ -110,5 +116,6 @@ def _describe(design: Design, count: int) -> str:
         "annotate": ngettext("{count:,} task to annotate, by plan", "{count:,} tasks to annotate, by plan", count),
         "validate": ngettext("{count:,} task to validate, by plan", "{count:,} tasks to validate, by plan", count),
         "compare": ngettext("{count:,} task to compare, by plan", "{count:,} tasks to compare, by plan", count),
+        "coverage": ngettext("{count:,} coverage check, by plan", "{count:,} coverage checks, by plan", count),
     }
     return details[design.kind].format(count=count)

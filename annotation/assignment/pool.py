@@ -1,6 +1,6 @@
 """Putting a design's work into the pool, from which people draw it, and what becomes of a task that is left alone."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import timedelta
 
 from django.db.models import Exists, OuterRef, Q, Sum
@@ -12,8 +12,17 @@ from annotation.lifecycle import changing
 from annotation.models import PoolEntry, Study, Task
 from annotation.models.events import log
 from annotation.planning.annotating import AnnotationDesign, annotators_wanted
-from annotation.planning.designs import Design, annotation_design, comparison_designs, save_design
-from annotation.planning.loading import assignable, check_assignable, load_rules, load_summaries, open_entries
+from annotation.planning.checking import CoverageDesign, summaries_to_check
+from annotation.planning.designs import Design, annotation_design, comparison_designs, coverage_design, save_design
+from annotation.planning.loading import (
+    assignable,
+    check_assignable,
+    check_has_events,
+    checkable,
+    load_rules,
+    load_summaries,
+    open_entries,
+)
 from annotation.planning.reviewing import ComparisonDesign, pairs_to_compare
 from annotation.planning.rules import SummaryInfo
 from annotation.planning.shortfall import Shortfall
@@ -23,17 +32,21 @@ _OPENED = {
     "annotate": gettext_noop("the tasks to annotate"),
     "validate": gettext_noop("the tasks to validate"),
     "compare": gettext_noop("the tasks to compare"),
+    "coverage": gettext_noop("the coverage checks"),
 }
 _CLOSED = {
     "annotate": gettext_noop("of tasks to annotate"),
     "validate": gettext_noop("of tasks to validate"),
     "compare": gettext_noop("of tasks to compare"),
+    "coverage": gettext_noop("of coverage checks"),
 }
 
 
 def tasks_needed(study: Study, design: Design) -> int:
     """What the pool would hold now. Nothing is stored."""
     check_assignable(study)
+    if isinstance(design, CoverageDesign):
+        check_has_events(study)
     return Shortfall(study, design).tasks(design.kind)
 
 
@@ -47,10 +60,10 @@ def open_pool(study: Study, design: Design, minutes: int, actor: Person | None) 
         log(study, actor, gettext_noop("pooled"), _(_OPENED[design.kind]))
 
 
-def refill_pool(study: Study) -> None:
+def refill_pool(study: Study, kinds: Iterable[str] = Task.Kind.values) -> None:
     """For when what may be assigned has changed. Lock the study first."""
-    pooled_kinds = study.pooled_kinds
-    designs: list[Design | None] = [annotation_design(study), *comparison_designs(study)]
+    pooled_kinds = study.pooled_kinds.intersection(kinds)
+    designs: list[Design | None] = [annotation_design(study), coverage_design(study), *comparison_designs(study)]
     one_of_each_kind = {design.kind: design for design in designs if design}
     for kind in pooled_kinds & one_of_each_kind.keys():
         _fill(study, one_of_each_kind[kind])
@@ -108,6 +121,9 @@ def _entries(study: Study, design: Design) -> Iterator[PoolEntry]:
         for book in annotators_wanted(rules, summaries, design).values():
             for summary, wanted in book.items():
                 yield entry(wanted, summary)
+    elif isinstance(design, CoverageDesign):
+        for summary in summaries_to_check(rules, checkable(study, assignable(study)), design):
+            yield entry(design.raters, summary)
     elif isinstance(design, ComparisonDesign):
         for in_force in comparison_designs(study):
             for first, second in pairs_to_compare(rules, summaries, in_force):

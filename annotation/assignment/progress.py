@@ -65,6 +65,8 @@ def checklist(study: Study, totals: list[KindTotal]) -> list[Stage]:
     stages.append(Stage(_("Plan cross-validation"), is_planned, "plan-validation"))
     if "compare" in kinds:
         stages.append(Stage(_("Assign the comparisons"), "compare" in assigned, "plan-comparison"))
+    if "coverage" in kinds:
+        stages.append(Stage(_("Assign the coverage checks"), "coverage" in assigned, "plan-coverage"))
     stages.append(Stage(_("Wait for the work to come in"), is_finished, "study-tasks"))
     stages.append(Stage(_("Close the study"), study.status == Study.Status.CLOSED, ""))
     return stages

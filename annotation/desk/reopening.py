@@ -10,7 +10,7 @@ from django.utils.translation import gettext_noop, ngettext
 from annotation.assignment.by_hand import check_not_replaced
 from annotation.desk.rebuilding import rebuild_draft, write_entries
 from annotation.lifecycle import Changes, changing
-from annotation.models import Annotation, Preference, Study, Task, TaskQuerySet, Validation, Worker
+from annotation.models import Annotation, CoverageCheck, Preference, Study, Task, TaskQuerySet, Validation, Worker
 from annotation.planning.loading import load_rules
 from summarization.common.access import Person
 from summarization.errors import Refused
@@ -30,11 +30,13 @@ def describe_at_stake(tasks: TaskQuerySet) -> list[str]:
     annotations = Annotation.objects.in_results().filter(task__in=tasks).count()
     verdicts = Validation.objects.in_results().filter(Q(task__in=tasks) | Q(annotation__task__in=tasks)).count()
     preferences = Preference.objects.in_results().filter(task__in=tasks).count()
+    checks = CoverageCheck.objects.in_results().filter(task__in=tasks).count()
     phrases = [
         (readings, ngettext("{count:,} summary reading", "{count:,} summary readings", readings)),
         (annotations, ngettext("{count:,} annotation", "{count:,} annotations", annotations)),
         (verdicts, ngettext("{count:,} verdict", "{count:,} verdicts", verdicts)),
         (preferences, ngettext("{count:,} preference", "{count:,} preferences", preferences)),
+        (checks, ngettext("{count:,} coverage check", "{count:,} coverage checks", checks)),
     ]
     return [phrase.format(count=count) for count, phrase in phrases if count]
 
@@ -89,6 +91,9 @@ def check_stays_blind(study: Study, tasks: list[Task]) -> None:
     for task in tasks:
         if task.kind == Task.Kind.ANNOTATE and rules.has_seen_marks(task.rater_id, task.summary_id):
             problem = _("“{book}” cannot be reopened: {person} has seen this summary with others’ marks.")
+            raise Refused(problem.format(book=task.summary.book, person=task.rater.real_name))
+        if task.kind == Task.Kind.ANNOTATE and rules.has_seen_events(task.rater_id, task.summary.book.key):
+            problem = _("“{book}” cannot be reopened: {person} has been given its key events.")
             raise Refused(problem.format(book=task.summary.book, person=task.rater.real_name))
 
 

@@ -16,6 +16,8 @@ _UNKNOWN = {
     "choice": gettext_noop("“{value}” is not a known choice."),
     "criterion": gettext_noop("“{value}” is not a known criterion."),
     "error type": gettext_noop("“{value}” is not a known error type."),
+    "key event": gettext_noop("“{value}” is not a known key event."),
+    "sentence": gettext_noop("“{value}” is not a known sentence."),
     "reason": gettext_noop("“{value}” is not a known reason."),
     "severity": gettext_noop("“{value}” is not a known severity."),
     "verdict": gettext_noop("“{value}” is not a known verdict."),

@@ -1,5 +1,6 @@
 """`new_id` and `new_seed` are here because the first migration names them so."""
 
+from annotation.models.coverage import CoverageCheck, EventAnswer, EventList, KeyEvent
 from annotation.models.crowds import Consent, Crowd, Payment, Worker
 from annotation.models.designs import AppliedDesign, PoolEntry, SampleDraw
 from annotation.models.events import Event

@@ -14,7 +14,9 @@ class AppliedDesign(models.Model):
     study = models.ForeignKey(Study, models.CASCADE, related_name="designs")
     kind = models.CharField(max_length=10, choices=kinds_of_task)
     people_each = models.PositiveSmallIntegerField()  # for a summary, an annotation or a pair
-    share = models.FloatField()  # of the summaries to annotate twice or to validate, or of the books to compare
+    share = (
+        models.FloatField()
+    )  # of the summaries to annotate twice or to validate, or of the books to compare or check
     is_pooled = models.BooleanField(default=False)
 
     # Validation

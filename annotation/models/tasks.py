@@ -87,6 +87,7 @@ class TaskQuerySet(models.QuerySet["Task"]):
             When(task_counts(), then=Value("counted")),
             When(task_is_done() & Q(exclusion=Task.Exclusion.EXTRA), then=Value("extra")),
             When(task_is_done() & Q(exclusion__in=Task.BY_AN_ADMIN), then=Value("excluded")),
+            When(task_is_done() & Q(exclusion=Task.Exclusion.OUTDATED), then=Value("outdated")),
             When(~Q(purpose__in=Task.FOR_REAL), then=Value("practice")),
             default=Value("reopened"),
         )
@@ -131,6 +132,7 @@ class Task(models.Model):
         ANNOTATE = "annotate", pgettext_lazy("kind of task", "Annotate")
         VALIDATE = "validate", pgettext_lazy("kind of task", "Validate")
         COMPARE = "compare", pgettext_lazy("kind of task", "Compare")
+        COVERAGE = "coverage", pgettext_lazy("kind of task", "Check coverage")
 
     class Purpose(models.TextChoices):
         WORK = "work", pgettext_lazy("purpose of a task", "Work")
@@ -153,6 +155,7 @@ class Task(models.Model):
         TASK = "task", pgettext_lazy("exclusion", "Task")
         PERSON = "person", pgettext_lazy("exclusion", "Person")  # with all of its rater's work
         EXTRA = "extra", pgettext_lazy("exclusion", "Extra")  # it lapsed, and someone else has taken its place
+        OUTDATED = "outdated", pgettext_lazy("exclusion", "Out of date")  # its key events were edited since
 
     class SourceShown(models.TextChoices):
         """To a judge."""

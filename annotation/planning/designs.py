@@ -4,9 +4,10 @@ from django.db.models import QuerySet
 
 from annotation.models import AppliedDesign, Study, Task
 from annotation.planning.annotating import AnnotationDesign
+from annotation.planning.checking import CoverageDesign
 from annotation.planning.reviewing import ComparisonDesign, ValidationDesign
 
-Design = AnnotationDesign | ValidationDesign | ComparisonDesign
+Design = AnnotationDesign | ValidationDesign | ComparisonDesign | CoverageDesign
 
 
 def annotation_design(study: Study) -> AnnotationDesign | None:
@@ -35,6 +36,11 @@ def comparison_designs(study: Study) -> list[ComparisonDesign]:
     return designs
 
 
+def coverage_design(study: Study) -> CoverageDesign | None:
+    row = study.designs.filter(kind=Task.Kind.COVERAGE).first()
+    return CoverageDesign(row.share, row.people_each) if row else None
+
+
 def save_design(study: Study, design: Design, *, pooled: bool = False, ongoing: bool = False) -> None:
     """It takes the place of earlier ones for the same work, and leaves the others in force. Lock the study first."""
     earlier = study.designs.filter(kind=design.kind)
@@ -48,6 +54,9 @@ def save_design(study: Study, design: Design, *, pooled: bool = False, ongoing: 
         _take_over_raters(earlier, design)
         row.people_each, row.share = design.validators, design.share
         row.validates_people = design.people
+    elif isinstance(design, CoverageDesign):
+        earlier.delete()
+        row.people_each, row.share = design.raters, design.share
     else:
         pair = [design.system_a, design.system_b]
         earlier.filter(system_a__name__in=pair, system_b__name__in=pair).delete()

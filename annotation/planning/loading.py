@@ -30,6 +30,12 @@ def assignable(study: Study) -> QuerySet[Summary]:
     return not_for_practice(study).filter(in_sample(study, ""))
 
 
+def checkable(study: Study, summaries: QuerySet[Summary]) -> list[SummaryInfo]:
+    """Those whose books have key events."""
+    listed = study.event_lists.filter(is_current=True).values("book")
+    return list(load_summaries(summaries.filter(book__in=listed)).values())
+
+
 def in_sample(study: Study, path: str = "summary__") -> Q:
     """It keeps everything in a study that has no random sample. `path` leads to the summary."""
     sample = study.sample_draws.last()
@@ -52,6 +58,13 @@ def check_assignable(study: Study) -> None:
     if study.sample_draws.exists():
         raise Refused(_("Nothing of the random sample is left in the study. Change the sample, or discard it."))
     raise Refused(_("The study has no summaries. Choose its systems on its Contents page."))
+
+
+def check_has_events(study: Study) -> None:
+    if not checkable(study, assignable(study)):
+        raise Refused(
+            _("No book that can be assigned has key events yet. A researcher lists them under Judge → Coverage.")
+        )
 
 
 def unopened_books(study: Study) -> TaskQuerySet:
@@ -78,11 +91,11 @@ def load_rules(study: Study, books: Collection[int] | None = None, *, only_opene
 
     infos = load_summaries(summaries)
     with_states = tasks.annotate(covered=task_is_covered(), done=task_is_done())
-    rows = with_states.values_list("kind", "rater", "summary", "other_summary", "covered", "done")
+    rows = with_states.values_list("kind", "rater", "summary", "other_summary", "covered", "done", "exclusion")
     held = []
-    for kind, rater, summary, other, is_covered, is_done in rows:
+    for kind, rater, summary, other, is_covered, is_done, exclusion in rows:
         assignment = Assignment(kind, rater, infos[summary], infos.get(other or 0))
-        held.append(HeldTask(assignment, bool(is_covered), bool(is_done)))
+        held.append(HeldTask(assignment, bool(is_covered), bool(is_done), exclusion == Task.Exclusion.OUTDATED))
     people = dict(study.team.values_list("pk", "name"))
     is_apart = study.grouping == Study.Grouping.APART
     rules = AssignmentRules(study.seed, people, held, apart=is_apart, small_team=study.small_team)
@@ -99,11 +112,12 @@ def as_assignment(task: Task) -> Assignment:
 
 
 def stays_blind(task: Task) -> bool:
-    """Whether its holder could go on with it without having seen others' marks on the summary."""
+    """Whether its holder could go on with it without having seen others' marks, or the book's key events."""
     if task.kind != Task.Kind.ANNOTATE:
         return True
     rules = load_rules(task.study, [task.summary.book_id])
-    return not rules.has_seen_marks(task.rater_id, task.summary_id)
+    knows_the_story = rules.has_seen_events(task.rater_id, task.summary.book.key)
+    return not (knows_the_story or rules.has_seen_marks(task.rater_id, task.summary_id))
 
 
 def ready_to_validate(study: Study, summaries: QuerySet[Summary]) -> QuerySet[Summary]:

@@ -76,7 +76,7 @@ def plan_validation(
             short.append((summary.book, max(lacking.values())))
     if short and not partial:
         some = _("To assign the rest now, tick “Keep planning as submissions arrive”.")
-        raise Refused(f"{_explain(rules, short, 'validator', design.validators)} {some}")
+        raise Refused(f"{explain_shortage(rules, short, 'validator', design.validators)} {some}")
     return plan
 
 
@@ -116,7 +116,7 @@ def plan_comparison(
             short.append((first.book, lacking - len(able)))
     if short:
         meanwhile = _("Until then, no book is assigned.")
-        raise Refused(f"{_explain(rules, short, 'rater', design.raters)} {meanwhile}")
+        raise Refused(f"{explain_shortage(rules, short, 'rater', design.raters)} {meanwhile}")
     return with_sides(rules, given)
 
 
@@ -140,7 +140,7 @@ def with_sides(rules: AssignmentRules, given: dict[int, list[tuple[SummaryInfo, 
     return plan
 
 
-def _explain(rules: AssignmentRules, short: list[tuple[str, int]], role: str, wanted: int) -> str:
+def explain_shortage(rules: AssignmentRules, short: list[tuple[str, int]], role: str, wanted: int) -> str:
     book, more = max(short, key=lambda shortage: shortage[1])
     if role == "validator":
         shortage = ngettext("“{book}” lacks {count:,} validator.", "“{book}” lacks {count:,} validators.", more)

@@ -14,6 +14,7 @@ class Objection(StrEnum):
 
     ELSEWHERE = auto()  # they have the book in another study, and one reading would spoil the other
     SAW_MARKS = auto()
+    SAW_EVENTS = auto()  # so they know the story, and would miss what confuses a new reader
     REVIEWS = auto()
     HAS_ANOTHER = auto()  # summary of the book
     UNFINISHED = auto()
@@ -48,6 +49,7 @@ class HeldTask(NamedTuple):
     assignment: Assignment
     live: bool = True
     finished: bool = False
+    outdated: bool = False  # a check against key events that were edited since, which its holder may do again
 
 
 class AssignmentRules:
@@ -68,6 +70,7 @@ class AssignmentRules:
         self.people = people  # rater id to pseudonym, for those who can be given work
         self.annotators: dict[int, set[int]] = defaultdict(set)  # of a summary, now
         self.comparers: dict[frozenset[int], dict[int, bool]] = defaultdict(dict)  # of a pair, and whether still
+        self.checkers: dict[int, dict[int, bool]] = defaultdict(dict)  # of a summary's coverage, the same
         self.load: dict[str, Counter[int]] = defaultdict(Counter)  # words, by kind of task and person
         self.system_load: dict[str, Counter[int]] = defaultdict(Counter)
         self.sides: Counter[tuple[int, str, str]] = Counter()  # comparisons, by person, left system and right system
@@ -77,10 +80,13 @@ class AssignmentRules:
         self._reviews: set[tuple[int, str]] = set()
         self._reviewing: set[tuple[int, str]] = set()
         self._marks_seen: set[tuple[int, int]] = set()
+        self._events_seen: set[tuple[int, str]] = set()
         for task in held:
             self.add(*task)
 
-    def add(self, assignment: Assignment, live: bool = True, finished: bool = False) -> Assignment:
+    def add(
+        self, assignment: Assignment, live: bool = True, finished: bool = False, outdated: bool = False
+    ) -> Assignment:
         kind, rater, summary, other, _ = assignment
         if live:
             self.load[kind][rater] += summary.words + (other.words if other else 0)
@@ -88,7 +94,11 @@ class AssignmentRules:
             self._reviews.add((rater, summary.book))
             if live and not finished:
                 self._reviewing.add((rater, summary.book))
-            if other:
+            if kind == "coverage":
+                self._events_seen.add((rater, summary.book))
+                if not outdated:
+                    self.checkers[summary.id][rater] = live
+            elif other:
                 self.comparers[frozenset((summary.id, other.id))][rater] = live
                 if live:
                     self.sides[rater, summary.system, other.system] += 1
@@ -109,9 +119,14 @@ class AssignmentRules:
     def has_seen_marks(self, rater: int, summary_id: int) -> bool:
         return (rater, summary_id) in self._marks_seen
 
+    def has_seen_events(self, rater: int, book: str) -> bool:
+        return (rater, book) in self._events_seen
+
     def why_not_annotate(self, rater: int, summary: SummaryInfo) -> str:
         if (rater, summary.book) in self.elsewhere:
             return Objection.ELSEWHERE
+        if self.has_seen_events(rater, summary.book):
+            return Objection.SAW_EVENTS
         lenient = self.small_team and not self.apart
         if (rater, summary.book) in (self._reviewing if lenient else self._reviews):
             return Objection.REVIEWS

@@ -6,9 +6,17 @@ from functools import cached_property
 from annotation.models import Annotation, Study, Task
 from annotation.models.tasks import task_counts
 from annotation.planning.annotating import AnnotationDesign, annotators_wanted, lacking_of
-from annotation.planning.designs import Design, annotation_design, comparison_designs, validation_designs
+from annotation.planning.checking import CoverageDesign, checkers_lacking, summaries_to_check
+from annotation.planning.designs import (
+    Design,
+    annotation_design,
+    comparison_designs,
+    coverage_design,
+    validation_designs,
+)
 from annotation.planning.loading import (
     assignable,
+    checkable,
     load_annotations,
     load_rules,
     load_summaries,
@@ -36,6 +44,8 @@ class Shortfall:
             return self.readings.total()
         if kind == Task.Kind.COMPARE:
             return self.comparisons.total()
+        if kind == Task.Kind.COVERAGE:
+            return self.checks.total()
         validators: Counter[int] = Counter()  # by summary, as one task takes all of its annotations
         for (summary, _annotation), count in self.validations.items():
             validators[summary] = max(validators[summary], count)
@@ -51,6 +61,8 @@ class Shortfall:
         if task.kind == Task.Kind.COMPARE:
             pair = frozenset((task.summary_id, task.other_summary_id or 0))
             return self.comparisons[pair] > 0
+        if task.kind == Task.Kind.COVERAGE:
+            return self.checks[task.summary_id] > 0
         return self.readings[task.summary_id] > 0
 
     @cached_property
@@ -89,6 +101,15 @@ class Shortfall:
                 wanted[frozenset((first.id, second.id))] = design.raters
         held = Counter({pair: sum(raters.values()) for pair, raters in comparers.items()})
         return wanted - held
+
+    @cached_property
+    def checks(self) -> Counter[int]:
+        """Of coverage, by summary."""
+        design = self.proposed if isinstance(self.proposed, CoverageDesign) else coverage_design(self.study)
+        if design is None:
+            return Counter()
+        summaries = summaries_to_check(self._rules, checkable(self.study, self._in_reach), design)
+        return Counter({summary.id: checkers_lacking(self._rules, summary, design) for summary in summaries})
 
     def _abandoned_validations(self) -> Counter[tuple[int, int]]:
         lacking: Counter[tuple[int, int]] = Counter()

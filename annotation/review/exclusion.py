@@ -42,7 +42,7 @@ def exclude_person(rater: Rater, reason: str, actor: Person | None) -> None:
 def restore_tasks(study: Study, tasks: TaskQuerySet, actor: Person | None) -> Restored:
     """Late work that is extra can be counted this way too."""
     with changing(study, actor) as changes:
-        left_out = tasks.done().exclude(exclusion="")
+        left_out = tasks.done().exclude(exclusion__in=["", Task.Exclusion.OUTDATED])
         if task := left_out.exclude(rater__exclusion_reason="").first():
             problem = _("All work of {person} is excluded. Undo that under Annotators first.")
             raise Refused(problem.format(person=task.rater.real_name))

@@ -118,7 +118,8 @@ def save_settings(study: Study, changed: list[str], actor: Person | None) -> Non
 
 def holds_work(study: Study) -> bool:
     opened = study.tasks.exclude(status=Task.Status.ASSIGNED)
-    return opened.exists() or study.judges.exists() or study.raters.filter(worker__isnull=False).exists()
+    has_model_work = study.judges.exists() or study.event_lists.exists()
+    return opened.exists() or has_model_work or study.raters.filter(worker__isnull=False).exists()
 
 
 def delete_study(study: Study, actor: Person | None) -> None:
@@ -136,6 +137,18 @@ def choose_systems(study: Study, systems: Iterable[System]) -> None:
     with study.locked():
         study.systems.set(systems)
         _check_nothing_orphaned(study)
+
+
+def join_study(study: Study, systems: Iterable[System], actor: Person | None) -> list[str]:
+    """For systems that are about to be judged. Returns a note on each that is new."""
+    notes = []
+    held = set(study.systems.all())
+    for system in systems:
+        if system not in held:
+            study.systems.add(system)
+            log(study, actor, gettext_noop("added system"), _("{system}, to judge it").format(system=system))
+            notes.append(_("{system} joins the study {study}.").format(system=system, study=study.slug))
+    return notes
 
 
 def choose_books(study: Study, book_ids: list[int], *, included: bool) -> None:

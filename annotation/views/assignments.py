@@ -6,7 +6,13 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
 from annotation.assignment import pool
-from annotation.assignment.forms import AnnotationPlanForm, ComparisonPlanForm, PersonForm, ValidationPlanForm
+from annotation.assignment.forms import (
+    AnnotationPlanForm,
+    ComparisonPlanForm,
+    CoveragePlanForm,
+    PersonForm,
+    ValidationPlanForm,
+)
 from annotation.assignment.grid import Pair, change_grid, grid_people, grid_rows
 from annotation.assignment.plans import apply_plan, draw_up, stranded_by
 from annotation.assignment.sample import current_sample
@@ -20,11 +26,12 @@ from summarization.errors import Refused
 from summarization.models import Book
 
 GRID_COLUMNS = 12
-AnyPlanForm = AnnotationPlanForm | ValidationPlanForm | ComparisonPlanForm
+AnyPlanForm = AnnotationPlanForm | ValidationPlanForm | ComparisonPlanForm | CoveragePlanForm
 PLAN_FORMS: dict[str, type[AnyPlanForm]] = {
     "annotation": AnnotationPlanForm,
     "validation": ValidationPlanForm,
     "comparison": ComparisonPlanForm,
+    "coverage": CoveragePlanForm,
 }
 
 

@@ -12,7 +12,7 @@ from annotation.assignment.annotators import TOO_FAST
 from annotation.assignment.forms import PersonForm
 from annotation.desk import reopening
 from annotation.desk.screens import SCREENS
-from annotation.models import Annotation, Rater, Study, Task, TaskQuerySet
+from annotation.models import Annotation, EventAnswer, Rater, Study, Task, TaskQuerySet
 from annotation.models.studies import can_work
 from annotation.protocols import in_readers_language
 from annotation.protocols.base import REMARKS
@@ -123,6 +123,7 @@ def submitted_task(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
         "form": form,
         "annotations": annotations.prefetch_related("types").order_by("start", "pk"),
         "validations": task.validations.exclude(verdict="").select_related("annotation").order_by("annotation__start"),
+        "answers": EventAnswer.objects.filter(coverage_check__task=task).select_related("event").order_by("event"),
         "remarks": [
             (in_readers_language(label), task.remarks[key]) for key, label in REMARKS.items() if key in task.remarks
         ],

@@ -8,7 +8,15 @@ from summarization.errors import Refused
 from summarization.llm.caller import Caller
 from summarization.llm.endpoint import Endpoint
 from summarization.llm.messages import CallFailed, Reply, Request, RunStopped
-from summarization.methods import METHODS, check_fits, check_some_are_used, estimate_book, new_recipe, summarize_book
+from summarization.methods import (
+    METHODS,
+    REVISE,
+    check_fits,
+    check_some_are_used,
+    estimate_book,
+    new_recipe,
+    summarize_book,
+)
 from summarization.methods.prompt_files import checked_prompt, read_prompts
 from summarization.methods.recipe import SystemOptions
 from summarization.methods.writer import Step, flaw_of
@@ -54,6 +62,8 @@ def summarize(
     prices = input_price, cached_price, output_price
     endpoint = Endpoint(provider, model, address, key_variable, context_window, concurrency, *prices)
     session = Session(endpoint, budget, cache, progress)
+    if method == REVISE:
+        raise Refused("Revising needs a study's judge. Use `plothole summarize --method revise`, or the judge's page.")
     if method not in METHODS:
         raise Refused(f"The method must be one of {', '.join(METHODS)}, not “{method}”.")
     if not isinstance(text, str):

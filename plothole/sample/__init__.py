@@ -20,6 +20,8 @@ from plothole.accounts.models import User
 from plothole.exchange.imports import batch as b
 from plothole.exchange.imports.loading import load
 from scoring.analysis.readings import RaterKey
+from scoring.coverage.running import runs_in
+from scoring.models import Revision
 from summarization.common.access import Person
 from summarization.common.database import exclusively
 from summarization.errors import Refused
@@ -71,6 +73,7 @@ def remove_sample(actor: Person | None) -> None:
         User.objects.filter(pk=user.pk).update(is_active=False)
     for study in Study.objects.filter(is_sample=True):
         runs = Run.objects.filter(job="judge", scope__in=[str(rater.pk) for rater in study.raters.all()])
+        runs |= runs_in(study)
         Call.objects.filter(run__in=runs).update(run=None, book=None)  # what was paid stays in the ledger
         runs.delete()
         Validation.objects.filter(task__study=study).delete()
@@ -80,6 +83,7 @@ def remove_sample(actor: Person | None) -> None:
         study.raters.all().delete()
         study.delete()
     unused = System.objects.filter(is_sample=True, studies=None, runs=None)
+    unused = unused.exclude(pk__in=Revision.objects.values("original__system"))
     Summary.objects.filter(system__in=unused).delete()
     unused.delete()
     Book.objects.filter(is_sample=True, summaries=None, calls=None).delete()

@@ -31,6 +31,13 @@ _STEP_NAMES = {
     gettext_noop("clean-up"),
     gettext_noop("sentence {number}"),
     gettext_noop("sentences {number}"),
+    gettext_noop("events {number}"),
+    gettext_noop("choice {number}"),
+    gettext_noop("summary {number}"),
+    gettext_noop("original"),
+    gettext_noop("look-up {number}"),
+    gettext_noop("revise"),
+    gettext_noop("verify {number}"),
 }
 
 

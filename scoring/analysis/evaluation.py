@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import combinations, product
 from statistics import fmean, median
 
+from scoring.analysis.coverage import Coverage
 from scoring.analysis.differences import Difference
 from scoring.analysis.readings import RaterKey, Reading, group, group_by, raters_in
 from scoring.stats.cautions import Caution
@@ -27,6 +28,7 @@ class Background:
     tuned: set[tuple[str, str]] = field(default_factory=set)  # systems and judges
     random_books: set[str] = field(default_factory=set)
     has_several_languages: bool = False
+    coverage: dict[str, Coverage] = field(default_factory=dict)  # by language
 
 
 class Evaluation:
@@ -35,6 +37,7 @@ class Evaluation:
     def __init__(self, language: str, readings: list[Reading], unshown: list[Reading], background: Background) -> None:
         self.language = language
         self.background = background
+        self.coverage = background.coverage.get(language)
         self.groups = group(readings)
         self.systems = sorted({system for system, _rater in self.groups})
         self.is_weighted = readings[0].weights is not None
@@ -87,7 +90,7 @@ class Evaluation:
         conditions = {
             Caution.JUDGE_ONLY: rater.is_judge,
             Caution.NOT_RANDOM: system in self._read_on_untypical_books[rater],
-            Caution.SAYS_LESS: system in self._say_less,
+            Caution.SAYS_LESS: system in self.too_short | self.telling_little,
             Caution.FEW_BOOKS: not self.scores[rater].has_enough_books(system),
             Caution.TUNED_TO_JUDGE: (system, rater.name) in self.background.tuned,
             Caution.NO_FIT: self.scores[rater].has_no_fit,
@@ -103,8 +106,12 @@ class Evaluation:
             found[reading.system][reading.book] = reading.words
         return dict(found)
 
+    @property
+    def telling_little(self) -> set[str]:
+        return self.coverage.telling_little if self.coverage else set()
+
     @cached_property
-    def _say_less(self) -> set[str]:
+    def too_short(self) -> set[str]:
         found = set()
         for system, own in self.lengths.items():
             rivals = [lengths for other, lengths in self.lengths.items() if other != system]

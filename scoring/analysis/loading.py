@@ -1,4 +1,4 @@
-"""Reading a study's tasks into `Reading`s."""
+"""Reading a study's tasks into `Reading`s, and its checks of coverage into `Check`s."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -6,8 +6,10 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from annotation.models import Annotation, Label, Study
+from annotation.models import Annotation, CoverageCheck, EventAnswer, EventList, Label, Study
+from annotation.raters import HUMAN, JUDGE
 from annotation.studies.labels import languages_of
+from scoring.analysis.coverage import Check
 from scoring.analysis.readings import Mark, RaterKey, Reading
 from scoring.models import FailedSentence, Grading
 from summarization.common.database import snapshot
@@ -71,3 +73,24 @@ def load_readings(study: Study, *, with_types: bool = True, **filters: object) -
     for task, probabilities in Grading.objects.filter(task__in=tasks).values_list("task", "probabilities"):
         readings[task].probabilities = probabilities
     return sorted(readings.values(), key=lambda reading: (reading.system, reading.book, reading.rater))
+
+
+@snapshot()
+def load_checks(study: Study, **filters: object) -> list[Check]:
+    """Those that count, in order of system, book and rater. `filters` narrow them."""
+    checks = CoverageCheck.objects.in_results().of(study).filter(**filters)
+    names = ("task__rater__name", "model", "summary__system__name", "summary__book__key", "event_list__origin")
+    rows = list(checks.values_list("pk", "summary", *names))
+    if not rows:
+        return []
+    languages = languages_of(study, study.summaries.filter(pk__in=checks.values("summary")))
+    found = {}
+    for pk, summary, person, model, system, book, origin in rows:
+        rater = RaterKey(HUMAN, person) if person else RaterKey(JUDGE, model)
+        is_pooled = origin == EventList.Origin.SUMMARIES
+        found[pk] = Check(rater, system, book, languages[summary], is_pooled, [], [])
+    answers = EventAnswer.objects.filter(coverage_check__in=checks).order_by("event__number")
+    for pk, position, sentence in answers.values_list("coverage_check", "event__position", "sentence"):
+        found[pk].positions.append(position)
+        found[pk].told.append(sentence is not None)
+    return sorted(found.values(), key=lambda check: (check.system, check.book, check.rater))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from scoring.analysis.coverage import Coverage
 from scoring.analysis.differences import Difference, raw_difference
 from scoring.analysis.evaluation import Evaluation
 from scoring.analysis.ranking import rank_systems
@@ -12,7 +13,9 @@ Row = dict[str, Any]
 
 def ranking_rows(evaluation: Evaluation) -> Iterator[Row]:
     ranking = rank_systems(evaluation)
+    coverage = evaluation.coverage
     for standing in ranking.standings:
+        told = coverage.of(standing.system).value if coverage else None
         yield {
             "rank": standing.rank,
             "system": standing.system,
@@ -23,12 +26,14 @@ def ranking_rows(evaluation: Evaluation) -> Iterator[Row]:
             "books": standing.score.n,
             "readings": standing.readings,
             "words": standing.words,
-            "coverage": None,
+            "coverage": told,
             "tier": standing.tier,
             "cautions": list(map(str, standing.cautions)),
             "group": standing.group,
             "language": evaluation.language,
             "measure": _measure_of(evaluation),
+            "coverage_basis": coverage.basis.name if coverage else "",
+            "coverage_origin": _origin_of(coverage) if coverage else "",
         }
 
 
@@ -59,3 +64,7 @@ def difference_row(rater: str, test: Difference, raw: float | None, language: st
 
 def _measure_of(evaluation: Evaluation) -> str:
     return "weighted_errors" if evaluation.is_weighted else "sentences"
+
+
+def _origin_of(coverage: Coverage) -> str:
+    return "summaries" if coverage.pooled_books else "book"

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from scoring.judge import templates, yes_or_no
+from summarization.llm.json_replies import object_schema
 from summarization.text.translation import gettext_noop
 
 LABEL = gettext_noop("Ten sentences a call, at a fraction of the cost")
@@ -20,5 +21,5 @@ def build_template(settings: templates.PromptSettings) -> str:
 
 
 def reply_schema(type_names: Sequence[str]) -> dict[str, Any]:
-    verdict = templates.object_schema({"sentence_num": {"type": "integer"}, **yes_or_no.verdict_fields(type_names)})
-    return templates.object_schema({"verdicts": {"type": "array", "items": verdict}})
+    verdict = object_schema({"sentence_num": {"type": "integer"}, **yes_or_no.verdict_fields(type_names)})
+    return object_schema({"verdicts": {"type": "array", "items": verdict}})

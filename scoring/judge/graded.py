@@ -9,8 +9,9 @@ from scoring.judge import templates
 from scoring.judge.graded_replies import Answer, read_marks
 from scoring.judge.marks import JudgeMark
 from scoring.judge.mending import ReadReply
+from summarization.llm.json_replies import object_schema
 from summarization.text.passages import find_quote
-from summarization.text.sentences import Span
+from summarization.text.sentences import Span, numbered
 from summarization.text.translation import gettext_noop
 
 LABEL = gettext_noop("Graded: the whole summary in one call, with a probability for each mark (recommended)")
@@ -76,11 +77,11 @@ def reply_schema(
         "types": {"type": "array", "items": {"type": "string", "enum": list(type_names)}},
         "probability": {"type": "integer"},
     }
-    return templates.object_schema({"marks": {"type": "array", "items": templates.object_schema(fields)}})
+    return object_schema({"marks": {"type": "array", "items": object_schema(fields)}})
 
 
 def show(text: str, sentences: Sequence[Sequence[int]]) -> str:
-    return templates.numbered([text[start:end] for start, end in sentences])
+    return numbered([text[start:end] for start, end in sentences])
 
 
 def fill(template: str, summary: str, asked: Mapping[int, str]) -> tuple[tuple[str, ...], str]:

@@ -21,13 +21,14 @@ def outcome_of(judge: Rater, system: System) -> list[Result]:
     """The system's score so far, by the judge and by those that are made of it. Then how its replies were read."""
     study = judge.study
     stale = stale_judges(study)
+    link = _("Go to the judge.")
     results = []
     for rater in [judge, *study.judges.filter(grader__source=judge, is_hidden=False)]:
         if text := _score_in_words(rater, system):
             details = [stale[rater]] if rater in stale else []
-            results.append(Result(text, _page_of(rater), details))
+            results.append(Result(text, _page_of(rater), link, details))
     if details := _replies_in_words(judge, system):
-        results.append(Result(_("Not every reply could be taken as it was."), _page_of(judge), details))
+        results.append(Result(_("Not every reply could be taken as it was."), _page_of(judge), link, details))
     return results
 
 

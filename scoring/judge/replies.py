@@ -1,6 +1,5 @@
 """Reading a judge's reply. Its form may vary, but what is unclear is unreadable, never clean."""
 
-import json
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -10,6 +9,7 @@ from typing import Any, NamedTuple
 from scoring.judge.mending import Mend, Unreadable
 from scoring.judge.numbering import sentences_quoted
 from scoring.judge.spelling import names_in, read_types, simplified
+from summarization.llm import json_replies
 from summarization.text.cleaning import normalize
 from summarization.text.translation import gettext as _
 
@@ -20,7 +20,6 @@ _LABEL = re.compile(r"(?:^|(?<=[\s*_]))(questions?|types?)[*_ ]{0,4}:[*_]{0,4}",
 _OPENS_CLEAN = re.compile(rf"\W*+{_CLEAN}\s*+(?:[^\w\s]|$)", re.IGNORECASE)
 _REMARK = re.compile(r"\([^()]*+\)|(?:\s[-–—]\s|[:—]|\b(?:not|because|rather than)\b).*", re.IGNORECASE)
 _VERDICT_OPENING = re.compile(r'\{[^{}]*?"confusing"')
-_OPENING = re.compile(r"[\[{]")
 
 
 class Verdict(NamedTuple):
@@ -51,18 +50,7 @@ def read_verdicts(
 
 def json_values(reply: str, mends: Counter[str]) -> Iterator[Any]:
     """The objects and lists in a reply, in code fences or among prose. Their keys are in lower case."""
-    decoder = json.JSONDecoder(strict=False, object_pairs_hook=partial(_object, mends))
-    position = 0
-    for _attempt in range(200):
-        opening = _OPENING.search(reply, position)
-        if not opening:
-            return
-        try:
-            value, position = decoder.raw_decode(reply, opening.start())
-        except (ValueError, RecursionError):
-            position = opening.end()
-            continue
-        yield value
+    return json_replies.json_values(reply, partial(_object, mends))
 
 
 def _object(mends: Counter[str], pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -123,6 +123,7 @@ class JudgeJob:
         judge = _judge_of(run)
         if judge is None:
             raise Refused(_("This run’s judge was deleted. Start a new one from the study’s Judge page."))
+        assert run.system is not None
         self.judge = judge
         self.summary_judge = summary_judge_of(judge, Endpoint(**run.endpoint))
         self.threshold = judge.threshold
@@ -133,7 +134,7 @@ class JudgeJob:
     @staticmethod
     def results(run: Run) -> list[Result]:
         judge = _judge_of(run)
-        return outcome_of(judge.rater, run.system) if judge else []
+        return outcome_of(judge.rater, run.system) if judge and run.system else []
 
     def units(self) -> list[Unit]:
         units = []

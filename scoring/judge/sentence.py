@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from scoring.judge import templates, yes_or_no
+from summarization.llm.json_replies import object_schema
 from summarization.text.translation import gettext_noop
 
 LABEL = gettext_noop("One sentence a call, as in the paper")
@@ -20,4 +21,4 @@ def build_template(settings: templates.PromptSettings) -> str:
 
 
 def reply_schema(type_names: Sequence[str]) -> dict[str, Any]:
-    return templates.object_schema(yes_or_no.verdict_fields(type_names))
+    return object_schema(yes_or_no.verdict_fields(type_names))

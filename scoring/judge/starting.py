@@ -11,7 +11,7 @@ from annotation.models import Study
 from annotation.models.events import log
 from annotation.studies.finding import find_or_draft_study, find_study
 from annotation.studies.parts import DEFAULT_DEV_SHARE, BookChoice, split_books
-from annotation.studies.setup import create_study, draft_study
+from annotation.studies.setup import create_study, draft_study, join_study
 from scoring.judge.definition import Definition, define_judge
 from scoring.judge.prompting import JudgeOptions
 from scoring.judge.running import Books, describe_sources, forecast_judging, prepare_judging
@@ -102,13 +102,7 @@ def study_for_judging(name: str, systems: Sequence[System], actor: Person | None
 
 
 def _get_ready(study: Study, order: Order, actor: Person | None) -> list[str]:
-    notes = []
-    held = set(study.systems.all())
-    for system in order.systems:
-        if system not in held:
-            study.systems.add(system)
-            log(study, actor, gettext_noop("added system"), _("{system}, to judge it").format(system=system))
-            notes.append(_("{system} joins the study {study}.").format(system=system, study=study.slug))
+    notes = join_study(study, order.systems, actor)
     if order.books.part and study.split is None:
         split_books(study, study.seed, DEFAULT_DEV_SHARE, actor)
         note = _("The study’s books are split in half, into dev and test, by its seed {seed}.")

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from importlib.resources import files
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from annotation.protocols.base import Protocol
 
@@ -39,15 +39,6 @@ class PromptSettings(NamedTuple):
 
 def literal(text: str) -> str:
     return text.replace("{", "{{").replace("}", "}}")
-
-
-def numbered(sentences: Sequence[str]) -> str:
-    flat = [" ".join(sentence.split()) for sentence in sentences]
-    return "\n".join(f"{number}. {sentence}" for number, sentence in enumerate(flat, start=1))
-
-
-def object_schema(properties: dict[str, Any]) -> dict[str, Any]:
-    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
 
 def _worked(example: Example) -> str:

@@ -9,6 +9,7 @@ from scoring.judge import templates
 from scoring.judge.marks import JudgeMark
 from scoring.judge.mending import ReadReply
 from scoring.judge.replies import Verdict, read_verdicts
+from summarization.text.sentences import numbered
 
 
 def instructions(settings: templates.PromptSettings, reply_format: str) -> str:
@@ -47,7 +48,7 @@ def show(text: str, sentences: Sequence[Sequence[int]]) -> str:
 def fill(template: str, summary: str, asked: Mapping[int, str]) -> tuple[tuple[str, ...], str]:
     """The prompt as the parts that other calls share (all of the run's, then this summary's), and the rest."""
     sentences = list(asked.values())
-    texts = {"summary": summary, "sentence": sentences[0], "sentences": templates.numbered(sentences)}
+    texts = {"summary": summary, "sentence": sentences[0], "sentences": numbered(sentences)}
     bare = iter(("summary", "sentence"))
     parts, varies = [""], False
     for literal, field, _, _ in Formatter().parse(template):

@@ -16,10 +16,11 @@ from scoring.analysis.precision import precision
 from scoring.analysis.readings import PEOPLE, Groups, RaterKey, Reading, count_failed, group, raters_in, system_score
 from scoring.analysis.report_cards import ReportCard, report_cards
 from scoring.analysis.study_evaluation import evaluate
+from scoring.coverage.running import runs_in
 from scoring.judge.calibration import books_in_words, stale_judges
 from scoring.judge.examples import keys_in_test
 from scoring.models import Judge
-from scoring.report import estimates
+from scoring.report import coverage, estimates
 from scoring.report.writing import Block, Heading, Verbatim
 from scoring.results import judges, preferences
 from scoring.results.figure import Column, Figure, Row, label_of
@@ -70,9 +71,10 @@ def _blocks(study: Study, books: BookChoice, labels: Sequence[str]) -> list[Bloc
     blocks += [
         " ".join(_exclusions(study, readings, scope)),
         *_judges(study, readings),
+        " ".join(coverage.methods(study, scope)),
         " ".join(_costs(study, readings)),
     ]
-    blocks += [Heading("Results"), *estimates.results(study, evaluations)]
+    blocks += [Heading("Results"), *estimates.results(study, evaluations), *coverage.results(study, scope)]
     blocks += [figure for figure in _tables(study, readings, scope) if figure.rows]
     blocks.append(Heading("Responsible NLP checklist: human annotators"))
     blanks = {key: blank(question) for key, question in _QUESTIONS.items()} | dict(_known_answers(study))
@@ -158,6 +160,9 @@ def _exclusions(study: Study, readings: list[Reading], scope: dict[str, str]) ->
         ("task", "not submitted"): tasks.unfinished().count(),
         ("task", "excluded by an admin"): tasks.excluded().count(),
         ("task", "that came in late and beyond the design"): tasks.late_and_extra().count(),
+        ("coverage check", "of key events that were edited afterwards"): tasks.filter(
+            exclusion=Task.Exclusion.OUTDATED
+        ).count(),
         ("annotator", "who did not pass the practice"): failed.exclude(tasks__in=tasks.in_results()).count(),
         ("task", "handed back"): tasks.exclude(return_reason="").count(),
         ("annotation", "changed after going out for validation"): annotations.filter(standing="replaced").count(),
@@ -244,13 +249,13 @@ def _costs(study: Study, readings: list[Reading]) -> Iterator[str]:
     if by_people.in_results().filter(active_seconds=0).exists():
         yield f"Work with no recorded time took {blank('hours')}."
     judging = Q(job="judge", scope__in=[str(pk) for pk in study.judges.values_list("pk", flat=True)])
-    summarizing = Q(job="summarize", system__name__in={reading.system for reading in readings})
+    summarizing = Q(job__in=Run.WRITING_JOBS, system__name__in={reading.system for reading in readings})
     writing = "Summarizing" if study.protocol.words.text == "Summary" else "Writing the texts"
-    for name, runs in ((writing, summarizing), ("Judging", judging)):
+    for name, runs in ((writing, summarizing), ("Judging", judging), ("Measuring coverage", Q(pk__in=runs_in(study)))):
         found = list(Run.objects.filter(runs).distinct())
         if found and all(run.endpoint["input_price"] is not None for run in found):
             yield f"{name} in Plothole cost up to US$ {sum(run.spent for run in found):,.2f}."
-        elif name == writing or study.judges.exists():
+        elif found or name == writing or (name == "Judging" and study.judges.exists()):
             yield f"{name} cost {blank('amount')}."
 
 

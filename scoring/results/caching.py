@@ -11,9 +11,9 @@ from django.db.models import QuerySet, TextField
 from django.db.models.functions import Cast
 from django.utils.translation import get_language
 
-from annotation.models import Label, Preference, Study, Validation
+from annotation.models import CoverageCheck, EventAnswer, Label, Preference, Study, Validation
 from annotation.studies.labels import labels_in
-from scoring.models import FailedSentence, Grader, Grading
+from scoring.models import FailedSentence, Grader, Grading, Revision
 from summarization.common.database import snapshot
 
 KEPT_SECONDS = 24 * 3600
@@ -49,6 +49,10 @@ def _inputs(study: Study) -> list[QuerySet[Any, Any]]:
         Label.objects.filter(error_type__study=study).values_list("annotation", "error_type"),
         Validation.objects.filter(task__in=counted).values_list("annotation", "verdict", Cast("reasons", TextField())),
         Preference.objects.filter(task__in=counted).values_list("task", "criterion", "choice"),
+        study.event_lists.values_list("pk", "is_current", "origin"),
+        CoverageCheck.objects.filter(event_list__study=study).values_list("pk", "summary", "task", "model"),
+        EventAnswer.objects.filter(event__event_list__study=study).values_list("pk", "sentence", "event__position"),
+        Revision.objects.filter(system__studies=study).values_list("pk", "judge"),
         FailedSentence.objects.filter(task__in=counted).values_list("task", "sentence"),
         Grading.objects.filter(task__in=counted).values_list("task", Cast("probabilities", TextField())),
     ]

@@ -4,7 +4,9 @@ from collections.abc import Iterable
 
 from django.utils.translation import gettext_noop
 
+from scoring.analysis.evaluation import Evaluation
 from scoring.analysis.ranking import Ranking
+from scoring.results.coverage_notes import caveat_of
 from scoring.results.wording import gettext as _
 from scoring.stats.cautions import Caution
 from scoring.stats.estimate import FEWEST_BOOKS
@@ -70,6 +72,9 @@ def cautions_of(ranking: Ranking) -> list[str]:
     sentences = []
     for caution, text in _texts_for(ranking).items():
         standings = [standing for standing in ranking.standings if caution in standing.cautions]
+        if caution == Caution.SAYS_LESS:
+            sentences += _on_coverage(ranking.evaluation, [standing.system for standing in standings])
+            standings = [standing for standing in standings if standing.system in ranking.evaluation.too_short]
         if standings:
             systems = [standing.system for standing in standings]
             counts = ", ".join(f"{standing.system} ({standing.score.n})" for standing in standings)
@@ -78,6 +83,17 @@ def cautions_of(ranking: Ranking) -> list[str]:
                 _(text).format(systems=", ".join(systems), counts=counts, pairs=pairs, fewest=FEWEST_BOOKS)
             )
     return sentences
+
+
+def _on_coverage(evaluation: Evaluation, saying_less: list[str]) -> list[str]:
+    systems = [system for system in saying_less if system in evaluation.telling_little]
+    if not (systems and evaluation.coverage):
+        return []
+    text = _(
+        "Not ranked, for telling under half as many key events as the other systems: {systems}. What is left out "
+        "cannot be marked, so the score is too high. The Coverage tab shows what is missing."
+    )
+    return [f"{text.format(systems=', '.join(systems))} {caveat_of(evaluation.coverage)}"]
 
 
 def _texts_for(ranking: Ranking) -> dict[Caution, str]:

@@ -88,7 +88,7 @@ class DotChart:
             rows.append({"y": y, "label": label, "x": x, "left": left, "right": right, "colour": colour, "text": text})
         ticks = [(scale.place(tick, PLOT_LEFT, PLOT_RIGHT), f"{tick:g}") for tick in scale.ticks]
         bands = [band for band in bands if band[1]]
-        return _draw("dots", title, credit, y + 58, rows=rows, ticks=ticks, bands=bands, bottom=y + 10, axis=self.axis)
+        return draw("dots", title, credit, y + 58, rows=rows, ticks=ticks, bands=bands, bottom=y + 10, axis=self.axis)
 
 
 @dataclass
@@ -109,7 +109,7 @@ class Scatter:
 
         points = [(*place(point.x, point.y), point.label) for point in self.points]
         ticks = [(*place(tick, tick), f"{tick:g}") for tick in scale.ticks]
-        return _draw("scatter", title, credit, 378, points=points, ticks=ticks, chart=self, colour=PEOPLES_COLOURS[0])
+        return draw("scatter", title, credit, 378, points=points, ticks=ticks, chart=self, colour=PEOPLES_COLOURS[0])
 
 
 def _shortened(label: str) -> str:
@@ -131,6 +131,6 @@ def _colours(dots: list[Dot]) -> dict[str, str]:
     return dict(zip(people, cycle(PEOPLES_COLOURS))) | dict(zip(others, cycle(palette)))
 
 
-def _draw(kind: str, title: str, credit: str, height: int, **geometry: Any) -> SafeString:
+def draw(kind: str, title: str, credit: str, height: int, **geometry: Any) -> SafeString:
     context = {"title": title, "credit": credit, "height": height + 18 * bool(credit), **geometry}
     return render_to_string(f"scoring/charts/{kind}.svg", context)

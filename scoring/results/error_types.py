@@ -13,7 +13,7 @@ from scoring.results.figure import Column, Figure, Row, Value, label_of, link
 from scoring.results.scope import shown_readings
 from scoring.results.wording import gettext as _
 from scoring.stats.estimate import Estimate
-from summarization.methods import METHODS
+from summarization.methods import all_methods
 
 
 def figures(study: Study, choices: Mapping[str, str]) -> list[Figure]:
@@ -83,7 +83,7 @@ def _by_method(study: Study, groups: Groups, names: list[str]) -> Figure:
     for name in names:
         heading = in_readers_language(name)
         for (rater, method, system), counts in by_series.items():
-            label = _(METHODS[method].ABBREVIATION) if method in METHODS else method or system
+            label = _(all_methods()[method].ABBREVIATION) if method in all_methods() else method or system
             count = counts.by_type[name]
             rate = counts.per_100_sentences(count)
             systems = sorted({reading.system for reading in series[rater, method, system]})

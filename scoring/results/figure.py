@@ -14,6 +14,7 @@ from django.utils.translation import pgettext
 from annotation.models import AGREED, Rater, Study
 from scoring.analysis.readings import PEOPLE, RaterKey
 from scoring.results.charts import Dot, DotChart, Scatter
+from scoring.results.series_charts import LineChart, TradeoffChart
 from scoring.stats.estimate import Estimate
 from summarization.text.cells import guard
 
@@ -83,12 +84,13 @@ class Figure:
     columns: list[Column | str]
     empty: str  # what to do when there is nothing to show
     rows: list[Row] = field(default_factory=list)
-    chart: DotChart | Scatter | None = None
+    chart: DotChart | Scatter | TradeoffChart | LineChart | None = None
     warning: str = ""
     cards: list[Card] = field(default_factory=list, kw_only=True)
     basis: str = field(default="", kw_only=True)  # this and the next are a ranking's
     findings: list[Findings] = field(default_factory=list, kw_only=True)
     slug: str = field(kw_only=True)  # stands in its addresses
+    caveat: str = field(default="", kw_only=True)  # it is in `reading`, and goes with every download too
     is_folded: bool = field(default=False, kw_only=True)  # a detail, which the page shows on request
 
     def plot(self, dot: Dot) -> None:

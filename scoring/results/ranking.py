@@ -5,6 +5,7 @@ from annotation.protocols import weights_in_words
 from scoring.analysis.ranking import Ranking, Standing
 from scoring.results.cautions import cautions_of, names_of
 from scoring.results.charts import Dot, DotChart
+from scoring.results.coverage_notes import caveat_of
 from scoring.results.figure import Column, Figure, Findings, Row, Value, link
 from scoring.results.findings import Wording, findings_of
 from scoring.results.languages import language_label, language_name
@@ -37,7 +38,7 @@ def ranking_figures(study: Study, rankings: list[Ranking]) -> list[Figure]:
 def ranking_figure(study: Study, ranking: Ranking) -> Figure:
     is_weighted = ranking.evaluation.is_weighted
     digits = 2 if is_weighted else 1
-    chart = DotChart(_axis(study), digits=digits, is_one_series=True)
+    chart = DotChart(score_axis(study), digits=digits, is_one_series=True)
     figure = Figure(
         _("Ranking"),
         " ".join(_method(study, ranking)),
@@ -57,6 +58,11 @@ def ranking_figure(study: Study, ranking: Ranking) -> Figure:
         basis=Wording(study, ranking).basis(),
         findings=[Findings("", findings_of(study, ranking), cautions_of(ranking))],
     )
+    coverage = ranking.evaluation.coverage
+    if coverage:
+        figure.columns.append(_("Coverage"))
+        figure.caveat = caveat_of(coverage)
+        figure.reading += f" {figure.caveat}"
     if people := ranking.by_people:
         figure.findings.append(
             Findings(_("What people found"), findings_of(study, people), cautions_of(people), EVERYONE)
@@ -65,6 +71,8 @@ def ranking_figure(study: Study, ranking: Ranking) -> Figure:
         system, _group, _place, score, readings, words, tier, cautions = standing
         named = names_of(caution for caution in cautions if caution != Caution.JUDGE_ONLY)
         values: list[Value] = [system, _rank(ranking, standing), score, score.n, readings, words, tier, named]
+        if coverage:
+            values.append(coverage.of(system))
         language = language_label(ranking.evaluation.language_to_name)
         figure.rows.append(Row(values, link(study, "results-summaries", system=system, labels=language)))
         chart.dots.append(Dot(_heading(ranking, standing), system, score))
@@ -84,7 +92,7 @@ def _heading(ranking: Ranking, standing: Standing) -> str:
     return _("Group {number}").format(number=standing.group) if len(ranking.groups) > 1 else ""
 
 
-def _axis(study: Study) -> str:
+def score_axis(study: Study) -> str:
     if study.protocol.weights:
         return _("Error penalty per text (0 is best)")
     if study.protocol.is_coherence:

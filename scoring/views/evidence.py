@@ -26,7 +26,7 @@ from scoring.views.labels import FILTER_LABELS, labelled
 from scoring.views.scope import book_filters, results_page, scope_context
 from summarization.common.access import RESEARCH
 from summarization.common.web import chosen_ids, paginate, query, refusals_as_messages, search
-from summarization.methods import METHODS
+from summarization.methods import all_methods
 from summarization.models import Summary
 from summarization.text.cleaning import storable
 
@@ -47,7 +47,7 @@ def annotation_list(request: HttpRequest, study: Study) -> HttpResponse:
         "status": list(STATUS_LABELS),
         "verdict": ["any", "doubted", *Validation.Verdict.values],
         "anchoring": Annotation.Anchoring.values,
-        "method": list(METHODS),
+        "method": list(all_methods()),
     }
     if severities := study.protocol.severities:
         filters["severity"] = list(severities)

@@ -56,6 +56,7 @@ _OPTIONS: dict[str, Mapping[str, Any]] = {
         "hierarchical": pgettext_lazy("method", "hierarchical"),
         "incremental": pgettext_lazy("method", "incremental"),
         "single": pgettext_lazy("method", "single"),
+        "revise": pgettext_lazy("method", "revise"),
     },
     "with": {
         "failed sentences": pgettext_lazy("summaries with", "failed sentences"),

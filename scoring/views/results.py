@@ -7,7 +7,7 @@ from annotation.models import Annotation, Study
 from scoring.analysis.calibrations import out_of_date
 from scoring.analysis.measures import measure
 from scoring.judge.calibration import stale_judges
-from scoring.results import across, agreement, error_types, precision, preferences, systems, texts
+from scoring.results import across, agreement, coverage, error_types, precision, preferences, systems, texts
 from scoring.results.caching import remembered
 from scoring.results.figure import Figure
 from scoring.results.scope import chosen_books
@@ -16,6 +16,7 @@ from summarization.common.web import query
 
 PAGES = {
     "systems": systems.figures,
+    "coverage": coverage.figures,
     "texts": texts.figures,
     "types": error_types.figures,
     "precision": precision.figures,
@@ -61,6 +62,8 @@ def download(request: HttpRequest, study: Study, page: str, name: str, kind: str
     write, content_type = DOWNLOADS[kind]
     # Others' labels are credited where they are published; the sample's must never pass for people's.
     notes = [study.credit] if study.is_sample else []
+    if figure.caveat:
+        notes.append(figure.caveat)
     if stale := sorted(name for name in out_of_date(study) if name in figure.as_csv()):
         notes.append(f"Out of date: {', '.join(stale)}.")
     content = write(figure, " ".join(notes))

@@ -9,7 +9,7 @@ from typing import Protocol
 
 from summarization.errors import Refused
 from summarization.llm.messages import Ask, CallFailed
-from summarization.methods import hierarchical, incremental, single
+from summarization.methods import hierarchical, incremental, revise, single
 from summarization.methods.lengths import length_for
 from summarization.methods.prompts import built_in_prompt, check_slots, in_language
 from summarization.methods.recipe import Forecast, Recipe, SystemOptions, Workload
@@ -20,20 +20,25 @@ from summarization.text.tokens import Tokenizer
 from summarization.text.translation import gettext as _
 
 
-class Method(Protocol):
-    """What a method's module holds.
-
-    It may add `READS_WHOLE_BOOK`; `estimate_range`, the fewest and the most steps; and `rounds`, if calls go together.
-    """
+class BaseMethod(Protocol):
+    """What every method's module holds."""
 
     LABEL: str
     ABBREVIATION: str  # in charts
-    NAME_SUFFIX: str  # of the systems that the browser names
     STEPS_TITLE: str
     SLOTS: dict[str, set[str]]  # for each of its prompts, which are files in `summarization/prompts`
 
     def shortfall(self, recipe: Recipe) -> int:
         """How many tokens the window lacks for these settings."""
+
+
+class Method(BaseMethod, Protocol):
+    """One that starts from the book.
+
+    It may add `READS_WHOLE_BOOK`; `estimate_range`, the fewest and the most steps; and `rounds`, if calls go together.
+    """
+
+    NAME_SUFFIX: str  # of the systems that the browser names
 
     def estimate(self, recipe: Recipe, book_tokens: int, chunks: int) -> Workload: ...
 
@@ -46,7 +51,14 @@ METHODS: dict[str, Method] = {
     "incremental": incremental,
     "single": single,
 }
-SLOTS = {name: slots for method in METHODS.values() for name, slots in method.SLOTS.items()}
+REVISE = "revise"  # it starts from another system's summaries
+
+
+def all_methods() -> dict[str, BaseMethod]:
+    return {**METHODS, REVISE: revise}
+
+
+SLOTS = {name: slots for method in all_methods().values() for name, slots in method.SLOTS.items()}
 SLOTS["clean_up"] = {"summary", "words"}
 SMALLEST_CHUNK = 32
 SHORTEST_SUMMARY = 20
@@ -64,7 +76,9 @@ def new_recipe(
 
 
 def prompts_for(method: str, options: SystemOptions, edited: Mapping[str, str]) -> dict[str, str]:
-    names = [*METHODS[method].SLOTS, "clean_up"] if options.clean_up else METHODS[method].SLOTS
+    names = list(all_methods()[method].SLOTS)
+    if options.clean_up:
+        names.append("clean_up")
     return {name: in_language(edited.get(name) or built_in_prompt(name), options.language) for name in names}
 
 
@@ -93,7 +107,7 @@ def check_recipe(method: str, recipe: Recipe) -> None:
         raise Refused(_("The summary limit must be at least {least} tokens.").format(least=SHORTEST_SUMMARY))
     for name, template in recipe.prompts.items():
         check_prompt(name, template)
-    lacking = METHODS[method].shortfall(recipe)
+    lacking = all_methods()[method].shortfall(recipe)
     if recipe.clean_up:
         lacking = max(lacking, recipe.summary_tokens - recipe.room("clean_up"))
     if lacking > 0:
@@ -106,7 +120,7 @@ def check_recipe(method: str, recipe: Recipe) -> None:
 
 
 def reads_whole_book(method: str) -> bool:
-    return getattr(METHODS[method], "READS_WHOLE_BOOK", False)
+    return getattr(all_methods()[method], "READS_WHOLE_BOOK", False)
 
 
 def check_fits(method: str, recipe: Recipe, name: str, book_tokens: int) -> None:

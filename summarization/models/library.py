@@ -5,14 +5,14 @@ from django.urls import reverse
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from summarization.methods import METHODS, hierarchical
+from summarization.methods import all_methods, hierarchical
 from summarization.text.scripts import script_of
 
 NAME_LENGTH = 200
 
 
 def method_choices() -> list[tuple[str, str]]:
-    return [(name, gettext(method.LABEL)) for name, method in METHODS.items()]
+    return [(name, gettext(method.LABEL)) for name, method in all_methods().items()]
 
 
 class Book(models.Model):
@@ -68,7 +68,7 @@ class System(models.Model):
 
     @property
     def steps_title(self) -> str:
-        return gettext(METHODS.get(self.method, hierarchical).STEPS_TITLE)
+        return gettext(all_methods().get(self.method, hierarchical).STEPS_TITLE)
 
 
 class Summary(models.Model):

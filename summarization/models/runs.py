@@ -86,7 +86,7 @@ class Provider(models.Model):
 
 
 class Run(models.Model):
-    """Summarizing or judging one system. Starting the same work again resumes this row."""
+    """Work with a model, usually on one system. Starting the same work again resumes this row."""
 
     class Status(models.TextChoices):
         QUEUED = "queued", _("Queued")
@@ -97,11 +97,12 @@ class Run(models.Model):
         STOPPED = "stopped", _("Stopped")
         CANCELLED = "cancelled", _("Cancelled")
 
+    WRITING_JOBS = ("summarize", "revise")
     ACTIVE = (Status.QUEUED, Status.RUNNING, Status.WAITING)
 
     job = models.CharField(max_length=20)  # a key of settings.RUN_JOBS
     scope = models.CharField(max_length=50, blank=True)  # tells a job's runs on one system apart
-    system = models.ForeignKey(System, models.PROTECT, related_name="runs")
+    system = models.ForeignKey(System, models.PROTECT, null=True, blank=True, related_name="runs")
     title = models.CharField(max_length=500)
     arguments = models.JSONField(default=dict, blank=True)
     endpoint = models.JSONField()
@@ -130,7 +131,10 @@ class Run(models.Model):
 
     class Meta:
         ordering = ["-started_at", "-pk"]
-        constraints = [models.UniqueConstraint(fields=["job", "scope", "system"], name="one_run_per_piece_of_work")]
+        constraints = [
+            models.UniqueConstraint(fields=["job", "scope", "system"], name="one_run_per_piece_of_work"),
+            models.UniqueConstraint(fields=["job", "scope"], condition=models.Q(system=None), name="one_run_per_scope"),
+        ]
 
     def __str__(self) -> str:
         return self.title

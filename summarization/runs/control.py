@@ -19,7 +19,7 @@ _PRICES = ("input_price", "cached_price", "output_price")
 
 def prepare_run(
     job: str,
-    system: System,
+    system: System | None,
     title: str,
     endpoint: Endpoint,
     budget: float | None,
@@ -66,11 +66,14 @@ def _provider_for(endpoint: Endpoint) -> Provider | None:
     return Provider.objects.filter(kind=endpoint.kind, model=endpoint.model, base_url=endpoint.base_url).first()
 
 
-def check_nobody_is_running(job: str, system: System, scope: str = "") -> None:
+def check_nobody_is_running(job: str, system: System | None, scope: str = "") -> None:
     """Taking a run from a live process would throw its calls away."""
-    if system.pk and is_beating(system.runs.filter(job=job, scope=scope)):
+    if system and system.pk is None:
+        return
+    runs = Run.objects.filter(job=job, scope=scope, system=system)
+    if is_beating(runs):
         message = _("Another process is already at work on “{system}”. Wait for it, or cancel it under Runs.")
-        raise Refused(message.format(system=system))
+        raise Refused(message.format(system=system or runs.get()))
 
 
 def check_budget(endpoint: Endpoint, budget: float | None) -> None:

@@ -8,6 +8,7 @@ from django.utils.module_loading import import_string
 
 from summarization.llm.messages import Ask
 from summarization.models import Book, Run
+from summarization.runs.ledger import forget_dead_ends
 
 # Stores a book's result and returns what went wrong with part of it, if anything. It must be safe to repeat.
 Save = Callable[[], str]
@@ -23,6 +24,7 @@ class Unit(NamedTuple):
 class Result(NamedTuple):
     text: str
     url: str
+    link: str  # the words that lead there
     details: Sequence[str] = ()
 
 
@@ -30,6 +32,16 @@ class Job(Protocol):
     def units(self) -> list[Unit]: ...
 
     async def perform(self, book: Book, ask: Ask) -> Save: ...
+
+
+def failed(run: Run, book: Book, steps: Sequence[str], problem: str) -> Save:
+    """For a book on which several steps may have got no usable reply. Trying it again asks again for all of them."""
+
+    def save() -> str:
+        forget_dead_ends(run, book, *steps)
+        return problem
+
+    return save
 
 
 def load_job(run: Run) -> Job:

@@ -85,11 +85,12 @@ class BookLedger:
         return hashlib.sha256(json.dumps(identity).encode()).hexdigest()
 
 
-def forget_dead_ends(run: Run, book: Book, step: str = "") -> None:
+def forget_dead_ends(run: Run, book: Book, *steps: str) -> None:
     """The book has failed. Trying it again must ask again for the steps that got no usable reply."""
     calls = run.calls.filter(book=book).exclude(outcome=Outcome.PENDING)
     usable = calls.filter(outcome__in=[Outcome.OK, Outcome.CUT_OFF]).exclude(reply="")
-    calls.filter(Q(outcome=Outcome.REFUSED) | Q(step=step) | ~Q(step__in=usable.values("step"))).update(replay_key=None)
+    is_dead_end = Q(outcome=Outcome.REFUSED) | Q(step__in=steps) | ~Q(step__in=usable.values("step"))
+    calls.filter(is_dead_end).update(replay_key=None)
 
 
 def paid_for(runs: QuerySet[Run]) -> dict[int, Workload]:

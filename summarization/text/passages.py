@@ -5,11 +5,13 @@ import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
 
+from summarization.text.cleaning import count_words
 from summarization.text.sentences import Span
 
 PASSAGE_LENGTH = 900  # characters, about a long paragraph
 STEM_LENGTH = 6
 _QUOTATION_MARKS = "\"'“”‘’"
+_LETTERS = re.compile(r"[^\W_]+")
 _ENDS = [re.compile(rf".*{end}", re.DOTALL) for end in (r"\n\s*\n", r"(?:[.!?][\"'”’]?\s|[。！？])", r"\s")]
 _WORD = re.compile(r"([\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+)|([^\W_\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+)")
 
@@ -29,6 +31,17 @@ def find_quote(quote: str, text: str) -> Span | None:
         if found := re.search(attempt, text):
             return found.span()
     return None
+
+
+def find_words(quote: str, text: str) -> Span | None:
+    """Where a quote's words stand, whatever its case, punctuation and Markdown. One word alone proves nothing."""
+    words = _LETTERS.findall(quote)
+    if not words or len(quote) > 2 * len(text):
+        return None
+    if count_words(" ".join(words)) < 2:
+        return None
+    found = re.search(r"[\W_]*+".join(map(re.escape, words)), text, re.IGNORECASE)
+    return found.span() if found else None
 
 
 def find_all(words: str, text: str) -> Iterator[Span]:
@@ -55,6 +68,13 @@ class Index:
             return []
         scores = self._ranker.get_scores(terms)
         return [self.passages[place] for place in (-scores).argsort(kind="stable")[:count] if scores[place] > 0]
+
+    def introducing(self, question: str, sentence: str, count: int) -> list[Span]:
+        """Where the rarest words that both have first occur. Those are mostly names, which are explained there."""
+        shared = sorted(set(_terms(question)) & set(_terms(sentence)))
+        holders = [self._ranker.get_scores([term]).nonzero()[0] for term in shared]
+        rarest = sorted((places for places in holders if len(places)), key=len)[:count]
+        return [span for places in rarest for span in self.passages[places[0] : places[0] + 2]]
 
 
 @lru_cache(maxsize=8)

@@ -96,6 +96,11 @@ def span_fields(text: str, spans: Sequence[Span]) -> dict[str, Any]:
     return fields
 
 
+def numbered(sentences: Sequence[str]) -> str:
+    flat = [" ".join(sentence.split()) for sentence in sentences]
+    return "\n".join(f"{number}. {sentence}" for number, sentence in enumerate(flat, start=1))
+
+
 def has_scored_headings(text: str, sentences: Sequence[Sequence[int]]) -> bool:
     return any(sentences_touched(sentences, *line) for line in unscored_lines(text))
 

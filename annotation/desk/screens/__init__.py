@@ -3,6 +3,7 @@
 from annotation.desk.screens.annotate import AnnotateScreen
 from annotation.desk.screens.base import Screen
 from annotation.desk.screens.compare import CompareScreen
+from annotation.desk.screens.coverage import CoverageScreen
 from annotation.desk.screens.validate import ValidateScreen
 from annotation.models import Task
 
@@ -10,6 +11,7 @@ SCREENS: dict[str, type[Screen]] = {
     "annotate": AnnotateScreen,
     "validate": ValidateScreen,
     "compare": CompareScreen,
+    "coverage": CoverageScreen,
 }
 
 

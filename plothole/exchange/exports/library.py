@@ -8,7 +8,8 @@ from django.utils.translation import gettext_noop
 from annotation.models import Study
 from annotation.studies.labels import labels_in
 from plothole.exchange.exports.table import BOOK, SYSTEM, Row, iso, table
-from summarization.models import Book, Call, Summary
+from scoring.coverage.running import runs_in
+from summarization.models import Book, Call, Run, Summary
 
 
 def summaries_in(study: Study | None) -> QuerySet[Summary]:
@@ -46,7 +47,7 @@ def books(study: Study | None) -> Iterator[Row]:
         "tokens": "Its length in `cl100k_base` tokens; empty without the tokenizer file.",
         "repeated_trigrams": "Percent of its word trigrams that repeat an earlier one.",
         "novel_trigrams": "Percent that are not in the book; empty without the book's text.",
-        "method": "`hierarchical`, `incremental`, `single`, or empty if unknown.",
+        "method": "`hierarchical`, `incremental`, `single`, `revise`, or empty if unknown.",
         "flaw": "`over_limit`, `cut_off`, `flawed_step`, or empty.",
         "language": "The code of the language that it is written in, if one was given.",
     },
@@ -82,7 +83,7 @@ def with_label_columns(study: Study | None, columns: list[str], rows: Iterable[R
     | BOOK
     | SYSTEM
     | {
-        "job": "`summarize` or `judge`; empty for a connection test or a judge's trial.",
+        "job": "`summarize`, `revise`, `judge` or `coverage` (which has no system); empty for a test or a trial.",
         "model": "The model that was asked.",
         "step": "Such as `chunk 3`, `merge 1.2`, `update 7` or `sentence 12`.",
         "attempt": "From 1. It rises when a reply was bad, not when a connection failed.",
@@ -101,9 +102,8 @@ def calls(study: Study | None) -> Iterator[Row]:
     if study:
         judges = [str(pk) for pk in study.raters.filter(judge__isnull=False).values_list("pk", flat=True)]
         by_its_judges = Q(run__scope__in=judges) | Q(run__arguments__deleted_from=study.pk)
-        found = found.filter(
-            Q(run__job="summarize", run__system__studies=study) | (Q(run__job="judge") & by_its_judges)
-        )
+        writing = Q(run__job__in=Run.WRITING_JOBS, run__system__studies=study)
+        found = found.filter(writing | (Q(run__job="judge") & by_its_judges) | Q(run__in=runs_in(study)))
         found = Call.objects.filter(pk__in=found.values("pk"))
     what = ("pk", "book__key", "run__system__name", "run__job", "model", "step", "attempt")
     spending = ("input_tokens", "cached_tokens", "output_tokens", "cost")

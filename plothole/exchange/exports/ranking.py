@@ -35,13 +35,17 @@ _MEASURE = {"measure": "`sentences`: from 0 to 100. `weighted_errors`: per text,
         "books": "How many of its summaries the basis read.",
         "readings": "How many readings those had.",
         "words": "The median length of its summaries that anyone read.",
-        "coverage": "Empty: it is not measured yet.",
+        "coverage": "The percentage of key events that it tells; empty if that was not measured.",
         "tier": "Letters: two systems that share none differ clearly. Empty where a test is lacking.",
     }
     | _CAUTIONS
     | {"group": "From 1. Systems in different groups cannot be compared, and ranks start again in each."}
     | _LANGUAGE
-    | _MEASURE,
+    | _MEASURE
+    | {
+        "coverage_basis": "`humans`, or the name of a model, in which case `coverage` is model-labelled.",
+        "coverage_origin": "`book`, or `summaries` if any book's key events were pooled from those.",
+    },
     sums_books=True,
     takes_rater=True,
 )

@@ -7,11 +7,18 @@ from typing import IO
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
-from annotation.models import EVERYONE, Rater, Study
+from annotation.models import EVERYONE, CoverageCheck, Rater, Study
 from annotation.models.labels import STATUS_LABELS
 from annotation.studies.labels import with_labels
 from annotation.studies.parts import BookChoice
-from plothole.exchange.exports import labels, library, ranking, statistics, studies  # noqa: F401 (they register their tables)
+from plothole.exchange.exports import (  # noqa: F401 (they register their tables)
+    coverage,
+    labels,
+    library,
+    ranking,
+    statistics,
+    studies,
+)
 from plothole.exchange.exports.formats import WRITERS
 from plothole.exchange.exports.table import CREDIT, TABLES, Chosen, Row, Table
 from scoring.analysis.loading import in_books
@@ -64,11 +71,16 @@ def columns_of(table: Table) -> dict[str, str]:
 def filter_options(study: Study | None) -> dict[str, list[str]]:
     return {
         "system": list((study.systems if study else System.objects).values_list("name", flat=True)),
-        "rater": [EVERYONE, *study.raters.values_list("name", flat=True)] if study else [],
+        "rater": [EVERYONE, *study.raters.values_list("name", flat=True), *_coverage_models(study)] if study else [],
         "source": Rater.Source.values,
         "type": list(study.error_types.values_list("name", flat=True)) if study else [],
         "status": list(STATUS_LABELS),
     }
+
+
+def _coverage_models(study: Study) -> list[str]:
+    checks = CoverageCheck.objects.filter(event_list__study=study, task=None)
+    return sorted(set(checks.values_list("model", flat=True)) - set(study.raters.values_list("name", flat=True)))
 
 
 def check_filters(selection: Selection) -> None:

@@ -24,8 +24,8 @@ def _has_a_crowd(study: Study) -> bool:
     | {"system_a": "The summary's system; in a comparison, the one on the left.", "system_b": "The one on the right."}
     | _PERSON
     | {
-        "kind": "`annotate`, `validate` or `compare`.",
-        "status": "`counted`, `reopened`, `practice`, `excluded` or `extra`.",
+        "kind": "`annotate`, `validate`, `compare` or `coverage`.",
+        "status": "`counted`, `reopened`, `practice`, `excluded`, `extra`, or `outdated` (its events were edited).",
         "reason": "Why an admin excluded it.",
         "version": "Of the guidelines that it was done under; empty if unknown.",
         "active_seconds": "Time worked on it.",

@@ -145,6 +145,27 @@ class TaskRecord(NamedTuple):
     submitted_at: datetime | None
 
 
+class KeyEventRecord(NamedTuple):
+    where: str
+    book: str
+    number: int
+    text: str
+    position: float
+    quote: str
+    origin: str
+    model: str
+    is_edited: bool
+
+
+class EventAnswerRecord(NamedTuple):
+    where: str
+    summary: SummaryKey
+    rater: RaterKey
+    event: int
+    sentence: int | None  # from 0
+    quote: str
+
+
 class DrawRecord(NamedTuple):
     seed: int
     population: int
@@ -195,12 +216,14 @@ class Batch:
     left_out: list[TaskRecord] = field(default_factory=list)
     summary_labels: dict[tuple[SummaryKey, str], str] = field(default_factory=dict)  # by summary and name
     sample_draws: list[DrawRecord] = field(default_factory=list)
+    key_events: list[KeyEventRecord] = field(default_factory=list)
+    event_answers: list[EventAnswerRecord] = field(default_factory=list)
     additions: list[str] = field(default_factory=list)  # the first few
 
     @property
     def holds_labels(self) -> bool:
         labels = (self.readings, self.annotations, self.validations, self.comparisons, self.marks, self.evidence)
-        return any(labels) or bool(self.left_out)
+        return any(labels) or any((self.left_out, self.key_events, self.event_answers))
 
     @contextmanager
     def at(self, where: str) -> Iterator[str]:

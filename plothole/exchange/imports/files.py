@@ -22,7 +22,8 @@ from summarization.text.cleaning import storable
 from summarization.text.decoding import check_size, decode, detect_encoding, parse_json
 
 _BUNDLED = ("books", "summaries", "readings", "annotations", "validations", "comparisons", "preferences")
-_BUNDLED_LATER = ("marks", "tasks", "excluded_preferences", "evidence")  # which an older zip lacks
+# An older zip lacks these.
+_BUNDLED_LATER = ("marks", "tasks", "excluded_preferences", "evidence", "key_events", "coverage")
 TEXT_SUFFIXES = (".txt", ".md")
 
 

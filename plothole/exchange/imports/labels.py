@@ -8,6 +8,7 @@ from django.utils.translation import ngettext
 from annotation.models import Annotation, Preference, Study, Task, Validation
 from plothole.exchange.imports import batch as b
 from plothole.exchange.imports.annotations import Annotations
+from plothole.exchange.imports.coverage import store_coverage
 from plothole.exchange.imports.marks import store_marks
 from plothole.exchange.imports.sources import store_evidence
 from plothole.exchange.imports.tasks import EXCLUSIONS, Tasks
@@ -31,6 +32,7 @@ def store_labels(batch: b.Batch, study: Study, summaries: dict[b.SummaryKey, Sum
     _store_validations(batch, annotations)
     _store_comparisons(batch, tasks, added)
     store_marks(batch, tasks, added)
+    store_coverage(batch, tasks, added)
     added["readings"] += sum(task.kind == Task.Kind.ANNOTATE for task in tasks.submitted)
     _note_verdicts(batch, annotations)
     _note_gaps(batch, annotations)

@@ -41,6 +41,8 @@ _COUNTED = {
     "passages": ngettext_lazy("{count:,} passage", "{count:,} passages", "count"),
     "validations": ngettext_lazy("{count:,} validation", "{count:,} validations", "count"),
     "preferences": ngettext_lazy("{count:,} preference", "{count:,} preferences", "count"),
+    "key events": ngettext_lazy("{count:,} key event", "{count:,} key events", "count"),
+    "coverage checks": ngettext_lazy("{count:,} coverage check", "{count:,} coverage checks", "count"),
     "marks": ngettext_lazy("{count:,} mark", "{count:,} marks", "count"),
     "verdicts": ngettext_lazy("{count:,} verdict", "{count:,} verdicts", "count"),
 }

@@ -51,6 +51,7 @@ def store_summaries(batch: Batch, built: Built, study: Study, added: Counter[str
         record.summary.system for record in batch.annotations
     }
     named |= {record.summary.system for record in batch.marks}
+    named |= {record.summary.system for record in batch.event_answers}
     named |= {system for record in batch.comparisons if not record.by_text for system in record.sides}
     existing = Summary.objects.filter(system__name__in=named)
     if any(record.by_text for record in batch.comparisons):

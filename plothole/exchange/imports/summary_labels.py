@@ -18,7 +18,7 @@ from summarization.text.cleaning import normalize
 MOST_LABELS = 30  # of one file
 _READ_OTHERWISE = {"summary", "source", "book_text", RANDOM_SAMPLE}
 # With one of these, the exported table could be taken for another kind.
-_OF_OTHER_TABLES = {"quote", "verdict", "source_quote", "system_a", "failed_sentences"}
+_OF_OTHER_TABLES = {"quote", "verdict", "source_quote", "system_a", "failed_sentences", "event"}
 _ROW_NUMBERS = re.compile(r"|index|unnamed:_\d+")  # as pandas writes its index
 
 

@@ -11,7 +11,7 @@ from annotation.models import Annotation, Rater, Task, Validation
 from annotation.models.labels import STATUS_LABELS
 from annotation.protocols.base import REMARKS
 from plothole.exchange.imports import batch as b
-from plothole.exchange.imports import cells
+from plothole.exchange.imports import cells, coverage
 from plothole.exchange.imports.sheets import Record, Records
 from plothole.exchange.imports.summary_labels import ExtraColumns
 from plothole.exchange.imports.tasks import EXCLUSIONS
@@ -19,7 +19,7 @@ from scoring.analysis.readings import RaterKey
 from scoring.judge.marks import JudgeMark
 from summarization.errors import Refused
 from summarization.library import clean_name
-from summarization.methods import METHODS
+from summarization.methods import all_methods
 from summarization.models import Summary
 from summarization.text.cleaning import normalize, storable
 
@@ -111,7 +111,7 @@ def _summary(batch: b.Batch, where: str, row: Record, options: b.ImportOptions) 
     source = cells.text(row, "book_text") or cells.text(row, "source")
     if source.strip() and source not in Rater.Source.values:
         batch.sources.setdefault(summary_key.book, {}).setdefault(source, where)
-    if (method := cells.text(row, "method")) in METHODS:
+    if (method := cells.text(row, "method")) in all_methods():
         batch.systems[summary_key.system] = {"method": method}
 
 
@@ -174,7 +174,7 @@ def _validation(batch: b.Batch, where: str, row: Record, options: b.ImportOption
 
 def _task(batch: b.Batch, where: str, row: Record, options: b.ImportOptions) -> None:
     """Those that count come with their own tables."""
-    status = cells.choice(row, "status", STATUS_LABELS, "counted")
+    status = cells.choice(row, "status", [*STATUS_LABELS, Task.Exclusion.OUTDATED], "counted")
     if status not in EXCLUSIONS:
         return
     systems = [clean_name(name, "system") for side in ("system_a", "system_b") if (name := cells.text(row, side))]
@@ -239,6 +239,8 @@ def _mark(batch: b.Batch, where: str, row: Record, options: b.ImportOptions) -> 
 
 
 _TABLES: list[tuple[set[str], Reader]] = [
+    ({"book", "event", "text", "position", "origin"}, coverage.read_key_event),
+    ({"book", "rater", "event", "told"}, coverage.read_event_answer),
     ({"book", "rater", "probability", "threshold"}, _mark),
     ({"book", "quote", "question"}, _annotation),
     ({"annotation", "source_quote"}, _evidence),

@@ -1,15 +1,20 @@
 from argparse import ArgumentParser
+from pathlib import Path
 from typing import Any
 
+from annotation.studies.finding import find_study
 from plothole.management.running import ModelCommand
+from scoring.revision.running import JOB as REVISE_JOB
+from scoring.revision.starting import RevisionOrder, find_judge, plan_revision
 from summarization.common.options import options_from
 from summarization.errors import Refused
-from summarization.methods import METHODS
+from summarization.methods import REVISE, all_methods, prompts_for
+from summarization.methods.prompt_files import read_prompts
 from summarization.methods.recipe import SystemOptions
 from summarization.runs.control import check_nobody_is_running
 from summarization.runs.estimates import describe
 from summarization.summarizing import books_left, find_books, forecast_summaries, prepare_summaries
-from summarization.systems import define_system
+from summarization.systems import define_system, find_system
 from summarization.text.languages import language_tag
 
 
@@ -19,28 +24,70 @@ class Command(ModelCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("books", nargs="*", metavar="BOOK", help="keys (default: every book with a text)")
-        parser.add_argument("--method", required=True, choices=METHODS)
+        parser.add_argument("--method", required=True, choices=all_methods())
         parser.add_argument(
             "--chunk-size", type=int, default=SystemOptions.chunk_size, metavar="N", help="(default: %(default)s)"
         )
         parser.add_argument(
             "--summary-tokens",
             type=int,
-            default=SystemOptions.summary_tokens,
             metavar="N",
-            help="(default: %(default)s)",
+            help=f"(default: {SystemOptions.summary_tokens}, or the original's limit)",
         )
         parser.add_argument("--clean-up", action="store_true", help="remove traces of the process in a last call")
         parser.add_argument("--language", default="", metavar="CODE", help="of the summaries (default: each book's)")
+        parser.add_argument("--prompts", type=Path, metavar="FOLDER", help="as `export prompts` writes it")
+        revising = parser.add_argument_group("for --method revise")
+        revising.add_argument("--from", metavar="SYSTEM", help="whose summaries to revise")
+        revising.add_argument("--judge", metavar="NAME", help="whose questions to answer")
+        revising.add_argument("--study", metavar="SLUG", help="if several have a judge of that name")
         super().add_arguments(parser)
 
     def handle(self, **options: Any) -> None:
         name, *others = self.system_names(options)
         if others:
             raise Refused("A system is one model with one set of settings, so give --system once.")
+        prompts = self._read_prompts(options)
+        if options["method"] == REVISE:
+            self._revise(name, prompts, options)
+        elif options["from"] or options["judge"] or options["study"]:
+            raise Refused("--from, --judge and --study go with --method revise.")
+        else:
+            self._summarize(name, prompts, options)
+
+    def _read_prompts(self, options: dict[str, Any]) -> dict[str, str] | None:
+        if options["prompts"] is None:
+            return None
+        prompts = read_prompts(Path(options["prompts"]))
+        used = prompts_for(options["method"], SystemOptions(clean_up=options["clean_up"]), {})
+        if lacking := [name for name in used if name not in prompts]:
+            self.tell(f"Not in {options['prompts']}, so the built-in ones are used: {', '.join(lacking)}.")
+        return prompts
+
+    def _revise(self, name: str, prompts: dict[str, str] | None, options: dict[str, Any]) -> None:
+        if not (options["from"] and options["judge"]):
+            raise Refused("Say whose summaries to revise with --from, and whose questions to answer with --judge.")
+        if options["clean_up"] or options["language"]:
+            raise Refused("A revision keeps the original's language and has no clean-up. Leave those options out.")
+        original = find_system(options["from"])
+        study = find_study(options["study"]) if options["study"] else None
+        judge = find_judge(options["judge"], original, study)
+        given = {"name": name, "original": original, "judge": judge, "prompts": prompts}
+        plan = plan_revision(options_from(RevisionOrder, options, endpoint=self.endpoint(options), **given))
+        for note in plan.notes:
+            self.tell(note)
+        if options["dry_run"]:
+            self.stdout.write(plan.estimate)
+            return
+        check_nobody_is_running(REVISE_JOB, plan.system)
+        self.run_to_the_end(plan.prepare())
+
+    def _summarize(self, name: str, prompts: dict[str, str] | None, options: dict[str, Any]) -> None:
         endpoint, books = self.endpoint(options), find_books(options["books"])
+        if options["summary_tokens"] is None:
+            options["summary_tokens"] = SystemOptions.summary_tokens
         settings = options_from(SystemOptions, options, language=language_tag(options["language"]))
-        system = define_system(name, options["method"], endpoint, settings)
+        system = define_system(name, options["method"], endpoint, settings, prompts)
         if options["dry_run"]:
             self.stdout.write(
                 describe([(forecast_summaries([system], books)[0], endpoint)], batch_api=options["batch_api"])

@@ -1,4 +1,4 @@
-// What the three screens share: the save state, clashes, active time, the comment, submitting and handing back.
+// What all screens share: the save state, clashes, active time, the comment, submitting and handing back.
 
 import { $, element, onKey, setValue } from "./dom.js";
 import { Draft } from "./draft.js";

@@ -1,0 +1,35 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from plothole.management.base import add_book_arguments, add_study_argument, book_choice
+from plothole.management.running import ModelCommand
+from scoring.coverage.running import JOB
+from scoring.coverage.starting import CoverageOrder, plan_coverage
+from scoring.judge.starting import study_to_judge_in
+from summarization.common.options import options_from
+from summarization.runs.control import check_nobody_is_running
+from summarization.systems import find_system
+
+
+class Command(ModelCommand):
+    help = "Have a model list books' key events, and say which each summary tells. The same command again resumes."
+    system_help = "repeatable; all share one run and its budget"
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        add_study_argument(parser)
+        add_book_arguments(parser)
+        super().add_arguments(parser)
+
+    def handle(self, **options: Any) -> None:
+        endpoint = self.endpoint(options)
+        systems = [find_system(name) for name in self.system_names(options)]
+        order = options_from(CoverageOrder, options, systems=systems, endpoint=endpoint, books=book_choice(options))
+        plan = plan_coverage(study_to_judge_in(options["study"]), order, None, dry_run=options["dry_run"])
+        for note in plan.notes:
+            self.tell(note)
+        if options["dry_run"]:
+            self.stdout.write(plan.estimate)
+            return
+        self.tell(plan.estimate)
+        check_nobody_is_running(JOB, None, plan.work.scope)
+        self.run_to_the_end(plan.prepare())

@@ -1,0 +1,1 @@
+"""Key events, and which of them a summary tells."""

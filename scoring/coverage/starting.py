@@ -1,0 +1,111 @@
+"""From what someone asks for, in the browser or on the command line, to a coverage run that is ready."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from django.db import transaction
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop, ngettext
+
+from annotation.models import Study
+from annotation.models.events import log
+from annotation.studies.parts import BookChoice
+from annotation.studies.setup import create_study, join_study
+from annotation.studies.sources import books_without_text
+from scoring.coverage.running import JOB, CoverageWork, forecast_coverage, runs_in
+from summarization.common.access import Person
+from summarization.common.database import exclusively
+from summarization.errors import Refused
+from summarization.library import get_tokenizer
+from summarization.llm.endpoint import Endpoint
+from summarization.models import Run, System
+from summarization.runs.control import check_budget, prepare_run
+from summarization.runs.estimates import describe
+from summarization.tasks import enqueue
+
+
+@dataclass(frozen=True)
+class CoverageOrder:
+    systems: Sequence[System]
+    endpoint: Endpoint
+    books: BookChoice = field(default_factory=BookChoice)
+    temperature: float | None = None
+    effort: str = ""
+    budget: float | None = None
+    batch_api: bool = False
+
+
+@dataclass(frozen=True)
+class CoveragePlan:
+    order: CoverageOrder
+    work: CoverageWork
+    estimate: str
+    notes: list[str]
+
+    def prepare(self) -> Run:
+        work, order = self.work, self.order
+        title = _("Measure coverage with {model} in {study}").format(model=work.rater, study=work.study)
+        return prepare_run(
+            JOB,
+            None,
+            title,
+            order.endpoint,
+            order.budget,
+            work.scope,
+            batch_api=order.batch_api,
+            study=work.study.pk,
+            systems=work.systems,
+            books=work.books,
+            temperature=work.temperature,
+            effort=work.effort,
+        )
+
+
+def plan_coverage(study: Study, order: CoverageOrder, actor: Person | None, *, dry_run: bool) -> CoveragePlan:
+    """The study is made and joined by the systems as need be, unless this is a dry run or is refused."""
+    check_budget(order.endpoint, order.budget)
+    if study.pk is not None and set(order.systems) <= set(study.systems.all()):
+        return _plan(study, order, [])
+    get_tokenizer()  # it may wait for a download, which must not happen inside a transaction
+    with exclusively("library"):
+        study = Study.objects.filter(slug=study.slug).first() or create_study(study)
+        plan = _plan(study, order, join_study(study, order.systems, actor))
+        transaction.set_rollback(dry_run)
+    return plan
+
+
+def queue_coverage(study: Study, order: CoverageOrder, actor: Person | None) -> Run:
+    plan = plan_coverage(study, order, actor, dry_run=False)
+    with study.locked():
+        if run := runs_in(study).filter(scope=plan.work.scope, status__in=Run.ACTIVE).first():
+            raise Refused(_("“{run}” is under way. Start this when it has ended.").format(run=run))
+        run = plan.prepare()
+        enqueue(run)
+        log(study, actor, gettext_noop("started coverage"), plan.work.rater)
+    return run
+
+
+def _plan(study: Study, order: CoverageOrder, notes: list[str]) -> CoveragePlan:
+    keys = None
+    if order.books:
+        held = study.summaries.filter(system__in=order.systems).values_list("book__key", flat=True)
+        keys = order.books.among(study, held)
+    systems = [system.pk for system in order.systems]
+    work = CoverageWork(study, order.endpoint, systems, keys, order.temperature, order.effort)
+    if not work.summaries.exists():
+        raise Refused(_("The study has no summaries by these systems."))
+    estimate = describe([(forecast_coverage(work), order.endpoint)], batch_api=order.batch_api)
+    return CoveragePlan(order, work, estimate, notes + _on_pooling(work))
+
+
+def _on_pooling(work: CoverageWork) -> list[str]:
+    listed = work.study.event_lists.filter(is_current=True).values("book")
+    count = books_without_text(work.study).filter(pk__in=work.summaries.values("book")).exclude(pk__in=listed).count()
+    if not count:
+        return []
+    note = ngettext(
+        "{count:,} book has no text, so its key events will be pooled from the study’s summaries.",
+        "{count:,} books have no text, so their key events will be pooled from the study’s summaries.",
+        count,
+    )
+    return [note.format(count=count)]

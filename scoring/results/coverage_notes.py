@@ -1,0 +1,15 @@
+"""What every figure with coverage says of where it comes from."""
+
+from scoring.analysis.coverage import Coverage
+from scoring.results.wording import gettext as _
+
+
+def caveat_of(coverage: Coverage) -> str:
+    if coverage.basis.is_judge:
+        sentences = [_("Coverage is model-labelled, by {model}.").format(model=coverage.basis.name)]
+    else:
+        sentences = [_("Coverage is as people checked it.")]
+    if coverage.pooled_books:
+        pooled = _("Books with events pooled from summaries: {count:,}.")
+        sentences.append(pooled.format(count=coverage.pooled_books))
+    return " ".join(sentences)

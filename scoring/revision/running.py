@@ -1,0 +1,85 @@
+"""The job that revises one system's summaries."""
+
+from django.db.models import QuerySet
+from django.utils.translation import gettext as _
+
+from scoring.analysis.tuning import TUNED_LABEL, label_with
+from scoring.models import Revision
+from summarization.common.database import in_database
+from summarization.llm.json_replies import JsonAsker
+from summarization.llm.messages import Ask, CallFailed
+from summarization.methods import edits, revise
+from summarization.methods.revise import Revised, Reviser
+from summarization.models import Book, BookText, Run, Summary, SummaryLabel, System
+from summarization.runs.jobs import Result, Save, Unit, failed
+from summarization.summarizing import store_summary
+from summarization.systems import recipe_of
+
+JOB = "revise"
+
+
+def finished(system: System) -> QuerySet[Revision]:
+    return system.revisions.filter(original__book__in=system.summaries.values("book"))
+
+
+def tuned_label(original: Summary, judge: str) -> str:
+    return label_with(original.labels.filter(name=TUNED_LABEL).values_list("value", flat=True), judge)
+
+
+class ReviseJob:
+    def __init__(self, run: Run) -> None:
+        assert run.system is not None
+        self.run, self.system = run, run.system
+        self.recipe = recipe_of(run.system)
+        self.revisions = run.system.revisions.select_related("original__book")
+
+    @staticmethod
+    def results(run: Run) -> list[Result]:
+        revisions = list(finished(run.system)) if run.system else []
+        if not (run.system and revisions):
+            return []
+        answers = [answer for revision in revisions for answer in revision.answers]
+        outcomes = [change.get("rejected") for revision in revisions for change in revision.changes]
+        counts = {
+            _("Questions: {count:,}"): len(answers),
+            _("Answered from the book: {count:,}"): sum(bool(answer["text"]) for answer in answers),
+            _("Changes made: {count:,}"): outcomes.count(None),
+            _("Changes left out, as the book does not support them: {count:,}"): outcomes.count(edits.UNSUPPORTED),
+            _("Changes left out, as they would pass the length limit: {count:,}"): outcomes.count(edits.TOO_LONG),
+        }
+        details = [line.format(count=count) for line, count in counts.items()]
+        text = _("The judge that asked cannot vouch for the result. Have people or another judge compare the two.")
+        return [Result(text, run.system.get_absolute_url(), _("See the summaries."), details)]
+
+    def units(self) -> list[Unit]:
+        done = set(self.system.summaries.values_list("book", flat=True))
+        units = []
+        for revision in self.revisions:
+            book = revision.original.book
+            calls = revise.estimate(self.recipe, 0, len(revision.questions)).calls
+            units.append(Unit(book, max(1, calls), done=book.pk in done))
+        return units
+
+    async def perform(self, book: Book, ask: Ask) -> Save:
+        revision = await in_database(lambda: self.revisions.get(original__book=book))
+        text = await in_database(lambda: BookText.objects.get(book=book).text)
+        recipe, original = self.recipe, revision.original
+        asker = JsonAsker(recipe.tokenizer, recipe.context_window, recipe.temperature, recipe.effort)
+        reviser = Reviser(recipe, asker, text, original.text, original.sentences)
+        try:
+            revised = await reviser.revise(revision.questions, ask)
+        except CallFailed as failure:
+            return failed(self.run, book, asker.failed_steps, str(failure))
+        return lambda: self._store(revision, revised)
+
+    def _store(self, revision: Revision, revised: Revised) -> str:
+        original = revision.original
+        summary = store_summary(self.system, original.book, revised.steps, original.language)
+        revision.answers, revision.changes = revised.answers, revised.changes
+        revision.save(update_fields=["answers", "changes"])
+        # The original's labels come along, so that a filter such as a genre keeps both.
+        labels = dict(original.labels.values_list("name", "value"))
+        labels[TUNED_LABEL] = tuned_label(original, revision.judge_name)
+        rows = [SummaryLabel(summary=summary, name=name, value=value) for name, value in labels.items()]
+        SummaryLabel.objects.bulk_create(rows, ignore_conflicts=True)
+        return ""

@@ -1,0 +1,47 @@
+"""What scoring adds to the pages of a summary and of a system."""
+
+from typing import Any
+
+from django import template
+
+from annotation.models import Study
+from scoring.models import Revision
+from scoring.results.left_out import answers_about
+from scoring.revision.comparing import is_being_compared
+from scoring.revision.running import finished
+from scoring.revision.showing import rows_of
+from summarization.common.web import site_address
+from summarization.models import Summary, System
+
+register = template.Library()
+
+
+@register.inclusion_tag("scoring/_revision.html", takes_context=True)
+def revision_of(context: Any, summary: Summary) -> dict[str, Any]:
+    revision = finished(summary.system).filter(original__book=summary.book_id).first()
+    if revision is None:
+        return {}
+    return _offer(context, revision) | {"summary": summary, "original": revision.original, "rows": rows_of(revision)}
+
+
+@register.inclusion_tag("scoring/_revision_offer.html", takes_context=True)
+def revision_offer(context: Any, system: System) -> dict[str, Any]:
+    revision = finished(system).first()
+    if revision is None:
+        return {}
+    return _offer(context, revision) | {"original": revision.original.system}
+
+
+@register.inclusion_tag("scoring/_left_out.html")
+def left_out_of(summary: Summary, study: Study | None = None) -> dict[str, Any]:
+    """With no study, in each that has checked it."""
+    return {"lists": answers_about(summary, study), "names_study": study is None}
+
+
+def _offer(context: Any, revision: Revision) -> dict[str, Any]:
+    return {
+        "revision": revision,
+        "is_being_compared": is_being_compared(revision),
+        "perms": context["perms"],
+        "site": site_address(context["request"]),
+    }
