@@ -8,6 +8,7 @@ from tests.prepare import REAL_DATA, TOKENIZER_DIR
 
 NAMES = (
     "generation",
+    "coverage",
     "planning",
     "drawing",
     "sources",

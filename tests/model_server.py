@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from tests.batch_api import BatchApi
+from tests.storyteller import tell
 
 MARKER = re.compile(r"MARK\d+")
 FILLER = "Then the story goes on. "  # six tokens
@@ -92,7 +93,7 @@ def answer(prompt):
     if "The sentences to judge:\n" in prompt:
         lines = prompt.rpartition("The sentences to judge:\n")[2].split("\n")
         return json.dumps({"verdicts": [{"sentence_num": n, **verdict(line)} for n, line in enumerate(lines, 1)]})
-    return retell(prompt)
+    return tell(prompt) or retell(prompt)
 
 
 class ModelServer(ThreadingHTTPServer):

@@ -46,7 +46,7 @@ def run_checks(submission: Submission, comparison: Comparison, model: str, fail_
             continue
         if fail_under is not None:
             checks.append(_against_minimum(comparison, system, fail_under))
-        if submission.baseline:
+        if submission.baseline and not _says_less(comparison, system):
             checks.append(_against_baseline(submission, comparison, system))
             checks += _on_dropped_books(submission, system)
     return checks
@@ -61,11 +61,13 @@ def _on_failed_calls(comparison: Comparison) -> Iterator[Check]:
             yield Check(Result.UNKNOWN, f"No summary of {system} was judged.")
 
 
+def _says_less(comparison: Comparison, system: str) -> bool:
+    return any(row["system"] == system and Caution.SAYS_LESS in row["cautions"] for row in comparison.ranking)
+
+
 def _on_length(comparison: Comparison, system: str) -> Iterator[Check]:
-    for row in comparison.ranking:
-        if row["system"] == system and Caution.SAYS_LESS in row["cautions"]:
-            words = quantity(round(row["words"]), "word")
-            yield Check(Result.FAIL, f"{system} says less: at a median of {words}, it is under a third as long.")
+    if _says_less(comparison, system):
+        yield Check(Result.FAIL, f"{system} says less: its median length is under a third of the others’.")
 
 
 def _on_tuning(submission: Submission, system: str, model: str) -> Iterator[Check]:
@@ -85,6 +87,8 @@ def _against_baseline(submission: Submission, comparison: Comparison, system: st
     new, old = submission.systems[system], submission.systems[submission.baseline]
     if new == old:
         return Check(Result.PASS, f"{system} has the same summaries as the baseline.")
+    if _says_less(comparison, submission.baseline):
+        return Check(Result.UNKNOWN, f"The baseline says less than {system}, so its score is too high. Replace it.")
     row = _difference(comparison, system, submission.baseline)
     if row is None or row["p"] is None:
         books = quantity(len(new.keys() & old.keys()), "book")

@@ -4,7 +4,10 @@ from django.urls import URLResolver, get_resolver, reverse
 
 from annotation.models import Task
 from plothole.exchange.models import ExportToken
-from summarization.models import Book, Provider, Run, Step, Summary
+from scoring.coverage.listing import evenly_spread
+from scoring.coverage.lists import store_list
+from scoring.models import Revision
+from summarization.models import Book, Provider, Run, Step, Summary, System
 
 EVERYONE = {"stranger", "annotator", "outsider", "worker", "researcher", "admin"}
 SIGNED_IN = EVERYONE - {"stranger"}
@@ -25,7 +28,8 @@ GROUPS = [
         "results results-page results-download results-annotations results-disagreements results-choices "
         "results-verdicts results-headline "
         "results-summaries results-summary annotation-place token-new results-judges run-calls "
-        "judge-study judge-split judge-import judge-detail judge-calibrate judge-hide judge-delete",
+        "judge-study judge-split judge-import judge-detail judge-calibrate judge-hide judge-delete "
+        "judge-revise coverage coverage-events",
     ),
     (
         {"admin"},
@@ -35,7 +39,7 @@ GROUPS = [
         "study-delete study-task practice-remove sample-remove admin:index member-exclude member-qualify "
         "study-qualification study-pay study-payment study-versions study-protocol study-sample study-weights "
         "study-agreed study-adjudicate study-crowd "
-        "worker-code",
+        "worker-code plan-coverage revision-compare",
     ),
 ]
 WHO_MAY = {name: allowed for allowed, names in GROUPS for name in names.split()}
@@ -74,6 +78,7 @@ REDIRECTS = {
     "judge-hide": {"judge-detail"},
     "judge-delete": {"judge"},
     "person": {"people"},
+    "revision-compare": {"study"},
     "prompt": {"prompts"},
 }
 
@@ -111,6 +116,10 @@ def addresses(study, annotator, researcher):
         ),
         "error-type": study.error_types.last(),
         "annotation": study.annotations.get(anchoring="ambiguous"),
+        "coverage": store_list(study, task.summary.book, evenly_spread(["Zed comes."]), origin="summaries").book,
+        "revision": Revision.objects.create(
+            system=System.objects.create(name="revised"), original=task.summary, study=study, questions=[]
+        ),
         "token": ExportToken.objects.create(owner=researcher, study=study),
     }
     values = {
