@@ -74,7 +74,7 @@ def _against_score(study: Study, coverage: Coverage, ranking: Ranking | None) ->
         figure.reading += f" {best} {Wording(study, ranking).basis()}"
     else:
         figure.chart = DotChart(axis, shows=(0, 100), dots=[Dot("", point.system, point.x) for point in points])
-        figure.reading += f" {_('Scores join it once people or a judge have read the summaries.')}"
+        figure.reading += " " + _("Scores appear here once people or a judge have read the summaries.")
     return figure
 
 
@@ -83,7 +83,7 @@ def _along_the_book(coverage: Coverage) -> Figure:
     chart = LineChart(_("Place in the book"), _("Key events told, in percent"), parts)
     reading = _("A line that falls stops early. One that sags forgets the middle.")
     if coverage.pooled_books:
-        reading += f" {_('A pooled event’s place is its place in the list.')}"
+        reading += " " + _("A pooled event’s place is its place in the list.")
     figure = Figure(
         _("Coverage along the book"), reading, [_("System"), *parts], "", chart=chart, slug="coverage-along"
     )

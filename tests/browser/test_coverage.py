@@ -20,12 +20,12 @@ def test_a_check_by_mouse_and_by_keys_outlasts_a_reload(site, study, open_desk):
     page = desk.page
     expect(page.locator("#asked")).to_have_text("Zed <b>comes</b>.")
     assert_fits(page)
-    desk.press("1")
-    expect(page.get_by_text("First click the sentence")).to_be_visible()
     page.mouse.click(*desk.middle_of("arrives"))
     assert desk.lit("active") == ["Zed arrives by night."]
     page.locator("#told").dblclick()
     expect(page.locator("#asked")).to_have_text("A ship sinks.")
+    desk.press("1")
+    expect(page.get_by_text("First click the sentence")).to_be_visible()
     desk.press("2", "Control+Enter")
     expect(page.get_by_text("still needs an answer")).to_be_visible()
     desk.reload()

@@ -13,7 +13,9 @@ from django.core.management import call_command, load_command_class
 import plothole
 from annotation.models import Study
 from summarization.errors import Refused
+from summarization.library import add_book
 from summarization.models import System
+from summarization.text.books.parsed import ParsedBook
 from tests.builders import SOURCE, TEXT, import_files, make_book, rows_of
 from tests.model_server import error, mark
 
@@ -149,7 +151,7 @@ def summarize(model, system, folder, *more):
 
 
 def test_exported_prompts_make_the_same_requests_in_the_app_and_from_python(db, model, tmp_path):
-    book = make_book()
+    add_book(ParsedBook("tale", SOURCE))
     call_command("export", "prompts", output=tmp_path / "a", stdout=io.StringIO())
     prompt = tmp_path / "a/whole_book.txt"
     prompt.write_bytes("Retell “{text}” in {words} words.\r\nBe {{plain}}.\r\n".encode("utf-16"))
@@ -157,9 +159,7 @@ def test_exported_prompts_make_the_same_requests_in_the_app_and_from_python(db, 
     summarize(model, "first", tmp_path / "a", "--language=ko")
     call_command("export", "prompts", system="first", output=tmp_path / "b", stdout=io.StringIO())
     summarize(model, "second", tmp_path / "b", "--language=ko")
-    plothole.summarize(
-        book.content.text, "test-model", "single", base_url=model.url, prompts=tmp_path / "a", language="ko"
-    )
+    plothole.summarize(SOURCE, "test-model", "single", base_url=model.url, prompts=tmp_path / "a", language="ko")
     (sent,) = {seen.prompt for seen in model.seen}
     assert sent.endswith("words.\nBe {plain}.\n\nWrite in Korean.")
 

@@ -57,7 +57,7 @@ def test_a_book_is_listed_once_and_a_summary_takes_one_call(model, kind, batch_a
 @pytest.mark.once
 def test_a_book_that_does_not_fit_is_read_in_parts_and_narrowed_down(model):
     model.window = 3000
-    study = told_study(systems={"whole": range(16)}, paragraphs=900)
+    study = told_study(systems={"whole": range(16)}, paragraphs=1300)
     assert measure(study, model).status == "done"
     positions = [event["position"] for event in rows_of(study, "key_events")]
     assert len(positions) == 16
