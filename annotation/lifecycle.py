@@ -131,6 +131,12 @@ class Changes:
         self.log(gettext_noop("withdrew"), detail.format(count=len(found), people=people, books=books))
         return len(found)
 
+    def withdraw_as_outdated(self, tasks: TaskQuerySet) -> None:
+        """Their work is void through no fault of their holders, who may be given it again."""
+        in_hand = tasks.filter(status__in=[*Task.UNFINISHED, Status.LAPSED], exclusion__in=["", Task.Exclusion.EXTRA])
+        in_hand.update(exclusion=Task.Exclusion.OUTDATED)
+        self.withdraw(tasks)
+
     def clear_for_plan(self, stranded: TaskQuerySet, unopened: TaskQuerySet) -> None:
         """Withdraw the tasks whose work a plan is about to share out."""
         _withdraw(list(unopened.values_list("pk", flat=True)))

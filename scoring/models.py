@@ -104,8 +104,8 @@ class Revision(models.Model):
     system = models.ForeignKey(System, models.CASCADE, related_name="revisions", db_index=False)
     original = models.ForeignKey(Summary, models.PROTECT, related_name="+")
     study = models.ForeignKey(Study, models.SET_NULL, null=True, blank=True, related_name="+")
-    judge = models.ForeignKey(Rater, models.SET_NULL, null=True, blank=True, related_name="+")
     judge_name = models.CharField(max_length=NAME_LENGTH)
+    tuned_to = models.CharField(max_length=NAME_LENGTH)  # the label that its result gets; see scoring.analysis.tuning
     questions = models.JSONField()  # these three are as in summarization.methods.revise
     answers = models.JSONField(default=list, blank=True)
     changes = models.JSONField(default=list, blank=True)

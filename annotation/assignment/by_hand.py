@@ -128,8 +128,10 @@ def _refusal(rules: AssignmentRules, assignment: Assignment) -> str:
         if rater in rules.annotators[summary.id] or earlier.exclude(purpose=Task.Purpose.WORK).exists():
             return _("“{book}” cannot go to {person}, who already has it.")
         return _refusal_for(rules.why_not_annotate(rater, summary))
-    if kind == Task.Kind.COVERAGE and rater in rules.checkers[summary.id]:
-        return _("“{book}” cannot go to {person}, who has already had this check.")
+    if kind == Task.Kind.COVERAGE:
+        if rater in rules.checkers[summary.id]:
+            return _("“{book}” cannot go to {person}, who has already had this check.")
+        return _refusal_for(rules.why_not_check(rater, summary.book))
     if other and rater in rules.comparers[frozenset((summary.id, other.id))]:
         return _("“{book}” cannot go to {person}, who has already had this pair.")
     theirs = Annotation.objects.filter(pk__in=annotations)

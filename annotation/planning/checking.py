@@ -25,7 +25,13 @@ def summaries_to_check(
     by_book = defaultdict(list)
     for summary in sorted(summaries, key=lambda summary: summary.system):
         by_book[summary.book].append(summary)
-    books = sorted(by_book, key=lambda book: rules.random_for("coverage", book))
+
+    def order(book: str) -> tuple[bool, float]:
+        """Those that are begun stay chosen while more books get their events."""
+        is_begun = any(rules.checkers[summary.id] for summary in by_book[book])
+        return not is_begun, rules.random_for("coverage", book)
+
+    books = sorted(by_book, key=order)
     count = max(1, round(design.share * len(books)))
     return [summary for book in books[:count] for summary in by_book[book]]
 
@@ -35,7 +41,7 @@ def checkers_lacking(rules: AssignmentRules, summary: SummaryInfo, design: Cover
 
 
 def may_check(rules: AssignmentRules, rater: int, summary: SummaryInfo) -> bool:
-    return rater not in rules.checkers[summary.id] and not rules.why_not_review(rater, summary.book)
+    return rater not in rules.checkers[summary.id] and not rules.why_not_check(rater, summary.book)
 
 
 def plan_coverage(rules: AssignmentRules, summaries: Sequence[SummaryInfo], design: CoverageDesign) -> list[Assignment]:

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils.translation import gettext as _
 
-from annotation.models import Annotation, PoolEntry, Rater, Study, Task, TaskQuerySet, Validation
+from annotation.models import Annotation, EventList, PoolEntry, Rater, Study, Task, TaskQuerySet, Validation
 from annotation.models.tasks import task_is_covered, task_is_done
 from annotation.planning.reviewing import AnnotationInfo, ValidationDesign
 from annotation.planning.rules import Assignment, AssignmentRules, HeldTask, SummaryInfo
@@ -14,6 +14,8 @@ from annotation.protocols.base import COHERENCE
 from summarization.common.database import count_of
 from summarization.errors import Refused
 from summarization.models import Summary
+
+_IS_COHERENCE = Q(own_protocol={}) | Q(own_protocol__name=COHERENCE)
 
 
 def load_summaries(summaries: QuerySet[Summary]) -> dict[int, SummaryInfo]:
@@ -100,6 +102,8 @@ def load_rules(study: Study, books: Collection[int] | None = None, *, only_opene
     is_apart = study.grouping == Study.Grouping.APART
     rules = AssignmentRules(study.seed, people, held, apart=is_apart, small_team=study.small_team)
     rules.elsewhere = set(clashing.values_list("rater__user__raters", "summary__book__key"))
+    if EventList.objects.exists():
+        _note_events_elsewhere(rules, study, books)
     return rules
 
 
@@ -169,5 +173,17 @@ def _clashing_tasks(study: Study) -> TaskQuerySet:
         return with_sources.filter(Q(source_seen_at__isnull=False) | will_see)
     if not study.shows_source:
         return Task.objects.none()
-    coherence = elsewhere.filter(Q(own_protocol={}) | Q(own_protocol__name=COHERENCE))
+    coherence = elsewhere.filter(_IS_COHERENCE)
     return Task.objects.filter(study__in=coherence, status__in=Task.UNFINISHED, purpose=Task.Purpose.WORK)
+
+
+def _note_events_elsewhere(rules: AssignmentRules, study: Study, books: Collection[int] | None) -> None:
+    """Key events tell the story, so they spoil a reading for coherence in any study."""
+    tasks = Task.objects.work().exclude(study=study).filter(rater__user__raters__study=study)
+    if books is not None:
+        tasks = tasks.filter(summary__book__in=books)
+    person_and_book = ("rater__user__raters", "summary__book__key")
+    if study.protocol.is_coherence:
+        rules.events_seen.update(tasks.filter(kind=Task.Kind.COVERAGE).values_list(*person_and_book))
+    annotating = tasks.unfinished().filter(kind=Task.Kind.ANNOTATE, study__in=Study.objects.filter(_IS_COHERENCE))
+    rules.annotating_elsewhere = set(annotating.values_list(*person_and_book))

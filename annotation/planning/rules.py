@@ -75,12 +75,13 @@ class AssignmentRules:
         self.system_load: dict[str, Counter[int]] = defaultdict(Counter)
         self.sides: Counter[tuple[int, str, str]] = Counter()  # comparisons, by person, left system and right system
         self.elsewhere: set[tuple[int, str]] = set()  # people and the books that other studies bar them from
+        self.events_seen: set[tuple[int, str]] = set()  # people and books, in this study or any other
+        self.annotating_elsewhere: set[tuple[int, str]] = set()
         self._read: dict[tuple[int, str], set[int]] = defaultdict(set)
         self._unfinished: set[tuple[int, str]] = set()
         self._reviews: set[tuple[int, str]] = set()
         self._reviewing: set[tuple[int, str]] = set()
         self._marks_seen: set[tuple[int, int]] = set()
-        self._events_seen: set[tuple[int, str]] = set()
         for task in held:
             self.add(*task)
 
@@ -95,7 +96,7 @@ class AssignmentRules:
             if live and not finished:
                 self._reviewing.add((rater, summary.book))
             if kind == "coverage":
-                self._events_seen.add((rater, summary.book))
+                self.events_seen.add((rater, summary.book))
                 if not outdated:
                     self.checkers[summary.id][rater] = live
             elif other:
@@ -120,7 +121,7 @@ class AssignmentRules:
         return (rater, summary_id) in self._marks_seen
 
     def has_seen_events(self, rater: int, book: str) -> bool:
-        return (rater, book) in self._events_seen
+        return (rater, book) in self.events_seen
 
     def why_not_annotate(self, rater: int, summary: SummaryInfo) -> str:
         if (rater, summary.book) in self.elsewhere:
@@ -140,6 +141,11 @@ class AssignmentRules:
         if self.small_team:
             return Objection.UNFINISHED if (rater, book) in self._unfinished else ""
         return Objection.ANNOTATES if self._read.get((rater, book)) else ""
+
+    def why_not_check(self, rater: int, book: str) -> str:
+        if (rater, book) in self.annotating_elsewhere:
+            return Objection.ELSEWHERE
+        return self.why_not_review(rater, book)
 
     def note_on_readers_of(self, book: str) -> str:
         """For a refusal, if that is part of why people are lacking."""

@@ -1,18 +1,21 @@
 """Whether scored summaries pass. What cannot be told never does."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from enum import IntEnum
+from statistics import median
 from typing import NamedTuple
 
 from plothole.api.comparing import Comparison
 from plothole.api.tables import Row
 from plothole.gate.files import Submission
-from scoring.judge.kinds import DEFAULT_MODE
-from scoring.judge.names import usual_name
+from scoring.analysis.evaluation import SHORTEST
 from scoring.stats.cautions import Caution
 from scoring.stats.estimate import ALPHA, DIGITS, FEWEST_BOOKS, Estimate
+from summarization.text.cleaning import count_words
 from summarization.text.plurals import quantity
 
+MOST_SHORT = 0.05  # the share of a system's summaries that may be far shorter than the baseline's
 MOST_NAMED = 5  # books
 
 
@@ -24,97 +27,115 @@ class Result(IntEnum):
     UNKNOWN = 2
 
 
-class Check(NamedTuple):
+class Finding(NamedTuple):
     result: Result
     reason: str
 
 
-def overall(checks: list[Check]) -> Result:
-    results = {check.result for check in checks}
+def overall(findings: list[Finding]) -> Result:
+    results = {finding.result for finding in findings}
     return Result.FAIL if Result.FAIL in results else max(results, default=Result.PASS)
 
 
-def run_checks(submission: Submission, comparison: Comparison, model: str, fail_under: float | None) -> list[Check]:
-    is_gated = fail_under is not None or bool(submission.baseline)
-    checks = list(_on_failed_calls(comparison))
-    has_all_verdicts = not checks
-    for system in submission.candidates:
-        if is_gated:
-            checks += _on_length(comparison, system)
-            checks += _on_tuning(submission, system, model)
-        if not has_all_verdicts:
-            continue
-        if fail_under is not None:
-            checks.append(_against_minimum(comparison, system, fail_under))
-        if submission.baseline and not _says_less(comparison, system):
-            checks.append(_against_baseline(submission, comparison, system))
-            checks += _on_dropped_books(submission, system)
-    return checks
+@dataclass(frozen=True)
+class Gate:
+    submission: Submission
+    comparison: Comparison
+    judge: str  # its fingerprint
+    fail_under: float | None
+
+    def findings(self) -> list[Finding]:
+        failures = list(self._on_failed_calls())
+        found = list(failures)
+        if self.fail_under is None and not self.submission.baseline:
+            return found
+        for system in self.submission.candidates:
+            if reason := self._why_it_says_less(system):
+                found.append(Finding(Result.FAIL, f"{system} says less: {reason}."))
+            elif not failures:
+                found += self._on_scores(system)
+        return found
+
+    def _on_failed_calls(self) -> Iterator[Finding]:
+        for system, score in self.comparison.scores.items():
+            if score.failed_sentences:
+                sentences = quantity(score.failed_sentences, "sentence")
+                yield Finding(Result.UNKNOWN, f"The judge gave no verdict on {sentences} of {system}. Run it again.")
+            elif score.score is None:
+                yield Finding(Result.UNKNOWN, f"No summary of {system} was judged.")
+
+    def _why_it_says_less(self, system: str) -> str:
+        """Book by book against a baseline, since a median hides a build that gives up on its hard books."""
+        systems, baseline = self.submission.systems, self.submission.baseline
+        if not baseline:
+            cautions = {row["system"]: row["cautions"] for row in self.comparison.ranking}
+            return "it is far shorter than the others" if Caution.SAYS_LESS in cautions.get(system, ()) else ""
+        short = _far_shorter(systems[system], systems[baseline])
+        if len(short) <= MOST_SHORT * len(systems[system]):
+            return ""
+        books = f"{len(short):,} of {quantity(len(systems[system]), 'book')}"
+        return f"it has under a third of the baseline’s length on {books}, such as {_some_of(short)}"
+
+    def _on_scores(self, system: str) -> Iterator[Finding]:
+        if self.judge in self.submission.tuned_to.get(system, ()):
+            reason = f"{system} was revised from this judge’s questions, so it cannot vouch for it. Use another model."
+            yield Finding(Result.UNKNOWN, reason)
+        if self.fail_under is not None:
+            yield self._against_minimum(system, self.fail_under)
+        if self.submission.baseline:
+            yield self._against_baseline(system)
+        if dropped := self.submission.dropped.get(system):  # or a build could pass by losing its hardest books
+            lack = f"{system} lacks {len(dropped):,} of the baseline’s books, such as {_some_of(dropped)}."
+            yield Finding(Result.UNKNOWN, f"{lack} Add them, or take them out of the baseline.")
+
+    def _against_minimum(self, system: str, minimum: float) -> Finding:
+        score = round(self.comparison.scores[system].score or 0, DIGITS)
+        if score < minimum:
+            return Finding(Result.FAIL, f"{system} scores {score:.2f}, which is under {minimum:g}.")
+        return Finding(Result.PASS, f"{system} scores {score:.2f}, which is not under {minimum:g}.")
+
+    def _against_baseline(self, system: str) -> Finding:
+        new, old = self.submission.systems[system], self.submission.systems[self.submission.baseline]
+        if new == old:
+            return Finding(Result.PASS, f"{system} has the same summaries as the baseline.")
+        if len(_far_shorter(old, new)) > len(old) / 2:
+            reason = f"The baseline says less than {system}, so its score is too high. Replace it."
+            return Finding(Result.UNKNOWN, reason)
+        row = self._difference(system)
+        if row is None or row["p"] is None:
+            books = quantity(len(new.keys() & old.keys()), "book")
+            return Finding(
+                Result.UNKNOWN, f"{system} shares {books} with the baseline, and a test needs {FEWEST_BOOKS}."
+            )
+
+        lead = Estimate(row["difference"], row["low"], row["high"])
+        if row["system_a"] != system:
+            lead = lead.negated()
+        points = round(lead.value or 0, DIGITS)
+        figures = f"{lead.describe()} on {quantity(row['books'], 'book')}"
+        # Not the adjusted p: whether a system passes must not depend on how many others are in its file.
+        is_clear = row["p"] < ALPHA
+        is_same_on_every_book = lead.low is None
+        if points < 0 and (is_clear or is_same_on_every_book):
+            return Finding(Result.FAIL, f"{system} is clearly worse than the baseline: {figures}.")
+        if is_clear:
+            return Finding(Result.PASS, f"{system} scores clearly higher than the baseline: {figures}.")
+        reason = f"The judge finds no clear difference between {system} and the baseline: {figures}."
+        return Finding(Result.PASS, reason)
+
+    def _difference(self, system: str) -> Row | None:
+        for row in self.comparison.differences:
+            if {row["system_a"], row["system_b"]} == {system, self.submission.baseline}:
+                return row
+        return None
 
 
-def _on_failed_calls(comparison: Comparison) -> Iterator[Check]:
-    for system, score in comparison.scores.items():
-        if score.failed_sentences:
-            sentences = quantity(score.failed_sentences, "sentence")
-            yield Check(Result.UNKNOWN, f"The judge gave no verdict on {sentences} of {system}. Run it again.")
-        elif score.score is None:
-            yield Check(Result.UNKNOWN, f"No summary of {system} was judged.")
+def _far_shorter(summaries: dict[str, str], others: dict[str, str]) -> list[str]:
+    """The books. One that the others lack is held against their median."""
+    lengths = {book: count_words(text) for book, text in others.items()}
+    usual = median(lengths.values())
+    return [book for book, text in summaries.items() if count_words(text) < SHORTEST * lengths.get(book, usual)]
 
 
-def _says_less(comparison: Comparison, system: str) -> bool:
-    return any(row["system"] == system and Caution.SAYS_LESS in row["cautions"] for row in comparison.ranking)
-
-
-def _on_length(comparison: Comparison, system: str) -> Iterator[Check]:
-    if _says_less(comparison, system):
-        yield Check(Result.FAIL, f"{system} says less: its median length is under a third of the others’.")
-
-
-def _on_tuning(submission: Submission, system: str, model: str) -> Iterator[Check]:
-    if submission.tuned_to.get(system, set()) & {model, usual_name(model, DEFAULT_MODE)}:
-        reason = f"{system} was revised from this judge’s questions, so it cannot vouch for it. Use another model."
-        yield Check(Result.UNKNOWN, reason)
-
-
-def _against_minimum(comparison: Comparison, system: str, minimum: float) -> Check:
-    score = round(comparison.scores[system].score or 0, DIGITS)
-    if score < minimum:
-        return Check(Result.FAIL, f"{system} scores {score:.2f}, which is under {minimum:g}.")
-    return Check(Result.PASS, f"{system} scores {score:.2f}, which is not under {minimum:g}.")
-
-
-def _against_baseline(submission: Submission, comparison: Comparison, system: str) -> Check:
-    new, old = submission.systems[system], submission.systems[submission.baseline]
-    if new == old:
-        return Check(Result.PASS, f"{system} has the same summaries as the baseline.")
-    if _says_less(comparison, submission.baseline):
-        return Check(Result.UNKNOWN, f"The baseline says less than {system}, so its score is too high. Replace it.")
-    row = _difference(comparison, system, submission.baseline)
-    if row is None or row["p"] is None:
-        books = quantity(len(new.keys() & old.keys()), "book")
-        return Check(Result.UNKNOWN, f"{system} shares {books} with the baseline, and a test needs {FEWEST_BOOKS}.")
-    lead = Estimate(row["difference"], row["low"], row["high"])
-    if row["system_a"] != system:
-        lead = lead.negated()
-    figures = f"{lead.describe()} on {quantity(row['books'], 'book')}"
-    # Not the adjusted p: whether a system passes must not depend on how many others are in its file.
-    if row["p"] >= ALPHA:
-        return Check(Result.PASS, f"The judge finds no clear difference between {system} and the baseline: {figures}.")
-    if (lead.value or 0) < 0:
-        return Check(Result.FAIL, f"{system} is clearly worse than the baseline: {figures}.")
-    return Check(Result.PASS, f"{system} scores clearly higher than the baseline: {figures}.")
-
-
-def _on_dropped_books(submission: Submission, system: str) -> Iterator[Check]:
-    """Or a build could pass by losing its hardest books."""
-    if books := submission.dropped[system]:
-        named = ", ".join(books[:MOST_NAMED])
-        lack = f"{system} lacks {len(books):,} of the baseline’s books, such as {named}."
-        yield Check(Result.UNKNOWN, f"{lack} Add them, or take them out of the baseline.")
-
-
-def _difference(comparison: Comparison, first: str, second: str) -> Row | None:
-    for row in comparison.differences:
-        if {row["system_a"], row["system_b"]} == {first, second}:
-            return row
-    return None
+def _some_of(books: list[str]) -> str:
+    return ", ".join(sorted(books)[:MOST_NAMED])

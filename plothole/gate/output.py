@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from plothole.api.comparing import Comparison
 from plothole.api.tables import Row, Score
-from plothole.gate.checks import Check, Result, overall
+from plothole.gate.checks import Finding, Result, overall
 from plothole.templatetags.pages import dollars
 from scoring.stats.cautions import Caution
 from scoring.stats.estimate import Estimate
@@ -17,12 +17,12 @@ _LABELS = {Result.PASS: "Pass", Result.FAIL: "Fail", Result.UNKNOWN: "Cannot tel
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]+")
 
 
-def as_text(comparison: Comparison, candidates: list[str], checks: list[Check]) -> str:
+def as_text(comparison: Comparison, candidates: list[str], findings: list[Finding]) -> str:
     """Each line is cleared of control characters, so that no summary can write to the terminal."""
-    return "\n".join(_CONTROLS.sub(" ", line) for line in _lines(comparison, candidates, checks))
+    return "\n".join(_CONTROLS.sub(" ", line) for line in _lines(comparison, candidates, findings))
 
 
-def as_json(comparison: Comparison, candidates: list[str], checks: list[Check]) -> str:
+def as_json(comparison: Comparison, candidates: list[str], findings: list[Finding]) -> str:
     systems = {}
     for system, score in comparison.scores.items():
         systems[system] = {
@@ -40,20 +40,20 @@ def as_json(comparison: Comparison, candidates: list[str], checks: list[Check]) 
         "cost": comparison.cost,
         "signature": comparison.signature,
     }
-    return json.dumps(_outcome(checks) | report, indent=2)
+    return json.dumps(_outcome(findings) | report, indent=2)
 
 
 def refusal_as_json(problems: tuple[str, ...]) -> str:
-    checks = [Check(Result.UNKNOWN, problem) for problem in problems]
-    return json.dumps(_outcome(checks), indent=2)
+    findings = [Finding(Result.UNKNOWN, problem) for problem in problems]
+    return json.dumps(_outcome(findings), indent=2)
 
 
-def _outcome(checks: list[Check]) -> Row:
-    rows = [{"result": check.result.name.lower(), "reason": check.reason} for check in checks]
-    return {"result": overall(checks).name.lower(), "checks": rows}
+def _outcome(findings: list[Finding]) -> Row:
+    rows = [{"result": finding.result.name.lower(), "reason": finding.reason} for finding in findings]
+    return {"result": overall(findings).name.lower(), "findings": rows}
 
 
-def _lines(comparison: Comparison, candidates: list[str], checks: list[Check]) -> Iterator[str]:
+def _lines(comparison: Comparison, candidates: list[str], findings: list[Finding]) -> Iterator[str]:
     for row in comparison.ranking:
         yield _standing(row, comparison.scores[row["system"]], is_alone=len(comparison.scores) == 1)
     for system in candidates:
@@ -65,10 +65,10 @@ def _lines(comparison: Comparison, candidates: list[str], checks: list[Check]) -
     yield ""
     yield "Cost: unknown, as no prices are set" if comparison.cost is None else f"Cost: {dollars(comparison.cost)}"
     yield f"Signature: {comparison.signature}"
-    if checks:
+    if findings:
         yield ""
-        yield from (f"- {check.reason}" for check in checks)
-        yield f"Result: {_LABELS[overall(checks)]}"
+        yield from (f"- {finding.reason}" for finding in findings)
+        yield f"Result: {_LABELS[overall(findings)]}"
 
 
 def _standing(row: Row, score: Score, *, is_alone: bool) -> str:

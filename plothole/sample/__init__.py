@@ -10,7 +10,7 @@ from django.utils.translation import gettext_noop
 
 from annotation.assignment.by_hand import assign_books
 from annotation.lifecycle import changing
-from annotation.models import Annotation, Event, Preference, Study, Task, Validation
+from annotation.models import Annotation, CoverageCheck, Event, EventList, Preference, Study, Task, Validation
 from annotation.models.events import log
 from annotation.planning.loading import load_rules, load_summaries
 from annotation.planning.rules import Assignment
@@ -20,7 +20,7 @@ from plothole.accounts.models import User
 from plothole.exchange.imports import batch as b
 from plothole.exchange.imports.loading import load
 from scoring.analysis.readings import RaterKey
-from scoring.coverage.running import runs_in
+from scoring.coverage.ledger import runs_in
 from scoring.models import Revision
 from summarization.common.access import Person
 from summarization.common.database import exclusively
@@ -84,9 +84,12 @@ def remove_sample(actor: Person | None) -> None:
         study.delete()
     unused = System.objects.filter(is_sample=True, studies=None, runs=None)
     unused = unused.exclude(pk__in=Revision.objects.values("original__system"))
+    unused = unused.exclude(pk__in=CoverageCheck.objects.values("summary__system"))
     Summary.objects.filter(system__in=unused).delete()
     unused.delete()
-    Book.objects.filter(is_sample=True, summaries=None, calls=None).delete()
+    Book.objects.filter(is_sample=True, summaries=None, calls=None).exclude(
+        pk__in=EventList.objects.values("book")
+    ).delete()
     log(None, actor, gettext_noop("removed the sample"), "")
 
 

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from scoring.analysis.readings import PEOPLE, RaterKey, group_by, percent_true
 from scoring.stats.agreement import Overlap, kappa
-from scoring.stats.estimate import FEWEST_BOOKS, Estimate
+from scoring.stats.estimate import DIGITS, FEWEST_BOOKS, Estimate
 from scoring.stats.intervals import mean_of
 
 PARTS = 4  # of a book
-LEAST = 1 / 2  # of the other systems' coverage
+LEAST = 1 / 2  # of another system's coverage
 
 
 class Check(NamedTuple):
@@ -39,8 +39,17 @@ class ModelAgreement(NamedTuple):
     told_by_model: float
 
 
+class _Merit(NamedTuple):
+    """Of a rater as the basis, the weightiest first."""
+
+    systems_on_enough_books: int
+    systems: int
+    is_enough_people: bool
+    summaries: int
+
+
 class Coverage:
-    """Of one language, on one basis: people, if they checked as many systems as any model, or else that model."""
+    """Of one language, on one basis: people, once they have checked every system on enough books, or else a model."""
 
     def __init__(self, checks: list[Check]) -> None:
         self._by_group = group_by(checks, lambda check: check.group)
@@ -48,6 +57,7 @@ class Coverage:
         self._checks = self._by_group[self.basis]
         self._by_system = group_by(self._checks, lambda check: check.system)
         self.systems = sorted(self._by_system)
+        self.checked_by_others = sorted({check.system for check in checks} - set(self.systems))
         self.pooled_books = len({check.book for check in self._checks if check.is_pooled})
 
     def of(self, system: str) -> Estimate:
@@ -58,21 +68,19 @@ class Coverage:
         """For each part, over the books that have an event there."""
         return [mean_of(list(self._shares(system, part).values())) for part in range(PARTS)]
 
+    def tells_little(self, system: str, fewest_books: int) -> bool:
+        """Under half as much as some other system, on enough common books. Their mean would let weak ones excuse it."""
+        own = self._shares_by_system.get(system, {})
+        for rival in self._shares_by_system.values():
+            books = own.keys() & rival.keys()
+            ours, theirs = sum(own[book] for book in books), sum(rival[book] for book in books)
+            if len(books) >= fewest_books and round(ours - LEAST * theirs, DIGITS) < 0:
+                return True
+        return False
+
     @cached_property
-    def telling_little(self) -> set[str]:
-        """The systems that tell under half as much as the others do of the same books."""
-        shares = {system: self._shares(system) for system in self.systems}
-        found = set()
-        for system, own in shares.items():
-            ours, theirs = [], []
-            for book, share in own.items():
-                rivals = [other[book] for name, other in shares.items() if name != system and book in other]
-                if rivals:
-                    ours.append(share)
-                    theirs.append(fmean(rivals))
-            if ours and fmean(ours) < LEAST * fmean(theirs):
-                found.add(system)
-        return found
+    def _shares_by_system(self) -> dict[str, dict[str, float]]:
+        return {system: self._shares(system) for system in self.systems}
 
     def _shares(self, system: str, part: int | None = None) -> dict[str, float]:
         """By book. Where several people checked a summary, it is their mean."""
@@ -83,12 +91,12 @@ class Coverage:
                     told[check.book].append(is_told)
         return {book: 100 * fmean(own) for book, own in sorted(told.items())}
 
-    def _merit_of(self, rater: RaterKey) -> tuple[int, int, bool, int]:
+    def _merit_of(self, rater: RaterKey) -> _Merit:
         checks = self._by_group[rater]
         systems = group_by({(check.system, check.book) for check in checks}, lambda summary: summary[0])
         well_checked = sum(len(books) >= FEWEST_BOOKS for books in systems.values())
         are_people_enough = rater == PEOPLE and well_checked == len(systems)
-        return well_checked, len(systems), are_people_enough, sum(map(len, systems.values()))
+        return _Merit(well_checked, len(systems), are_people_enough, sum(map(len, systems.values())))
 
 
 def coverage_by_language(checks: Iterable[Check]) -> dict[str, Coverage]:

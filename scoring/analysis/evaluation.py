@@ -11,12 +11,13 @@ from scoring.analysis.coverage import Coverage
 from scoring.analysis.differences import Difference
 from scoring.analysis.readings import RaterKey, Reading, group, group_by, raters_in
 from scoring.stats.cautions import Caution
-from scoring.stats.estimate import CLEARLY, Estimate
+from scoring.stats.estimate import CLEARLY, FEWEST_BOOKS, Estimate
 from scoring.stats.mixed_model import Observation
 from scoring.stats.significance import holm, unpaired_p
 from scoring.stats.systems import SystemScores, score_systems
 
 SHORTEST = 1 / 3  # of the other systems' length
+FAR_SHORTER = 1 / 10  # than any one of them, so that several short systems cannot excuse each other
 
 
 @dataclass(frozen=True)
@@ -106,18 +107,21 @@ class Evaluation:
             found[reading.system][reading.book] = reading.words
         return dict(found)
 
-    @property
+    @cached_property
     def telling_little(self) -> set[str]:
-        return self.coverage.telling_little if self.coverage else set()
+        """A trial of coverage on a book or two must not cost a rank that rests on many."""
+        if self.coverage is None:
+            return set()
+        needed = {system: min(FEWEST_BOOKS, len(books)) for system, books in self.lengths.items()}
+        return {system for system, books in needed.items() if self.coverage.tells_little(system, books)}
 
     @cached_property
     def too_short(self) -> set[str]:
         found = set()
         for system, own in self.lengths.items():
             rivals = [lengths for other, lengths in self.lengths.items() if other != system]
-            theirs = [lengths[book] for lengths in rivals for book in own if book in lengths]
-            ours = [words for book, words in own.items() if any(book in lengths for lengths in rivals)]
-            if ours and median(ours) < SHORTEST * median(theirs):
+            is_short = _is_under(SHORTEST, own, rivals)
+            if is_short or any(_is_under(FAR_SHORTER, own, [rival]) for rival in rivals):
                 found.add(system)
         return found
 
@@ -164,6 +168,13 @@ def strictness(readings: list[Reading]) -> dict[str, float]:
             if name in found:
                 by_reading[name].append(found[name])
     return {name: fmean(values) for name, values in by_reading.items()}
+
+
+def _is_under(share: float, own: dict[str, int], rivals: list[dict[str, int]]) -> bool:
+    """By median length, on the same books."""
+    theirs = [lengths[book] for lengths in rivals for book in own if book in lengths]
+    ours = [words for book, words in own.items() if any(book in lengths for lengths in rivals)]
+    return bool(ours) and median(ours) < share * median(theirs)
 
 
 def _yardsticks(judges: list[SystemScores], systems: list[str]) -> list[dict[str, float]]:

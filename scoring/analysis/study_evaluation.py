@@ -1,6 +1,5 @@
 """Evaluating a study: its readings, and what else the database knows about them."""
 
-from collections.abc import Hashable
 from typing import Any
 
 from annotation.assignment.sample import random_books
@@ -10,9 +9,9 @@ from scoring.analysis.calibrations import out_of_date
 from scoring.analysis.coverage import coverage_by_language
 from scoring.analysis.evaluation import Background, Evaluation, by_language
 from scoring.analysis.loading import load_checks, load_readings
-from scoring.analysis.readings import Reading, group_by
-from scoring.analysis.tuning import TUNED_LABEL, judges_in
-from scoring.models import Grader, Revision
+from scoring.analysis.readings import Reading
+from scoring.analysis.tuning import TUNED_LABEL, fingerprint_of, judges_in
+from scoring.models import Grader
 
 
 def evaluate(study: Study, readings: list[Reading], **chosen: Any) -> list[Evaluation]:
@@ -39,24 +38,25 @@ def evaluate(study: Study, readings: list[Reading], **chosen: Any) -> list[Evalu
     return found
 
 
-def _tuned(study: Study) -> set[tuple[str, str]]:
-    """Each revised system, with every judge that is in effect the one that asked its questions."""
-    labels = labels_in(study.summaries).filter(name=TUNED_LABEL).values_list("summary__system__name", "value")
-    named = {(system, name) for system, label in labels for name in judges_in(label)}
-    revisions = Revision.objects.filter(system__studies=study).exclude(judge=None)
-    asked = set(revisions.values_list("system__name", "judge"))
-    if not (named or asked):
-        return set()
-    judges = list(study.judges)
-    askers = [(system, judge) for system, name in named for judge in judges if judge.name == name]
-    askers += [(system, Rater.objects.get(pk=pk)) for system, pk in asked]  # renamed since, or of another study
-    identities = {(system, _identity(judge)) for system, judge in askers}
-    by_identity = group_by(judges, _identity)
-    return {(system, judge.name) for system, identity in identities for judge in by_identity.get(identity, [])}
-
-
-def _identity(judge: Rater) -> Hashable:
-    """A new name, threshold or calibration makes no other judge of the same model and prompt."""
+def identities_of(judge: Rater) -> list[str]:
+    """What a label may call it. Another threshold or a calibration makes no other judge of it."""
     while hasattr(judge, "grader") and judge.grader.source:
         judge = judge.grader.source
-    return (judge.judge.model, judge.judge.template) if hasattr(judge, "judge") else judge.pk
+    if not hasattr(judge, "judge"):
+        return [judge.name]
+    return [judge.name, fingerprint_of(judge.judge.model, judge.judge.template)]
+
+
+def _tuned(study: Study) -> set[tuple[str, str]]:
+    """Each revised system, with every judge that is in effect the one that asked its questions."""
+    labels = set(labels_in(study.summaries).filter(name=TUNED_LABEL).values_list("summary__system__name", "value"))
+    if not labels:
+        return set()
+    identities = {judge.name: {judge.name, *identities_of(judge)} for judge in study.judges}
+    tuned = set()
+    for system, label in labels:
+        askers = judges_in(label)
+        for name in askers & identities.keys():
+            askers |= identities[name]
+        tuned |= {(system, name) for name, own in identities.items() if own & askers}
+    return tuned

@@ -7,6 +7,7 @@ from scoring.analysis.coverage import Coverage
 from scoring.analysis.differences import Difference, raw_difference
 from scoring.analysis.evaluation import Evaluation
 from scoring.analysis.ranking import rank_systems
+from scoring.stats.estimate import Estimate
 
 Row = dict[str, Any]
 
@@ -15,7 +16,7 @@ def ranking_rows(evaluation: Evaluation) -> Iterator[Row]:
     ranking = rank_systems(evaluation)
     coverage = evaluation.coverage
     for standing in ranking.standings:
-        told = coverage.of(standing.system).value if coverage else None
+        told = coverage.of(standing.system) if coverage else Estimate()
         yield {
             "rank": standing.rank,
             "system": standing.system,
@@ -26,12 +27,13 @@ def ranking_rows(evaluation: Evaluation) -> Iterator[Row]:
             "books": standing.score.n,
             "readings": standing.readings,
             "words": standing.words,
-            "coverage": told,
+            "coverage": told.value,
             "tier": standing.tier,
             "cautions": list(map(str, standing.cautions)),
             "group": standing.group,
             "language": evaluation.language,
             "measure": _measure_of(evaluation),
+            "coverage_books": told.n,
             "coverage_basis": coverage.basis.name if coverage else "",
             "coverage_origin": _origin_of(coverage) if coverage else "",
         }

@@ -1,17 +1,24 @@
 """The label by which a summary names the judges from whose questions it was revised. It travels with exports."""
 
+import hashlib
 from collections.abc import Iterable
 
 TUNED_LABEL = "tuned_to_judge"
 _SEPARATOR = "; "
 
 
+def fingerprint_of(model: str, template: str) -> str:
+    """In a label, it stands for every judge with this model and prompt, under any name and in any study."""
+    digest = hashlib.sha256(f"{model}\n{template}".encode()).hexdigest()
+    return f"#{digest[:8]}"
+
+
 def judges_in(label: str) -> set[str]:
-    """The whole label is among them, as a judge's own name may hold the separator."""
+    """Names and fingerprints. The whole label is among them, as a judge's own name may hold the separator."""
     return {label, *label.split(_SEPARATOR)}
 
 
-def label_with(earlier: Iterable[str], judge: str) -> str:
-    """A revision of a revision is still tuned to the first judge."""
-    names = [name for label in earlier for name in label.split(_SEPARATOR)]
-    return _SEPARATOR.join(dict.fromkeys([*names, judge]))
+def label_of(judges: Iterable[str]) -> str:
+    """They may be earlier labels too: a revision of a revision is still tuned to the first judge."""
+    names = [name for judge in judges for name in judge.split(_SEPARATOR)]
+    return _SEPARATOR.join(dict.fromkeys(names))

@@ -15,13 +15,17 @@ from summarization.llm.json_replies import JsonAsker, JsonPrompt, Unusable, all_
 from summarization.llm.messages import Ask, CallFailed
 from summarization.methods.recipe import Workload
 from summarization.text.chunks import split_chunks
+from summarization.text.cleaning import count_words
 from summarization.text.passages import find_words
 from summarization.text.sentences import Span, numbered
 from summarization.text.translation import gettext as _
 
+LISTING_STEP, CHOOSING_STEP = "events", "choice"
 EVENTS = 16
 FEWEST_IN_A_PART = 3  # to ask for
 FEWEST_QUOTED = 2 / 3  # of a reply's events. With fewer, the list would have holes
+BOOK_WORDS_PER_EVENT = 500  # at most, for this and the next
+SUMMARY_WORDS_PER_EVENT = 80
 EVENT_TOKENS = 30
 QUOTED_EVENT_TOKENS = 90
 SMALLEST_PART = 500  # tokens
@@ -59,22 +63,24 @@ class Lister:
             for prompt, part in zip(prompts, parts, strict=True)
         )
         events = _distinct(sorted((event for own in found for event in own.events), key=lambda event: event.position))
-        if not events:
+        if len(events) < _fewest_for(count_words(book) // BOOK_WORDS_PER_EVENT):
             self.asker.failed_steps += [prompt.step for prompt in prompts]
-            raise CallFailed(_("The model found no event in the book."))
+            raise CallFailed(_("The model found too few events in the book: {count}.").format(count=len(events)))
         return Listed(await self._choose(events, ask), sum(own.unquoted for own in found))
 
     async def from_summaries(self, summaries: Sequence[str], ask: Ask) -> Listed:
         """Those that do not fit one call follow in the next, beside the list so far."""
+        fewest = _fewest_for(max(map(count_words, summaries)) // SUMMARY_WORDS_PER_EVENT)
         events: list[str] = []
-        for number, group in enumerate(self._groups_of_summaries(summaries), start=1):
+        groups = self._groups_of_summaries(summaries)
+        for number, group in enumerate(groups, start=1):
             accounts = ["\n".join(events), *group] if events else group
             tagged = "\n\n".join(f"<account>\n{account}\n</account>" for account in accounts)
             language = self.language or "the language of the accounts"
             text = prompt_part("events_in_summaries").format(summaries=tagged, count=EVENTS, language=language)
             fields = {"events": replies.list_schema(replies.STRING)}
-            prompt = JsonPrompt(f"events {number}", text, fields, 2 * EVENTS * EVENT_TOKENS)
-            events = await self.asker.ask(ask, prompt, _read_pooled)
+            prompt = JsonPrompt(f"{LISTING_STEP} {number}", text, fields, 2 * EVENTS * EVENT_TOKENS)
+            events = await self.asker.ask(ask, prompt, partial(_read_pooled, fewest if number == len(groups) else 1))
         return Listed(evenly_spread(events))
 
     def workload_from_book(self, tokens: int) -> Workload:
@@ -109,7 +115,7 @@ class Lister:
         text = prompt_part("events_in_book").format(
             what=what, text=book[start:end].strip(), count=count, language=language
         )
-        return JsonPrompt(f"events {index + 1}", text, _QUOTED_EVENTS, count * QUOTED_EVENT_TOKENS)
+        return JsonPrompt(f"{LISTING_STEP} {index + 1}", text, _QUOTED_EVENTS, count * QUOTED_EVENT_TOKENS)
 
     async def _choose(self, events: list[Event], ask: Ask) -> list[Event]:
         """A very long book has more candidates than one call can take, so they are narrowed down in rounds."""
@@ -121,7 +127,7 @@ class Lister:
             if max(map(len, groups)) <= EVENTS:
                 raise self._too_small()
             chosen = await all_of(
-                self._choose_among(group, f"choice {level}.{number}", ask)
+                self._choose_among(group, f"{CHOOSING_STEP} {level}.{number}", ask)
                 for number, group in enumerate(groups, start=1)
             )
             events = [event for group in chosen for event in group]
@@ -149,6 +155,11 @@ class Lister:
     def _too_small(self) -> CallFailed:
         message = _("A window of {window:,} tokens is too small to list its key events.")
         return CallFailed(message.format(window=self.asker.context_window))
+
+
+def _fewest_for(likely: int) -> int:
+    """A short list makes coverage a matter of luck, but a short story has few events."""
+    return max(1, min(EVENTS // 2, likely))
 
 
 def _wanted_of_each(parts: int) -> int:
@@ -205,8 +216,8 @@ def _read_choice(events: list[Event], reply: dict[str, Any]) -> list[Event]:
     return [events[number - 1] for number in numbers]
 
 
-def _read_pooled(reply: dict[str, Any]) -> list[str]:
+def _read_pooled(fewest: int, reply: dict[str, Any]) -> list[str]:
     texts = list(dict.fromkeys(map(_checked, replies.take_texts(reply, "events"))))
-    if not 0 < len(texts) <= MOST_EVENTS:
-        raise Unusable(_("It lists no event, or more than {limit}.").format(limit=MOST_EVENTS))
+    if not fewest <= len(texts) <= MOST_EVENTS:
+        raise Unusable(_("It lists too few or too many events: {count}.").format(count=len(texts)))
     return texts

@@ -10,6 +10,7 @@ from annotation.assignment.pool import refill_pool
 from annotation.lifecycle import Changes, changing
 from annotation.models import EventList, KeyEvent, Study, Task
 from annotation.models.coverage import MOST_EVENTS
+from scoring.coverage.ledger import forget_listing
 from scoring.coverage.listing import Event, evenly_spread
 from summarization.common.access import Person
 from summarization.errors import Refused
@@ -31,9 +32,11 @@ def events_in(event_list: EventList) -> list[Event]:
 
 
 def made_elsewhere(study: Study, book: Book, model: str) -> EventList | None:
-    """What the same model made of the book for another study, unedited. Nobody pays for that twice."""
-    lists = EventList.objects.filter(book=book, model=model, origin=EventList.Origin.BOOK, is_edited=False)
-    return lists.filter(study__language=study.language).exclude(study=study).order_by("pk").first()
+    """What the same model made of the book for another study, unless this one has discarded a list of it."""
+    if study.event_lists.filter(book=book).exists():
+        return None
+    lists = EventList.objects.current().filter(book=book, model=model, study__language=study.language)
+    return lists.filter(origin=EventList.Origin.BOOK, is_edited=False).order_by("pk").first()
 
 
 def store_list(study: Study, book: Book, events: Sequence[Event], **details: Any) -> EventList:
@@ -70,7 +73,8 @@ def discard_list(event_list: EventList, actor: Person | None) -> None:
     study = event_list.study
     with changing(study, actor) as changes:
         _retire(event_list, changes)
-        changes.withdraw(study.tasks.filter(kind=Task.Kind.COVERAGE, summary__book=event_list.book))
+        changes.withdraw_as_outdated(study.tasks.filter(kind=Task.Kind.COVERAGE, summary__book=event_list.book))
+        forget_listing(study, event_list.book)
         _refill_pool(study)
         changes.log(gettext_noop("discarded key events"), event_list.book.key)
 

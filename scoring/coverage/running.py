@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 
 from annotation.models import CoverageCheck, EventAnswer, EventList, KeyEvent, Study
 from scoring.coverage.checking import Answer, check_prompt, check_summary
+from scoring.coverage.ledger import runs_in
 from scoring.coverage.listing import EVENT_TOKENS, EVENTS, Listed, Lister
 from scoring.coverage.lists import current_list, events_in, made_elsewhere, store_list
 from scoring.coverage.outcome import outcome_of
@@ -27,7 +28,6 @@ from summarization.runs.ledger import forget_dead_ends, paid_for
 from summarization.summarizing import TOKENS_PER_WORD
 from summarization.text.languages import english_name
 
-JOB = "coverage"
 SHARE_FOR_THE_BOOK = 0.6  # of the window, roughly: only for the progress bar
 
 
@@ -79,10 +79,6 @@ class CoverageWork:
     def summaries_to_pool(self, book: Book) -> list[str]:
         """All of the study's, so that the list does not depend on which systems are checked first."""
         return list(self.study.summaries.filter(book=book).values_list("text", flat=True))
-
-
-def runs_in(study: Study) -> QuerySet[Run]:
-    return Run.objects.filter(job=JOB, arguments__study=study.pk)
 
 
 def forecast_coverage(work: CoverageWork) -> Forecast:

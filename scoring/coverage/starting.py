@@ -12,7 +12,8 @@ from annotation.models.events import log
 from annotation.studies.parts import BookChoice
 from annotation.studies.setup import create_study, join_study
 from annotation.studies.sources import books_without_text
-from scoring.coverage.running import JOB, CoverageWork, forecast_coverage, runs_in
+from scoring.coverage.ledger import JOB, runs_in
+from scoring.coverage.running import CoverageWork, forecast_coverage
 from summarization.common.access import Person
 from summarization.common.database import exclusively
 from summarization.errors import Refused
@@ -61,7 +62,7 @@ class CoveragePlan:
         )
 
 
-def plan_coverage(study: Study, order: CoverageOrder, actor: Person | None, *, dry_run: bool) -> CoveragePlan:
+def plan_measuring(study: Study, order: CoverageOrder, actor: Person | None, *, dry_run: bool) -> CoveragePlan:
     """The study is made and joined by the systems as need be, unless this is a dry run or is refused."""
     check_budget(order.endpoint, order.budget)
     if study.pk is not None and set(order.systems) <= set(study.systems.all()):
@@ -75,7 +76,7 @@ def plan_coverage(study: Study, order: CoverageOrder, actor: Person | None, *, d
 
 
 def queue_coverage(study: Study, order: CoverageOrder, actor: Person | None) -> Run:
-    plan = plan_coverage(study, order, actor, dry_run=False)
+    plan = plan_measuring(study, order, actor, dry_run=False)
     with study.locked():
         if run := runs_in(study).filter(scope=plan.work.scope, status__in=Run.ACTIVE).first():
             raise Refused(_("“{run}” is under way. Start this when it has ended.").format(run=run))

@@ -10,7 +10,7 @@ from annotation.studies.setup import protocol_today
 from scoring.judge.examples import keys_in_test, validated_examples
 from scoring.judge.followers import at_threshold
 from scoring.judge.kinds import PAPER_MODE
-from scoring.judge.names import check_name, free_name, usual_name
+from scoring.judge.names import check_name, free_name
 from scoring.judge.prompting import (
     JudgeOptions,
     JudgePrompt,
@@ -157,5 +157,5 @@ def _settle_identity(definition: Definition, study: Study, twins: list[Judge], n
         return
     if name:
         check_name(study, name)
-    usual = usual_name(wanted.model, wanted.mode)
+    usual = wanted.model if wanted.mode == PAPER_MODE else f"{wanted.model}-{wanted.mode}"
     wanted.rater = Rater(study=study, source=Rater.Source.JUDGE, name=name or free_name(study, usual))

@@ -5,7 +5,6 @@ from itertools import count
 from django.utils.translation import gettext as _
 
 from annotation.models import AGREED, EVERYONE, Rater, Study
-from scoring.judge.kinds import PAPER_MODE
 from summarization.errors import Refused
 
 
@@ -34,7 +33,3 @@ def free_name(study: Study, wanted: str) -> str:
 
 def _taken(study: Study) -> set[str]:
     return {EVERYONE, AGREED, *study.raters.values_list("name", flat=True)}
-
-
-def usual_name(model: str, mode: str) -> str:
-    return model if mode == PAPER_MODE else f"{model}-{mode}"

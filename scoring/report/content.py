@@ -16,7 +16,7 @@ from scoring.analysis.precision import precision
 from scoring.analysis.readings import PEOPLE, Groups, RaterKey, Reading, count_failed, group, raters_in, system_score
 from scoring.analysis.report_cards import ReportCard, report_cards
 from scoring.analysis.study_evaluation import evaluate
-from scoring.coverage.running import runs_in
+from scoring.coverage.ledger import runs_in
 from scoring.judge.calibration import books_in_words, stale_judges
 from scoring.judge.examples import keys_in_test
 from scoring.models import Judge

@@ -13,7 +13,7 @@ from django.utils.translation import get_language
 
 from annotation.models import CoverageCheck, EventAnswer, Label, Preference, Study, Validation
 from annotation.studies.labels import labels_in
-from scoring.models import FailedSentence, Grader, Grading, Revision
+from scoring.models import FailedSentence, Grader, Grading
 from summarization.common.database import snapshot
 
 KEPT_SECONDS = 24 * 3600
@@ -52,7 +52,6 @@ def _inputs(study: Study) -> list[QuerySet[Any, Any]]:
         study.event_lists.values_list("pk", "is_current", "origin"),
         CoverageCheck.objects.filter(event_list__study=study).values_list("pk", "summary", "task", "model"),
         EventAnswer.objects.filter(event__event_list__study=study).values_list("pk", "sentence", "event__position"),
-        Revision.objects.filter(system__studies=study).values_list("pk", "judge"),
         FailedSentence.objects.filter(task__in=counted).values_list("task", "sentence"),
         Grading.objects.filter(task__in=counted).values_list("task", Cast("probabilities", TextField())),
     ]

@@ -38,7 +38,7 @@ _TEXTS = {
         "results to it with the filter random_sample."
     ),
     Caution.SAYS_LESS: gettext_noop(
-        "Not ranked, for being under a third of the other systems’ length: {systems}. A text that says little has "
+        "Not ranked, for being under a third of other systems’ length: {systems}. A text that says little has "
         "little to mark, so its score is too high. Compare systems that write to a similar length."
     ),
     Caution.FEW_BOOKS: gettext_noop(
@@ -90,7 +90,7 @@ def _on_coverage(evaluation: Evaluation, saying_less: list[str]) -> list[str]:
     if not (systems and evaluation.coverage):
         return []
     text = _(
-        "Not ranked, for telling under half as many key events as the other systems: {systems}. What is left out "
+        "Not ranked, for telling under half as many key events as another system: {systems}. What is left out "
         "cannot be marked, so the score is too high. The Coverage tab shows what is missing."
     )
     return [f"{text.format(systems=', '.join(systems))} {caveat_of(evaluation.coverage)}"]

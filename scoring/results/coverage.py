@@ -10,7 +10,7 @@ from scoring.analysis.ranking import Ranking, rank_systems
 from scoring.analysis.study_evaluation import evaluate
 from scoring.results.cautions import names_of
 from scoring.results.charts import Dot, DotChart
-from scoring.results.coverage_notes import caveat_of
+from scoring.results.coverage_notes import caveat_of, on_unmeasured
 from scoring.results.figure import Column, Figure, Row, Value, link
 from scoring.results.findings import Wording
 from scoring.results.languages import language_name
@@ -40,8 +40,9 @@ def figures(study: Study, choices: Mapping[str, str]) -> list[Figure]:
             if len(by_language) > 1:
                 figure.title = f"{figure.title}: {language_name(language)}"
                 figure.slug += f"-{language}" if place else ""
+        own[0].warning = on_unmeasured(coverage, coverage.checked_by_others)
         found += own
-    found[0].warning = _on_out_of_date(study, chosen)
+    found[0].warning = f"{_on_out_of_date(study, chosen)} {found[0].warning}".strip()
     return [*found, _agreement(checks)]
 
 
@@ -59,10 +60,8 @@ def _against_score(study: Study, coverage: Coverage, ranking: Ranking | None) ->
     for system in coverage.systems:
         told, standing = coverage.of(system), standings.get(system)
         score = standing.score if standing else Estimate()
-        cautions = set(standing.cautions if standing else ())
-        if system in coverage.telling_little:
-            cautions.add(Caution.SAYS_LESS)
-        named = names_of(caution for caution in Caution if caution in cautions - {Caution.JUDGE_ONLY})
+        cautions = standing.cautions if standing else []
+        named = names_of(caution for caution in cautions if caution != Caution.JUDGE_ONLY)
         values: list[Value] = [system, told, told.n, score if standing else "", named]
         figure.rows.append(Row(values, link(study, "results-summaries", system=system)))
         points.append(SystemPoint(system, told, score))

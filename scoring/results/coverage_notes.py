@@ -1,6 +1,7 @@
 """What every figure with coverage says of where it comes from."""
 
 from scoring.analysis.coverage import Coverage
+from scoring.results.figure import label_of
 from scoring.results.wording import gettext as _
 
 
@@ -13,3 +14,14 @@ def caveat_of(coverage: Coverage) -> str:
         pooled = _("Books with events pooled from summaries: {count:,}.")
         sentences.append(pooled.format(count=coverage.pooled_books))
     return " ".join(sentences)
+
+
+def on_unmeasured(coverage: Coverage, systems: list[str]) -> str:
+    """Empty if the basis has checked them all."""
+    missing = [system for system in systems if system not in coverage.systems]
+    if not missing:
+        return ""
+    text = _(
+        "These systems have no coverage by {rater}, so they may say less unnoticed: {systems}. Measure theirs too."
+    )
+    return text.format(rater=label_of(coverage.basis), systems=", ".join(missing))

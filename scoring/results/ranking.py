@@ -5,7 +5,7 @@ from annotation.protocols import weights_in_words
 from scoring.analysis.ranking import Ranking, Standing
 from scoring.results.cautions import cautions_of, names_of
 from scoring.results.charts import Dot, DotChart
-from scoring.results.coverage_notes import caveat_of
+from scoring.results.coverage_notes import caveat_of, on_unmeasured
 from scoring.results.figure import Column, Figure, Findings, Row, Value, link
 from scoring.results.findings import Wording, findings_of
 from scoring.results.languages import language_label, language_name
@@ -63,6 +63,8 @@ def ranking_figure(study: Study, ranking: Ranking) -> Figure:
         figure.columns.append(_("Coverage"))
         figure.caveat = caveat_of(coverage)
         figure.reading += f" {figure.caveat}"
+        if unmeasured := on_unmeasured(coverage, [standing.system for standing in ranking.standings]):
+            figure.findings[0].cautions.append(unmeasured)
     if people := ranking.by_people:
         figure.findings.append(
             Findings(_("What people found"), findings_of(study, people), cautions_of(people), EVERYONE)

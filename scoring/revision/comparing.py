@@ -1,5 +1,6 @@
 """Having people compare a system's revisions with their originals, blind."""
 
+from django.db.models import Exists, OuterRef
 from django.utils.translation import gettext as _
 
 from annotation.assignment.plans import apply_plan
@@ -25,9 +26,16 @@ def start_comparison(revision: Revision, study: Study, actor: Person | None) -> 
     with study.locked():
         if is_being_compared(revision):
             return [_("These systems have a comparison plan already. Change it or top it up under Assign.")]
+        unchanged = revised.summaries.filter(
+            Exists(original.summaries.filter(book=OuterRef("book"), text=OuterRef("text")))
+        )
+        if unchanged.count() == revised.summaries.count():
+            raise Refused(_("No summary was changed, so there is nothing to compare."))
         notes = join_study(study, [original, revised], actor)
         if not assignable(study).filter(system=revised).exists():
             raise Refused(_("People are kept to a random sample that lacks the revised system. Add it under Assign."))
+        if count := unchanged.count():
+            notes.append(_("Pairs that are the same on both sides, and will be ties: {count:,}.").format(count=count))
         pooled = study.pooled_kinds
         has_a_fixed_plan = Task.Kind.COMPARE not in pooled and study.designs.filter(kind=Task.Kind.COMPARE).exists()
         if (pooled or not study.team.exists()) and not has_a_fixed_plan:

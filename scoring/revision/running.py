@@ -3,14 +3,14 @@
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
-from scoring.analysis.tuning import TUNED_LABEL, label_with
+from scoring.analysis.tuning import TUNED_LABEL
 from scoring.models import Revision
 from summarization.common.database import in_database
 from summarization.llm.json_replies import JsonAsker
 from summarization.llm.messages import Ask, CallFailed
 from summarization.methods import edits, revise
 from summarization.methods.revise import Revised, Reviser
-from summarization.models import Book, BookText, Run, Summary, SummaryLabel, System
+from summarization.models import Book, BookText, Run, SummaryLabel, System
 from summarization.runs.jobs import Result, Save, Unit, failed
 from summarization.summarizing import store_summary
 from summarization.systems import recipe_of
@@ -20,10 +20,6 @@ JOB = "revise"
 
 def finished(system: System) -> QuerySet[Revision]:
     return system.revisions.filter(original__book__in=system.summaries.values("book"))
-
-
-def tuned_label(original: Summary, judge: str) -> str:
-    return label_with(original.labels.filter(name=TUNED_LABEL).values_list("value", flat=True), judge)
 
 
 class ReviseJob:
@@ -46,8 +42,9 @@ class ReviseJob:
             _("Changes made: {count:,}"): outcomes.count(None),
             _("Changes left out, as the book does not support them: {count:,}"): outcomes.count(edits.UNSUPPORTED),
             _("Changes left out, as they would pass the length limit: {count:,}"): outcomes.count(edits.TOO_LONG),
+            _("Changes left out, as they would cut too much: {count:,}"): outcomes.count(edits.TOO_SHORT),
         }
-        details = [line.format(count=count) for line, count in counts.items()]
+        details = [line.format(count=count) for line, count in counts.items() if count]
         text = _("The judge that asked cannot vouch for the result. Have people or another judge compare the two.")
         return [Result(text, run.system.get_absolute_url(), _("See the summaries."), details)]
 
@@ -79,7 +76,7 @@ class ReviseJob:
         revision.save(update_fields=["answers", "changes"])
         # The original's labels come along, so that a filter such as a genre keeps both.
         labels = dict(original.labels.values_list("name", "value"))
-        labels[TUNED_LABEL] = tuned_label(original, revision.judge_name)
+        labels[TUNED_LABEL] = revision.tuned_to
         rows = [SummaryLabel(summary=summary, name=name, value=value) for name, value in labels.items()]
         SummaryLabel.objects.bulk_create(rows, ignore_conflicts=True)
         return ""

@@ -7,8 +7,10 @@ from dataclasses import dataclass
 from django.utils.translation import gettext as _
 
 from annotation.models import Annotation, Rater, Study
+from scoring.analysis.study_evaluation import identities_of
+from scoring.analysis.tuning import TUNED_LABEL, label_of
 from scoring.models import Revision
-from scoring.revision.running import JOB, tuned_label
+from scoring.revision.running import JOB
 from summarization.common.database import exclusively
 from summarization.errors import Refused
 from summarization.library import get_tokenizer
@@ -93,16 +95,18 @@ def plan_revision(order: RevisionOrder) -> RevisionPlan:
         notes.append(_("Marks that have no question, and are passed over: {count:,}.").format(count=without_question))
 
     taken = {revision.original_id for revision in earlier}
-    origin = {"study": order.judge.study, "judge": order.judge, "judge_name": order.judge.name}
-    new = []
-    for original in originals:
-        if len(tuned_label(original, order.judge.name)) > NAME_LENGTH:
-            message = _("The names of the judges that it is revised from may have {limit} characters in all.")
-            raise Refused(message.format(limit=NAME_LENGTH))
-        if original.pk not in taken:
-            new.append(Revision(original=original, questions=questions.get(original.pk, []), **origin))
+    new = [_revision(order.judge, one, questions.get(one.pk, [])) for one in originals if one.pk not in taken]
     estimate = describe([(_forecast(system, earlier + new), order.endpoint)], batch_api=order.batch_api)
     return RevisionPlan(order, system, new, estimate, notes)
+
+
+def _revision(judge: Rater, original: Summary, questions: list[Question]) -> Revision:
+    earlier = original.labels.filter(name=TUNED_LABEL).values_list("value", flat=True)
+    tuned_to = label_of([*earlier, *identities_of(judge)])
+    if len(tuned_to) > NAME_LENGTH:
+        message = _("The names of the judges that it is revised from may have {limit} characters in all.")
+        raise Refused(message.format(limit=NAME_LENGTH))
+    return Revision(original=original, study=judge.study, judge_name=judge.name, tuned_to=tuned_to, questions=questions)
 
 
 def _limit(order: RevisionOrder) -> int:
@@ -120,7 +124,8 @@ def _limit(order: RevisionOrder) -> int:
 
 def _check_same_origin(order: RevisionOrder, system: System, earlier: list[Revision]) -> None:
     for revision in earlier:
-        if revision.original.system != order.original or revision.judge_id != order.judge.pk:
+        origin = revision.original.system, revision.study_id, revision.judge_name
+        if origin != (order.original, order.judge.study_id, order.judge.name):
             message = _("“{system}” revises {original} from the questions of {judge}. Choose another name.")
             raise Refused(message.format(system=system, original=revision.original.system, judge=revision.judge_name))
 

@@ -10,7 +10,7 @@ from annotation.models import EventList, Study
 from annotation.views.access import study_page
 from scoring.coverage import lists, starting
 from scoring.coverage.forms import CoverageForm, edited_rows, events_formset
-from scoring.coverage.running import runs_in
+from scoring.coverage.ledger import runs_in
 from summarization.common.access import RESEARCH
 from summarization.common.web import chosen_ids, paginate, posted, refusals_as_messages, refusals_on
 from summarization.models import Book, Provider
@@ -32,7 +32,7 @@ def coverage(request: HttpRequest, study: Study) -> HttpResponse:
         with refusals_on(form):
             if "start" in request.POST:
                 return redirect(starting.queue_coverage(study, form.order(), request.user))
-            plan = starting.plan_coverage(study, form.order(), request.user, dry_run=True)
+            plan = starting.plan_measuring(study, form.order(), request.user, dry_run=True)
             context |= {"estimates": [(plan.work.rater, plan.estimate)], "notes": plan.notes}
     return render(request, "scoring/coverage.html", context)
 

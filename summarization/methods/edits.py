@@ -7,7 +7,7 @@ from summarization.llm import json_replies as replies
 from summarization.llm.json_replies import Unusable
 from summarization.text.translation import gettext as _
 
-UNSUPPORTED, TOO_LONG = "unsupported", "too_long"
+UNSUPPORTED, TOO_LONG, TOO_SHORT = "unsupported", "too_long", "too_short"
 _EDIT = replies.object_schema({"sentence": replies.INTEGER, "text": replies.STRING})
 _CHANGE = {"questions": replies.list_schema(replies.INTEGER), "edits": replies.list_schema(_EDIT)}
 REPLY_FIELDS = {"changes": replies.list_schema(replies.object_schema(_CHANGE))}
@@ -44,9 +44,6 @@ def read_changes(sentences: Sequence[str], question_count: int, reply: dict[str,
             changes.append(Change(questions=[number - 1 for number in numbers], edits=edits))
     if len(set(edited)) < len(edited):
         raise Unusable(_("Two edits are to the same sentence."))
-    deleted = [edit for change in changes for edit in change["edits"] if not edit["text"]]
-    if len(deleted) > len(sentences) / 2:
-        raise Unusable(_("It deletes most of the summary."))
     return changes
 
 

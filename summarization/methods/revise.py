@@ -32,6 +32,7 @@ FEWEST_PASSAGE_TOKENS = 500
 ANSWER_TOKENS = 250
 EDIT_TOKENS = 120  # for each question
 MOST_QUOTES = 3
+LEAST_KEPT = 2 / 3  # of the original's length
 AROUND_A_QUOTE = 500  # characters
 _GAP = "\n\n[…]\n\n"
 
@@ -162,15 +163,23 @@ class Reviser:
         return change | {"rejected": edits.UNSUPPORTED, "unsupported": facts} if facts else change
 
     def _within_the_limit(self, changes: list[Change]) -> list[Change]:
-        """Those that shorten the summary are made first, and then the others in their order while they fit."""
+        """Each in its turn is made if the length stays in bounds. One that made room lets an earlier one try again."""
         supported = [change for change in changes if "rejected" not in change]
-        length = self._length_with([])
         made: list[Change] = []
-        for change in sorted(supported, key=lambda change: self._length_with([change]) > length):
-            if self._length_with([*made, change]) <= self._limit:
-                made.append(change)
-        too_long = [change for change in supported if change not in made]
-        return [change | {"rejected": edits.TOO_LONG} if change in too_long else change for change in changes]
+        while change := next((one for one in supported if one not in made and not self._misfit([*made, one])), None):
+            made.append(change)
+        left = [change for change in supported if change not in made]
+        return [
+            change | {"rejected": self._misfit([*made, change])} if change in left else change for change in changes
+        ]
+
+    def _misfit(self, changes: list[Change]) -> str:
+        """Cutting what confused is the easiest way to a better score, so there is a floor too."""
+        count = self.recipe.tokenizer.count
+        length = count(edits.apply_changes(self.summary, self.sentences, changes))
+        if length > self._limit:
+            return edits.TOO_LONG
+        return edits.TOO_SHORT if length < LEAST_KEPT * count(self.summary) else ""
 
     def _steps(self, answers: list[Answer], changes: list[Change]) -> list[Step]:
         steps = [Step("original", self.summary)]
@@ -182,9 +191,6 @@ class Reviser:
         text = edits.apply_changes(self.summary, self.sentences, made)
         flaw = OVER_LIMIT if self.recipe.tokenizer.count(text) > self.recipe.summary_tokens else ""
         return [*steps, Step("revise", text, 2, sources, flaw)]
-
-    def _length_with(self, changes: list[Change]) -> int:
-        return self.recipe.tokenizer.count(edits.apply_changes(self.summary, self.sentences, changes))
 
     def _quoted(self, passages: list[Span]) -> str:
         return _GAP.join(self.book[start:end].strip() for start, end in passages)

@@ -5,13 +5,14 @@ import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
 
-from summarization.text.cleaning import count_words
 from summarization.text.sentences import Span
 
 PASSAGE_LENGTH = 900  # characters, about a long paragraph
 STEM_LENGTH = 6
 _QUOTATION_MARKS = "\"'“”‘’"
-_LETTERS = re.compile(r"[^\W_]+")
+_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"  # Thai, Lao, kana and Chinese
+_UNSPACED_PHRASE = re.compile(f"[{_UNSPACED}]{{5}}")
+_RUNS_ON = re.compile(f"[{_UNSPACED}\uac00-\ud7af]")  # a Korean word runs into its particle
 _ENDS = [re.compile(rf".*{end}", re.DOTALL) for end in (r"\n\s*\n", r"(?:[.!?][\"'”’]?\s|[。！？])", r"\s")]
 _WORD = re.compile(r"([\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+)|([^\W_\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+)")
 
@@ -35,12 +36,14 @@ def find_quote(quote: str, text: str) -> Span | None:
 
 def find_words(quote: str, text: str) -> Span | None:
     """Where a quote's words stand, whatever its case, punctuation and Markdown. One word alone proves nothing."""
-    words = _LETTERS.findall(quote)
-    if not words or len(quote) > 2 * len(text):
+    if len(quote) > 2 * len(text):
         return None
-    if count_words(" ".join(words)) < 2:
+    words = "".join(map(_blank_unless_in_a_word, quote)).split()
+    if len(words) < 2 and not _UNSPACED_PHRASE.search("".join(words)):
         return None
-    found = re.search(r"[\W_]*+".join(map(re.escape, words)), text, re.IGNORECASE)
+    opening = "" if _RUNS_ON.match(words[0][0]) else r"(?<![^\W_])"
+    closing = "" if _RUNS_ON.match(words[-1][-1]) else r"(?![^\W_])"
+    found = re.search(opening + r"[\W_]*+".join(map(re.escape, words)) + closing, text, re.IGNORECASE)
     return found.span() if found else None
 
 
@@ -80,6 +83,11 @@ class Index:
 @lru_cache(maxsize=8)
 def index_of(text: str) -> Index:
     return Index(text)
+
+
+def _blank_unless_in_a_word(character: str) -> str:
+    """Letters, digits, and the marks that many scripts write their vowels with."""
+    return character if unicodedata.category(character)[0] in "LMN" else " "
 
 
 def _passages(text: str) -> Iterator[Span]:

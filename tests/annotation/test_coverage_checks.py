@@ -13,7 +13,7 @@ from annotation.planning.checking import CoverageDesign
 from annotation.review.exclusion import exclude_tasks, restore_tasks
 from annotation.studies.setup import create_study
 from summarization.errors import Refused
-from tests.builders import Desk, annotate, assign, exported, import_files, rows_of, signed_in
+from tests.builders import Desk, annotate, assign, exported, import_files, make_study, rows_of, signed_in
 from tests.scoring.covered import edit_events, measure, told_study
 
 SYSTEMS = {"opening": range(4), "whole": range(16)}
@@ -148,5 +148,17 @@ def test_discarding_a_list_takes_its_open_tasks_back(study, researcher, model):
     edit_events(study, researcher, discard="")
     assert progress(study) == (0, 2)
     assert Desk(task).page_data()["readOnly"]
+    model.seen.clear()
     measure(study, model)
-    assert apply_plan(study, CoverageDesign(), None) == 2
+    assert "<book>" in model.seen[0].prompt
+    study.raters.exclude(pk=task.rater_id).update(is_member=False)
+    assert apply_plan(study, CoverageDesign(), None) == 4
+
+
+def test_key_events_and_coherence_are_kept_apart_across_studies(study, first, second):
+    other = make_study("other", (), [first, second])
+    other.systems.set(study.systems.all())
+    assign(other, first, "one")
+    assert a_task(study).rater.user == second
+    with pytest.raises(Refused, match="key events"):
+        assign(other, second, "one")

@@ -116,9 +116,9 @@ def addresses(study, annotator, researcher):
         ),
         "error-type": study.error_types.last(),
         "annotation": study.annotations.get(anchoring="ambiguous"),
-        "coverage": store_list(study, task.summary.book, evenly_spread(["Zed comes."]), origin="summaries").book,
+        "coverage": store_list(study, task.summary.book, evenly_spread(["1234"]), origin="summaries").book,
         "revision": Revision.objects.create(
-            system=System.objects.create(name="revised"), original=task.summary, study=study, questions=[]
+            system=System.objects.create(name="2"), original=task.summary, study=study, questions=[]
         ),
         "token": ExportToken.objects.create(owner=researcher, study=study),
     }

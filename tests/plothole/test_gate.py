@@ -63,6 +63,9 @@ def test_it_prints_the_score_the_worst_sentences_the_cost_and_a_signature(gate):
         (REAL, None, ["--fail-under=95"], 1, "which is under 95"),
         (ONE_LINERS, REAL, [], 1, "says less"),
         ({"book0": "People."}, {"book0": REAL["book0"]}, [], 1, "says less"),
+        (REAL | {"book3": "People."}, REAL, [], 1, "on 1 of 6 books, such as book3"),
+        (REAL | {"extra": "People."}, REAL, [], 1, "such as extra"),
+        (dict.fromkeys("abcde", "Zed comes."), dict.fromkeys("abcde", "Ana comes."), [], 1, "clearly worse"),
         (WORSE, REAL, [], 1, "clearly worse"),
         (REAL, WORSE, [], 0, "clearly higher"),
         (REAL, ONE_LINERS, [], 2, "The baseline says less"),
@@ -74,7 +77,6 @@ def test_it_prints_the_score_the_worst_sentences_the_cost_and_a_signature(gate):
         (REAL | {"book0": " "}, REAL, [], 2, "empty"),
         (REAL, None, ["--budget=0", "--input-price=1", "--output-price=1"], 2, "budget"),
         (REAL, None, ["--protocol=faithfulness"], 2, "book_text"),
-        ([{"book": "b", "summary": TEXT, "tuned_to_judge": "m-graded"}], None, ["--fail-under=1"], 2, "cannot vouch"),
     ],
 )
 def test_exit_codes(gate, new, baseline, options, code, reason):
@@ -94,13 +96,13 @@ def test_a_failed_call_never_passes_and_a_second_try_pays_only_for_it(gate, mode
 
 
 def test_with_one_liners_beside_a_real_system_the_real_one_ranks_first(gate):
-    systems = {"real": REAL, "short": ONE_LINERS}
+    systems = {"real": REAL, "short": ONE_LINERS} | dict.fromkeys(["too", "too2"], dict.fromkeys(REAL, "People."))
     rows = [
         {"book": book, "system": name, "summary": text} for name, own in systems.items() for book, text in own.items()
     ]
     code, output = gate(rows, "--fail-under=50")
     assert code == 1
-    assert re.match(r"1\. real: .*\nshort: 100.0 .*not ranked", output)
+    assert re.match(r"1\. real: .*\n(\w+: 100.0 .*not ranked.*\n){3}", output)
 
 
 @pytest.mark.parametrize("protocol", ["coherence", "translation"])

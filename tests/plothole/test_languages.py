@@ -44,9 +44,11 @@ from tests.summarization.running import summarize
 KOREAN = {"Accept-Language": "ko-KR,ko;q=0.9,en;q=0.8"}
 SOURCES = ("annotation", "plothole", "scoring", "summarization", "templates", "static")
 # Commands, the Python functions, backups and the report are in English only.
-ENGLISH_ONLY = re.compile(r"plothole/(management|api|exchange/backups|\w+\.py)|scoring/report/|migrations")
+ENGLISH_ONLY = re.compile(
+    r"plothole/(management|api|gate|exchange/backups|\w+\.py)|scoring/report/|migrations|prompt_files"
+)
 COLUMNS = "book system summary sentence start end verdict probability question types".split()
-TYPED_AS_THEY_ARE = [*COLUMNS, "annotator", "ko", "low", "high", "cp", "test", "model", "files"]
+TYPED_AS_THEY_ARE = [*COLUMNS, "annotator", "ko", "low", "high", "cp", "test", "model", "files", "revised"]
 TYPED_AS_THEY_ARE += ["text", "yes", "true", "confusing", "clean"]  # in a file of verdicts
 _PLACEHOLDER = re.compile(r"%\(\w+\)s|\{[^{}]*\}|</?\w+")
 

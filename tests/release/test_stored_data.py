@@ -194,7 +194,10 @@ def test_designs_and_comments_are_in_force(site, release):
     of_the_judge = ValidationDesign(people=False, judges=[main.judges.get(name="flagger").pk], share=0.5)
     assert validation_designs(main) == [of_the_judge, ongoing_validation(main)]
     assert (main.pooled_kinds, comparison_designs(main)) == (set(), [ComparisonDesign("alpha", "beta")])
-    assert (crowd.pooled_kinds, annotation_design(crowd)) == (set(Task.Kind.values), AnnotationDesign(1, 0.3))
+    assert (crowd.pooled_kinds, annotation_design(crowd)) == (
+        {"annotate", "validate", "compare"},
+        AnnotationDesign(1, 0.3),
+    )
     assert (validation_designs(crowd), ongoing_validation(crowd)) == ([ValidationDesign(judges=[], validators=2)], None)
 
     task = Task.objects.exclude(feedback=None).get()

@@ -1,6 +1,6 @@
 """Studies whose summaries tell known parts of their books."""
 
-from scoring.coverage.starting import CoverageOrder, plan_coverage
+from scoring.coverage.starting import CoverageOrder, plan_measuring
 from summarization.runs.engine import execute
 from tests.builders import endpoint_of, import_files, make_book, make_study, signed_in
 from tests.summarization.running import after_its_batches
@@ -32,7 +32,7 @@ def told_study(books=("one",), systems=SYSTEMS, has_texts=True, paragraphs=PARAG
 def measure(study, model, systems=None, kind="openai", endpoint=None, **options):
     chosen = study.systems.filter(name__in=systems) if systems else study.systems.all()
     order = CoverageOrder(list(chosen), endpoint or endpoint_of(model, kind), **options)
-    run = plan_coverage(study, order, None, dry_run=False).prepare()
+    run = plan_measuring(study, order, None, dry_run=False).prepare()
     execute(run.pk, take_over=True)
     return after_its_batches(run)
 

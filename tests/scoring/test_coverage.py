@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from annotation.models import CoverageCheck, EventList, Study
+from annotation.studies.parts import BookChoice
 from annotation.studies.setup import create_study
 from summarization.errors import Refused
 from summarization.models import Provider, Run, Summary
@@ -158,6 +159,8 @@ def test_a_long_summary_that_tells_little_loses_its_rank(model, researcher):
     judge_all(study, model)
     client = signed_in(researcher)
     assert "Not ranked" not in client.get("/studies/study/results/").text
+    measure(study, model, books=BookChoice(limit=1))
+    assert [row["rank"] for row in rows_of(study, "ranking")] == [1, 1]
     measure(study, model)
     ranking = [(row["system"], row["rank"], row["coverage"], row["cautions"]) for row in rows_of(study, "ranking")]
     assert ranking == [("whole", 1, 100, ["judge_only"]), ("opening", None, 25, ["judge_only", "says_less"])]
@@ -247,3 +250,38 @@ def test_words_are_found_through_any_punctuation(words, data):
     start, end = find_words(" ".join(words).upper(), text)
     assert (start, text[end - len(words[-1]) : end]) == (0, words[-1])
     assert find_words(" ".join([*words, "z"]), text) is None
+
+
+@pytest.mark.once
+@pytest.mark.parametrize(
+    ("quote", "text", "is_found"),
+    [
+        ("he dies", "She dies.", False),
+        ("Ana can", "Ana cannot.", False),
+        ("राम ने मारा", "रोम ने मेरा", False),
+        ("राम ने", "तब राम ने मारा", True),
+        ("편지를 발견", "그는 편지를 발견했다.", True),
+        ("手紙を見つけ", "娘は手紙を見つけた。", True),
+    ],
+)
+def test_a_quote_is_whole_words_where_the_script_has_them(quote, text, is_found):
+    assert bool(find_words(quote, text)) == is_found
+
+
+@pytest.mark.once
+def test_weak_systems_do_not_excuse_one_that_tells_little_and_an_unmeasured_one_is_named(model, researcher):
+    study = told_study(systems={"whole": range(16), "third": range(6), "none": (), "few": range(2), "late": range(1)})
+    judge_all(study, model)
+    measure(study, model, ["whole", "third", "none", "few"])
+    measure(study, model, ["late"], effort="low")
+    assert {row["system"] for row in rows_of(study, "ranking") if row["rank"]} == {"whole", "late"}
+    for page in ("", "coverage/"):
+        assert "say less unnoticed: late" in signed_in(researcher).get(f"/studies/study/results/{page}").text
+
+
+@pytest.mark.once
+def test_one_event_is_no_list_for_a_long_book(model):
+    model.script = [json.dumps({"events": [{"quote": "MARK1 opens", "event": "It begins."}]})]
+    study = told_study(paragraphs=60)
+    assert "too few events" in measure(study, model).failures["one"]
+    assert measure(study, model).status == "done"

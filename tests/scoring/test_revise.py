@@ -95,7 +95,7 @@ def test_imported_summaries_grow_no_longer_than_their_longest(db, model, tokeniz
 
 
 @pytest.mark.once
-@pytest.mark.parametrize("changes", [[{2: "A."}, {2: "B."}], [{9: "A."}], [{1: "", 2: "", 3: ""}]])
+@pytest.mark.parametrize("changes", [[{2: "A."}, {2: "B."}], [{9: "A."}]])
 def test_changes_that_cannot_be_made_fail_the_book_until_it_is_tried_again(db, model, changes):
     judged(model)
     model.reply = proposing(*changes)
@@ -115,7 +115,7 @@ def test_what_cannot_be_revised_is_refused_before_any_call(db, model):
     assert not model.seen
 
 
-def test_no_judge_that_is_in_effect_the_asker_vouches_for_it(db, model):
+def test_no_judge_that_is_in_effect_the_asker_vouches_for_it(db, model, tmp_path):
     study = judged(model, [f"book{n}" for n in range(5)])
     revise(model)
     command(model, "judge", "--system=old", "--system=new", "--name=asker")
@@ -126,6 +126,24 @@ def test_no_judge_that_is_in_effect_the_asker_vouches_for_it(db, model):
     Rater.objects.filter(name="asker").update(name="renamed")
     tuned = {row["rater"] for row in rows_of(study, "differences") if "tuned_to_judge" in row["cautions"]}
     assert tuned == {"renamed", "twin"}
+    delete_judge(study.judges.get(name="renamed"), None)
+    assert "tuned_to_judge" in rows_of(study, "differences", rater="twin")[0]["cautions"]
+
+    (tmp_path / "new.jsonl").write_bytes(exported(study, "summaries", system="new"))
+    with pytest.raises(SystemExit, match="2"):
+        command(model, "score", tmp_path / "new.jsonl", "--fail-under=0")
+
+
+@pytest.mark.once
+def test_a_revision_cannot_cut_its_way_to_a_better_score(db, model, admin):
+    judged(model)
+    model.reply = proposing({1: "Out.", 2: "", 3: ""})
+    summary = revise(model)
+    assert summary.text == TEXT
+    refused = signed_in(admin).post(
+        f"/studies/study/revisions/{summary.system.revisions.get().pk}/compare/", follow=True
+    )
+    assert "nothing to compare" in refused.text
 
 
 @pytest.mark.once
@@ -152,6 +170,7 @@ def test_the_browser_revises_and_one_click_starts_a_blind_comparison(model, admi
     form = {"original": study.systems.get().pk, "provider": provider.pk}
     address = f"/studies/study/judge/{judge.pk}/revise/"
     assert "About 6 calls" in client.post(address, form).text
+    model.reply = proposing({2: "A man comes."})
     client.post(address, form | {"start": ""})
     delete_judge(judge, None)
     execute(Run.objects.get(job="revise").pk)

@@ -8,7 +8,7 @@ from django.utils.translation import gettext_noop
 from annotation.models import Study
 from annotation.studies.labels import labels_in
 from plothole.exchange.exports.table import BOOK, SYSTEM, Row, iso, table
-from scoring.coverage.running import runs_in
+from scoring.coverage.ledger import runs_in
 from summarization.models import Book, Call, Run, Summary
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from django.utils.translation import gettext_noop
 
 from annotation.models import EVERYONE, Study
-from plothole.exchange.exports.table import CREDIT, INTERVAL, SYSTEM, Chosen, Row, table
+from plothole.exchange.exports.table import CREDIT, INTERVAL, SYSTEM, TABLES, Chosen, Row, table
 from scoring.analysis.evaluation import Evaluation
 from scoring.analysis.loading import among, load_readings
 from scoring.analysis.preferences import load_choices, preference_differences
@@ -43,6 +43,7 @@ _MEASURE = {"measure": "`sentences`: from 0 to 100. `weighted_errors`: per text,
     | _LANGUAGE
     | _MEASURE
     | {
+        "coverage_books": "How many books `coverage` rests on.",
         "coverage_basis": "`humans`, or the name of a model, in which case `coverage` is model-labelled.",
         "coverage_origin": "`book`, or `summaries` if any book's key events were pooled from those.",
     },
@@ -54,7 +55,7 @@ def ranking(study: Study, chosen: Chosen, rater: str = "") -> Iterator[Row]:
     for evaluation in _evaluations(study, chosen, **raters):
         for row in ranking_rows(evaluation):
             row["basis"] = rater or row["basis"]
-            yield tuple(row.values())
+            yield _cells("ranking", row)
 
 
 @table(
@@ -82,13 +83,18 @@ def ranking(study: Study, chosen: Chosen, rater: str = "") -> Iterator[Row]:
 def differences(study: Study, chosen: Chosen) -> Iterator[Row]:
     for evaluation in _evaluations(study, chosen):
         for row in difference_rows(evaluation):
-            yield tuple(row.values())
+            yield _cells("differences", row)
     choices = load_choices(study, **among(chosen, "task__summary__"), **among(chosen, "task__other_summary__"))
     for criterion, tests in preference_differences(choices).items():
         for test in tests:
             row = difference_row(f"preference:{criterion}", test, test.estimate.value, "", "choices")
-            yield tuple(row.values())
+            yield _cells("differences", row)
 
 
 def _evaluations(study: Study, chosen: Chosen, **raters: Any) -> list[Evaluation]:
     return evaluate(study, load_readings(study, with_types=False, **among(chosen), **raters), **among(chosen))
+
+
+def _cells(name: str, row: dict[str, Any]) -> Row:
+    """The credit is put in later."""
+    return tuple(row[column] for column in TABLES[name].columns if column not in CREDIT)

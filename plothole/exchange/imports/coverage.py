@@ -4,6 +4,7 @@ from collections import Counter
 
 from django.utils.translation import gettext as _
 
+from annotation import lifecycle
 from annotation.models import CoverageCheck, EventAnswer, EventList, Rater, Study, Task
 from annotation.models.coverage import LONGEST_EVENT, MOST_EVENTS
 from plothole.exchange.imports import batch as b
@@ -15,7 +16,7 @@ from scoring.coverage.listing import Event
 from scoring.coverage.lists import current_list, store_list
 from summarization.errors import Refused
 from summarization.library import clean_name
-from summarization.models import NAME_LENGTH, Book
+from summarization.models import NAME_LENGTH, Book, Summary
 from summarization.text.cleaning import normalize
 
 _TRUE, _FALSE = ("true", "yes", "1"), ("false", "no", "0")
@@ -111,7 +112,7 @@ def _store_check(tasks: Tasks, answers: list[b.EventAnswerRecord]) -> bool:
     if rater.is_judge:
         check.model = rater.name
     else:
-        check.task = _task_for(tasks, rater, summary.pk)
+        check.task = _new_task(tasks, rater, summary)
     check.save()
     EventAnswer.objects.bulk_create(
         EventAnswer(coverage_check=check, event=event, sentence=answer.sentence, quote=answer.quote)
@@ -120,11 +121,11 @@ def _store_check(tasks: Tasks, answers: list[b.EventAnswerRecord]) -> bool:
     return True
 
 
-def _task_for(tasks: Tasks, rater: RaterKey, summary: int) -> Task:
-    task, is_new = tasks.get(Task.Kind.COVERAGE, rater, summary)
-    if not is_new:
-        raise Refused(
-            _("{rater} has this task here, and it does not count. Use another name.").format(rater=rater.name)
-        )
-    tasks.flush()
+def _new_task(tasks: Tasks, rater: RaterKey, summary: Summary) -> Task:
+    """One that an edit put out of date may stand beside it."""
+    task = Task(study=tasks.study, kind=Task.Kind.COVERAGE, rater=tasks.rater(rater), summary=summary)
+    if task.rater.exclusion_reason or task.rater.tasks.covered().filter(kind=task.kind, summary=summary).exists():
+        problem = _("{rater} is excluded, or is at work on this check here. Use another name.")
+        raise Refused(problem.format(rater=rater.name))
+    lifecycle.take_in(task, None).save()
     return task

@@ -175,6 +175,9 @@ def _validation(batch: b.Batch, where: str, row: Record, options: b.ImportOption
 def _task(batch: b.Batch, where: str, row: Record, options: b.ImportOptions) -> None:
     """Those that count come with their own tables."""
     status = cells.choice(row, "status", [*STATUS_LABELS, Task.Exclusion.OUTDATED], "counted")
+    if cells.text(row, "kind") == Task.Kind.COVERAGE and status != "counted":
+        batch.notes.append(_("Coverage checks that do not count are not taken, as an export lacks their answers."))
+        return
     if status not in EXCLUSIONS:
         return
     systems = [clean_name(name, "system") for side in ("system_a", "system_b") if (name := cells.text(row, side))]

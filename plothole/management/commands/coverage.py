@@ -3,8 +3,8 @@ from typing import Any
 
 from plothole.management.base import add_book_arguments, add_study_argument, book_choice
 from plothole.management.running import ModelCommand
-from scoring.coverage.running import JOB
-from scoring.coverage.starting import CoverageOrder, plan_coverage
+from scoring.coverage.ledger import JOB
+from scoring.coverage.starting import CoverageOrder, plan_measuring
 from scoring.judge.starting import study_to_judge_in
 from summarization.common.options import options_from
 from summarization.runs.control import check_nobody_is_running
@@ -24,7 +24,7 @@ class Command(ModelCommand):
         endpoint = self.endpoint(options)
         systems = [find_system(name) for name in self.system_names(options)]
         order = options_from(CoverageOrder, options, systems=systems, endpoint=endpoint, books=book_choice(options))
-        plan = plan_coverage(study_to_judge_in(options["study"]), order, None, dry_run=options["dry_run"])
+        plan = plan_measuring(study_to_judge_in(options["study"]), order, None, dry_run=options["dry_run"])
         for note in plan.notes:
             self.tell(note)
         if options["dry_run"]:

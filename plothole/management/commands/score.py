@@ -12,11 +12,12 @@ from plothole.api.judging import Scorer
 from plothole.exchange.imports.batch import ImportOptions
 from plothole.exchange.imports.files import TEXT_SUFFIXES
 from plothole.gate import output
-from plothole.gate.checks import Result, overall, run_checks
+from plothole.gate.checks import Gate, Result, overall
 from plothole.gate.files import Submission, submission_of, with_baseline
 from plothole.management import base
 from plothole.management.importing import files_at, read_paths
 from plothole.management.running import add_model_arguments
+from scoring.analysis.tuning import fingerprint_of
 from scoring.judge.marks import DEFAULT_THRESHOLD
 from summarization.common.options import options_from
 from summarization.errors import Refused
@@ -72,10 +73,11 @@ class Command(base.Command):
         if judged.why_stopped:
             raise Refused(judged.why_stopped)
         comparison = comparison_of(judged)
-        checks = run_checks(submission, comparison, options["model"], options["fail_under"])
+        judge = fingerprint_of(judged.model, judged.judge.template)
+        findings = Gate(submission, comparison, judge, options["fail_under"]).findings()
         write = output.as_json if options["json"] else output.as_text
-        self.stdout.write(write(comparison, submission.candidates, checks))
-        return overall(checks)
+        self.stdout.write(write(comparison, submission.candidates, findings))
+        return overall(findings)
 
     def _read(self, path: Path, options: dict[str, Any]) -> Submission:
         # Text files name no system, so they take their folder's name.
