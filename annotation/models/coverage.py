@@ -4,7 +4,7 @@ import hashlib
 from typing import Self
 
 from django.db import models
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
@@ -75,6 +75,13 @@ class KeyEvent(models.Model):
 class CoverageCheckQuerySet(models.QuerySet["CoverageCheck"]):
     def in_results(self) -> Self:
         return self.filter(Q(task=None) | task_counts("task__"), event_list__is_current=True)
+
+    def waiting(self) -> Self:
+        """Those that are out of date, where no check of the new list has taken their place."""
+        newer = CoverageCheck.objects.in_results().filter(
+            summary=OuterRef("summary"), event_list__study=OuterRef("event_list__study")
+        )
+        return self.filter(~Exists(newer), event_list__is_current=False)
 
     def of(self, study: Study) -> Self:
         return self.filter(event_list__study=study, summary__in=study.summaries)

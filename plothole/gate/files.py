@@ -70,7 +70,9 @@ def with_baseline(new: Submission, old: Submission) -> Submission:
     books = {book for own in new.systems.values() for book in own}
     shared = {book: text for book, text in summaries.items() if book in books}
     if not shared:
-        raise Refused(f"The baseline has none of these books. It has, for instance, “{min(summaries)}”.")
+        raise Refused(
+            f"The baseline has none of these books. It has “{min(summaries)}”, where this has “{min(books)}”."
+        )
     name = BASELINE
     while name in new.systems:
         name = f"earlier {name}"

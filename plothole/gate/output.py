@@ -74,6 +74,7 @@ def _lines(comparison: Comparison, candidates: list[str], findings: list[Finding
 def _standing(row: Row, score: Score, *, is_alone: bool) -> str:
     estimate = Estimate(score.score, score.low, score.high)
     line = f"{row['system']}: {estimate.describe()} on {quantity(_count_books(score), 'book')}"
+    line += f", median length {quantity(round(row['words']), 'word')}"
     if row["measure"] == "weighted_errors":
         line += f", with {abs(row['score']):.2f} weighted errors per text"
     if Caution.SAYS_LESS in row["cautions"]:

@@ -1,5 +1,6 @@
 """What each rater makes of a study's systems, a language at a time, with all that weakens it."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -112,7 +113,7 @@ class Evaluation:
         """A trial of coverage on a book or two must not cost a rank that rests on many."""
         if self.coverage is None:
             return set()
-        needed = {system: min(FEWEST_BOOKS, len(books)) for system, books in self.lengths.items()}
+        needed = {system: min(FEWEST_BOOKS, math.ceil(len(books) / 2)) for system, books in self.lengths.items()}
         return {system for system, books in needed.items() if self.coverage.tells_little(system, books)}
 
     @cached_property

@@ -6,12 +6,15 @@ from annotation.models import CoverageCheck, EventList, Study
 from scoring.models import Revision
 from scoring.report.writing import Block
 from scoring.results import coverage
+from scoring.results.coverage_notes import on_out_of_date
 from scoring.results.scope import chosen_books
 from summarization.text.plurals import in_a_sentence, quantity
 
 
 def methods(study: Study, scope: Mapping[str, str]) -> Iterator[str]:
     yield from _on_revisions(study)
+    if stale := on_out_of_date(study, chosen_books(study, scope)):
+        yield stale
     checks = CoverageCheck.objects.in_results().of(study).filter(**chosen_books(study, scope))
     lists = list(EventList.objects.filter(pk__in=checks.values("event_list")))
     if not lists:

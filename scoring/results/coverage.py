@@ -1,16 +1,15 @@
 """How much of the story each system tells, beside how clearly it tells it."""
 
 from collections.abc import Mapping
-from typing import Any
 
-from annotation.models import CoverageCheck, Study
+from annotation.models import Study
 from scoring.analysis.coverage import PARTS, Check, Coverage, agreement_with_people, coverage_by_language
 from scoring.analysis.loading import load_checks
 from scoring.analysis.ranking import Ranking, rank_systems
 from scoring.analysis.study_evaluation import evaluate
 from scoring.results.cautions import names_of
 from scoring.results.charts import Dot, DotChart
-from scoring.results.coverage_notes import caveat_of, on_unmeasured
+from scoring.results.coverage_notes import caveat_of, on_out_of_date, on_unmeasured
 from scoring.results.figure import Column, Figure, Row, Value, link
 from scoring.results.findings import Wording
 from scoring.results.languages import language_name
@@ -27,7 +26,7 @@ def figures(study: Study, choices: Mapping[str, str]) -> list[Figure]:
     checks = load_checks(study, **chosen)
     if not checks:
         empty = _("No summary has been checked against its book’s key events. Start that under Judge → Coverage.")
-        return [Figure(_("Coverage"), "", [], empty, slug="coverage", warning=_on_out_of_date(study, chosen))]
+        return [Figure(_("Coverage"), "", [], empty, slug="coverage", warning=on_out_of_date(study, chosen))]
     evaluations = evaluate(study, shown_readings(study, choices, with_types=False), **chosen)
     rankings = {evaluation.language: rank_systems(evaluation) for evaluation in evaluations}
     by_language = coverage_by_language(checks)
@@ -42,7 +41,7 @@ def figures(study: Study, choices: Mapping[str, str]) -> list[Figure]:
                 figure.slug += f"-{language}" if place else ""
         own[0].warning = on_unmeasured(coverage, coverage.checked_by_others)
         found += own
-    found[0].warning = f"{_on_out_of_date(study, chosen)} {found[0].warning}".strip()
+    found[0].warning = f"{on_out_of_date(study, chosen)} {found[0].warning}".strip()
     return [*found, _agreement(checks)]
 
 
@@ -80,7 +79,7 @@ def _against_score(study: Study, coverage: Coverage, ranking: Ranking | None) ->
 def _along_the_book(coverage: Coverage) -> Figure:
     parts = [f"{100 * part // PARTS}–{100 * (part + 1) // PARTS}%" for part in range(PARTS)]
     chart = LineChart(_("Place in the book"), _("Key events told, in percent"), parts)
-    reading = _("A line that falls stops early. One that sags forgets the middle.")
+    reading = _("A system that stops early has a line that falls. One that forgets the middle has a line that sags.")
     if coverage.pooled_books:
         reading += " " + _("A pooled event’s place is its place in the list.")
     figure = Figure(
@@ -99,7 +98,10 @@ def _agreement(checks: list[Check]) -> Figure:
         _("The model’s coverage against people’s"),
         _("Event by event, on the summaries that both checked. Kappa is 0 at chance, and 1 if they always agree."),
         [*columns, _("Told by the model, %"), _("Told by people, %")],
-        _("People and a model have not checked the same summaries. An admin plans that under Assign."),
+        _(
+            "People and a model have not checked the same summaries against the current lists. "
+            "An admin plans that under Assign."
+        ),
         slug="coverage-agreement",
     )
     if pooled := {check.book for check in checks if check.is_pooled}:
@@ -109,13 +111,3 @@ def _agreement(checks: list[Check]) -> Figure:
         shares = found.told_by_model, found.told_by_people
         figure.rows.append(Row([model.name, found.summaries, found.same_answer, found.kappa, *shares]))
     return figure
-
-
-def _on_out_of_date(study: Study, chosen: dict[str, Any]) -> str:
-    checks = CoverageCheck.objects.of(study).filter(**chosen)
-    waiting = checks.filter(event_list__is_current=False).exclude(summary__in=checks.in_results().values("summary"))
-    count = waiting.values("summary").distinct().count()
-    if not count:
-        return ""
-    warning = _("Summaries left out, as their key events were edited: {count:,}. Measure coverage again.")
-    return warning.format(count=count)

@@ -1,5 +1,9 @@
 """What every figure with coverage says of where it comes from."""
 
+from collections.abc import Mapping
+from typing import Any
+
+from annotation.models import CoverageCheck, Study
 from scoring.analysis.coverage import Coverage
 from scoring.results.figure import label_of
 from scoring.results.wording import gettext as _
@@ -25,3 +29,15 @@ def on_unmeasured(coverage: Coverage, systems: list[str]) -> str:
         "These systems have no coverage by {rater}, so they may say less unnoticed: {systems}. Measure theirs too."
     )
     return text.format(rater=label_of(coverage.basis), systems=", ".join(missing))
+
+
+def on_out_of_date(study: Study, chosen: Mapping[str, Any]) -> str:
+    """`chosen` is a filter on the summaries. Empty if none waits to be checked again."""
+    count = CoverageCheck.objects.of(study).waiting().filter(**chosen).values("summary").distinct().count()
+    if not count:
+        return ""
+    warning = _(
+        "Summaries whose coverage is out of date and left out, as their key events were changed: {count:,}. "
+        "A system that says less may go unnoticed until you measure coverage again."
+    )
+    return warning.format(count=count)

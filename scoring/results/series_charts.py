@@ -14,6 +14,8 @@ SERIES_COLOURS = (PEOPLES_COLOURS[0], *OTHER_COLOURS)
 _ACROSS = (10, 95)
 _UPWARDS = (260, 36)
 _LEGEND_TOP = 296
+_MARKER_WIDTH = 3  # percent
+_MARKER_RADIUS = 8  # pixels
 
 
 class SystemPoint(NamedTuple):
@@ -45,7 +47,7 @@ class TradeoffChart:
         for own, (_system, x, y) in zip(series, self.points, strict=True):
             if x.value is None or y.value is None:
                 continue
-            own["markers"].append(place(x.value, y.value))
+            own["markers"].append(_beside(place(x.value, y.value), series))
             if x.low is not None:
                 own["lines"].append((*place(x.low, y.value), *place(x.high, y.value)))
             if y.low is not None:
@@ -78,6 +80,16 @@ class LineChart:
             own["lines"] = [(*first, *second) for first, second in pairwise(own["markers"])]
         columns = [(across.place(step, *_ACROSS), label) for step, label in enumerate(self.steps)]
         return _draw_series(title, credit, series, columns, upwards, self.x_axis, self.y_axis)
+
+
+def _beside(place: tuple[float, float], series: list[dict[str, Any]]) -> tuple[float, float]:
+    """A marker that would hide another moves aside, just enough for both numbers to be read."""
+    x, y = place
+    step = -_MARKER_WIDTH if x > sum(_ACROSS) / 2 else _MARKER_WIDTH
+    taken = [marker for one in series for marker in one["markers"]]
+    while any(abs(x - other_x) < _MARKER_WIDTH / 2 and abs(y - other_y) < _MARKER_RADIUS for other_x, other_y in taken):
+        x += step
+    return round(x, 2), y
 
 
 def _series(names: list[str]) -> list[dict[str, Any]]:

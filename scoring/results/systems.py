@@ -13,6 +13,7 @@ from scoring.analysis.ranking import extrapolate, rank_systems
 from scoring.analysis.readings import PEOPLE, Groups, Reading, count_failed, group, group_by, system_score
 from scoring.analysis.study_evaluation import evaluate
 from scoring.results.charts import Dot, DotChart
+from scoring.results.coverage_notes import on_out_of_date
 from scoring.results.differences import differences, strictness
 from scoring.results.figure import Column, Figure, Row, Value, label_of, link
 from scoring.results.ranking import ranking_figures
@@ -31,6 +32,9 @@ def figures(study: Study, choices: Mapping[str, str]) -> list[Figure]:
     evaluations = evaluate(study, readings, **chosen_books(study, choices))
     first = ranking_figures(study, [rank_systems(evaluation) for evaluation in evaluations])
     first[-1].warning = " ".join([*_on_unread(study, groups, choices), *_warnings(study, groups, readings)])
+    stale_coverage = on_out_of_date(study, chosen_books(study, choices))
+    if stale_coverage and first[0].findings:
+        first[0].findings[0].cautions.append(stale_coverage)
     of_readers = strictness(study, evaluations)
     details = [
         differences(study, evaluations, choices),

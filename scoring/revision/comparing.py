@@ -19,6 +19,12 @@ def is_being_compared(revision: Revision) -> bool:
     return revision.study is not None and revision.study.designs.filter(system_a__in=pair, system_b__in=pair).exists()
 
 
+def count_unchanged(revision: Revision) -> int:
+    """Of all its system's summaries."""
+    same = revision.original.system.summaries.filter(book=OuterRef("book"), text=OuterRef("text"))
+    return revision.system.summaries.filter(Exists(same)).count()
+
+
 def start_comparison(revision: Revision, study: Study, actor: Person | None) -> list[str]:
     """One person for each pair, from the pool if the study uses one. Returns what to tell the admin."""
     original, revised = revision.original.system, revision.system
@@ -26,16 +32,11 @@ def start_comparison(revision: Revision, study: Study, actor: Person | None) -> 
     with study.locked():
         if is_being_compared(revision):
             return [_("These systems have a comparison plan already. Change it or top it up under Assign.")]
-        unchanged = revised.summaries.filter(
-            Exists(original.summaries.filter(book=OuterRef("book"), text=OuterRef("text")))
-        )
-        if unchanged.count() == revised.summaries.count():
+        if count_unchanged(revision) == revised.summaries.count():
             raise Refused(_("No summary was changed, so there is nothing to compare."))
         notes = join_study(study, [original, revised], actor)
         if not assignable(study).filter(system=revised).exists():
             raise Refused(_("People are kept to a random sample that lacks the revised system. Add it under Assign."))
-        if count := unchanged.count():
-            notes.append(_("Pairs that are the same on both sides, and will be ties: {count:,}.").format(count=count))
         pooled = study.pooled_kinds
         has_a_fixed_plan = Task.Kind.COMPARE not in pooled and study.designs.filter(kind=Task.Kind.COMPARE).exists()
         if (pooled or not study.team.exists()) and not has_a_fixed_plan:

@@ -18,6 +18,13 @@ class RevisionForm(forms.Form):
         max_length=100,
         help_text=_("If empty, the original’s, with “-revised”."),
     )
+    summary_tokens = forms.IntegerField(
+        label=_("Summary limit in tokens"),
+        required=False,
+        min_value=1,
+        max_value=30_000,
+        help_text=_("Only for imported summaries. If empty, the length of the longest."),
+    )
     effort = effort_field()
     budget = budget_field()
     batch_api = batch_api_field()
@@ -31,5 +38,5 @@ class RevisionForm(forms.Form):
     def order(self) -> RevisionOrder:
         data = self.cleaned_data
         name = data["name"] or f"{data['original']}-revised"
-        options = {"effort": data["effort"], "budget": data["budget"], "batch_api": data["batch_api"]}
+        options = {option: data[option] for option in ("summary_tokens", "effort", "budget", "batch_api")}
         return RevisionOrder(name, data["original"], self.judge, data["provider"].endpoint, **options)

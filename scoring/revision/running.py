@@ -41,7 +41,7 @@ class ReviseJob:
             _("Answered from the book: {count:,}"): sum(bool(answer["text"]) for answer in answers),
             _("Changes made: {count:,}"): outcomes.count(None),
             _("Changes left out, as the book does not support them: {count:,}"): outcomes.count(edits.UNSUPPORTED),
-            _("Changes left out, as they would pass the length limit: {count:,}"): outcomes.count(edits.TOO_LONG),
+            _("Changes left out, as they would exceed the length limit: {count:,}"): outcomes.count(edits.TOO_LONG),
             _("Changes left out, as they would cut too much: {count:,}"): outcomes.count(edits.TOO_SHORT),
         }
         details = [line.format(count=count) for line, count in counts.items() if count]

@@ -4,10 +4,10 @@ from typing import Any
 
 from django import template
 
-from annotation.models import Study
+from annotation.models import CoverageCheck, Study
 from scoring.models import Revision
 from scoring.results.left_out import answers_about
-from scoring.revision.comparing import is_being_compared
+from scoring.revision.comparing import count_unchanged, is_being_compared
 from scoring.revision.running import finished
 from scoring.revision.showing import rows_of
 from summarization.common.web import site_address
@@ -35,13 +35,16 @@ def revision_offer(context: Any, system: System) -> dict[str, Any]:
 @register.inclusion_tag("scoring/_left_out.html")
 def left_out_of(summary: Summary, study: Study | None = None) -> dict[str, Any]:
     """With no study, in each that has checked it."""
-    return {"lists": answers_about(summary, study), "names_study": study is None}
+    checks = summary.coverage_checks.filter(event_list__study=study) if study else summary.coverage_checks.all()
+    is_out_of_date = CoverageCheck.objects.waiting().filter(pk__in=checks).exists()
+    return {"lists": answers_about(summary, study), "names_study": study is None, "is_out_of_date": is_out_of_date}
 
 
 def _offer(context: Any, revision: Revision) -> dict[str, Any]:
     return {
         "revision": revision,
         "is_being_compared": is_being_compared(revision),
+        "unchanged": count_unchanged(revision),
         "perms": context["perms"],
         "site": site_address(context["request"]),
     }

@@ -11,6 +11,7 @@ from annotation.views.access import study_page
 from scoring.coverage import lists, starting
 from scoring.coverage.forms import CoverageForm, edited_rows, events_formset
 from scoring.coverage.ledger import runs_in
+from scoring.results.coverage_notes import on_out_of_date
 from summarization.common.access import RESEARCH
 from summarization.common.web import chosen_ids, paginate, posted, refusals_as_messages, refusals_on
 from summarization.models import Book, Provider
@@ -27,6 +28,7 @@ def coverage(request: HttpRequest, study: Study) -> HttpResponse:
         "has_models": Provider.objects.exists(),
         "page": paginate(request, counted.order_by("book__key")),
         "runs": runs_in(study),
+        "out_of_date": on_out_of_date(study, {}),
     }
     if form.is_valid():
         with refusals_on(form):

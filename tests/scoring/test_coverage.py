@@ -165,6 +165,10 @@ def test_a_long_summary_that_tells_little_loses_its_rank(model, researcher):
     ranking = [(row["system"], row["rank"], row["coverage"], row["cautions"]) for row in rows_of(study, "ranking")]
     assert ranking == [("whole", 1, 100, ["judge_only"]), ("opening", None, 25, ["judge_only", "says_less"])]
     assert "under half as many key events" in client.get("/studies/study/results/").text
+    edit_events(study, researcher, "book0", **{"form-0-text": ""})
+    page = client.get("/studies/study/results/").text
+    assert "under half as many key events" in page
+    assert "were changed: 2" in page
 
 
 @pytest.mark.once
@@ -192,7 +196,7 @@ def test_an_edit_puts_only_that_books_answers_out_of_date(model, researcher):
     edit_events(study, researcher, **{"form-16-text": "MARK2 again <b>", "form-16-quote": "part 2 of one"})
     assert [row["text"] for row in rows_of(study, "key_events")][3] == "MARK2 again <b>"
     assert {row["book"] for row in rows_of(study, "coverage")} == {"two"}
-    assert "were edited: 1" in figures(signed_in(researcher), study)["coverage"].warning
+    assert "were changed: 1" in figures(signed_in(researcher), study)["coverage"].warning
     assert "meanwhile" in edit_events(study, researcher, list_id=first_list, **{"form-0-text": "Other."}).text
     model.seen.clear()
     measure(study, model)
@@ -201,7 +205,7 @@ def test_an_edit_puts_only_that_books_answers_out_of_date(model, researcher):
 
 
 @pytest.mark.once
-def test_a_list_that_is_edited_during_a_run_is_checked_on_the_next(model, researcher):
+def test_pooled_events_can_be_put_in_another_order(model, researcher):
     study = told_study(systems={"opening": range(4)}, has_texts=False)
     model.reply = lambda seen: "?" if "<events>" in seen.prompt else None
     measure(study, model)

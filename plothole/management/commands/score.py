@@ -24,8 +24,9 @@ from summarization.errors import Refused
 
 
 def points(text: str) -> float:
-    if not 0 <= float(text) <= 100:
-        raise ArgumentTypeError("must be a score from 0 to 100")
+    is_a_fraction = 0 < float(text) < 1  # which would let everything pass
+    if is_a_fraction or not 0 <= float(text) <= 100:
+        raise ArgumentTypeError("must be a score from 0 to 100, such as 70")
     return float(text)
 
 

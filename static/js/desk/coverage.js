@@ -5,6 +5,8 @@ import { Passage } from "./passage.js";
 import "./source.js";
 import { data, draft, start, toast } from "./task.js";
 
+const NEARBY = [0, -4, 4, -8, 8]; // pixels, so that a click between two lines takes the nearer one
+
 const passage = new Passage($("text"));
 const { events } = data;
 const sentences = data.sentences.map(([start, end]) => ({ start, end }));
@@ -25,6 +27,7 @@ function choose(sentence) {
   render();
   if (chosen === null) return;
   lastChosen = chosen;
+  $("toast").hidden = true;
   passage.reveal(sentences[chosen], $("panel"));
 }
 
@@ -80,8 +83,9 @@ function render() {
 $("items").append(...steps);
 $("panel").hidden = !events.length;
 $("text").addEventListener("click", ({ clientX, clientY }) => {
-  const index = sentences.findIndex((span) => passage.covers(span, clientX, clientY));
-  if (index >= 0 && events.length) choose(index);
+  const found = NEARBY.map((shift) => sentences.findIndex((span) => passage.covers(span, clientX, clientY + shift)));
+  const index = found.find((candidate) => candidate >= 0);
+  if (index !== undefined && events.length) choose(index);
 });
 // A double click or a held key would answer the next event unseen.
 $("told").addEventListener("click", (event) => event.detail > 1 || answerTold());
