@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from scoring.models import Revision
 from summarization.methods.edits import Change
 
-# A word with its spaces, or one character of a script that has none.
-_TOKEN = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]\s*|[^\s\u3040-\u30ff\u3400-\u9fff]+\s*")
+# With the spaces before it: a word, a punctuation mark, or one character of a script that has no spaces.
+_TOKEN = re.compile(r"\s*(?:[,.;:!?\u3001-\u30ff\u3400-\u9fff]|[^\s,.;:!?\u3001-\u30ff\u3400-\u9fff]+)")
 
 
 class Piece(NamedTuple):
@@ -45,7 +45,7 @@ def rows_of(revision: Revision) -> list[Row]:
 
 
 def word_diff(old: str, new: str) -> list[Piece]:
-    before, after = _TOKEN.findall(f"{old} "), _TOKEN.findall(f"{new} ")
+    before, after = _TOKEN.findall(f" {old}"), _TOKEN.findall(f" {new}")
     pieces = []
     for tag, start, end, new_start, new_end in SequenceMatcher(None, before, after, autojunk=False).get_opcodes():
         removed, added = "".join(before[start:end]), "".join(after[new_start:new_end])

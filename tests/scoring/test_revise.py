@@ -60,7 +60,7 @@ def test_an_answer_from_deep_in_the_book_is_added_and_shown_beside_its_question(
     revise(model, *more)
     assert len(model.seen) == 3
     page = signed_in(researcher).get(summary.get_absolute_url()).text
-    for shown in ("<ins>Her brother </ins>", "Who is that?", "<q>Her brother Zed arrives</q>", "cannot vouch"):
+    for shown in ("<ins> Her brother</ins>", "Who is that?", "<q>Her brother Zed arrives</q>", "cannot vouch"):
         assert shown in page
 
 
