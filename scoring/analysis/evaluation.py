@@ -110,21 +110,24 @@ class Evaluation:
 
     @cached_property
     def telling_little(self) -> set[str]:
-        """A trial of coverage on a book or two must not cost a rank that rests on many."""
         if self.coverage is None:
             return set()
-        needed = {system: min(FEWEST_BOOKS, math.ceil(len(books) / 2)) for system, books in self.lengths.items()}
-        return {system for system, books in needed.items() if self.coverage.tells_little(system, books)}
+        return {system for system in self.lengths if self.coverage.tells_little(system, self._books_to_share(system))}
 
     @cached_property
     def too_short(self) -> set[str]:
         found = set()
         for system, own in self.lengths.items():
             rivals = [lengths for other, lengths in self.lengths.items() if other != system]
+            comparable = [rival for rival in rivals if len(rival.keys() & own) >= self._books_to_share(system)]
             is_short = _is_under(SHORTEST, own, rivals)
-            if is_short or any(_is_under(FAR_SHORTER, own, [rival]) for rival in rivals):
+            if is_short or any(_is_under(FAR_SHORTER, own, [rival]) for rival in comparable):
                 found.add(system)
         return found
+
+    def _books_to_share(self, system: str) -> int:
+        """With a single rival. A trial on a book or two must not cost a rank that rests on many."""
+        return min(FEWEST_BOOKS, math.ceil(len(self.lengths[system]) / 2))
 
     @cached_property
     def _read_on_untypical_books(self) -> dict[RaterKey, set[str]]:
