@@ -10,6 +10,7 @@ from plothole.api.comparing import Comparison
 from plothole.api.tables import Row
 from plothole.gate.files import Submission
 from scoring.analysis.evaluation import SHORTEST
+from scoring.analysis.tuning import has_model
 from scoring.stats.cautions import Caution
 from scoring.stats.estimate import ALPHA, DIGITS, FEWEST_BOOKS, Estimate
 from summarization.text.cleaning import count_words
@@ -41,7 +42,7 @@ def overall(findings: list[Finding]) -> Result:
 class Gate:
     submission: Submission
     comparison: Comparison
-    judge: str  # its fingerprint
+    model: str  # the judge's
     fail_under: float | None
 
     def findings(self) -> list[Finding]:
@@ -77,8 +78,8 @@ class Gate:
         return f"it has under a third of the baseline’s length on {books}, such as {_some_of(short)}"
 
     def _on_scores(self, system: str) -> Iterator[Finding]:
-        if self.judge in self.submission.tuned_to.get(system, ()):
-            reason = f"{system} was revised from this judge’s questions, so it cannot vouch for it. Use another model."
+        if self._is_tuned(system):
+            reason = f"{system} was revised from this model’s questions, so it cannot vouch for it. Use another model."
             yield Finding(Result.UNKNOWN, reason)
         if self.fail_under is not None:
             yield self._against_minimum(system, self.fail_under)
@@ -87,6 +88,10 @@ class Gate:
         if dropped := self.submission.dropped.get(system):  # or a build could pass by losing its hardest books
             lack = f"{system} lacks {len(dropped):,} of the baseline’s books, such as {_some_of(dropped)}."
             yield Finding(Result.UNKNOWN, f"{lack} Add them, or take them out of the baseline.")
+
+    def _is_tuned(self, system: str) -> bool:
+        """By the model alone, since a study's guidelines change its judge's prompt."""
+        return has_model(self.submission.tuned_to.get(system, ()), self.model)
 
     def _against_minimum(self, system: str, minimum: float) -> Finding:
         score = round(self.comparison.scores[system].score or 0, DIGITS)
@@ -101,6 +106,9 @@ class Gate:
         if len(_far_shorter(old, new)) > len(old) / 2:
             reason = f"The baseline says less than {system}, so its score is too high. Replace it."
             return Finding(Result.UNKNOWN, reason)
+        if self._is_tuned(self.submission.baseline):
+            reason = "The baseline was revised from this model’s questions, so its score is too high."
+            return Finding(Result.UNKNOWN, f"{reason} Use another model.")
         row = self._difference(system)
         if row is None or row["p"] is None:
             books = quantity(len(new.keys() & old.keys()), "book")

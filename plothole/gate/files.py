@@ -79,4 +79,5 @@ def with_baseline(new: Submission, old: Submission) -> Submission:
     sources = {book: new.sources.get(book, set()) | old.sources.get(book, set()) for book in books}
     dropped = {system: sorted(summaries.keys() - own.keys()) for system, own in new.systems.items()}
     languages = new.languages | old.languages
-    return Submission(new.systems | {name: shared}, languages, sources, new.tuned_to, name, dropped)
+    tuned_to = new.tuned_to | {name: set().union(*old.tuned_to.values())}
+    return Submission(new.systems | {name: shared}, languages, sources, tuned_to, name, dropped)

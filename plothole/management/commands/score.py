@@ -17,7 +17,6 @@ from plothole.gate.files import Submission, submission_of, with_baseline
 from plothole.management import base
 from plothole.management.importing import files_at, read_paths
 from plothole.management.running import add_model_arguments
-from scoring.analysis.tuning import fingerprint_of
 from scoring.judge.marks import DEFAULT_THRESHOLD
 from summarization.common.options import options_from
 from summarization.errors import Refused
@@ -74,8 +73,7 @@ class Command(base.Command):
         if judged.why_stopped:
             raise Refused(judged.why_stopped)
         comparison = comparison_of(judged)
-        judge = fingerprint_of(judged.model, judged.judge.template)
-        findings = Gate(submission, comparison, judge, options["fail_under"]).findings()
+        findings = Gate(submission, comparison, judged.model, options["fail_under"]).findings()
         write = output.as_json if options["json"] else output.as_text
         self.stdout.write(write(comparison, submission.candidates, findings))
         return overall(findings)
