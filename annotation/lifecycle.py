@@ -36,7 +36,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop, ngettext
 
-from annotation.models import Annotation, Study, Task, TaskQuerySet, Validation
+from annotation.models import Annotation, CoverageCheck, Study, Task, TaskQuerySet, Validation
 from annotation.models.events import log
 from annotation.models.studies import is_barred
 from annotation.planning.decoys import add_decoys
@@ -133,8 +133,8 @@ class Changes:
 
     def withdraw_as_outdated(self, tasks: TaskQuerySet) -> None:
         """Their work is void through no fault of their holders, who may be given it again."""
-        in_hand = tasks.filter(status__in=[*Task.UNFINISHED, Status.LAPSED], exclusion__in=["", Task.Exclusion.EXTRA])
-        in_hand.update(exclusion=Task.Exclusion.OUTDATED)
+        lapsed = tasks.filter(status=Status.LAPSED, exclusion__in=["", Task.Exclusion.EXTRA])
+        lapsed.update(exclusion=Task.Exclusion.OUTDATED)
         self.withdraw(tasks)
 
     def clear_for_plan(self, stranded: TaskQuerySet, unopened: TaskQuerySet) -> None:
@@ -201,7 +201,8 @@ class Changes:
             self.log(action, _describe(task))
 
     def put_back(self, task: Task) -> None:
-        has_lost_its_place = task.status in (Status.WITHDRAWN, Status.LAPSED)
+        needs_a_place = not CoverageCheck.objects.filter(task=task, event_list__is_current=False).exists()
+        has_lost_its_place = needs_a_place and task.status in (Status.WITHDRAWN, Status.LAPSED)
         if has_lost_its_place and not Shortfall(self.study).has_room_for(task):
             problem = _("{summary} has gone to someone else. Take it back from them first.")
             raise Refused(problem.format(summary=task.summary))

@@ -73,7 +73,15 @@ def discard_list(event_list: EventList, actor: Person | None) -> None:
     study = event_list.study
     with changing(study, actor) as changes:
         _retire(event_list, changes)
-        changes.withdraw_as_outdated(study.tasks.filter(kind=Task.Kind.COVERAGE, summary__book=event_list.book))
+        checks = study.tasks.filter(kind=Task.Kind.COVERAGE, summary__book=event_list.book)
+        if checks.filter(status=Task.Status.STARTED).exists():
+            raise Refused(
+                _(
+                    "Someone has begun a check with this list, and would lose that work. "
+                    "Edit the list instead, or wait until the task is submitted or taken back."
+                )
+            )
+        changes.withdraw_as_outdated(checks)
         forget_listing(study, event_list.book)
         _refill_pool(study)
         changes.log(gettext_noop("discarded key events"), event_list.book.key)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from django.db import transaction
+from django.db.models import Q
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop, ngettext
 
@@ -45,6 +46,7 @@ class CoveragePlan:
 
     def prepare(self) -> Run:
         work, order = self.work, self.order
+        _check_no_work_is_dropped(work)
         title = _("Measure coverage with {model} in {study}").format(model=work.rater, study=work.study)
         return prepare_run(
             JOB,
@@ -84,6 +86,19 @@ def queue_coverage(study: Study, order: CoverageOrder, actor: Person | None) -> 
         enqueue(run)
         log(study, actor, gettext_noop("started coverage"), plan.work.rater)
     return run
+
+
+def _check_no_work_is_dropped(work: CoverageWork) -> None:
+    """All systems share one run, and what it is asked for now takes the place of what it was asked for before."""
+    under_way = Q(status__in=Run.ACTIVE) | Q(batches__isnull=False)
+    run = runs_in(work.study).filter(under_way, scope=work.scope).first()
+    if run is None:
+        return
+    systems, books = run.arguments["systems"], run.arguments["books"]
+    keeps_books = work.books is None or (books is not None and set(books) <= set(work.books))
+    if not (keeps_books and set(systems) <= set(work.systems)):
+        message = _("“{run}” is under way for other systems or books. Finish it first, or cancel it under Runs.")
+        raise Refused(message.format(run=run))
 
 
 def _plan(study: Study, order: CoverageOrder, notes: list[str]) -> CoveragePlan:

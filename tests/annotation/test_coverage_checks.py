@@ -8,6 +8,7 @@ from annotation.assignment.pool import open_pool
 from annotation.assignment.progress import totals_by_kind
 from annotation.crowd.pay import accounts_of
 from annotation.desk.reopening import put_back, reopen_tasks
+from annotation.lifecycle import changing
 from annotation.models import Study
 from annotation.planning.checking import CoverageDesign
 from annotation.review.exclusion import exclude_tasks, restore_tasks
@@ -142,17 +143,32 @@ def test_an_edit_under_an_open_page_loses_no_answer(study, researcher):
     assert sum(row["told"] for row in rows_of(study, "coverage", rater="humans")) == 15
 
 
-def test_discarding_a_list_takes_its_open_tasks_back(study, researcher, model):
+def test_a_list_is_not_discarded_under_someones_work(study, researcher, model):
     task = a_task(study)
     Desk(task).page_data()
     edit_events(study, researcher, discard="")
+    assert progress(study) == (0, 4)
+    check(task)
+    edit_events(study, researcher, discard="")
     assert progress(study) == (0, 2)
-    assert Desk(task).page_data()["readOnly"]
     model.seen.clear()
     measure(study, model)
     assert "<book>" in model.seen[0].prompt
     study.raters.exclude(pk=task.rater_id).update(is_member=False)
     assert apply_plan(study, CoverageDesign(), None) == 4
+
+
+def test_a_check_that_was_taken_back_can_be_put_back_for_its_pay_after_a_discard(study, researcher):
+    task = a_task(study)
+    check(task)
+    own = study.tasks.filter(pk=task.pk)
+    reopen_tasks(study, own, None)
+    with changing(study) as changes:
+        changes.withdraw(own)
+    edit_events(study, researcher, discard="")
+    put_back(study, own, None)
+    assert sum(account.tasks for account in accounts_of(study)) == 1
+    assert not rows_of(study, "coverage", rater="humans")
 
 
 def test_key_events_and_coherence_are_kept_apart_across_studies(study, first, second):

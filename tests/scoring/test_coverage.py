@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from annotation.models import CoverageCheck, EventList, Study
 from annotation.studies.parts import BookChoice
 from annotation.studies.setup import create_study
+from scoring.coverage.starting import CoverageOrder, queue_coverage
 from summarization.errors import Refused
 from summarization.models import Provider, Run, Summary
 from summarization.runs.engine import execute
@@ -289,3 +290,25 @@ def test_one_event_is_no_list_for_a_long_book(model):
     study = told_study(paragraphs=60)
     assert "too few events" in measure(study, model).failures["one"]
     assert measure(study, model).status == "done"
+
+
+@pytest.mark.once
+def test_a_long_trial_on_one_book_costs_no_system_its_rank(model):
+    study = make_study(books=())
+    sentence = "The keeper lights the lamp. "
+    rows = [{"book": book, "system": system, "summary": sentence * 3} for book in BOOKS for system in "AB"]
+    import_files(study, {"rows.json": [*rows, {"book": BOOKS[0], "system": "trial", "summary": sentence * 40}]})
+    judge_all(study, model)
+    assert ["says_less" in row["cautions"] for row in rows_of(study, "ranking")] == [False] * 3
+
+
+@pytest.mark.once
+def test_a_command_does_not_drop_the_systems_of_a_run_that_is_under_way(model):
+    study = told_study(["one"], {"opening": range(4), "whole": range(16)})
+    queue_coverage(study, CoverageOrder([study.systems.get(name="opening")], endpoint_of(model)), None)
+    options = {"study": study.slug, "provider": "openai", "model": "test-model", "base_url": model.url}
+    Run.objects.update(heartbeat=None)
+    with pytest.raises(Refused, match="other systems or books"):
+        call_command("coverage", "--system=whole", **options)
+    call_command("coverage", "--system=whole", "--system=opening", **options)
+    assert shares(study) == {"opening": 25, "whole": 100}
