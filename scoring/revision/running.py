@@ -43,6 +43,8 @@ class ReviseJob:
             _("Changes left out, as the book does not support them: {count:,}"): outcomes.count(edits.UNSUPPORTED),
             _("Changes left out, as they would exceed the length limit: {count:,}"): outcomes.count(edits.TOO_LONG),
             _("Changes left out, as they would cut too much: {count:,}"): outcomes.count(edits.TOO_SHORT),
+            _("Changes left out, as they clash with another: {count:,}"): outcomes.count(edits.OVERLAPS),
+            _("Changes left out, as they would break the formatting: {count:,}"): outcomes.count(edits.BREAKS_MARKUP),
         }
         details = [line.format(count=count) for line, count in counts.items() if count]
         text = _("The judge that asked cannot vouch for the result. Have people or another judge compare the two.")
@@ -62,7 +64,8 @@ class ReviseJob:
         text = await in_database(lambda: BookText.objects.get(book=book).text)
         recipe, original = self.recipe, revision.original
         asker = JsonAsker(recipe.tokenizer, recipe.context_window, recipe.temperature, recipe.effort)
-        reviser = Reviser(recipe, asker, text, original.text, original.sentences)
+        sentences = edits.editable(original.text, original.sentences)
+        reviser = Reviser(recipe, asker, text, original.text, sentences)
         try:
             revised = await reviser.revise(revision.questions, ask)
         except CallFailed as failure:

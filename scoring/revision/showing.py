@@ -5,7 +5,7 @@ from difflib import SequenceMatcher
 from typing import Any, NamedTuple
 
 from scoring.models import Revision
-from summarization.methods.edits import Change
+from summarization.methods.edits import Change, editable
 
 # With the spaces before it: a word, a punctuation mark, or one character of a script that has no spaces.
 _TOKEN = re.compile(r"\s*(?:[,.;:!?\u3001-\u30ff\u3400-\u9fff]|[^\s,.;:!?\u3001-\u30ff\u3400-\u9fff]+)")
@@ -32,11 +32,12 @@ def rows_of(revision: Revision) -> list[Row]:
         revision.changes, key=lambda change: ("rejected" in change, change["edits"][0]["sentence"])
     )
     original = revision.original
+    sentences = editable(original.text, original.sentences)
     rows = []
     for change in changes:
         edits = []
         for edit in change["edits"]:
-            start, end = original.sentences[edit["sentence"]]
+            start, end = sentences[edit["sentence"]]
             edits.append(word_diff(original.text[start:end], edit["text"]))
         questions = [asked[index] for index in change["questions"]]
         rows.append(Row(questions, edits, change.get("rejected", ""), tuple(change.get("unsupported", ()))))

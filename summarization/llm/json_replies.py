@@ -53,6 +53,9 @@ class JsonAsker:
         free = usable_window(self.context_window) - self.context_window // 16
         return free - self.overhead(template) - reply_tokens
 
+    def fits(self, prompt: JsonPrompt) -> bool:
+        return self.tokenizer.count(prompt.text) <= self.room("", prompt.reply_tokens)
+
     def request(self, prompt: JsonPrompt, attempt: int = 1) -> Request:
         tokens = self.tokenizer.count(prompt.text)
         cap = output_cap(self.context_window, tokens, prompt.reply_tokens, BOOSTS[attempt - 1])

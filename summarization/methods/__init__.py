@@ -110,6 +110,9 @@ def check_recipe(method: str, recipe: Recipe) -> None:
     lacking = all_methods()[method].shortfall(recipe)
     if recipe.clean_up:
         lacking = max(lacking, recipe.summary_tokens - recipe.room("clean_up"))
+    if lacking > 0 and method == REVISE:
+        message = _("A context window of {window} tokens is about {lacking} too small to revise these summaries.")
+        raise Refused(message.format(window=recipe.context_window, lacking=lacking))
     if lacking > 0:
         message = _(
             "A context window of {window} tokens is about {lacking} too small for chunks of "

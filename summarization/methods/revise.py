@@ -33,7 +33,7 @@ ANSWER_TOKENS = 250
 EDIT_TOKENS = 120  # for each question
 MOST_QUOTES = 3
 LEAST_KEPT = 2 / 3  # of the original's length
-AROUND_A_QUOTE = 500  # characters
+AROUND_A_QUOTE = (500, 200, 0)  # characters: the most that fits
 _GAP = "\n\n[…]\n\n"
 
 
@@ -136,29 +136,41 @@ class Reviser:
         return Answer(text=text, evidence=evidence) if text and evidence else Answer(text="", evidence=[])
 
     async def _propose(self, questions: Sequence[Question], answers: list[Answer], ask: Ask) -> list[Change]:
-        listed = []
+        """In one call, or in as many as the window needs."""
+        groups: list[list[str]] = [[]]
         for number, (question, answer) in enumerate(zip(questions, answers, strict=True), start=1):
             found = answer["text"] or "None was found."
-            listed.append(f"{number}. {_in_words(question)}\nAnswer: {found}")
+            entry = f"{number}. {_in_words(question)}\nAnswer: {found}"
+            if groups[-1] and not self.asker.fits(self._revising([*groups[-1], entry])):
+                groups.append([])
+            groups[-1].append(entry)
+        prompts = [self._revising(group, part) for part, group in enumerate(groups, start=1)]
+        read = partial(edits.read_changes, self._sentence_texts, len(questions))
+        proposals = await all_of(self.asker.ask(ask, prompt, read) for prompt in prompts)
+        return list(chain(*proposals))
+
+    def _revising(self, entries: list[str], part: int = 1) -> JsonPrompt:
         length = length_for(self.recipe, self.summary, "")
         spare = self._limit - self.recipe.tokenizer.count(self.summary)
         template, words = length.asking(self.recipe.prompts["revise"], int(spare * length.per_token))
-        text = template.format(summary=numbered(self._sentence_texts), questions="\n\n".join(listed), words=words)
-        reply_tokens = min(EDIT_TOKENS * (len(questions) + 2), 2 * self._limit + 2 * EDIT_TOKENS)
-        prompt = JsonPrompt("revise", text, edits.REPLY_FIELDS, reply_tokens)
-        return await self.asker.ask(ask, prompt, partial(edits.read_changes, self._sentence_texts, len(questions)))
+        text = template.format(summary=numbered(self._sentence_texts), questions="\n\n".join(entries), words=words)
+        reply_tokens = min(EDIT_TOKENS * (len(entries) + 2), 2 * self._limit + 2 * EDIT_TOKENS)
+        return JsonPrompt("revise" if part == 1 else f"revise {part}", text, edits.REPLY_FIELDS, reply_tokens)
 
     async def _verify(self, index: int, change: Change, answers: list[Answer], ask: Ask) -> Change:
         """Against the book's own words, and not against the answers, which may say more than their quotes."""
         if not any(edit["text"] for edit in change["edits"]):
             return change
         evidence = [quote for number in change["questions"] for quote in answers[number]["evidence"]]
-        around = min(AROUND_A_QUOTE, PASSAGE_TOKENS // max(1, len(evidence)))
-        passages = _merged([(max(0, quote["start"] - around), quote["end"] + around) for quote in evidence])
         pairs = [f"Old: {self._sentence_texts[edit['sentence']]}\nNew: {edit['text']}" for edit in change["edits"]]
-        slots = {"summary": self.summary, "passages": self._quoted(passages), "change": "\n\n".join(pairs)}
         fields = {"unsupported": replies.list_schema(replies.STRING)}
-        prompt = JsonPrompt(f"verify {index + 1}", self.recipe.prompts["verify"].format(**slots), fields, ANSWER_TOKENS)
+        for around in AROUND_A_QUOTE:
+            passages = _merged([(max(0, quote["start"] - around), quote["end"] + around) for quote in evidence])
+            slots = {"summary": self.summary, "passages": self._quoted(passages), "change": "\n\n".join(pairs)}
+            text = self.recipe.prompts["verify"].format(**slots)
+            prompt = JsonPrompt(f"verify {index + 1}", text, fields, ANSWER_TOKENS)
+            if self.asker.fits(prompt):
+                break
         facts = await self.asker.ask(ask, prompt, lambda reply: replies.take_texts(reply, "unsupported"))
         return change | {"rejected": edits.UNSUPPORTED, "unsupported": facts} if facts else change
 
@@ -176,7 +188,12 @@ class Reviser:
     def _misfit(self, changes: list[Change]) -> str:
         """Cutting what confused is the easiest way to a better score, so there is a floor too."""
         count = self.recipe.tokenizer.count
-        length = count(edits.apply_changes(self.summary, self.sentences, changes))
+        if edits.overlap(changes):
+            return edits.OVERLAPS
+        revised = edits.apply_changes(self.summary, self.sentences, changes)
+        if edits.breaks_markup(self.summary, revised):
+            return edits.BREAKS_MARKUP
+        length = count(revised)
         if length > self._limit:
             return edits.TOO_LONG
         return edits.TOO_SHORT if length < LEAST_KEPT * count(self.summary) else ""

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from annotation.assignment.pool import open_pool
-from annotation.models import Rater, Study
+from annotation.models import Annotation, Rater, Study
 from annotation.planning.annotating import AnnotationDesign
 from annotation.studies.setup import create_study
 from scoring.judge.managing import delete_judge
@@ -19,6 +19,7 @@ from summarization.models import Provider, Run, Summary
 from summarization.runs.engine import execute
 from summarization.text.sentences import split_sentences
 from tests.builders import SOURCE, TEXT, exported, import_files, make_study, rows_of, signed_in
+from tests.storyteller import between
 
 REVISED = TEXT.replace("Zed", "Her brother Zed")
 LONG_BOOK = "\n\n".join(f"Gulls circle rock {n} of the bay. " * 25 for n in range(60))
@@ -28,9 +29,9 @@ def command(model, *arguments):
     call_command(*arguments, provider="openai", model="test-model", base_url=model.url)
 
 
-def judged(model, books=("one",), source=SOURCE, **settings):
+def judged(model, books=("one",), source=SOURCE, text=TEXT, **settings):
     study = make_study(books=(), **settings)
-    rows = [{"book": book, "system": "old", "summary": TEXT, "book_text": source} for book in books]
+    rows = [{"book": book, "system": "old", "summary": text, "book_text": source} for book in books]
     import_files(study, {"rows.json": rows})
     command(model, "judge", "--system=old", "--name=asker")
     model.seen.clear()
@@ -107,6 +108,54 @@ def test_changes_that_cannot_be_made_fail_the_book_until_it_is_tried_again(db, m
 
 
 @pytest.mark.once
+@pytest.mark.parametrize(
+    ("change", "old", "new"),
+    [
+        ({1: ""}, "Ana keeps the lamp. ", ""),
+        ({1: "", 2: ""}, "- Ana keeps the lamp. She is alone.\n", ""),
+        ({3: ""}, "", ""),
+        ({3: "Her brother Zed comes."}, "", ""),
+        ({3: "**Her brother Zed comes."}, "Zed comes", "Her brother Zed comes"),
+        ({5: "He goes."}, "He leaves", "He goes"),
+        ({6: ""}, "\n2. It ends.", ""),
+    ],
+)
+def test_lists_and_bold_passages_stay_whole(db, model, change, old, new):
+    text = (
+        "## The night\n\n- Ana keeps the lamp. She is alone.\n- **Zed comes. He is wet.**\n\n1. He leaves.\n2. It ends."
+    )
+    judged(model, text=text)
+    model.reply = proposing(change)
+    assert revise(model).text == text.replace(old, new)
+
+
+@pytest.mark.once
+def test_more_questions_than_the_window_holds_are_taken_in_parts(db, model, researcher):
+    judged(model, text=" ".join(f"Zed comes on day {n}." for n in range(20)))
+    Annotation.objects.update(question="Who is that, and why? " * 50)
+    model.window = 4096
+    model.reply = lambda seen: proposing({1: f"Man {between('questions', seen.prompt).partition('.')[0]} comes."})(seen)
+    summary = revise(model, "--context-window=4096", limit=200)
+    parts = [between("questions", seen.prompt) for seen in model.seen if "<questions>" in seen.prompt]
+    assert len(parts) > 1
+    assert "".join(parts).count("Answer:") == 20
+    assert summary.text.startswith("Man 1 comes. Zed comes on day 1.")
+    assert "edits the same sentence" in signed_in(researcher).get(summary.get_absolute_url()).text
+
+
+@pytest.mark.once
+def test_the_gate_knows_the_askers_model_under_any_prompt_and_in_the_baseline(db, model, tmp_path):
+    judged(model, [f"book{n}" for n in range(5)], guidelines="Read with care.")
+    model.reply = proposing({2: "A man arrives by night."})
+    revise(model)
+    for system in ("old", "new"):
+        (tmp_path / f"{system}.jsonl").write_bytes(exported(None, "summaries", system=system))
+    for candidate, baseline in (("new", "old"), ("old", "new")):
+        with pytest.raises(SystemExit, match="2"):
+            command(model, "score", tmp_path / f"{candidate}.jsonl", f"--baseline={tmp_path / baseline}.jsonl")
+
+
+@pytest.mark.once
 def test_what_cannot_be_revised_is_refused_before_any_call(db, model):
     judged(model, source="")
     for options, problem in (({}, "needs the books’ text"), ({"judge": "nobody"}, "These have: asker")):
@@ -115,7 +164,7 @@ def test_what_cannot_be_revised_is_refused_before_any_call(db, model):
     assert not model.seen
 
 
-def test_no_judge_that_is_in_effect_the_asker_vouches_for_it(db, model, tmp_path):
+def test_no_judge_that_is_in_effect_the_asker_vouches_for_it(db, model):
     study = judged(model, [f"book{n}" for n in range(5)])
     revise(model)
     command(model, "judge", "--system=old", "--system=new", "--name=asker")
@@ -128,10 +177,6 @@ def test_no_judge_that_is_in_effect_the_asker_vouches_for_it(db, model, tmp_path
     assert tuned == {"renamed", "twin"}
     delete_judge(study.judges.get(name="renamed"), None)
     assert "tuned_to_judge" in rows_of(study, "differences", rater="twin")[0]["cautions"]
-
-    (tmp_path / "new.jsonl").write_bytes(exported(study, "summaries", system="new"))
-    with pytest.raises(SystemExit, match="2"):
-        command(model, "score", tmp_path / "new.jsonl", "--fail-under=0")
 
 
 @pytest.mark.once
