@@ -115,7 +115,7 @@ def add_book(parsed: ParsedBook) -> Book | None:
 
 def add_source(book: Book, text: str) -> bool:
     """Give its text to a book that is known by its summaries. Returns whether that was news."""
-    if stored := BookText.objects.filter(book=book).values_list("text", flat=True).first():
+    if stored := BookText.text_of(book):
         if stored != text:
             raise Refused(_("“{key}” already has another text, which is never overwritten.").format(key=book.key))
         return False

@@ -109,7 +109,7 @@ def _placed(event_list: EventList, rows: Sequence[Edited]) -> list[Event]:
     if event_list.origin == EventList.Origin.SUMMARIES:
         return evenly_spread(texts)
 
-    book = BookText.objects.filter(book=event_list.book).values_list("text", flat=True).first() or ""
+    book = BookText.text_of(event_list.book) or ""
     known = {" ".join(event.quote.split()): event for event in events_in(event_list)}
     events, problems = [], []
     for text, quote in rows:

@@ -73,9 +73,6 @@ class CoverageWork:
         asker = JsonAsker(get_tokenizer(), self.endpoint.context_window, self.temperature, self.effort)
         return Lister(asker, english_name(self.study.language))
 
-    def text_of(self, book: Book) -> str | None:
-        return BookText.objects.filter(book=book).values_list("text", flat=True).first()
-
     def summaries_to_pool(self, book: Book) -> list[str]:
         """All of the study's, so that the list does not depend on which systems are checked first."""
         return list(self.study.summaries.filter(book=book).values_list("text", flat=True))
@@ -107,7 +104,7 @@ def _workloads(work: CoverageWork, book: Book) -> tuple[Workload, Workload]:
     events = ["event " * (EVENT_TOKENS // 2)] * EVENTS
     if known := current_list(work.study, book) or made_elsewhere(work.study, book, work.rater):
         events = [event.text for event in known.events.all()]
-    elif text := work.text_of(book):
+    elif text := BookText.text_of(book):
         listing = lister.workload_from_book(lister.asker.tokenizer.count(text))
     else:
         listing = lister.workload_from_summaries(work.summaries_to_pool(book))
@@ -134,13 +131,12 @@ class CoverageJob:
         every = Counter(self.work.summaries.values_list("book", flat=True))
         left = Counter(self.work.unchecked().values_list("book", flat=True))
         listed = set(EventList.objects.current().filter(study=self.work.study).values_list("book", flat=True))
+        part_tokens = self.work.endpoint.context_window * SHARE_FOR_THE_BOOK
         units = []
         for book in Book.objects.filter(pk__in=self.work.summaries.values("book")):
             calls = left[book.pk] or every[book.pk]
             if book.pk not in listed:
-                calls += 1 + int(
-                    book.words * TOKENS_PER_WORD / (self.work.endpoint.context_window * SHARE_FOR_THE_BOOK)
-                )
+                calls += 1 + int(book.words * TOKENS_PER_WORD / part_tokens)
             units.append(Unit(book, calls, done=not left[book.pk]))
         return units
 
@@ -175,7 +171,7 @@ class CoverageJob:
         origin = EventList.Origin.BOOK
         if other := await in_database(lambda: made_elsewhere(study, book, rater)):
             listed = Listed(await in_database(lambda: events_in(other)), other.unquoted)
-        elif text := await in_database(lambda: self.work.text_of(book)):
+        elif text := await in_database(lambda: BookText.text_of(book)):
             listed = await lister.from_book(text, ask)
         else:
             origin = EventList.Origin.SUMMARIES

@@ -92,7 +92,7 @@ def for_summary(summary_judge: SummaryJudge, summary: Summary) -> SummaryJudge:
     """With the summary's source, if the prompt takes one."""
     if not summary_judge.needs_source:
         return summary_judge
-    source = BookText.objects.filter(book=summary.book_id).values_list("text", flat=True).first()
+    source = BookText.text_of(summary.book_id)
     if source is None:
         message = _("“{book}” has no text to check against. Add its file, or leave it out of the study.")
         raise Refused(message.format(book=summary.book))

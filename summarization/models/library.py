@@ -46,6 +46,10 @@ class BookText(models.Model):
     def __str__(self) -> str:
         return gettext("Text of {book}").format(book=self.book)
 
+    @classmethod
+    def text_of(cls, book: Book | int) -> str | None:
+        return cls.objects.filter(book=book).values_list("text", flat=True).first()
+
 
 class System(models.Model):
     """A way of making summaries: method, model, settings and prompts, frozen under a name."""

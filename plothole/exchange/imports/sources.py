@@ -43,7 +43,7 @@ def store_evidence(batch: Batch, by_id: Mapping[str, Annotation], added: Counter
                 raise Refused(problem.format(id=record.annotation[:64]))
             book = by_id[record.annotation].task.summary.book_id
             if book not in texts:
-                texts[book] = BookText.objects.filter(book=book).values_list("text", flat=True).first()
+                texts[book] = BookText.text_of(book)
             passages[record.annotation].append(_checked(record.passage, texts[book]))
     for public_id, given in passages.items():
         annotation = by_id[public_id]
