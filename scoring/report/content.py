@@ -251,11 +251,16 @@ def _costs(study: Study, readings: list[Reading]) -> Iterator[str]:
     judging = Q(job="judge", scope__in=[str(pk) for pk in study.judges.values_list("pk", flat=True)])
     summarizing = Q(job__in=Run.WRITING_JOBS, system__name__in={reading.system for reading in readings})
     writing = "Summarizing" if study.protocol.words.text == "Summary" else "Writing the texts"
-    for name, runs in ((writing, summarizing), ("Judging", judging), ("Measuring coverage", Q(pk__in=runs_in(study)))):
+    stages = [  # with whether each had a cost even if Plothole did not run it
+        (writing, summarizing, True),
+        ("Judging", judging, study.judges.exists()),
+        ("Measuring coverage", Q(pk__in=runs_in(study)), False),
+    ]
+    for name, runs, had_a_cost in stages:
         found = list(Run.objects.filter(runs).distinct())
         if found and all(run.endpoint["input_price"] is not None for run in found):
             yield f"{name} in Plothole cost up to US$ {sum(run.spent for run in found):,.2f}."
-        elif found or name == writing or (name == "Judging" and study.judges.exists()):
+        elif found or had_a_cost:
             yield f"{name} cost {blank('amount')}."
 
 

@@ -13,9 +13,10 @@ from summarization.text.plurals import in_a_sentence, quantity
 
 def methods(study: Study, scope: Mapping[str, str]) -> Iterator[str]:
     yield from _on_revisions(study)
-    if stale := on_out_of_date(study, chosen_books(study, scope)):
+    chosen = chosen_books(study, scope)
+    if stale := on_out_of_date(study, chosen):
         yield stale
-    checks = CoverageCheck.objects.in_results().of(study).filter(**chosen_books(study, scope))
+    checks = CoverageCheck.objects.in_results().of(study).filter(**chosen)
     lists = list(EventList.objects.filter(pk__in=checks.values("event_list")))
     if not lists:
         return

@@ -87,7 +87,7 @@ class Reviser:
             answers = await all_of(self._look_up(n, question, passages[n], ask) for n, question in enumerate(questions))
             proposed = await self._propose(questions, answers, ask)
             verified = await all_of(self._verify(n, change, answers, ask) for n, change in enumerate(proposed))
-            changes = self._within_the_limit(verified)
+            changes = self._choose(verified)
         return Revised(self._steps(answers, changes), answers, changes)
 
     async def _look_up(self, index: int, question: Question, passages: list[Span], ask: Ask) -> Answer:
@@ -174,11 +174,15 @@ class Reviser:
         facts = await self.asker.ask(ask, prompt, lambda reply: replies.take_texts(reply, "unsupported"))
         return change | {"rejected": edits.UNSUPPORTED, "unsupported": facts} if facts else change
 
-    def _within_the_limit(self, changes: list[Change]) -> list[Change]:
-        """Each in its turn is made if the length stays in bounds. One that made room lets an earlier one try again."""
+    def _choose(self, changes: list[Change]) -> list[Change]:
+        """Each is made in its turn if it fits with those before. One that made room lets an earlier one try again."""
         supported = [change for change in changes if "rejected" not in change]
         made: list[Change] = []
-        while change := next((one for one in supported if one not in made and not self._misfit([*made, one])), None):
+
+        def can_be_made(change: Change) -> bool:
+            return change not in made and not self._misfit([*made, change])
+
+        while change := next(filter(can_be_made, supported), None):
             made.append(change)
         left = [change for change in supported if change not in made]
         return [
