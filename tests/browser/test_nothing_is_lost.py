@@ -138,9 +138,12 @@ def test_active_time_leaves_idle_time_out(server, new_page, task):
     page = new_page(task.rater.user)
     page.clock.install()
     desk = DeskPage(page).open(task)
-    page.clock.run_for(3_600_000)
+    # Or all the saves of these minutes would reach the server at once, and the submission would wait behind them.
+    page.context.set_offline(True)
+    page.clock.run_for(600_000)
     page.mouse.move(50, 300)
     page.clock.run_for(30_000)
+    page.context.set_offline(False)
     desk.write_note("Zed", "Who?")
     desk.submit()
     assert 115 <= wait_until(lambda: Task.objects.get(pk=task.pk).active_seconds) <= 135
