@@ -3,7 +3,7 @@ from django.contrib.sessions.models import Session
 from playwright.sync_api import expect
 
 from annotation.models import Task
-from tests.browser.desk import DeskPage
+from tests.browser.desk import LOCATE, DeskPage
 from tests.builders import Desk, annotate, note
 from tests.processes import wait_until
 
@@ -41,6 +41,29 @@ def test_a_dropped_network(open_desk, task):
     expect(desk.page.get_by_text("your work is not saved yet")).to_be_visible()
     desk.page.context.set_offline(False)
     assert questions(desk) == ["Offline?"]
+
+
+@pytest.mark.parametrize("starts_offline", [True, False])
+def test_a_notice_does_not_move_the_text_under_a_selection(open_desk, task, starts_offline):
+    desk = open_desk(task)
+    page = desk.page
+
+    def set_offline(is_offline):
+        page.context.set_offline(is_offline)
+        page.evaluate("dispatchEvent(new Event('focus'))")  # which tries a save
+        expect(page.locator("#offline")).to_be_visible(visible=is_offline)
+
+    set_offline(starts_offline)
+    start, end = page.evaluate(LOCATE, "Zed arrives")
+    page.mouse.move(*start)
+    page.mouse.down()
+    set_offline(not starts_offline)
+    page.mouse.move(*end, steps=3)
+    page.mouse.up()
+    desk.type("Who?")
+    set_offline(False)
+    assert desk.saved_quotes() == ["Zed arrives"]
+    expect(page.locator("#alerts")).to_have_css("height", "0px")
 
 
 def test_a_tab_closed_while_offline(open_desk, task):
@@ -144,6 +167,7 @@ def test_active_time_leaves_idle_time_out(server, new_page, task):
     page.mouse.move(50, 300)
     page.clock.run_for(30_000)
     page.context.set_offline(False)
+    desk.wait_until_saved()
     desk.write_note("Zed", "Who?")
     desk.submit()
     assert 115 <= wait_until(lambda: Task.objects.get(pk=task.pk).active_seconds) <= 135

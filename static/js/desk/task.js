@@ -59,6 +59,7 @@ export function start(screen) {
   // A page that comes back through the Back button would show the task as it was before submission.
   addEventListener("pageshow", (event) => event.persisted && location.reload());
   routeTyping(screen.boxFor, () => draft.readOnly || toast(gettext("There is nowhere to type here. Press Esc to use shortcuts.")));
+  holdStillWhilePressed($("alerts"));
   countActiveTime();
   render();
   showState(screen, describe);
@@ -137,6 +138,15 @@ function showReadOnly(reason) {
   document.body.classList.toggle("read-only", Boolean(reason));
   for (const field of document.querySelectorAll("main textarea")) field.readOnly = Boolean(reason);
   for (const field of document.querySelectorAll("main input:not([type=hidden], [type=search]), #verdicts button")) field.disabled = Boolean(reason);
+}
+
+/** A notice that comes or goes during a drag or a click would move other words, or another button, under the pointer. */
+function holdStillWhilePressed(notices) {
+  const hold = () => (notices.style.height = `${notices.getBoundingClientRect().height}px`);
+  // The mouseup and the click come after the pointerup, and must find the page as it was.
+  const release = () => setTimeout(() => (notices.style.height = ""));
+  addEventListener("pointerdown", hold, true);
+  for (const name of ["pointerup", "pointercancel", "contextmenu"]) addEventListener(name, release, true);
 }
 
 function countActiveTime() {
