@@ -43,27 +43,53 @@ def test_a_dropped_network(open_desk, task):
     assert questions(desk) == ["Offline?"]
 
 
+def set_offline(page, is_offline):
+    page.context.set_offline(is_offline)
+    page.evaluate("dispatchEvent(new Event('focus'))")  # which tries a save
+    expect(page.locator("#offline")).to_be_visible(visible=is_offline)
+
+
 @pytest.mark.parametrize("starts_offline", [True, False])
 def test_a_notice_does_not_move_the_text_under_a_selection(open_desk, task, starts_offline):
     desk = open_desk(task)
     page = desk.page
-
-    def set_offline(is_offline):
-        page.context.set_offline(is_offline)
-        page.evaluate("dispatchEvent(new Event('focus'))")  # which tries a save
-        expect(page.locator("#offline")).to_be_visible(visible=is_offline)
-
-    set_offline(starts_offline)
+    set_offline(page, starts_offline)
     start, end = page.evaluate(LOCATE, "Zed arrives")
     page.mouse.move(*start)
     page.mouse.down()
-    set_offline(not starts_offline)
+    set_offline(page, not starts_offline)
     page.mouse.move(*end, steps=3)
     page.mouse.up()
     desk.type("Who?")
-    set_offline(False)
+    set_offline(page, False)
     assert desk.saved_quotes() == ["Zed arrives"]
     expect(page.locator("#alerts")).to_have_css("height", "0px")
+
+
+def test_a_notice_does_not_move_the_text_between_two_clicks(server, new_page, task):
+    page = new_page(task.rater.user)
+    page.clock.install(time=0)
+    desk = DeskPage(page).open(task)
+    set_offline(page, True)
+    page.clock.pause_at(120)
+    page.mouse.move(*desk.middle_of("Zed"))
+    page.mouse.down()
+    set_offline(page, False)
+    page.mouse.up()
+    page.clock.run_for(200)
+    page.mouse.down(click_count=2)
+    page.mouse.up(click_count=2)
+    page.clock.resume()
+    desk.type("Who?")
+    assert desk.saved_quotes() == ["Zed"]
+
+
+def test_the_gap_under_a_notice_takes_no_press(open_desk, task):
+    page = open_desk(task).page
+    set_offline(page, True)
+    box = page.locator("#offline").bounding_box()
+    below = [box["x"] + 20, box["y"] + box["height"] + 6]
+    assert not page.evaluate("([x, y]) => document.elementFromPoint(x, y).closest('#alerts') !== null", below)
 
 
 def test_a_tab_closed_while_offline(open_desk, task):

@@ -6,6 +6,7 @@ import "./help.js";
 import { routeTyping } from "./typing.js";
 
 const IDLE_SECONDS = 90; // about the time it takes to read a screen of text without touching anything
+const DOUBLE_CLICK_MILLISECONDS = 500;
 const STATES = {
   saved: gettext("Saved"),
   saving: gettext("Saving…"),
@@ -142,9 +143,20 @@ function showReadOnly(reason) {
 
 /** A notice that comes or goes during a drag or a click would move other words, or another button, under the pointer. */
 function holdStillWhilePressed(notices) {
-  const hold = () => (notices.style.height = `${notices.getBoundingClientRect().height}px`);
-  // The mouseup and the click come after the pointerup, and must find the page as it was.
-  const release = () => setTimeout(() => (notices.style.height = ""));
+  let timer;
+
+  function hold() {
+    clearTimeout(timer);
+    notices.style.height = `${notices.getBoundingClientRect().height}px`;
+  }
+
+  // Never at once: the mouseup and the click come after the pointerup, and must find the page as it was.
+  function release({ target }) {
+    const mayBeDoubleClick = $("text")?.contains(target);
+    clearTimeout(timer);
+    timer = setTimeout(() => (notices.style.height = ""), mayBeDoubleClick ? DOUBLE_CLICK_MILLISECONDS : 0);
+  }
+
   addEventListener("pointerdown", hold, true);
   for (const name of ["pointerup", "pointercancel", "contextmenu"]) addEventListener(name, release, true);
 }
