@@ -14,9 +14,8 @@ class AppliedDesign(models.Model):
     study = models.ForeignKey(Study, models.CASCADE, related_name="designs")
     kind = models.CharField(max_length=10, choices=kinds_of_task)
     people_each = models.PositiveSmallIntegerField()  # for a summary, an annotation or a pair
-    share = (
-        models.FloatField()
-    )  # of the summaries to annotate twice or to validate, or of the books to compare or check
+    # Of the summaries to annotate twice or to validate, or of the books to compare or check.
+    share = models.FloatField()
     is_pooled = models.BooleanField(default=False)
 
     # Validation

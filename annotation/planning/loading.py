@@ -34,7 +34,7 @@ def assignable(study: Study) -> QuerySet[Summary]:
 
 def checkable(study: Study, summaries: QuerySet[Summary]) -> list[SummaryInfo]:
     """Those whose books have key events."""
-    listed = study.event_lists.filter(is_current=True).values("book")
+    listed = study.event_lists.current().values("book")
     return list(load_summaries(summaries.filter(book__in=listed)).values())
 
 

@@ -60,9 +60,17 @@ class _Tables:
         failed = sum(row["failed_sentences"] for row in summaries)
         mends = sum((judgement.mends for judgement in judgements.values()), Counter[str]())
         mended = {str(kind): count for kind, count in mends.items()}
-        tables = summaries, sentences, annotations
         return Score(
-            value, low, high, self.judged.cost, failed, *tables, mended=mended, signature=self.judged.signature
+            score=value,
+            low=low,
+            high=high,
+            cost=self.judged.cost,
+            failed_sentences=failed,
+            mended=mended,
+            signature=self.judged.signature,
+            summaries=summaries,
+            sentences=sentences,
+            annotations=annotations,
         )
 
     def _summary(self, text: str, judgement: Judgement) -> Row:

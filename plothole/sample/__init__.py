@@ -87,9 +87,8 @@ def remove_sample(actor: Person | None) -> None:
     unused = unused.exclude(pk__in=CoverageCheck.objects.values("summary__system"))
     Summary.objects.filter(system__in=unused).delete()
     unused.delete()
-    Book.objects.filter(is_sample=True, summaries=None, calls=None).exclude(
-        pk__in=EventList.objects.values("book")
-    ).delete()
+    unused_books = Book.objects.filter(is_sample=True, summaries=None, calls=None)
+    unused_books.exclude(pk__in=EventList.objects.values("book")).delete()
     log(None, actor, gettext_noop("removed the sample"), "")
 
 

@@ -56,9 +56,9 @@ def store_list(study: Study, book: Book, events: Sequence[Event], **details: Any
 def edit_list(event_list: EventList, rows: Sequence[Edited], actor: Person | None) -> bool:
     """Returns whether anything changed. Rows are in the story's order, which matters only where there are no quotes."""
     events = _placed(event_list, rows)
-    if [(event.text, event.quote) for event in events] == [
-        (event.text, event.quote) for event in events_in(event_list)
-    ]:
+    before = [(event.text, event.quote) for event in events_in(event_list)]
+    after = [(event.text, event.quote) for event in events]
+    if after == before:
         return False
     with changing(event_list.study, actor) as changes:
         _retire(event_list, changes)

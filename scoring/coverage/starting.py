@@ -115,7 +115,7 @@ def _plan(study: Study, order: CoverageOrder, notes: list[str]) -> CoveragePlan:
 
 
 def _on_pooling(work: CoverageWork) -> list[str]:
-    listed = work.study.event_lists.filter(is_current=True).values("book")
+    listed = work.study.event_lists.current().values("book")
     count = books_without_text(work.study).filter(pk__in=work.summaries.values("book")).exclude(pk__in=listed).count()
     if not count:
         return []

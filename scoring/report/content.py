@@ -155,14 +155,13 @@ def _exclusions(study: Study, readings: list[Reading], scope: dict[str, str]) ->
     tasks = study.tasks.work().filter(**chosen_books(study, scope))
     annotations = study.annotations.filter(task__in=tasks)
     failed = study.raters.filter(qualification="failed")
+    outdated = tasks.filter(exclusion=Task.Exclusion.OUTDATED)
     left_out = {
         (in_a_sentence(study.protocol.words.source), "taken out of the study"): study.books_left_out.count(),
         ("task", "not submitted"): tasks.unfinished().count(),
         ("task", "excluded by an admin"): tasks.excluded().count(),
         ("task", "that came in late and beyond the design"): tasks.late_and_extra().count(),
-        ("coverage check", "of key events that were edited afterwards"): tasks.filter(
-            exclusion=Task.Exclusion.OUTDATED
-        ).count(),
+        ("coverage check", "of key events that were edited afterwards"): outdated.count(),
         ("annotator", "who did not pass the practice"): failed.exclude(tasks__in=tasks.in_results()).count(),
         ("task", "handed back"): tasks.exclude(return_reason="").count(),
         ("annotation", "changed after going out for validation"): annotations.filter(standing="replaced").count(),

@@ -95,18 +95,16 @@ class Reviser:
             return Answer(text="", evidence=[])
         slots = {"summary": self.summary, "question": _in_words(question), "passages": self._quoted(passages)}
         fields = {"quotes": replies.list_schema(replies.STRING), "answer": replies.STRING}
-        prompt = JsonPrompt(
-            f"look-up {index + 1}", self.recipe.prompts["look_up"].format(**slots), fields, ANSWER_TOKENS
-        )
+        text = self.recipe.prompts["look_up"].format(**slots)
+        prompt = JsonPrompt(f"look-up {index + 1}", text, fields, ANSWER_TOKENS)
         return await self.asker.ask(ask, prompt, partial(self._read_answer, passages))
 
     def _passages_for(self, question: Question) -> list[Span]:
         """The whole book if it is short. Otherwise the best of three searches, as far as there is room."""
         count = self.recipe.tokenizer.count
-        room = self.asker.room(self.recipe.prompts["look_up"], ANSWER_TOKENS) - count(
-            self.summary + _in_words(question)
-        )
-        room = min(PASSAGE_TOKENS, room)
+        free = self.asker.room(self.recipe.prompts["look_up"], ANSWER_TOKENS)
+        taken = count(self.summary + _in_words(question))
+        room = min(PASSAGE_TOKENS, free - taken)
         if self.recipe.tokenizer.reach(self.book, 0, max(1, room)) == len(self.book):
             return [(0, len(self.book))]
         index = index_of(self.book)

@@ -35,7 +35,7 @@ def _has_events(study: Study) -> bool:
     is_used=_has_events,
 )
 def key_events(study: Study) -> Iterator[Row]:
-    lists = study.event_lists.filter(is_current=True, book__in=study.summaries.values("book"))
+    lists = study.event_lists.current().filter(book__in=study.summaries.values("book"))
     names = ("event_list__book__key", "number", "text", "position", "event_list__origin", "quote")
     events = KeyEvent.objects.filter(event_list__in=lists)
     yield from sorted(events.values_list(*names, "event_list__model", "event_list__is_edited"))
