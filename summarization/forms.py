@@ -1,4 +1,4 @@
-from itertools import product
+from itertools import count, product
 from typing import Any
 
 from django import forms
@@ -9,15 +9,20 @@ from django.utils.translation import gettext_lazy as _
 from summarization.common.options import options_from
 from summarization.common.web import EncodingField, FilesField, LanguageField
 from summarization.llm.endpoint import EFFORT, Endpoint
-from summarization.methods import METHODS, reads_whole_book
+from summarization.methods import METHODS, has_merges, reads_whole_book, usual_merge_size
 from summarization.methods.prompt_files import MAX_PROMPT
 from summarization.methods.recipe import SystemOptions
-from summarization.models import Book, Provider, System, method_choices
+from summarization.models import Book, Provider, Run, System, method_choices
+from summarization.providers import look_up
+from summarization.resuming import model_of
 from summarization.systems import define_system
 from summarization.text.decoding import MAX_FILE_BYTES, MEGABYTE
 
 MAX_GRID = 48
-_BUDGET_HELP = _("For each system, with what it has spent before. The run stops before a call that could pass this.")
+_BUDGET_HELP = _(
+    "For each system, with what it has spent before. The run stops before a call that could pass this. "
+    "If empty, an earlier budget stays."
+)
 
 
 def budget_field(help_text: Any = _BUDGET_HELP) -> forms.FloatField:
@@ -90,8 +95,19 @@ class PromptForm(forms.Form):
     )
 
 
-class BudgetForm(forms.Form):
-    budget = budget_field()
+class ResumeForm(forms.Form):
+    provider = forms.ModelChoiceField(Provider.objects.all(), label=_("Model"), required=False, empty_label=None)
+    budget = budget_field(_("With what the run has spent so far. Empty it to go on without a limit."))
+
+    def __init__(self, run: Run, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        own = model_of(run)
+        self.initial = {"budget": run.budget, "provider": own}
+        others = Provider.objects.exclude(pk=own.pk) if own else Provider.objects.all()
+        if not others.exists() or run.calls.usable().exists():
+            del self.fields["provider"]
+        elif own is None:  # it was given with a command
+            self.fields["provider"].empty_label = run.endpoint["model"]  # type: ignore[attr-defined]
 
 
 class BooksField(forms.ModelMultipleChoiceField):
@@ -118,6 +134,13 @@ class SummarizeForm(forms.Form):
         initial="2048",
         help_text=_("In tokens. Give several, like 2048, 4096, for a system each."),
         error_messages={"invalid": _("Give whole numbers, with commas between them.")},
+    )
+    merge_size = forms.IntegerField(
+        label=_("Merge size"),
+        required=False,
+        min_value=256,
+        max_value=100_000_000,
+        help_text=_("In tokens, for hierarchical merging. If empty, the paper’s 8,192."),
     )
     summary_tokens = forms.IntegerField(label=_("Summary limit in tokens"), initial=900, min_value=1, max_value=30_000)
     temperature = forms.FloatField(
@@ -160,16 +183,37 @@ class SummarizeForm(forms.Form):
     def systems(self) -> list[tuple[System, Endpoint]]:
         data = self.cleaned_data
         defined: dict[str, tuple[System, Endpoint]] = {}
+        endpoints = {provider: look_up(provider.endpoint) for provider in data["providers"]}
         for provider, size, method in data["grid"]:
-            model = provider.model.replace(".", "-")
-            name = slugify(
-                f"{data['name']} {model} {size} {METHODS[method].NAME_SUFFIX} {data['effort']} {data['language']}",
-                allow_unicode=True,
-            )
+            merges = f"merge {data['merge_size']}" if data["merge_size"] and has_merges(method) else ""
+            model, suffix = provider.model.replace(".", "-"), METHODS[method].NAME_SUFFIX
+            parts = data["name"], model, str(size), suffix, merges, data["effort"], data["language"]
+            name = slugify(" ".join(parts), allow_unicode=True)
             if data["name"] and len(data["grid"]) == 1:
                 name = data["name"]
             elif name in defined:  # the same model at two addresses
                 name += f"-{provider.pk}"
             options = options_from(SystemOptions, data, chunk_size=size or 0)
-            defined[name] = define_system(name, method, provider.endpoint, options), provider.endpoint
+            defined[name] = define_system(name, method, endpoints[provider], options), endpoints[provider]
         return list(defined.values())
+
+
+def settings_like(run: Run) -> dict[str, Any]:
+    """The initial values of `SummarizeForm` for a new system with the settings of this run's."""
+    assert run.system is not None
+    system, provider = run.system, model_of(run)
+    names = (f"{system.name[:90]}-{number}" for number in count(2))
+    initial = system.settings | {
+        "books": run.arguments["books"],
+        "methods": [system.method],
+        "providers": [provider] if provider else [],
+        "chunk_sizes": system.settings["chunk_size"],
+        "name": next(name for name in names if not System.objects.filter(name=name).exists()),
+        "budget": run.budget,
+        "batch_api": run.batching is not None,
+    }
+    merge_size = initial.get("merge_size") or 0
+    is_too_large = provider and provider.context_window and merge_size > provider.context_window
+    if is_too_large or merge_size == usual_merge_size(Endpoint(**run.endpoint)):
+        initial["merge_size"] = None
+    return initial

@@ -47,8 +47,8 @@ class AddedBooks:
     encodings: dict[str, str] = field(default_factory=dict)  # by file
 
 
-def get_tokenizer() -> Tokenizer:
-    return load_tokenizer(settings.HOME, settings.TOKENIZER_DIR)
+def get_tokenizer(*, try_again: bool = False) -> Tokenizer:
+    return load_tokenizer(settings.HOME, settings.TOKENIZER_DIR, try_again=try_again)
 
 
 def clean_name(name: str, what: str) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import asdict
 
-from django.db.models import QuerySet
+from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from summarization.common.database import exclusively, in_database
@@ -22,12 +22,14 @@ from summarization.methods import (
 )
 from summarization.methods.recipe import Forecast, Workload
 from summarization.models import Book, BookText, Run, Step, Summary, System
+from summarization.runs.asked_books import ask_for
 from summarization.runs.control import prepare_run
-from summarization.runs.jobs import Save, Unit
+from summarization.runs.jobs import Result, Save, Unit
 from summarization.runs.ledger import paid_for
-from summarization.systems import recipe_of
+from summarization.systems import can_move_to, move_to, recipe_for_run, recipe_of, writing_runs
 from summarization.text.languages import known_tag
 
+JOB = "summarize"
 TOKENS_PER_WORD = 1.35  # only for the progress bar
 
 
@@ -48,7 +50,7 @@ def forecast_summaries(systems: Sequence[System], books: Sequence[Book]) -> list
     totals = []
     for system in systems:
         recipe, total = recipe_of(system), Forecast()
-        paid = paid_for(_runs_of(system))
+        paid = paid_for(writing_runs(system))
         for book in books_left(system, books):
             key = recipe.tokenizer.name, book.pk
             if key not in counts:
@@ -60,18 +62,10 @@ def forecast_summaries(systems: Sequence[System], books: Sequence[Book]) -> list
 
 
 def books_left(system: System, books: Sequence[Book]) -> list[Book]:
-    """Those without a summary, among these and among the ones that its run was given before."""
+    """Those without a summary, among these and among any that its run is about to do."""
     done = set(Summary.objects.filter(system=system.pk or 0).values_list("book", flat=True))
-    wanted = _book_ids(system, books) - done
+    wanted = set(ask_for(JOB, system, [book.pk for book in books])["books"]) - done
     return [book for book in Book.objects.filter(content__isnull=False) if book.pk in wanted]
-
-
-def _runs_of(system: System) -> QuerySet[Run]:
-    return Run.objects.filter(job="summarize", system=system.pk or 0)
-
-
-def _book_ids(system: System, books: Sequence[Book]) -> set[int]:
-    return {book.pk for book in books} | {pk for run in _runs_of(system) for pk in run.arguments["books"]}
 
 
 def prepare_summaries(
@@ -81,9 +75,9 @@ def prepare_summaries(
         forecast_summaries([system], books)  # for its refusal
     with exclusively("library"):
         save_system(system)
-        ids = sorted(_book_ids(system, books))
+        asked = ask_for(JOB, system, [book.pk for book in books])
         title = _("Summarize as {system}").format(system=system)
-        return prepare_run("summarize", system, title, endpoint, budget, batch_api=batch_api, books=ids)
+        return prepare_run(JOB, system, title, endpoint, budget, "", batch_api=batch_api, **asked)
 
 
 def store_summary(system: System, book: Book, steps: list[writer.Step], language: str) -> Summary:
@@ -106,12 +100,34 @@ def save_system(system: System) -> None:
     system.save()
 
 
-class SummarizeJob:
+class WritingJob:
+    """What the jobs that write a system's summaries share."""
+
     def __init__(self, run: Run) -> None:
         assert run.system is not None
         self.system = run.system
-        self.recipe = recipe_of(run.system)
+        self.recipe = recipe_for_run(run.system)
         self.book_ids = set(run.arguments["books"])
+
+    @staticmethod
+    def can_move(run: Run, endpoint: Endpoint) -> bool:
+        assert run.system is not None
+        return can_move_to(run.system, endpoint)
+
+    @staticmethod
+    def move(run: Run, endpoint: Endpoint) -> None:
+        assert run.system is not None
+        move_to(run.system, Endpoint(**run.endpoint), endpoint)
+
+
+class SummarizeJob(WritingJob):
+    @staticmethod
+    def results(run: Run) -> list[Result]:
+        return []
+
+    @staticmethod
+    def form_url(run: Run) -> str:
+        return reverse("summarize", query={"like": run.pk})
 
     def units(self) -> list[Unit]:
         done = set(self.system.summaries.values_list("book", flat=True))

@@ -1,11 +1,14 @@
 """Defining a system, and holding it to its definition."""
 
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from typing import Any
 
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 from django.utils.translation import pgettext_lazy
 
+from summarization.common.options import options_from
 from summarization.errors import Refused
 from summarization.library import clean_name, get_tokenizer
 from summarization.llm.endpoint import Endpoint
@@ -18,10 +21,12 @@ from summarization.methods import (
     new_recipe,
     options_for,
     prompts_for,
+    usual_merge_size,
 )
 from summarization.methods.prompts import built_in_prompt
 from summarization.methods.recipe import Recipe, SystemOptions
-from summarization.models import Prompt, System
+from summarization.models import Call, Prompt, Run, System
+from summarization.runs.profiles import temperature_sent
 from summarization.text.cleaning import normalize
 from summarization.text.tokens import CautiousTokenizer, Tokenizer
 
@@ -29,6 +34,7 @@ _SETTING_NAMES = {
     "method": pgettext_lazy("setting of a system", "method"),
     "model": pgettext_lazy("setting of a system", "model"),
     "chunk_size": pgettext_lazy("setting of a system", "chunk size"),
+    "merge_size": pgettext_lazy("setting of a system", "merge size"),
     "summary_tokens": pgettext_lazy("setting of a system", "summary tokens"),
     "temperature": pgettext_lazy("setting of a system", "temperature"),
     "clean_up": pgettext_lazy("setting of a system", "clean up"),
@@ -85,26 +91,64 @@ def define_system(
         check_some_are_used(method, options, prompts)
     name = clean_name(name, "system")
     options = options_for(method, options)
-    wanted = asdict(options) | {"context_window": endpoint.context_window, "provider": endpoint.kind}
+    wanted = asdict(options) | {"provider": endpoint.kind}
     system = System.objects.filter(name=name).first() or System(name=name)
-    if system.pk and _is_fixed(system, method):
+    needs_another_job = bool(system.settings) and (system.method == REVISE) != (method == REVISE)
+    if system.pk and (needs_another_job or is_fixed(system)):
+        if options.merge_size is None:  # it keeps its own
+            del wanted["merge_size"]
         _check_unchanged(system, wanted | {"method": method, "model": endpoint.model})
         if prompts is not None:
             _check_same_prompts(system, prompts_for(method, options, prompts))
-        check_recipe(method, recipe_of(system))
+        _follow_window(system, endpoint)
     else:
         edited = current_prompts() if prompts is None else prompts
-        recipe = new_recipe(method, options, endpoint.context_window, get_tokenizer(), edited)
-        system.method, system.model, system.prompts = method, endpoint.model, recipe.prompts
-        system.settings = wanted | {"tokenizer": recipe.tokenizer.name, "measures_length": recipe.measures_length}
+        _adopt(system, method, endpoint, new_recipe(method, options, endpoint, get_tokenizer(), edited))
     return system
 
 
-def _is_fixed(system: System, method: str) -> bool:
-    """Until a call has been answered there is nothing to be consistent with, so a mistyped model can be put right."""
-    needs_another_job = bool(system.settings) and (system.method == REVISE) != (method == REVISE)
-    has_answers = system.runs.filter(calls__replay_key__isnull=False).exists()
-    return needs_another_job or has_answers or system.summaries.exists()
+def is_fixed(system: System) -> bool:
+    """Until there is a usable reply, there is nothing to be consistent with, so a mistake can be put right."""
+    return system.summaries.exists() or Call.objects.filter(run__in=writing_runs(system)).usable().exists()
+
+
+def writing_runs(system: System) -> QuerySet[Run]:
+    return Run.objects.filter(job__in=Run.WRITING_JOBS, system=system.pk or 0)
+
+
+def settings_in_effect(system: System) -> dict[str, Any]:
+    """Without a temperature that the server never took."""
+    was_refused = system.settings.get("temperature") is not None and not temperature_sent(writing_runs(system))
+    return system.settings | {"temperature": None} if was_refused else system.settings
+
+
+def can_move_to(system: System, endpoint: Endpoint) -> bool:
+    """Whether its summaries would still all be of one kind."""
+    is_same_model = (system.settings["provider"], system.model) == (endpoint.kind, endpoint.model)
+    return not is_fixed(system) or (is_same_model and not _outgrows(system, endpoint))
+
+
+def move_to(system: System, before: Endpoint, endpoint: Endpoint) -> None:
+    """Take a corrected model or window. See `can_move_to` first."""
+    if is_fixed(system):
+        _follow_window(system, endpoint)
+    else:
+        options = options_from(SystemOptions, system.settings)
+        if options.merge_size == usual_merge_size(before):
+            options = replace(options, merge_size=None)
+        recipe = new_recipe(system.method, options, endpoint, get_tokenizer())
+        recipe = replace(recipe, prompts=system.prompts)
+        check_recipe(system.method, recipe)
+        _adopt(system, system.method, endpoint, recipe)
+    system.save()
+
+
+def recipe_for_run(system: System) -> Recipe:
+    """A download of the tokenizer that failed is tried again, as long as no reply rests on the estimate."""
+    if system.settings["tokenizer"] == CautiousTokenizer.name and not is_fixed(system):
+        system.settings["tokenizer"] = get_tokenizer(try_again=True).name
+        system.save(update_fields=["settings"])
+    return recipe_of(system)
 
 
 def recipe_of(system: System) -> Recipe:
@@ -112,9 +156,42 @@ def recipe_of(system: System) -> Recipe:
     return Recipe(prompts=system.prompts, tokenizer=_tokenizer_of(system), **sizes)
 
 
+def _adopt(system: System, method: str, endpoint: Endpoint, recipe: Recipe) -> None:
+    system.method, system.model, system.prompts = method, endpoint.model, recipe.prompts
+    system.settings = asdict(options_from(SystemOptions, vars(recipe))) | {
+        "context_window": recipe.context_window,
+        "provider": endpoint.kind,
+        "tokenizer": recipe.tokenizer.name,
+        "measures_length": recipe.measures_length,
+    }
+
+
+def _size_of_requests(system: System) -> int:
+    """The window that its requests are made for, or 0 if they are the same in any."""
+    return system.settings.get("context_window" if system.method == REVISE else "merge_size") or 0
+
+
+def _outgrows(system: System, endpoint: Endpoint) -> bool:
+    return endpoint.window is not None and endpoint.window < _size_of_requests(system)
+
+
+def _follow_window(system: System, endpoint: Endpoint) -> None:
+    """Its requests stay as they are."""
+    if _outgrows(system, endpoint):
+        message = _(
+            "“{system}” makes requests of {size:,} tokens, too many for a window of {window:,}. Choose another name."
+        )
+        raise Refused(message.format(system=system, size=_size_of_requests(system), window=endpoint.window))
+    if endpoint.window and system.method != REVISE:
+        system.settings["context_window"] = endpoint.window
+    check_recipe(system.method, recipe_of(system))
+
+
 def _tokenizer_of(system: System) -> Tokenizer:
     """Another tokenizer would cut other chunks, and none of the ledger could be replayed."""
-    tokenizer = CautiousTokenizer() if system.settings["tokenizer"] == CautiousTokenizer.name else get_tokenizer()
+    if system.settings["tokenizer"] == CautiousTokenizer.name:
+        return CautiousTokenizer()
+    tokenizer = get_tokenizer(try_again=True)
     if tokenizer.name != system.settings["tokenizer"]:
         message = _("“{system}” counts with a tokenizer file that is not here. Set PLOTHOLE_TOKENIZER_DIR.")
         raise Refused(message.format(system=system))
@@ -124,7 +201,11 @@ def _tokenizer_of(system: System) -> Tokenizer:
 def _check_unchanged(system: System, wanted: dict[str, object]) -> None:
     if not system.settings:
         raise Refused(_("“{system}” holds imported summaries. Choose another name.").format(system=system))
-    had = {"effort": "", "language": ""} | system.settings | {"method": system.method, "model": system.model}
+    had = (
+        {"effort": "", "language": "", "merge_size": None}
+        | system.settings
+        | {"method": system.method, "model": system.model}
+    )
     changes = [
         _("{setting} {had}, not {wanted}").format(setting=name_of_setting(key), had=had[key], wanted=value)
         for key, value in wanted.items()

@@ -7,7 +7,7 @@ from django_tasks import task
 from summarization.errors import Refused
 from summarization.models import Run
 from summarization.runs.engine import execute
-from summarization.runs.leases import being_worked_on, take_abandoned
+from summarization.runs.leases import take_abandoned
 
 
 @task()
@@ -19,10 +19,13 @@ def execute_run(run_id: int) -> None:
 
 @transaction.atomic
 def enqueue(run: Run) -> None:
-    """Hand a run to the workers. Given an ended one, this resumes it and tries its failures again."""
-    idle = Run.objects.filter(pk=run.pk).exclude(status=Run.Status.RUNNING).exclude(pk__in=being_worked_on())
+    """Hand a run to the workers. Given an ended one, this resumes it and tries its failures again.
+
+    One that still waits for its last calls is taken up when they are back.
+    """
+    idle = Run.objects.filter(pk=run.pk).exclude(status=Run.Status.RUNNING)
     if not idle.update(status=Run.Status.QUEUED, message="", heartbeat=Now(), language=translation.get_language()):
-        message = _("“{run}” is under way, or still waiting for its last calls. Try again when it has ended.")
+        message = _("“{run}” is under way. Try again when it has ended.")
         raise Refused(message.format(run=run))
     execute_run.enqueue(run.pk)
 

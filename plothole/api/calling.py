@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import uuid
+import warnings
 from collections import defaultdict
 from pathlib import Path
 from typing import Any, TypeVar
@@ -11,10 +12,10 @@ from typing import Any, TypeVar
 from platformdirs import user_data_path
 
 from summarization.errors import Refused
-from summarization.llm.client import CLIENTS
-from summarization.llm.direct import Work, call_directly, total_cost
+from summarization.llm.client import CLIENTS, connect
+from summarization.llm.direct import Work, call_directly, total_cost, with_stated_window
 from summarization.llm.endpoint import Endpoint
-from summarization.llm.messages import Outcome, Reply, Request
+from summarization.llm.messages import Outcome, Reply, Request, is_replayed
 from summarization.text.tokens import Tokenizer, load_tokenizer
 
 T = TypeVar("T")
@@ -40,11 +41,13 @@ class Session:
             raise Refused("The concurrency must be at least 1.")
         if budget is not None and not endpoint.has_prices:
             raise Refused("A budget needs input_price and output_price, in US dollars per million tokens.")
-        self.endpoint, self.budget, self.shows_progress = endpoint, budget, progress
+        self.endpoint = with_stated_window(endpoint)
+        self.budget, self.shows_progress = budget, progress
         self.cache = Path(cache).expanduser() if cache is not None else None
         if self.cache:
             self.cache.mkdir(parents=True, exist_ok=True)
         self.costs: list[float | None] = []  # of each call that was made
+        self.temperature_refused = False
 
     @property
     def cost(self) -> float | None:
@@ -56,7 +59,10 @@ class Session:
         return tqdm(total=total, unit=unit, disable=not self.shows_progress)
 
     def run(self, work: Work[T], timeout: float) -> T:
-        return call_directly(self.endpoint, work, budget=self.budget, timeout=timeout)
+        result = call_directly(connect(self.endpoint, timeout), work, budget=self.budget)
+        if self.temperature_refused:
+            warnings.warn("The server refused the temperature, so calls went without it.", stacklevel=3)
+        return result
 
     def why_stopped(self, reason: object) -> str:
         if self.cache:
@@ -85,19 +91,22 @@ class CacheLedger:
         try:
             stored = json.loads(path.read_bytes())
             reply = Reply(stored["text"], Outcome(stored["outcome"]))
+            self.session.temperature_refused |= bool(stored.get("temperature_refused"))
         except (FileNotFoundError, ValueError, LookupError, TypeError):  # a damaged file is asked for again
             return None
         self.replayed += 1
         self._note(request, path, reply)
         return reply
 
-    async def record(self, request: Request, reply: Reply, cost: float | None) -> None:
+    async def record(self, request: Request, reply: Reply, cost: float | None, booked: Reply | None) -> None:
         self.has_paid = True
+        self.session.temperature_refused |= reply.temperature_refused
         self.session.costs.append(cost)
         path = self._path(request)
-        if path and reply.outcome != Outcome.ERROR:
+        if path and is_replayed(request, reply):
             draft = path.with_suffix(f".{uuid.uuid4().hex}")
-            draft.write_text(json.dumps({"text": reply.text, "outcome": reply.outcome}))
+            stored = {"text": reply.text, "outcome": reply.outcome, "temperature_refused": reply.temperature_refused}
+            draft.write_text(json.dumps(stored))
             draft.replace(path)
             self._note(request, path, reply)
 

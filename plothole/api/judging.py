@@ -21,9 +21,10 @@ from scoring.judge.prompting import JudgeOptions, JudgePrompt, build_prompt, cho
 from scoring.judge.quoting import quoted_in
 from summarization.errors import Refused
 from summarization.llm.caller import Caller
-from summarization.llm.endpoint import Endpoint
+from summarization.llm.endpoint import Endpoint, window_advice
 from summarization.llm.messages import CallFailed, RunStopped
 from summarization.text.cleaning import normalize
+from summarization.text.controls import Interface, used_from
 from summarization.text.languages import language_tag
 from summarization.text.sentences import split_sentences
 from summarization.text.summaries import clean_summary
@@ -80,7 +81,7 @@ class Scorer:
     cached_price: float | None = None
     output_price: float | None = None
     key_variable: str = ""
-    context_window: int = Endpoint.context_window
+    context_window: int | None = None
     concurrency: int = Endpoint.concurrency
     timeout: float = 600
     progress: bool = True
@@ -96,10 +97,11 @@ class Scorer:
             texts[system] = [Text(book, summary) for book, summary in kept.items()]
         sentences = {text: split_sentences(text.summary, language) for own in texts.values() for text in own}
 
-        judge = self._summary_judge(protocol, prompt)
+        judge = self._summary_judge(protocol, prompt, session.endpoint)
         if not self.prompt:
             judge = _in_cached_wording(judge, session, sentences)
-        judges = _judges_for(judge, sentences, self.sources)
+        with used_from(Interface.PYTHON):
+            judges = _judges_for(judge, sentences, self.sources)
         judgements, why_stopped = self._ask(session, judges, sentences)
         if not why_stopped:
             _warn_of_gaps(list(judgements.values()))
@@ -107,7 +109,8 @@ class Scorer:
         by_system = {}
         for system, own in texts.items():
             by_system[system] = {text: judgements[text].at(prompt.threshold) for text in own if text in judgements}
-        signature = self._signature(protocol, judge.template, prompt.threshold)
+        temperature = None if session.temperature_refused else self.temperature
+        signature = self._signature(protocol, judge.template, prompt.threshold, temperature)
         return Judged(judge, self.model, protocol, language, signature, by_system, session.cost, why_stopped)
 
     def _endpoint(self) -> Endpoint:
@@ -122,13 +125,14 @@ class Scorer:
         options = JudgeOptions(self.mode or "", self.prompt, threshold=self.threshold)
         return build_prompt(protocol, language, choose_mode(protocol, options), options)
 
-    def _summary_judge(self, protocol: Protocol, prompt: JudgePrompt) -> SummaryJudge:
+    def _summary_judge(self, protocol: Protocol, prompt: JudgePrompt, endpoint: Endpoint) -> SummaryJudge:
         return SummaryJudge(
             template=prompt.template,
             mode=prompt.mode,
             type_names=[error_type.name for error_type in protocol.types],
             tokenizer=default_tokenizer(),
-            context_window=self.context_window,
+            context_window=endpoint.prompt_window,
+            knows_window=endpoint.window is not None,
             is_custom=prompt.is_custom,
             temperature=self.temperature,
             effort=self.effort,
@@ -160,7 +164,7 @@ class Scorer:
             return judgements, session.why_stopped(errors[0])
         raise errors[0]
 
-    def _signature(self, protocol: Protocol, template: str, threshold: float | None) -> str:
+    def _signature(self, protocol: Protocol, template: str, threshold: float | None, temperature: float | None) -> str:
         """Two scores compare only if their signatures are equal."""
         parts = {
             "plothole": version("plothole"),
@@ -168,7 +172,7 @@ class Scorer:
             "model": self.model,
             "prompt": hashlib.sha256(template.encode()).hexdigest()[:8],
             "threshold": threshold,
-            "temperature": self.temperature,
+            "temperature": temperature,
             "effort": self.effort or None,
         }
         return "|".join(f"{name}:{value}" for name, value in parts.items() if value is not None)
@@ -234,7 +238,8 @@ def _judges_for(
         try:
             judges[text].workload(summary, spans)
         except CallFailed as failure:
-            raise Refused(f"“{book}” cannot be judged. {failure} Raise context_window.") from None
+            advice = window_advice(judge.context_window if judge.knows_window else None)
+            raise Refused(f"“{book}” cannot be judged. {failure} {advice}") from None
     return judges
 
 

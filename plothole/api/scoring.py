@@ -29,7 +29,7 @@ def score(
     cached_price: float | None = None,
     output_price: float | None = None,
     key_variable: str = "",
-    context_window: int = Endpoint.context_window,
+    context_window: int | None = None,
     concurrency: int = Endpoint.concurrency,
     timeout: float = 600,
     progress: bool = True,

@@ -21,6 +21,7 @@ from summarization.methods.prompt_files import checked_prompt, read_prompts
 from summarization.methods.recipe import SystemOptions
 from summarization.methods.writer import Step, flaw_of
 from summarization.text.books.plain import from_plain_text
+from summarization.text.controls import Interface, used_from
 from summarization.text.languages import language_tag
 
 
@@ -41,6 +42,7 @@ def summarize(
     cache: Folder | None = None,
     *,
     chunk_size: int = SystemOptions.chunk_size,
+    merge_size: int | None = None,
     summary_tokens: int = SystemOptions.summary_tokens,
     clean_up: bool = False,
     prompts: Folder | Mapping[str, str] | None = None,
@@ -52,7 +54,7 @@ def summarize(
     cached_price: float | None = None,
     output_price: float | None = None,
     key_variable: str = "",
-    context_window: int = Endpoint.context_window,
+    context_window: int | None = None,
     concurrency: int = Endpoint.concurrency,
     timeout: float = 600,
     progress: bool = True,
@@ -71,14 +73,17 @@ def summarize(
     book = from_plain_text("book", text)
     if not book.text:
         raise Refused("The book is empty.")
-    options = SystemOptions(chunk_size, summary_tokens, temperature, clean_up, effort, language_tag(language))
+    options = SystemOptions(
+        chunk_size, summary_tokens, temperature, clean_up, effort, language_tag(language), merge_size
+    )
     edited = {}
     if prompts is not None:
         edited = _read_prompts(prompts)
         check_some_are_used(method, options, edited)
-    recipe = new_recipe(method, options, context_window, default_tokenizer(), edited)
-    tokens = recipe.tokenizer.count(book.text)
-    check_fits(method, recipe, "The book", tokens)
+    with used_from(Interface.PYTHON):
+        recipe = new_recipe(method, options, session.endpoint, default_tokenizer(), edited)
+        tokens = recipe.tokenizer.count(book.text)
+        check_fits(method, recipe, "The book", tokens)
     calls = estimate_book(method, recipe, tokens).calls
 
     ledger = CacheLedger(session, book.key)

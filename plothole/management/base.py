@@ -12,6 +12,7 @@ from django.db import Error as DatabaseError
 from annotation.studies.parts import PARTS, BookChoice
 from plothole.installation import migrate_if_needed
 from summarization.errors import Refused
+from summarization.text.controls import Interface, used_from
 from summarization.text.decoding import check_size
 
 _DJANGOS_OWN = {"--version", "--verbosity", "--settings", "--pythonpath", "--traceback", "--no-color", "--force-color"}
@@ -41,6 +42,10 @@ class Command(BaseCommand):
             self._fail(f"{error.filename or 'A file'}: {error.strerror or error}.")
         except KeyboardInterrupt:
             sys.exit(130)
+
+    def execute(self, *args: Any, **options: Any) -> str | None:
+        with used_from(Interface.COMMAND):
+            return super().execute(*args, **options)
 
     def _fail(self, message: str) -> NoReturn:
         self.tell(message)

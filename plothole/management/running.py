@@ -6,6 +6,7 @@ import re
 import signal
 import sys
 from argparse import ArgumentParser, ArgumentTypeError
+from collections.abc import Iterator
 from contextlib import closing
 from typing import Any
 
@@ -16,12 +17,15 @@ from plothole.templatetags.pages import dollars, duration
 from summarization.errors import Refused
 from summarization.llm.endpoint import EFFORT, Endpoint
 from summarization.models import Provider, Run
-from summarization.providers import find_endpoint
+from summarization.providers import find_endpoint, look_up
+from summarization.runs.asked_books import earlier_books
 from summarization.runs.control import check_budget, stop_run
 from summarization.runs.engine import execute
 from summarization.runs.execution import shutting_down
-from summarization.runs.jobs import results_of
-from summarization.runs.leases import ROUNDING, wake
+from summarization.runs.jobs import job_class
+from summarization.runs.leases import wake
+from summarization.runs.notices import batch_notices, temperature_notice
+from summarization.runs.prices import cost_at_new_prices
 from summarization.runs.progress import Progress
 from summarization.text.plurals import quantity
 
@@ -47,13 +51,15 @@ def add_model_arguments(model: Any) -> None:
     model.add_argument("--model", required=True)
     model.add_argument("--base-url", default="", metavar="URL", help="of another server; it gets no key unasked")
     model.add_argument("--key-variable", metavar="NAME", help="the environment variable with the key to send")
-    model.add_argument("--context-window", type=int, metavar="N", help="in tokens (default: 8192)")
+    model.add_argument("--context-window", type=int, metavar="N", help="in tokens (default: as the server states it)")
     model.add_argument("--concurrency", type=int, metavar="N", help="calls at once (default: 4)")
     for kind in ("input", "cached", "output"):
         model.add_argument(f"--{kind}-price", type=amount, metavar="USD", help="per million tokens")
     model.add_argument("--temperature", type=amount, metavar="T", help="(default: none is sent)")
     model.add_argument("--effort", type=level, default="", metavar="LEVEL", help="of reasoning, such as low")
-    model.add_argument("--budget", type=amount, metavar="USD", help="a run’s includes its earlier sittings")
+    model.add_argument(
+        "--budget", type=amount, metavar="USD", help="with what the run has spent; it stays until changed"
+    )
 
 
 def stop_on_signals() -> None:
@@ -113,7 +119,7 @@ class ModelCommand(Command):
         check_budget(endpoint, options["budget"])
         if not options["dry_run"]:
             endpoint.read_key()
-        return endpoint
+        return look_up(endpoint)
 
     def run_to_the_end(self, run: Run) -> None:
         logging.getLogger("summarization.runs.engine").setLevel(logging.WARNING)
@@ -123,12 +129,12 @@ class ModelCommand(Command):
             _wait_for_batches(run, bar)
         for book, reason in run.failures.items():
             self.tell(f"{book}: {' '.join(reason.split())}")
-        for result in results_of(run):
+        for result in job_class(run).results(run):
             self.tell(result.text)
             for detail in result.details:
                 self.tell(f"  {detail}")
-        if (unconfirmed := run.unconfirmed) > ROUNDING:
-            self.tell(f"Spent includes {dollars(unconfirmed)}, the most that calls without an answer may be billed.")
+        for remark in filter(None, _remarks_on(run)):
+            self.tell(remark)
         if run.status != Run.Status.DONE:
             raise Refused(_why_unfinished(run))
         spent = f" Spent {dollars(run.spent)}." if run.spent else ""
@@ -147,11 +153,23 @@ def _wait_for_batches(run: Run, bar: ProgressBar) -> None:
         pause = min(pause * 1.5, LONGEST_PAUSE) if run.steps_done == done else 0.2
 
 
+def _remarks_on(run: Run) -> Iterator[str]:
+    yield from batch_notices(run)
+    yield temperature_notice([run])
+    if keys := ", ".join(earlier_books(run).values_list("key", flat=True)):
+        yield f"These books were asked for earlier, and are not finished: {keys}. Name them to go on."
+    if unconfirmed := run.unconfirmed:
+        yield f"Spent includes {dollars(unconfirmed)}, the most that calls without an answer may be billed."
+    if (cost := cost_at_new_prices(run)) is not None:
+        yield f"At today's prices its calls come to {dollars(cost)}. To correct Spent, reprice the run under Runs."
+
+
 def _why_unfinished(run: Run) -> str:
     if run.status == Run.Status.FAILED:
-        return f"{len(run.failures)} of the books failed; the rest are done. The same command tries those again."
+        return f"{len(run.failures)} of the books failed. The same command tries those again."
     if run.status == Run.Status.STOPPED:
-        return f"Stopped. {run.message}"
+        budget = "" if run.budget is None else f" Spent {dollars(run.spent)} of {dollars(run.budget)}."
+        return f"Stopped. {run.message}{budget}"
     if run.lease:
         return "Another process has taken this run over."
     stop_run(run)  # or a worker would carry on spending after Ctrl-C

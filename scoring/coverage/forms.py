@@ -11,6 +11,7 @@ from scoring.coverage.starting import CoverageOrder
 from summarization.common.options import options_from
 from summarization.forms import batch_api_field, budget_field, effort_field
 from summarization.models import Provider
+from summarization.providers import look_up
 
 EMPTY_ROWS = 2
 LONGEST_QUOTE = 5000  # characters
@@ -33,7 +34,7 @@ class CoverageForm(StudyForm, BookChoiceForm):
 
     def order(self) -> CoverageOrder:
         data = self.cleaned_data
-        endpoint = data["provider"].endpoint
+        endpoint = look_up(data["provider"].endpoint)
         return options_from(
             CoverageOrder, data, systems=list(data["systems"]), endpoint=endpoint, books=self.book_choice()
         )

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from django.db.models import QuerySet
+from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from annotation.models import CoverageCheck, EventAnswer, EventList, KeyEvent, Study
@@ -18,8 +19,8 @@ from scoring.coverage.outcome import outcome_of
 from summarization.common.database import in_database
 from summarization.errors import Refused
 from summarization.library import get_tokenizer
-from summarization.llm.endpoint import Endpoint
-from summarization.llm.json_replies import BOOSTS, JsonAsker, all_of
+from summarization.llm.endpoint import Endpoint, window_advice
+from summarization.llm.json_replies import MAX_ATTEMPTS, JsonAsker, all_of
 from summarization.llm.messages import Ask, CallFailed
 from summarization.methods.recipe import Forecast, Workload
 from summarization.models import NAME_LENGTH, Book, BookText, Run, Summary
@@ -61,6 +62,10 @@ class CoverageWork:
         return f"{self.study.pk} {hashlib.sha256(self.rater.encode()).hexdigest()[:16]}"
 
     @property
+    def title(self) -> str:
+        return _("Measure coverage with {model} in {study}").format(model=self.rater, study=self.study)
+
+    @property
     def summaries(self) -> QuerySet[Summary]:
         summaries = self.study.summaries.filter(system__in=self.systems)
         return summaries if self.books is None else summaries.filter(book__key__in=self.books)
@@ -70,7 +75,7 @@ class CoverageWork:
         return self.summaries.exclude(pk__in=checks.values("summary")).order_by("pk")
 
     def new_lister(self) -> Lister:
-        asker = JsonAsker(get_tokenizer(), self.endpoint.context_window, self.temperature, self.effort)
+        asker = JsonAsker(get_tokenizer(), self.endpoint.prompt_window, self.temperature, self.effort)
         return Lister(asker, english_name(self.study.language))
 
     def summaries_to_pool(self, book: Book) -> list[str]:
@@ -87,13 +92,14 @@ def forecast_coverage(work: CoverageWork) -> Forecast:
         try:
             listing, checking = _workloads(work, book)
         except CallFailed as failure:
-            message = _("“{book}” cannot be checked. {failure} Raise the context window.")
-            raise Refused(message.format(book=book, failure=failure)) from None
+            message = _("“{book}” cannot be checked. {failure} {advice}")
+            advice = window_advice(work.endpoint.window)
+            raise Refused(message.format(book=book, failure=failure, advice=advice)) from None
         if listing.calls and book.pk in paid and book.pk not in listed_before:
             listing = listing.less(paid[book.pk])
         likely = listing.plus(checking)
         rounds = 1 + min(2, listing.calls)
-        total = total.plus(Forecast(likely, likely.at_worst(work.endpoint.context_window, BOOSTS), rounds))
+        total = total.plus(Forecast(likely, likely.at_worst(MAX_ATTEMPTS), rounds))
     return total
 
 
@@ -127,11 +133,30 @@ class CoverageJob:
         work = _work_of(run)
         return outcome_of(work.study, work.rater, work.summaries) if work else []
 
+    @staticmethod
+    def can_move(run: Run, endpoint: Endpoint) -> bool:
+        work = _work_of(run)
+        if work is None or work.endpoint.model == endpoint.model:
+            return True
+        has_a_run = runs_in(work.study).filter(scope=replace(work, endpoint=endpoint).scope).exists()
+        return not has_a_run and not run.calls.usable().exists()
+
+    @staticmethod
+    def move(run: Run, endpoint: Endpoint) -> None:
+        if work := _work_of(run):
+            moved = replace(work, endpoint=endpoint)
+            Run.objects.filter(pk=run.pk).update(scope=moved.scope, title=moved.title[:500])
+
+    @staticmethod
+    def form_url(run: Run) -> str:
+        work = _work_of(run)
+        return reverse("coverage", args=[work.study.slug]) if work else ""
+
     def units(self) -> list[Unit]:
         every = Counter(self.work.summaries.values_list("book", flat=True))
         left = Counter(self.work.unchecked().values_list("book", flat=True))
         listed = set(EventList.objects.current().filter(study=self.work.study).values_list("book", flat=True))
-        part_tokens = self.work.endpoint.context_window * SHARE_FOR_THE_BOOK
+        part_tokens = self.work.endpoint.prompt_window * SHARE_FOR_THE_BOOK
         units = []
         for book in Book.objects.filter(pk__in=self.work.summaries.values("book")):
             calls = left[book.pk] or every[book.pk]

@@ -1,7 +1,7 @@
 """From what someone asks for, in the browser or on the command line, to a coverage run that is ready."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from django.db import transaction
 from django.db.models import Q
@@ -21,6 +21,7 @@ from summarization.errors import Refused
 from summarization.library import get_tokenizer
 from summarization.llm.endpoint import Endpoint
 from summarization.models import Run, System
+from summarization.providers import keep_prompt_window
 from summarization.runs.control import check_budget, prepare_run
 from summarization.runs.estimates import describe
 from summarization.tasks import enqueue
@@ -47,12 +48,11 @@ class CoveragePlan:
     def prepare(self) -> Run:
         work, order = self.work, self.order
         _check_no_work_is_dropped(work)
-        title = _("Measure coverage with {model} in {study}").format(model=work.rater, study=work.study)
         return prepare_run(
             JOB,
             None,
-            title,
-            order.endpoint,
+            work.title,
+            work.endpoint,
             order.budget,
             work.scope,
             batch_api=order.batch_api,
@@ -110,7 +110,9 @@ def _plan(study: Study, order: CoverageOrder, notes: list[str]) -> CoveragePlan:
     work = CoverageWork(study, order.endpoint, systems, keys, order.temperature, order.effort)
     if not work.summaries.exists():
         raise Refused(_("The study has no summaries by these systems."))
-    estimate = describe([(forecast_coverage(work), order.endpoint)], batch_api=order.batch_api)
+    unfinished = runs_in(study).filter(scope=work.scope).exclude(status=Run.Status.DONE)
+    work = replace(work, endpoint=keep_prompt_window(order.endpoint, unfinished))
+    estimate = describe([(forecast_coverage(work), work.endpoint)], batch_api=order.batch_api, effort=order.effort)
     return CoveragePlan(order, work, estimate, notes + _on_pooling(work))
 
 

@@ -12,7 +12,8 @@ from scoring.judge.marks import JudgeMark, Judgement
 from scoring.judge.mending import Mend, ReadReply, Unreadable
 from scoring.judge.sources import Source
 from scoring.judge.spelling import read_severity
-from summarization.llm.endpoint import output_cap
+from summarization.errors import Refused
+from summarization.llm.endpoint import usable_window, window_advice
 from summarization.llm.messages import Ask, CallFailed, Outcome, Reply, Request
 from summarization.methods.prompts import slots_of
 from summarization.methods.recipe import Forecast, Workload
@@ -46,6 +47,8 @@ class SummaryJudge:
     effort: str = ""
     severities: Sequence[str] = ()
     source: Source | None = None  # of the one summary that it is about to judge
+    knows_window: bool = True  # or `context_window` is only the least that any model has
+    has_one_call: bool = False  # for this summary
 
     @property
     def kind(self) -> Kind:
@@ -62,6 +65,9 @@ class SummaryJudge:
         first = dict(list(_texts(text, sentences, None).items())[: self.kind.BATCH_SIZES[-1]])
         if could_fit and whole._fits(self.kind.show(text, sentences), first):
             return whole
+        if not self.knows_window:
+            problem = _("A source is sent whole only if it fits the model’s window, and is otherwise searched.")
+            raise Refused(f"{problem} {window_advice(None)}")
         return replace(self, source=Source(source, is_whole=False))
 
     async def judge(
@@ -79,8 +85,9 @@ class SummaryJudge:
         """Every batch is taken to be the size of the first. Raises `CallFailed` if that does not fit the window."""
         summary, asked = self.kind.show(text, sentences), _texts(text, sentences, only)
         parts = self._parts(summary, asked)
-        tokens = self._request(summary, parts[0]).input_tokens
-        return Workload(len(parts), tokens * len(parts), self._reply_tokens * len(asked))
+        first = replace(self, has_one_call=len(parts) == 1)._request(summary, parts[0])
+        cached = self.tokenizer.count("".join(first.cached_text))
+        return Workload(len(parts), first.input_tokens * len(parts), self._reply_tokens * len(asked), cached)
 
     def first_request(self, text: str, sentences: Sentences) -> Request:
         summary = self.kind.show(text, sentences)
@@ -88,7 +95,7 @@ class SummaryJudge:
 
     def forecast(self, likely: Workload) -> Forecast:
         """A summary's first call goes alone, and its others in a second round."""
-        worst = likely.at_worst(self.context_window, (4**attempt for attempt in range(MAX_ATTEMPTS)))
+        worst = likely.at_worst(MAX_ATTEMPTS)
         return Forecast(likely, worst, min(2, likely.calls))
 
     def batches(self, indexes: Sequence[int], size: int | None = None) -> list[Sequence[int]]:
@@ -100,13 +107,34 @@ class SummaryJudge:
         shared, prompt = self.kind.fill(template, summary, sentences)
         tokens = self.tokenizer.count("".join(shared) + prompt)
         wanted = self._reply_tokens * len(sentences)
-        cap = output_cap(self.context_window, tokens, wanted, boost)
-        if cap < wanted:
+        if tokens + wanted > usable_window(self.context_window):
             message = _("The prompt takes {tokens} tokens, too many for a window of {window}.")
             raise CallFailed(message.format(tokens=tokens, window=self.context_window))
         first, last = min(sentences) + 1, max(sentences) + 1
         step = f"sentence {first}" if first == last else f"sentences {first}-{last}"
-        return Request(step, prompt, tokens, cap, shared, attempt, self.temperature, self._schema(), effort=self.effort)
+        return Request(
+            step,
+            prompt,
+            tokens,
+            wanted,
+            shared,
+            attempt,
+            self.temperature,
+            self._schema(),
+            effort=self.effort,
+            boost=boost,
+            cached_parts=self._cached_parts,
+        )
+
+    @property
+    def _cached_parts(self) -> int:
+        """A write to the provider's cache costs extra, so it is only for what another call will read.
+
+        The first shared part has the instructions and any source, and the second has the summary.
+        """
+        if self.source and (self.has_one_call or not self.source.is_whole):
+            return 0
+        return 1 if self.has_one_call else 2
 
     async def _ask_about(
         self, summary: str, sentences: dict[int, str], attempts_made: int, ask: Ask, mends: Counter[str]
@@ -114,7 +142,8 @@ class SummaryJudge:
         """For each sentence, the kind's answer or a `Failure`."""
         first, *rest = self._parts(summary, sentences)
         # The first call goes alone, to fill the provider's cache for the others.
-        results = await self._ask_about_batch(summary, first, attempts_made, ask, mends)
+        judge = replace(self, has_one_call=not rest)
+        results = await judge._ask_about_batch(summary, first, attempts_made, ask, mends)
         others = [self._ask_about_batch(summary, batch, attempts_made, ask, mends) for batch in rest]
         for outcome in await asyncio.gather(*others, return_exceptions=True):
             if isinstance(outcome, BaseException):

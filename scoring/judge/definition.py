@@ -78,6 +78,17 @@ def save_judge(definition: Definition) -> None:
             at_threshold(definition.judge.rater, definition.threshold, definition.follower_name)
 
 
+def correct_model(judge: Judge, model: str) -> None:
+    """For a judge that has no reply yet. A name that was made from the model's follows it."""
+    rater = judge.rater
+    has_usual_name = rater.name == _usual_name(judge)
+    judge.model = model
+    judge.save(update_fields=["model"])
+    if has_usual_name:
+        rater.name = free_name(rater.study, _usual_name(judge))
+        rater.save(update_fields=["name"])
+
+
 def _save_new(definition: Definition) -> None:
     judge, study = definition.judge, definition.judge.rater.study
     for twin in twins_of(study, judge):
@@ -157,5 +168,8 @@ def _settle_identity(definition: Definition, study: Study, twins: list[Judge], n
         return
     if name:
         check_name(study, name)
-    usual = wanted.model if wanted.mode == PAPER_MODE else f"{wanted.model}-{wanted.mode}"
-    wanted.rater = Rater(study=study, source=Rater.Source.JUDGE, name=name or free_name(study, usual))
+    wanted.rater = Rater(study=study, source=Rater.Source.JUDGE, name=name or free_name(study, _usual_name(wanted)))
+
+
+def _usual_name(judge: Judge) -> str:
+    return judge.model if judge.mode == PAPER_MODE else f"{judge.model}-{judge.mode}"

@@ -16,6 +16,7 @@ from scoring.models import Judge
 from summarization.common.options import options_from
 from summarization.forms import batch_api_field, budget_field, effort_field
 from summarization.models import Provider, System
+from summarization.providers import look_up
 
 
 def threshold_field(help_text: Any = "", **options: Any) -> forms.FloatField:
@@ -96,7 +97,7 @@ class JudgeForm(StudyForm, BookChoiceForm):
         data = self.cleaned_data
         template = data["template"] if data["template"].strip() else ""
         options = options_from(JudgeOptions, data, template=template)
-        endpoint = data["provider"].endpoint
+        endpoint = look_up(data["provider"].endpoint)
         return Order(list(data["systems"]), endpoint, options, self.book_choice(), data["budget"], data["batch_api"])
 
 
@@ -109,7 +110,7 @@ def settings_of(judge: Judge) -> dict[str, Any]:
     keys = runs[0].arguments.get("books") if runs and not judge.rater.study.split else None
     return {
         "systems": [run.system_id for run in runs],
-        "provider": next(iter(at_its_address or providers), None),
+        "provider": next(iter(at_its_address or providers), runs[0].provider if runs else None),
         "mode": judge.mode,
         "threshold": judge.rater.grader.threshold if KINDS[judge.mode].HAS_PROBABILITIES else None,
         "template": judge.template,

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 
 from django.db import transaction
 from django.db.models import QuerySet
+from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from annotation.models import Task
 from scoring.judge.asking import MAX_ATTEMPTS, SummaryJudge
-from scoring.judge.definition import Definition, save_judge
+from scoring.judge.definition import Definition, correct_model, save_judge
 from scoring.judge.managing import runs_of
 from scoring.judge.marks import Judgement
 from scoring.judge.outcome import outcome_of, sources_in_words
@@ -18,10 +19,10 @@ from scoring.models import FailedSentence, Judge
 from summarization.common.database import in_database
 from summarization.errors import Refused
 from summarization.library import get_tokenizer
-from summarization.llm.endpoint import Endpoint
+from summarization.llm.endpoint import Endpoint, window_advice
 from summarization.llm.messages import Ask, CallFailed
 from summarization.methods.recipe import Forecast, Workload
-from summarization.models import Book, BookText, Run, Summary, System
+from summarization.models import Book, BookText, Call, Run, Summary, System
 from summarization.runs.control import prepare_run
 from summarization.runs.jobs import Result, Save, Unit
 from summarization.runs.ledger import paid_for
@@ -45,8 +46,9 @@ def forecast_judging(definition: Definition, system: System, endpoint: Endpoint,
                 summary.text, summary.sentences, left.get(summary.pk)
             )
         except CallFailed as failure:
-            message = _("“{book}” cannot be judged. {failure} Raise the context window.")
-            raise Refused(message.format(book=summary.book, failure=failure)) from None
+            message = _("“{book}” cannot be judged. {failure} {advice}")
+            advice = window_advice(endpoint.window)
+            raise Refused(message.format(book=summary.book, failure=failure, advice=advice)) from None
         if summary.pk not in left:
             workload = workload.less(paid.get(summary.book_id, Workload()))
         total = total.plus(summary_judge.forecast(workload))
@@ -64,14 +66,17 @@ def prepare_judging(
     batch_api: bool = False,
 ) -> Run:
     save_judge(definition)
+    title, scope = _title(definition, system, books), str(definition.judge.pk)
+    return prepare_run("judge", system, title, endpoint, budget, scope, batch_api=batch_api, books=books)
+
+
+def _title(definition: Definition, system: System, books: Books) -> str:
     judge = definition.judge
     names = {"system": system, "judge": judge, "study": judge.rater.study}
     if books is None:
-        title = _("Judge {system} with {judge} in {study}").format(**names)
-    else:
-        count = _summaries(definition, system, books).count()
-        title = _("Judge {system} with {judge} in {study}, on {count:,} of its books").format(count=count, **names)
-    return prepare_run("judge", system, title, endpoint, budget, scope=str(judge.pk), batch_api=batch_api, books=books)
+        return _("Judge {system} with {judge} in {study}").format(**names)
+    count = _summaries(definition, system, books).count()
+    return _("Judge {system} with {judge} in {study}, on {count:,} of its books").format(count=count, **names)
 
 
 def summary_judge_of(judge: Judge, endpoint: Endpoint) -> SummaryJudge:
@@ -80,7 +85,8 @@ def summary_judge_of(judge: Judge, endpoint: Endpoint) -> SummaryJudge:
         mode=judge.mode,
         type_names=sorted(judge.type_ids, key=judge.type_ids.__getitem__),
         tokenizer=get_tokenizer(),
-        context_window=endpoint.context_window,
+        context_window=endpoint.prompt_window,
+        knows_window=bool(endpoint.window or endpoint.sized_for),
         is_custom=judge.is_custom,
         temperature=judge.temperature,
         effort=judge.effort,
@@ -124,17 +130,41 @@ class JudgeJob:
         if judge is None:
             raise Refused(_("This run’s judge was deleted. Start a new one from the study’s Judge page."))
         assert run.system is not None
+        if judge.model != run.endpoint["model"]:  # it was corrected in another of the judge's runs
+            raise Refused(_("The judge’s model is now {model}. Resume with that one.").format(model=judge.model))
         self.judge = judge
         self.summary_judge = summary_judge_of(judge, Endpoint(**run.endpoint))
         self.threshold = judge.threshold
-        definition = Definition(judge, set(judge.example_books.values_list("pk", flat=True)))
-        self.summaries = _summaries(definition, run.system, run.arguments.get("books"))
+        self.summaries = _summaries(_definition_of(judge), run.system, run.arguments.get("books"))
         self.left = _sentences_left(judge, run.system)
 
     @staticmethod
     def results(run: Run) -> list[Result]:
         judge = _judge_of(run)
         return outcome_of(judge.rater, run.system) if judge and run.system else []
+
+    @staticmethod
+    def can_move(run: Run, endpoint: Endpoint) -> bool:
+        judge = _judge_of(run)
+        if judge is None or judge.model == endpoint.model:
+            return True
+        return not Call.objects.filter(run__in=runs_of(judge.rater)).usable().exists()
+
+    @staticmethod
+    def move(run: Run, endpoint: Endpoint) -> None:
+        judge = _judge_of(run)
+        if judge is None or judge.model == endpoint.model:
+            return
+        correct_model(judge, endpoint.model)
+        for own in runs_of(judge.rater):
+            assert own.system is not None
+            own.title = _title(_definition_of(judge), own.system, own.arguments.get("books"))[:500]
+            own.save(update_fields=["title"])
+
+    @staticmethod
+    def form_url(run: Run) -> str:
+        judge = _judge_of(run)
+        return reverse("judge", args=[judge.rater.study.slug], query={"from": judge.rater.name}) if judge else ""
 
     def units(self) -> list[Unit]:
         units = []
@@ -164,6 +194,10 @@ def _judge_of(run: Run) -> Judge | None:
     if "deleted_from" in run.arguments:
         return None
     return Judge.objects.select_related("rater__study").filter(pk=int(run.scope)).first()
+
+
+def _definition_of(judge: Judge) -> Definition:
+    return Definition(judge, set(judge.example_books.values_list("pk", flat=True)))
 
 
 def _summaries(definition: Definition, system: System, books: Books) -> QuerySet[Summary]:

@@ -1,26 +1,30 @@
 """From what someone asks for, in the browser or on the command line, to runs that are ready."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
-from annotation.models import Study
+from annotation.models import Study, Task
 from annotation.models.events import log
 from annotation.studies.finding import find_or_draft_study, find_study
 from annotation.studies.parts import DEFAULT_DEV_SHARE, BookChoice, split_books
 from annotation.studies.setup import create_study, draft_study, join_study
 from scoring.judge.definition import Definition, define_judge
+from scoring.judge.managing import runs_of
 from scoring.judge.prompting import JudgeOptions
 from scoring.judge.running import Books, describe_sources, forecast_judging, prepare_judging
+from scoring.models import Judge
 from summarization.common.access import Person
 from summarization.common.database import exclusively
 from summarization.library import get_tokenizer
 from summarization.llm.endpoint import Endpoint
 from summarization.methods.recipe import Forecast
 from summarization.models import Book, Run, System
+from summarization.providers import keep_prompt_window
 from summarization.runs.control import check_budget
 from summarization.runs.estimates import describe_each
 from summarization.tasks import enqueue
@@ -48,7 +52,7 @@ class JudgingPlan:
     def estimates(self) -> list[tuple[str, str]]:
         pairs = zip(self.order.systems, self.forecasts, strict=True)
         parts = [(system.name, forecast, self.order.endpoint) for system, forecast in pairs]
-        return describe_each(parts, batch_api=self.order.batch_api)
+        return describe_each(parts, batch_api=self.order.batch_api, effort=self.order.options.effort)
 
     def prepare(self, system: System) -> Run:
         order = self.order
@@ -112,6 +116,7 @@ def _get_ready(study: Study, order: Order, actor: Person | None) -> list[str]:
 
 def _plan(study: Study, order: Order, notes: list[str]) -> JudgingPlan:
     definition = define_judge(study, order.endpoint.model, order.options)
+    order = replace(order, endpoint=keep_prompt_window(order.endpoint, _runs_to_match(definition.judge)))
     books = None
     if order.books:
         held = study.summaries.filter(system__in=order.systems).values_list("book__key", flat=True)
@@ -120,3 +125,10 @@ def _plan(study: Study, order: Order, notes: list[str]) -> JudgingPlan:
     forecasts = [forecast_judging(definition, system, order.endpoint, books) for system in order.systems]
     sources = describe_sources(definition, order.systems, order.endpoint, books)
     return JudgingPlan(order, definition, books, forecasts, notes + definition.warnings + sources)
+
+
+def _runs_to_match(judge: Judge) -> QuerySet[Run]:
+    """A judge that has searched some sources must not get others whole just because its window is now known."""
+    runs = runs_of(judge.rater)
+    has_searched = Task.objects.filter(rater=judge.rater.pk or 0, source_shown=Task.SourceShown.PASSAGES).exists()
+    return runs if has_searched else runs.exclude(status=Run.Status.DONE)

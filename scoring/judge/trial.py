@@ -14,11 +14,13 @@ from scoring.judge.running import for_summary, summary_judge_of
 from scoring.judge.starting import Order
 from summarization.errors import Refused
 from summarization.llm.caller import Caller
+from summarization.llm.client import connect
 from summarization.llm.direct import Exchange, MemoryLedger, call_directly, total_cost
 from summarization.llm.messages import CallFailed, RunStopped
 from summarization.models import Book, Call, Summary
 from summarization.runs.control import check_budget
 from summarization.runs.ledger import build_call
+from summarization.runs.profiles import profile_of
 
 
 @dataclass(frozen=True)
@@ -61,11 +63,12 @@ def try_judge(study: Study, order: Order) -> Trial:
         return await summary_judge.judge(summary.text, summary.sentences, partial(caller.ask, ledger))
 
     try:
-        judgement = call_directly(endpoint, work, budget=order.budget, timeout=settings.MODEL_TIMEOUT)
+        client = connect(endpoint, settings.MODEL_TIMEOUT, profile_of(endpoint))
+        judgement = call_directly(client, work, budget=order.budget)
     except (RunStopped, CallFailed) as failure:
         raise Refused(str(failure)) from None
     finally:
-        calls = [build_call(endpoint, *exchange) for exchange in ledger.exchanges]
+        calls = [build_call(endpoint, one.request, one.reply, one.booked) for one in ledger.exchanges]
         for call in calls:
             call.step = f"trial: {call.step}"
         Call.objects.bulk_create(calls)

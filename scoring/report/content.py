@@ -19,6 +19,7 @@ from scoring.analysis.study_evaluation import evaluate
 from scoring.coverage.ledger import runs_in
 from scoring.judge.calibration import books_in_words, stale_judges
 from scoring.judge.examples import keys_in_test
+from scoring.judge.managing import runs_of
 from scoring.models import Judge
 from scoring.report import coverage, estimates
 from scoring.report.writing import Block, Heading, Verbatim
@@ -30,6 +31,7 @@ from scoring.results.systems import on_retrieval
 from scoring.results.wording import own_words, reword
 from summarization.common.database import in_batches
 from summarization.models import Run
+from summarization.runs.profiles import temperature_sent
 from summarization.text.languages import english_name
 from summarization.text.plurals import in_a_sentence, plural, quantity
 
@@ -182,7 +184,7 @@ def _judges(study: Study, readings: list[Reading]) -> Iterator[str]:
     for rater in study.judges.filter(name__in={reading.rater.name for reading in readings}):
         grader = getattr(rater, "grader", None)
         if judge := Judge.objects.filter(rater=rater).first():
-            temperature = "the provider’s default" if judge.temperature is None else judge.temperature
+            temperature = _temperature_of(judge)
             effort = f", reasoning effort {judge.effort}" if judge.effort else ""
             origin = (
                 f"is {judge.model} in {judge.mode} mode (temperature {temperature}{effort}; prompt in the appendix)"
@@ -209,6 +211,15 @@ def _judges(study: Study, readings: list[Reading]) -> Iterator[str]:
         else:
             sentences.append("It was not tested against people.")
         yield " ".join(sentences)
+
+
+def _temperature_of(judge: Judge) -> str:
+    sent = temperature_sent(runs_of(judge.rater))
+    if judge.temperature is None or sent == 0:
+        return "the provider’s default"
+    if sent < 1:
+        return f"{judge.temperature} where the server took it, and otherwise the provider’s default"
+    return str(judge.temperature)
 
 
 def _on_sources(study: Study, judge: str, readings: list[Reading]) -> list[str]:

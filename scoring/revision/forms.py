@@ -7,6 +7,7 @@ from annotation.models import Rater
 from scoring.revision.starting import RevisionOrder
 from summarization.forms import batch_api_field, budget_field, effort_field
 from summarization.models import Provider, System
+from summarization.providers import look_up
 
 
 class RevisionForm(forms.Form):
@@ -39,4 +40,4 @@ class RevisionForm(forms.Form):
         data = self.cleaned_data
         name = data["name"] or f"{data['original']}-revised"
         options = {option: data[option] for option in ("summary_tokens", "effort", "budget", "batch_api")}
-        return RevisionOrder(name, data["original"], self.judge, data["provider"].endpoint, **options)
+        return RevisionOrder(name, data["original"], self.judge, look_up(data["provider"].endpoint), **options)

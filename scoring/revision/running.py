@@ -1,8 +1,10 @@
 """The job that revises one system's summaries."""
 
 from django.db.models import QuerySet
+from django.urls import reverse
 from django.utils.translation import gettext as _
 
+from annotation.models import Rater
 from scoring.analysis.tuning import TUNED_LABEL
 from scoring.models import Revision
 from summarization.common.database import in_database
@@ -12,8 +14,7 @@ from summarization.methods import edits, revise
 from summarization.methods.revise import Revised, Reviser
 from summarization.models import Book, BookText, Run, SummaryLabel, System
 from summarization.runs.jobs import Result, Save, Unit, failed
-from summarization.summarizing import store_summary
-from summarization.systems import recipe_of
+from summarization.summarizing import WritingJob, store_summary
 
 JOB = "revise"
 
@@ -22,12 +23,17 @@ def finished(system: System) -> QuerySet[Revision]:
     return system.revisions.filter(original__book__in=system.summaries.values("book"))
 
 
-class ReviseJob:
+class ReviseJob(WritingJob):
     def __init__(self, run: Run) -> None:
-        assert run.system is not None
-        self.run, self.system = run, run.system
-        self.recipe = recipe_of(run.system)
-        self.revisions = run.system.revisions.select_related("original__book")
+        super().__init__(run)
+        self.run = run
+        self.revisions = self.system.revisions.select_related("original__book")
+
+    @staticmethod
+    def form_url(run: Run) -> str:
+        revision = Revision.objects.filter(system=run.system_id or 0).first()
+        judge = revision and Rater.objects.filter(study=revision.study_id, name=revision.judge_name).first()
+        return reverse("judge-revise", args=[judge.study.slug, judge.pk]) if judge else ""
 
     @staticmethod
     def results(run: Run) -> list[Result]:
@@ -55,6 +61,8 @@ class ReviseJob:
         units = []
         for revision in self.revisions:
             book = revision.original.book
+            if book.pk not in self.book_ids:
+                continue
             calls = revise.estimate(self.recipe, 0, len(revision.questions)).calls
             units.append(Unit(book, max(1, calls), done=book.pk in done))
         return units
@@ -63,7 +71,7 @@ class ReviseJob:
         revision = await in_database(lambda: self.revisions.get(original__book=book))
         text = await in_database(lambda: BookText.objects.get(book=book).text)
         recipe, original = self.recipe, revision.original
-        asker = JsonAsker(recipe.tokenizer, recipe.context_window, recipe.temperature, recipe.effort)
+        asker = JsonAsker(recipe.tokenizer, recipe.window, recipe.temperature, recipe.effort)
         sentences = edits.editable(original.text, original.sentences)
         reviser = Reviser(recipe, asker, text, original.text, sentences)
         try:

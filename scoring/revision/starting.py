@@ -15,11 +15,12 @@ from summarization.common.database import exclusively
 from summarization.errors import Refused
 from summarization.library import get_tokenizer
 from summarization.llm.endpoint import Endpoint
-from summarization.llm.json_replies import BOOSTS
+from summarization.llm.json_replies import MAX_ATTEMPTS
 from summarization.methods import REVISE, SHORTEST_SUMMARY, revise
 from summarization.methods.recipe import Forecast, SystemOptions, Workload
 from summarization.methods.revise import Question
 from summarization.models import NAME_LENGTH, Run, Summary, System
+from summarization.runs.asked_books import ask_for
 from summarization.runs.control import check_budget, prepare_run
 from summarization.runs.estimates import describe
 from summarization.runs.ledger import paid_for
@@ -50,6 +51,7 @@ class RevisionPlan:
     order: RevisionOrder
     system: System
     new: list[Revision]
+    books: list[int]
     estimate: str
     notes: list[str]
 
@@ -61,7 +63,10 @@ class RevisionPlan:
                 revision.system = self.system
             Revision.objects.bulk_create(self.new, ignore_conflicts=True)
             title = _("Revise {original} as {system}").format(original=order.original, system=self.system)
-            return prepare_run(JOB, self.system, title, order.endpoint, order.budget, batch_api=order.batch_api)
+            asked = ask_for(JOB, self.system, self.books)
+            return prepare_run(
+                JOB, self.system, title, order.endpoint, order.budget, "", batch_api=order.batch_api, **asked
+            )
 
 
 def find_judge(name: str, original: System, study: Study | None) -> Rater:
@@ -96,8 +101,11 @@ def plan_revision(order: RevisionOrder) -> RevisionPlan:
 
     taken = {revision.original_id for revision in earlier}
     new = [_revision(order.judge, one, questions.get(one.pk, [])) for one in originals if one.pk not in taken]
-    estimate = describe([(_forecast(system, earlier + new), order.endpoint)], batch_api=order.batch_api)
-    return RevisionPlan(order, system, new, estimate, notes)
+    books = [original.book_id for original in originals]
+    to_do = set(ask_for(JOB, system, books)["books"])
+    forecast = _forecast(system, [revision for revision in earlier + new if revision.original.book_id in to_do])
+    estimate = describe([(forecast, order.endpoint)], batch_api=order.batch_api, effort=order.effort)
+    return RevisionPlan(order, system, new, books, estimate, notes)
 
 
 def _revision(judge: Rater, original: Summary, questions: list[Question]) -> Revision:
@@ -175,5 +183,5 @@ def _forecast(system: System, revisions: list[Revision]) -> Forecast:
         if revision.questions and original.book_id not in done:
             whole = revise.estimate(recipe, recipe.tokenizer.count(original.text), len(revision.questions))
             likely = whole.less(paid.get(original.book_id, Workload()))
-            total = total.plus(Forecast(likely, likely.at_worst(recipe.context_window, BOOSTS), ROUNDS))
+            total = total.plus(Forecast(likely, likely.at_worst(MAX_ATTEMPTS), ROUNDS))
     return total

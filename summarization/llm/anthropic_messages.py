@@ -8,8 +8,11 @@ import anthropic
 from summarization.llm.client import NO_KEY, Client, Limits
 from summarization.llm.endpoint import Endpoint
 from summarization.llm.messages import MaybeBilled, Outcome, Reply, Request
+from summarization.llm.profile import ModelProfile
+from summarization.llm.transport import Route
 from summarization.text.translation import gettext as _
 
+PROVIDERS_URL = "https://api.anthropic.com"
 LONGEST_UNSTREAMED = 21_333  # tokens; the SDK asks for a stream above that
 _OUTCOMES = {"end_turn": Outcome.OK, "stop_sequence": Outcome.OK, "refusal": Outcome.REFUSED}
 
@@ -17,19 +20,26 @@ _OUTCOMES = {"end_turn": Outcome.OK, "stop_sequence": Outcome.OK, "refusal": Out
 class AnthropicClient(Client):
     sdk = anthropic
     optional = {"extra_body": ("temperature",), "output_config": ("output_config", "output format", "json_schema")}
+    temperature_parameter = "extra_body"
 
-    def __init__(self, endpoint: Endpoint, timeout: float) -> None:
-        super().__init__(endpoint, timeout)
+    def __init__(self, endpoint: Endpoint, timeout: float, profile: ModelProfile) -> None:
+        super().__init__(endpoint, timeout, profile)
+        key = self.key or NO_KEY
+        url = endpoint.base_url.removesuffix("/v1") or PROVIDERS_URL  # the SDK adds the version
+        route = Route(url, PROVIDERS_URL, "ANTHROPIC_BASE_URL", ("x-api-key", key))
         self.api = anthropic.AsyncAnthropic(
-            api_key=self.key or NO_KEY,
-            base_url=endpoint.base_url.removesuffix("/v1") or None,  # the SDK adds it
-            timeout=anthropic.Timeout(timeout, connect=10),
+            api_key=key,
+            base_url=url,
+            http_client=route.http_client(anthropic),
+            timeout=anthropic.Timeout(None, connect=10),  # `guarded` sets the deadline
             max_retries=0,
+            open_telemetry=False,
         )
 
     def parameters(self, request: Request) -> dict[str, Any]:
-        cached = [{"type": "text", "text": part, "cache_control": {"type": "ephemeral"}} for part in request.shared]
-        content = [*cached, {"type": "text", "text": request.prompt}]
+        marked = {"type": "text", "cache_control": {"type": "ephemeral"}}
+        content = [marked | {"text": part} for part in request.cached_text]
+        content.append({"type": "text", "text": request.uncached_text})
         return {
             "model": self.endpoint.model,
             "messages": [{"role": "user", "content": content}],
@@ -74,8 +84,5 @@ class AnthropicClient(Client):
         )
 
     async def reported_limits(self) -> Limits:
-        try:
-            model = await self.api.models.retrieve(self.endpoint.model)
-            return Limits(int(model.max_input_tokens or 0) or None, int(model.max_tokens or 0) or None)
-        except (anthropic.APIError, ValueError, AttributeError, TypeError):
-            return Limits()
+        model = await self.api.models.retrieve(self.endpoint.model)
+        return Limits(int(model.max_input_tokens or 0) or None, int(model.max_tokens or 0) or None)

@@ -2,7 +2,7 @@
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Container, Mapping
+from collections.abc import Container, Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
@@ -29,14 +29,22 @@ class Ending(NamedTuple):
 
     results: dict[str, Reply | Exception]
     rejection: str = ""  # why the provider would not take the batch at all
+    files: Sequence[str] = ()  # that the provider keeps until they are deleted
 
 
 class Batches(ABC):
     def __init__(self, client: Client) -> None:
         self.client: Any = client
 
+    async def upload(self, token: str, requests: Requests) -> str:
+        """The id of the file that `submit` takes, at a provider that wants one."""
+        return ""
+
+    async def delete(self, file_id: str) -> None:
+        await self.client.api.files.delete(file_id)
+
     @abstractmethod
-    async def submit(self, token: str, requests: Requests) -> str:
+    async def submit(self, token: str, requests: Requests, file_id: str) -> str:
         """The provider's id. Each custom id begins with the token."""
 
     @abstractmethod
@@ -48,19 +56,23 @@ class Batches(ABC):
         """None while the batch is under way."""
 
     def _fault(self, request: Request, status: int, body: Any) -> Exception:
-        return self.client.fault(status, body, self.client.droppable(request), self.client.cap_for(request))
+        return self.client.fault(status, body, self.client.droppable(request), request.max_tokens)
 
 
 class OpenAIBatches(Batches):
-    async def submit(self, token: str, requests: Requests) -> str:
-        api, url = self.client.api, "/v1/chat/completions"
+    path = "/v1/chat/completions"
+
+    async def upload(self, token: str, requests: Requests) -> str:
         lines = (
-            json.dumps({"custom_id": name, "method": "POST", "url": url, "body": self.client.sendable(request)})
+            json.dumps({"custom_id": name, "method": "POST", "url": self.path, "body": self.client.sendable(request)})
             for name, request in requests.items()
         )
-        file = await api.files.create(file=(f"{token}.jsonl", "\n".join(lines).encode()), purpose="batch")
-        details = {"endpoint": url, "completion_window": "24h", "metadata": {"plothole": token}}
-        return _id_of(await api.batches.create(input_file_id=file.id, **details))
+        content = "\n".join(lines).encode()
+        return _id_of(await self.client.api.files.create(file=(f"{token}.jsonl", content), purpose="batch"))
+
+    async def submit(self, token: str, requests: Requests, file_id: str) -> str:
+        details = {"endpoint": self.path, "completion_window": "24h", "metadata": {"plothole": token}}
+        return _id_of(await self.client.api.batches.create(input_file_id=file_id, **details))
 
     async def find(self, token: str, count: int, since: datetime, known: Container[str]) -> str | None:
         async for batch in self.client.api.batches.list(limit=100):
@@ -78,14 +90,16 @@ class OpenAIBatches(Batches):
         if batch.status not in ("completed", "failed", "expired", "cancelled"):
             return None
         results = {}
-        for file_id in filter(None, (batch.output_file_id, batch.error_file_id)):
+        result_files = list(filter(None, (batch.output_file_id, batch.error_file_id)))
+        for file_id in result_files:
             content = await api.files.content(file_id)
-            for line in map(json.loads, filter(bytes.strip, content.content.split(b"\n"))):
+            for line in _json_lines(content.content):
                 if (name := line["custom_id"]) in requests:
                     results[name] = self._result(requests[name], line)
         errors = (batch.errors.data or []) if batch.errors else []
         reasons = "; ".join(f"{error.code}: {error.message}" for error in errors) or _("no reason given")
-        return Ending(results, self.client.explain(reasons) if batch.status == "failed" else "")
+        rejection = self.client.explain(reasons) if batch.status == "failed" else ""
+        return Ending(results, rejection, [*result_files, *filter(None, [batch.input_file_id])])
 
     def _result(self, request: Request, line: dict[str, Any]) -> Reply | Exception:
         response = line.get("response")
@@ -104,7 +118,7 @@ class OpenAIBatches(Batches):
 
 
 class AnthropicBatches(Batches):
-    async def submit(self, token: str, requests: Requests) -> str:
+    async def submit(self, token: str, requests: Requests, file_id: str) -> str:
         entries = []
         for name, request in requests.items():
             parameters = self.client.sendable(request)
@@ -122,7 +136,7 @@ class AnthropicBatches(Batches):
                 continue
             if batch.processing_status != "ended":
                 is_undecided = True
-            elif any([entry.custom_id.startswith(token) async for entry in await batches.results(batch.id)]):
+            elif any(name.startswith(token) for name in await self._results(batch.id)):
                 return batch.id
         if is_undecided:
             raise TryAgain(_("A batch that may be ours is still under way."))
@@ -135,19 +149,28 @@ class AnthropicBatches(Batches):
             batch = await batches.cancel(remote_id)
         if batch.processing_status != "ended":
             return None
-        entries = [entry async for entry in await batches.results(remote_id) if entry.custom_id in requests]
-        return Ending({entry.custom_id: self._result(requests[entry.custom_id], entry.result) for entry in entries})
+        results = await self._results(remote_id)
+        return Ending({name: self._result(requests[name], results[name]) for name in requests if name in results})
 
-    def _result(self, request: Request, result: Any) -> Reply | Exception:
-        if result.type == "succeeded":
-            return self.client.read(result.message)
-        if result.type != "errored":
-            return TryAgain(_("The batch did not do it ({reason}).").format(reason=result.type))
-        body = result.error.to_dict(warnings=False)
+    async def _results(self, remote_id: str) -> dict[str, Any]:
+        """By custom id. The SDK's own method would take the key to whatever host the batch's `results_url` names."""
+        content = await self.client.api.get(f"/v1/messages/batches/{remote_id}/results", cast_to=bytes)
+        return {line["custom_id"]: line["result"] for line in _json_lines(content)}
+
+    def _result(self, request: Request, result: dict[str, Any]) -> Reply | Exception:
+        if result["type"] == "succeeded":
+            return self.client.read(self.client.sdk.types.Message.construct(**result["message"]))
+        if result["type"] != "errored":
+            return TryAgain(_("The batch did not do it ({reason}).").format(reason=result["type"]))
+        body = result["error"]
         return self._fault(request, _ANTHROPIC_STATUSES.get(body.get("error", body).get("type"), 500), body)
 
 
 BATCHES: dict[str, type[OpenAIBatches | AnthropicBatches]] = {"openai": OpenAIBatches, "anthropic": AnthropicBatches}
+
+
+def _json_lines(content: bytes) -> list[Any]:
+    return [json.loads(line) for line in content.split(b"\n") if line.strip()]
 
 
 def _id_of(batch: Any) -> str:

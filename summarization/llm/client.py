@@ -11,18 +11,22 @@ from typing import Any, NamedTuple
 
 from summarization.llm.endpoint import Endpoint
 from summarization.llm.faults import ErrorReply, classify, retry_after
-from summarization.llm.messages import CapTooHigh, MaybeBilled, Reply, Request, TryAgain, Unsupported
+from summarization.llm.messages import FAULTS, MaybeBilled, Reply, Request, RunStopped, TryAgain
+from summarization.llm.profile import ModelProfile
 from summarization.text.cleaning import storable
 from summarization.text.translation import gettext as _
 
 # Each SDK takes a second to import, so a client's module is loaded when a run needs it.
 CLIENTS = {"openai": "openai_chat.OpenAIClient", "anthropic": "anthropic_messages.AnthropicClient"}
 NO_KEY = "no-key-needed"  # the SDKs refuse an empty one
+TOKENS_PER_TIMEOUT = 8000  # of the cap: a call may take the timeout for each so many
 
 
-def connect(endpoint: Endpoint, timeout: float) -> "Client":
+def connect(endpoint: Endpoint, timeout: float, profile: ModelProfile | None = None) -> "Client":
     module, name = CLIENTS[endpoint.kind].split(".")
-    return getattr(import_module(f"summarization.llm.{module}"), name)(endpoint, timeout)
+    return getattr(import_module(f"summarization.llm.{module}"), name)(
+        endpoint, timeout, profile or ModelProfile(endpoint.window)
+    )
 
 
 class Limits(NamedTuple):
@@ -46,12 +50,11 @@ class Client(ABC):
     api: Any
     # Parameters that a server may reject, and the words by which its error names each.
     optional: dict[str, tuple[str, ...]]
+    temperature_parameter = "temperature"
 
-    def __init__(self, endpoint: Endpoint, timeout: float) -> None:
-        self.endpoint, self.timeout = endpoint, timeout
-        self.highest_cap = 0  # unknown
+    def __init__(self, endpoint: Endpoint, timeout: float, profile: ModelProfile) -> None:
+        self.endpoint, self.timeout, self.profile = endpoint, timeout, profile
         self.key = endpoint.read_key()
-        self.unsupported: set[str] = set()
 
     @abstractmethod
     def parameters(self, request: Request) -> dict[str, Any]: ...
@@ -62,23 +65,27 @@ class Client(ABC):
     @abstractmethod
     async def reported_limits(self) -> Limits: ...
 
+    async def stated_limits(self) -> Limits:
+        """None are stated by a server that does not answer, or not as expected."""
+        try:
+            async with self.guarded():
+                return await self.reported_limits()
+        except FAULTS:
+            return Limits()
+
     def sendable(self, request: Request) -> dict[str, Any]:
         """Within what this server has been found to take."""
-        parameters = self.parameters(replace(request, max_tokens=self.cap_for(request)))
-        return {name: value for name, value in parameters.items() if value is not None and name not in self.unsupported}
+        given = {name: value for name, value in self.parameters(request).items() if value is not None}
+        return {name: value for name, value in given.items() if name not in self.profile.unsupported}
 
-    def cap_for(self, request: Request) -> int:
-        return min(request.max_tokens, self.highest_cap or request.max_tokens)
-
-    def learn(self, fault: Unsupported) -> None:
-        if isinstance(fault, CapTooHigh):
-            self.highest_cap = min(fault.highest, self.highest_cap or fault.highest)
-        else:
-            self.unsupported.add(fault.parameter)
+    def drops_temperature(self, request: Request) -> bool:
+        return request.temperature is not None and self.temperature_parameter in self.profile.unsupported
 
     async def send(self, request: Request) -> Reply:
-        async with self.guarded(self.droppable(request), self.cap_for(request)):
-            return await self.execute(self.sendable(request))
+        is_dropped = self.drops_temperature(request)
+        async with self.guarded(self.droppable(request), request.max_tokens):
+            reply = await self.execute(self.sendable(request))
+        return replace(reply, temperature_refused=is_dropped)
 
     def droppable(self, request: Request) -> dict[str, tuple[str, ...]]:
         """The optional parameters that the request is sent with."""
@@ -91,7 +98,7 @@ class Client(ABC):
         import httpx2  # which the SDK has loaded by now
 
         try:
-            async with asyncio.timeout(self.timeout):
+            async with asyncio.timeout(self.timeout * max(1, cap / TOKENS_PER_TIMEOUT)):
                 yield
         except self.sdk.APIStatusError as error:
             if error.status_code == 200:  # a stream that broke off
@@ -121,9 +128,11 @@ class Client(ABC):
         text = str(body).replace(self.key, "[key]") if self.key else str(body)
         return storable(" ".join(text.split()))[:300]
 
-    def _connection_fault(self, error: Exception) -> TryAgain:
+    def _connection_fault(self, error: Exception) -> Exception:
         import httpx2
 
+        if isinstance(error.__cause__, RunStopped):  # from our own check of the address
+            return error.__cause__
         unreachable = _("Could not reach {address}.").format(address=self.endpoint.address)
         if isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout):
             return TryAgain(unreachable, affects_all=True)

@@ -2,12 +2,16 @@ import os
 from dataclasses import dataclass
 
 from summarization.errors import Refused
-from summarization.llm.messages import Reply, Request
+from summarization.llm.messages import Reply
+from summarization.text.controls import control
 from summarization.text.translation import gettext as _
 
 DEFAULT_KEY_VARIABLES = {"openai": "OPENAI_API_KEY", "anthropic": "ANTHROPIC_API_KEY"}
 CACHE_WRITE_FACTOR = 1.25  # both providers' surcharge for writing to the cache
 BATCH_DISCOUNT = 0.5
+PAPER_WINDOW = 8192  # tokens. Every model has at least that, so prompts are sized for it while no window is known
+# The server's tokens for each of ours, as prompts are sized until it has reported more. Claude's are about 1.44.
+LEAST_TOKEN_RATIOS = {"openai": 1.0, "anthropic": 1.5}
 EFFORT = r"\A[a-z]{0,20}\Z"
 
 
@@ -19,11 +23,27 @@ class Endpoint:
     model: str
     base_url: str = ""
     key_variable: str = ""
-    context_window: int = 8192
+    context_window: int | None = None  # as someone set it
     concurrency: int = 4
     input_price: float | None = None
     cached_price: float | None = None
     output_price: float | None = None
+    stated_window: int | None = None  # by the server
+    sized_for: int | None = None  # takes the place of the usual `prompt_window`
+
+    @property
+    def window(self) -> int | None:
+        """In the server's tokens, if it is known."""
+        return self.context_window or self.stated_window
+
+    @property
+    def prompt_window(self) -> int:
+        """In our tokens: what a prompt is sized for, where there is a choice."""
+        if self.sized_for:
+            return self.sized_for
+        if self.window is None:
+            return PAPER_WINDOW
+        return int(self.window / LEAST_TOKEN_RATIOS[self.kind])
 
     @property
     def address(self) -> str:
@@ -56,22 +76,16 @@ class Endpoint:
         total = fresh * self.input_price + reply.cached_tokens * cached_price + reply.output_tokens * self.output_price
         return total / 1_000_000
 
-    def worst_cost(self, request: Request) -> float:
-        return self.price(int(request.input_tokens * CACHE_WRITE_FACTOR), request.max_tokens) or 0
-
-    def price(self, input_tokens: int, output_tokens: int) -> float | None:
-        return self.cost(Reply("", input_tokens=input_tokens, output_tokens=output_tokens))
-
 
 def usable_window(context_window: int) -> int:
     """Our counts are estimates for most models, and chat formats add tokens, so part of the window stays free."""
     return int(context_window * 0.92) - 16
 
 
-def output_cap(context_window: int, input_tokens: int, wanted: int, boost: int = 1) -> int:
-    """Reasoning counts against the cap, so it is above the length wanted, and grows by `boost` if need be.
-
-    The first allowance is modest: a small model that falls into a loop writes until it meets the cap.
-    """
-    allowance = max(wanted // 2, min(context_window // 16, 3000)) * boost
-    return min(usable_window(context_window) - input_tokens, wanted + allowance, max(32_000, wanted))
+def window_advice(window: int | None) -> str:
+    """For something that does not fit, where the model's window may be larger than we take it to be."""
+    if window:
+        advice = _("If the model’s window is larger, set {control}.")
+    else:
+        advice = _("The server does not state the model’s window, so set {control}.")
+    return advice.format(control=control(_("“Context window” under Models"), "--context-window"))

@@ -5,7 +5,18 @@ import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from summarization.llm.messages import CallFailed, CapTooHigh, RunStopped, TryAgain, Unsupported
+from summarization.llm.messages import (
+    CallFailed,
+    CapTooHigh,
+    NotFound,
+    OverRateLimit,
+    QueueFull,
+    RunStopped,
+    TooLarge,
+    TryAgain,
+    Unsupported,
+)
+from summarization.llm.profile import SMALL_CAP
 from summarization.text.translation import gettext as _
 
 _NO_CREDIT = (
@@ -17,7 +28,16 @@ _NO_CREDIT = (
     "credit balance is too low",
     "specified api usage limits",
 )
-_TOO_LONG = ("exceed_context_size", "context_length_exceeded", "prompt is too long", "maximum context length")
+_TOO_LONG = (
+    "exceed_context_size",
+    "context_length_exceeded",
+    "prompt is too long",
+    "maximum context length",
+    "exceed context limit",
+)
+_WINDOW = re.compile(r"(?:context length is|context size \(|n_ctx\":|>) *(\d[\d,]*)")
+_RATE_LIMIT = re.compile(r"limit:? (\d[\d,]*)")
+TOO_MANY_QUEUED = "token_limit_exceeded"
 _MODERATED = ("moderation", "flagged")
 _CAP = re.compile(r"max_(?:completion_|output_)?tokens|output tokens|completion tokens")
 _HIGHEST = re.compile(r"(?:at most|>|<=|or equal to|\[1,|maximum[a-z ]{0,40}?(?:is|of)|limit of)[\s:`(]*(\d[\d,]*)")
@@ -52,10 +72,18 @@ def classify(error: ErrorReply, optional: Mapping[str, tuple[str, ...]], cap: in
         advice = _("No key was sent: name the key variable to send one to this address.")
         return RunStopped(rejected if has_key else f"{rejected} {advice}")
     if status in (404, 405):
-        return RunStopped(_("The server knows no such model or address ({detail}).").format(detail=detail))
+        return NotFound(_("The server knows no such model or address ({detail}).").format(detail=detail))
     if any(sign in body for sign in _TOO_LONG):
-        message = _("The request is too long for the model; set a smaller context window ({detail}).")
-        return CallFailed(message.format(detail=detail))
+        message = _("The request is too long for the model ({detail}). Set its context window lower than it is now.")
+        return TooLarge(message.format(detail=detail), _number(_WINDOW, body))
+    if status in (413, 429) and "request too large" in body and "per min" in body:
+        message = _(
+            "One request is larger than the account may send in a minute ({detail}). "
+            "Ask the provider for a higher limit, or use smaller chunks."
+        )
+        return OverRateLimit(message.format(detail=detail), _number(_RATE_LIMIT, body))
+    if TOO_MANY_QUEUED in body and "enqueued" in body:
+        return QueueFull(_("The account may not have so many tokens queued ({detail}).").format(detail=detail))
     if status in (402, 408, 409, 429) or status >= 500:
         message = _("The server is busy or failing ({detail}).")
         return TryAgain(message.format(detail=detail), wait=wait, affects_all=status in (402, 429))
@@ -65,9 +93,17 @@ def classify(error: ErrorReply, optional: Mapping[str, tuple[str, ...]], cap: in
         message = _("The model writes at most {highest:,} tokens ({detail}).")
         return CapTooHigh(message.format(highest=highest, detail=detail), highest)
     for name, signs in optional.items():
-        if any(sign in body for sign in signs):
+        if any(re.search(rf"\b{sign}\b", body) for sign in signs):
             return Unsupported(_("The server rejects a parameter ({detail}).").format(detail=detail), name)
-    return CallFailed(_("The server rejected the request ({detail}).").format(detail=detail))
+    rejected = _("The server rejected the request ({detail}).").format(detail=detail)
+    if cap > SMALL_CAP and _CAP.search(body):  # it does not say how high a cap may be
+        return CapTooHigh(rejected, cap // 2)
+    return CallFailed(rejected)
+
+
+def _number(pattern: re.Pattern[str], text: str) -> int | None:
+    found = pattern.search(text)
+    return int(found[1].replace(",", "")) if found else None
 
 
 def _highest_cap(explanation: str, sent: int) -> int:

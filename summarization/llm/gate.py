@@ -3,10 +3,14 @@
 import asyncio
 import heapq
 import itertools
+import math
 import time
+from collections.abc import Callable
 
+from summarization.llm.bookings import Booking, why_over_budget
 from summarization.llm.messages import RunStopped
-from summarization.text.translation import gettext as _
+
+Book = Callable[[float], Booking]  # given the funds that are left
 
 
 class Gate:
@@ -16,26 +20,28 @@ class Gate:
         self.paused_until = 0.0  # on the monotonic clock
         self.open_until = float("inf")  # a process that was frozen past this must check its claim first
         self.closed: str | None = None
-        self._funds = funds
-        self._waiting: list[tuple[int, int, float, asyncio.Future[None]]] = []
+        self.funds = math.inf if funds is None else funds
+        self._waiting: list[tuple[int, int, Book, asyncio.Future[Booking]]] = []
         self._arrivals = itertools.count()
 
-    async def enter(self, urgency: int, worst_cost: float) -> None:
-        """Wait for a slot, and set the call's highest possible cost aside until `leave`."""
-        turn = asyncio.get_running_loop().create_future()
-        heapq.heappush(self._waiting, (-urgency, next(self._arrivals), worst_cost, turn))
+    async def enter(self, urgency: int, book: Book) -> Booking:
+        """Wait for a slot, and set the call's highest possible cost aside until `leave`.
+
+        The call is booked when its turn comes, so that its cap follows all that is known by then.
+        """
+        turn: asyncio.Future[Booking] = asyncio.get_running_loop().create_future()
+        heapq.heappush(self._waiting, (-urgency, next(self._arrivals), book, turn))
         self.admit()
         try:
-            await turn
+            return await turn
         except asyncio.CancelledError:
             if not turn.cancelled() and not turn.exception():
-                self.leave(worst_cost)
+                self.leave(turn.result().cost)
             raise
 
     def leave(self, unspent: float) -> None:
         self.in_flight -= 1
-        if self._funds is not None:
-            self._funds += unspent
+        self.funds += unspent
         # Not at once: the caller's next request may be the most urgent of all.
         asyncio.get_running_loop().call_later(0.001, self.admit)
 
@@ -49,21 +55,22 @@ class Gate:
 
     def admit(self) -> None:
         while self._waiting:
-            _urgency, _arrival, worst_cost, turn = self._waiting[0]
+            _urgency, _arrival, book, turn = self._waiting[0]
             if turn.done():
                 pass
             elif self.closed:
                 turn.set_exception(RunStopped(self.closed))
             elif self.in_flight >= self.slots or not self.paused_until <= time.monotonic() < self.open_until:
                 return
-            elif self._funds is not None and worst_cost > self._funds:
-                if self.in_flight:
-                    return  # they will hand back what they did not spend
-                self.closed = _("The next call could pass the budget. Raise the budget to go on.")
-                continue
             else:
+                booking = book(self.funds)
+                is_over_budget = booking.cost > self.funds
+                if self.in_flight and (is_over_budget or booking.is_reduced):
+                    return  # they will hand back what they did not spend
+                if is_over_budget:
+                    self.closed = why_over_budget(booking)
+                    continue
                 self.in_flight += 1
-                if self._funds is not None:
-                    self._funds -= worst_cost
-                turn.set_result(None)
+                self.funds -= booking.cost
+                turn.set_result(booking)
             heapq.heappop(self._waiting)

@@ -8,14 +8,13 @@ from collections.abc import Awaitable, Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar
 
-from summarization.llm.endpoint import output_cap, usable_window
+from summarization.llm.endpoint import usable_window
 from summarization.llm.messages import Ask, CallFailed, Outcome, Reply, Request
 from summarization.text.cleaning import storable
 from summarization.text.tokens import Tokenizer
 from summarization.text.translation import gettext as _
 
 MAX_ATTEMPTS = 3
-BOOSTS = [4**attempt for attempt in range(MAX_ATTEMPTS)]
 MAX_REPLY = 200_000  # characters
 STRING = {"type": "string"}
 INTEGER = {"type": "integer"}
@@ -58,13 +57,19 @@ class JsonAsker:
 
     def request(self, prompt: JsonPrompt, attempt: int = 1) -> Request:
         tokens = self.tokenizer.count(prompt.text)
-        cap = output_cap(self.context_window, tokens, prompt.reply_tokens, BOOSTS[attempt - 1])
-        if cap < prompt.reply_tokens:
+        if tokens + prompt.reply_tokens > usable_window(self.context_window):
             message = _("The prompt takes {tokens} tokens, too many for a window of {window}.")
             raise CallFailed(message.format(tokens=tokens, window=self.context_window))
-        options: dict[str, Any] = {"temperature": self.temperature, "effort": self.effort}
         return Request(
-            prompt.step, prompt.text, tokens, cap, attempt=attempt, schema=object_schema(prompt.fields), **options
+            prompt.step,
+            prompt.text,
+            tokens,
+            prompt.reply_tokens,
+            attempt=attempt,
+            temperature=self.temperature,
+            schema=object_schema(prompt.fields),
+            effort=self.effort,
+            boost=4 ** (attempt - 1),
         )
 
     async def ask(self, ask: Ask, prompt: JsonPrompt, read: Callable[[dict[str, Any]], T]) -> T:

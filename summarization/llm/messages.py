@@ -1,7 +1,7 @@
 """What goes to a model and what comes back, whichever provider carries it."""
 
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
@@ -13,7 +13,7 @@ class Outcome(StrEnum):
     CUT_OFF = "cut_off"
     REFUSED = "refused"
     ERROR = "error"
-    PENDING = "pending"  # in a batch that is out
+    PENDING = "pending"  # it is out, alone or in a batch
 
     @property
     def label(self) -> str:
@@ -31,8 +31,8 @@ class Outcome(StrEnum):
 class Request:
     step: str
     prompt: str
-    input_tokens: int
-    max_tokens: int
+    input_tokens: int  # by our count, as is the next
+    reply_tokens: int  # of the answer alone, without thinking
     # The parts that many requests share, the most widely shared first. They lead, so that providers can cache them.
     shared: tuple[str, ...] = ()
     attempt: int = 1
@@ -42,10 +42,22 @@ class Request:
     urgency: int = 0
     effort: str = ""
     is_extra: bool = False  # a step that only an overlong reply made necessary
+    boost: int = 1  # multiplies the spare room, after a reply that may have lacked some
+    cached_parts: int = 2  # how many of the shared parts a later call will read, which makes them worth caching
+    is_test: bool = False  # it tries the parameters out, and its reply is of no use
+    max_tokens: int = 0  # the cap, which is set when the request goes out
 
     @property
     def text(self) -> str:
         return "".join(self.shared) + self.prompt
+
+    @property
+    def cached_text(self) -> tuple[str, ...]:
+        return self.shared[: self.cached_parts]
+
+    @property
+    def uncached_text(self) -> str:
+        return "".join(self.shared[self.cached_parts :]) + self.prompt
 
 
 @dataclass(frozen=True)
@@ -56,6 +68,27 @@ class Reply:
     output_tokens: int = 0
     cached_tokens: int = 0
     cache_write_tokens: int = 0
+    temperature_refused: bool = False  # so the request went without it
+    is_asked_again: bool = False  # thinking used the cap up, so the same request gets a higher one
+
+    @property
+    def thinking_tokens(self) -> int:
+        """Roughly: not every server reports them, so they are the output that the text does not account for."""
+        return max(0, self.output_tokens - tokens_in(self.text))
+
+    @property
+    def ran_out_thinking(self) -> bool:
+        return self.outcome == Outcome.CUT_OFF and self.thinking_tokens > self.output_tokens / 2
+
+
+def tokens_in(text: str) -> int:
+    """Somewhat more than most tokenizers count."""
+    return len(text.encode()) // 3
+
+
+def is_replayed(request: Request, reply: Reply) -> bool:
+    """Bad replies are too: asked again, one might come out good, and every later step would differ."""
+    return reply.outcome != Outcome.ERROR and not reply.is_asked_again and not request.is_test
 
 
 Ask = Callable[[Request], Awaitable[Reply]]
@@ -71,6 +104,14 @@ class CallFailed(Exception):
     def __init__(self, message: str = "", step: str = "") -> None:
         super().__init__(message)
         self.step = step  # whose replies were all of no use, so that replaying them would fail again
+
+
+class NotFound(RunStopped):
+    """The server knows no such model, address or batch."""
+
+
+class QueueFull(CallFailed):
+    """A batch has more tokens than the account may have queued."""
 
 
 class TryAgain(Exception):
@@ -102,10 +143,16 @@ class CapTooHigh(Unsupported):
         self.highest = highest
 
 
+class TooLarge(Unsupported):
+    """The prompt and the cap together are over the window, or over the account's limit. A lower cap may do."""
+
+    def __init__(self, message: str, limit: int | None) -> None:
+        super().__init__(message, "")
+        self.limit = limit  # in tokens, if the server states it
+
+
+class OverRateLimit(TooLarge):
+    """One request is larger than the account's tokens a minute, so waiting cannot help."""
+
+
 FAULTS = (TryAgain, Unsupported, CallFailed, RunStopped)
-
-
-def error_reply(fault: Exception) -> Reply:
-    """A fault as the ledger keeps it, with any usage that the server reported."""
-    usage = fault.usage if isinstance(fault, MaybeBilled) else None
-    return replace(usage or Reply(""), text=str(fault), outcome=Outcome.ERROR)

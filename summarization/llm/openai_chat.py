@@ -9,8 +9,11 @@ import openai
 from summarization.llm.client import NO_KEY, Client, ErrorInReply, Limits
 from summarization.llm.endpoint import Endpoint
 from summarization.llm.messages import MaybeBilled, Outcome, Reply, Request
+from summarization.llm.profile import ModelProfile
+from summarization.llm.transport import Route
 from summarization.text.translation import gettext as _
 
+PROVIDERS_URL = "https://api.openai.com/v1"
 _BREAKPOINT = "prompt_cache_breakpoint"
 
 
@@ -20,23 +23,32 @@ class OpenAIClient(Client):
         "temperature": ("temperature",),
         "response_format": ("response_format", "json_schema"),
         "prompt_cache_key": ("prompt_cache_key",),
+        "prompt_cache_options": ("prompt_cache_options",),
+        "store": ("store",),
         "max_tokens": ("max_tokens",),
         "max_completion_tokens": ("max_completion_tokens",),
     }
 
-    def __init__(self, endpoint: Endpoint, timeout: float) -> None:
-        super().__init__(endpoint, timeout)
+    def __init__(self, endpoint: Endpoint, timeout: float, profile: ModelProfile) -> None:
+        super().__init__(endpoint, timeout, profile)
+        key = self.key or NO_KEY
+        url = endpoint.base_url or PROVIDERS_URL
+        route = Route(url, PROVIDERS_URL, "OPENAI_BASE_URL", ("authorization", f"Bearer {key}"))
         self.api = openai.AsyncOpenAI(
-            api_key=self.key or NO_KEY,
-            base_url=endpoint.base_url or None,
-            timeout=openai.Timeout(timeout, connect=10),
+            api_key=key,
+            base_url=url,
+            http_client=route.http_client(openai),
+            timeout=openai.Timeout(None, connect=10),  # `guarded` sets the deadline
             max_retries=0,
         )
 
     def parameters(self, request: Request) -> dict[str, Any]:
         schema = {"name": "reply", "strict": True, "schema": request.schema}
         # Ollama ignores the newer name without a word, so another server gets both.
-        needs_old_name = self.endpoint.base_url or "max_completion_tokens" in self.unsupported
+        needs_old_name = self.endpoint.base_url or "max_completion_tokens" in self.profile.unsupported
+        cached = request.cached_text
+        # Unless it is told not to, OpenAI writes every prompt to its cache, at a surcharge.
+        chooses_what_to_cache = not cached or _BREAKPOINT not in self.profile.unsupported
         return {
             "model": self.endpoint.model,
             "messages": [{"role": "user", "content": self._content(request)}],
@@ -45,12 +57,14 @@ class OpenAIClient(Client):
             "temperature": request.temperature,
             "reasoning_effort": request.effort or None,
             "response_format": {"type": "json_schema", "json_schema": schema} if request.schema else None,
-            "prompt_cache_key": hashlib.sha256(request.shared[0].encode()).hexdigest()[:32] if request.shared else None,
+            "prompt_cache_key": hashlib.sha256(cached[0].encode()).hexdigest()[:32] if cached else None,
+            "prompt_cache_options": {"mode": "explicit"} if chooses_what_to_cache else None,
+            "store": False,  # a project can be set to keep completions
         }
 
     def droppable(self, request: Request) -> dict[str, tuple[str, ...]]:
         found = super().droppable(request)
-        if self.unsupported & {"max_tokens", "max_completion_tokens"}:  # one of the two must stay
+        if self.profile.unsupported & {"max_tokens", "max_completion_tokens"}:  # one of the two must stay
             found = {name: signs for name, signs in found.items() if not name.startswith("max_")}
         if isinstance(self._content(request), list):
             found[_BREAKPOINT] = (_BREAKPOINT, "content")
@@ -82,20 +96,21 @@ class OpenAIClient(Client):
 
     async def reported_limits(self) -> Limits:
         """OpenAI states none. llama.cpp, vLLM and OpenRouter each have their own words."""
-        try:
-            listed = (await self.api.models.list()).data
-            model = next(model.to_dict(warnings=False) for model in listed if model.id == self.endpoint.model)
-            window = (model.get("meta") or {}).get("n_ctx") or model.get("max_model_len") or model.get("context_length")
-            output = (model.get("top_provider") or {}).get("max_completion_tokens")
-            return Limits(int(window or 0) or None, int(output or 0) or None)
-        except (openai.APIError, ValueError, AttributeError, TypeError, LookupError, StopIteration):
-            return Limits()
+        listed = (await self.api.models.list()).data
+        models = {model.id: model.to_dict(warnings=False) for model in listed}
+        model = models.get(self.endpoint.model, {})
+        if not model and len(models) == 1:  # llama.cpp serves its one model under any name
+            (only,) = models.values()
+            model = {"meta": only.get("meta")}
+        window = (model.get("meta") or {}).get("n_ctx") or model.get("max_model_len") or model.get("context_length")
+        output = (model.get("top_provider") or {}).get("max_completion_tokens")
+        return Limits(int(window or 0) or None, int(output or 0) or None)
 
     def _content(self, request: Request) -> str | list[dict[str, Any]]:
-        if not request.shared or _BREAKPOINT in self.unsupported:
+        if not request.cached_text or _BREAKPOINT in self.profile.unsupported:
             return request.text
-        shared = [{"type": "text", "text": part, _BREAKPOINT: {"mode": "explicit"}} for part in request.shared]
-        return [*shared, {"type": "text", "text": request.prompt}]
+        shared = [{"type": "text", "text": part, _BREAKPOINT: {"mode": "explicit"}} for part in request.cached_text]
+        return [*shared, {"type": "text", "text": request.uncached_text}]
 
 
 def _usage(usage: dict[str, Any]) -> Reply:

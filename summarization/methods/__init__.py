@@ -8,6 +8,7 @@ from dataclasses import asdict, replace
 from typing import Protocol
 
 from summarization.errors import Refused
+from summarization.llm.endpoint import PAPER_WINDOW, Endpoint, window_advice
 from summarization.llm.messages import Ask, CallFailed
 from summarization.methods import hierarchical, incremental, revise, single
 from summarization.methods.lengths import length_for
@@ -15,6 +16,7 @@ from summarization.methods.prompts import built_in_prompt, check_slots, in_langu
 from summarization.methods.recipe import Forecast, Recipe, SystemOptions, Workload
 from summarization.methods.writer import MAX_ATTEMPTS, Step, Writer
 from summarization.text.chunks import split_chunks
+from summarization.text.controls import control
 from summarization.text.languages import known_tag
 from summarization.text.tokens import Tokenizer
 from summarization.text.translation import gettext as _
@@ -65,14 +67,25 @@ SHORTEST_SUMMARY = 20
 
 
 def new_recipe(
-    method: str, options: SystemOptions, context_window: int, tokenizer: Tokenizer, edited: Mapping[str, str] = {}
+    method: str, options: SystemOptions, endpoint: Endpoint, tokenizer: Tokenizer, edited: Mapping[str, str] = {}
 ) -> Recipe:
     """For a new system, in the app or from Python. `edited` prompts take the place of the built-in ones."""
-    prompts = prompts_for(method, options, edited)
-    chosen = asdict(options_for(method, options))
-    recipe = Recipe(prompts=prompts, tokenizer=tokenizer, context_window=context_window, measures_length=True, **chosen)
+    options = options_for(method, options)
+    if has_merges(method) and options.merge_size is None:
+        options = replace(options, merge_size=usual_merge_size(endpoint))
+    recipe = Recipe(
+        prompts=prompts_for(method, options, edited),
+        tokenizer=tokenizer,
+        context_window=endpoint.prompt_window if method == REVISE else endpoint.window,
+        measures_length=True,
+        **asdict(options),
+    )
     check_recipe(method, recipe)
     return recipe
+
+
+def usual_merge_size(endpoint: Endpoint) -> int:
+    return min(PAPER_WINDOW, endpoint.prompt_window)
 
 
 def prompts_for(method: str, options: SystemOptions, edited: Mapping[str, str]) -> dict[str, str]:
@@ -91,8 +104,14 @@ def check_some_are_used(method: str, options: SystemOptions, given: Mapping[str,
 
 
 def options_for(method: str, options: SystemOptions) -> SystemOptions:
-    """A method that has no chunks ignores their size."""
-    return replace(options, chunk_size=SystemOptions.chunk_size) if reads_whole_book(method) else options
+    """A method that has no chunks or no merges ignores their size."""
+    if reads_whole_book(method):
+        options = replace(options, chunk_size=SystemOptions.chunk_size)
+    return options if has_merges(method) else replace(options, merge_size=None)
+
+
+def has_merges(method: str) -> bool:
+    return all_methods()[method] is hierarchical
 
 
 def check_prompt(name: str, template: str) -> None:
@@ -103,6 +122,8 @@ def check_recipe(method: str, recipe: Recipe) -> None:
     if recipe.chunk_size < SMALLEST_CHUNK:
         message = _("The chunk size must be at least {least} tokens, not {chunk}.")
         raise Refused(message.format(least=SMALLEST_CHUNK, chunk=recipe.chunk_size))
+    if recipe.merge_size is not None and recipe.merge_size < 1:
+        raise Refused(_("The merge size must be a positive number of tokens."))
     if recipe.summary_tokens < SHORTEST_SUMMARY:
         raise Refused(_("The summary limit must be at least {least} tokens.").format(least=SHORTEST_SUMMARY))
     for name, template in recipe.prompts.items():
@@ -112,14 +133,26 @@ def check_recipe(method: str, recipe: Recipe) -> None:
         lacking = max(lacking, recipe.summary_tokens - recipe.room("clean_up"))
     if lacking > 0 and method == REVISE:
         message = _("A context window of {window} tokens is about {lacking} too small to revise these summaries.")
-        raise Refused(message.format(window=recipe.context_window, lacking=lacking))
+        problem = message.format(window=recipe.window, lacking=lacking)
+        raise Refused(f"{problem} {window_advice(recipe.context_window)}")
+    if has_merges(method) and (recipe.merge_size or 0) > recipe.window:
+        message = _("Merges of {size:,} tokens do not fit a context window of {window:,}.")
+        problem = message.format(size=recipe.merge_size, window=recipe.window)
+        raise Refused(f"{problem} {window_advice(recipe.context_window)}")
     if lacking > 0:
         message = _(
             "A context window of {window} tokens is about {lacking} too small for chunks of "
-            "{chunk} and summaries of {summary}. Lower one of them, or raise the window."
+            "{chunk} and summaries of {summary}. Lower one of them."
         )
-        sizes = {"window": recipe.context_window, "chunk": recipe.chunk_size, "summary": recipe.summary_tokens}
-        raise Refused(message.format(lacking=lacking, **sizes))
+        sizes = {"window": recipe.window, "chunk": recipe.chunk_size, "summary": recipe.summary_tokens}
+        raise Refused(f"{message.format(lacking=lacking, **sizes)} {window_advice(recipe.context_window)}")
+    if has_merges(method) and (lacking := hierarchical.merge_shortfall(recipe)) > 0:
+        message = _(
+            "A merge size of {size} tokens is about {lacking} too small for summaries of {summary}. "
+            "Raise {control}, or lower the summary limit."
+        )
+        sizes = {"size": recipe.merge_size or recipe.window, "lacking": lacking, "summary": recipe.summary_tokens}
+        raise Refused(message.format(control=control(_("“Merge size”"), "--merge-size"), **sizes))
 
 
 def reads_whole_book(method: str) -> bool:
@@ -131,9 +164,10 @@ def check_fits(method: str, recipe: Recipe, name: str, book_tokens: int) -> None
     if reads_whole_book(method) and book_tokens > room:
         message = _(
             "“{name}” has {tokens:,} tokens, and a window of {window:,} leaves room for {room:,}. "
-            "A book is never cut: leave it out, or use a larger window or another method."
+            "A book is never cut: leave it out, or use another method."
         )
-        raise Refused(message.format(name=name, tokens=book_tokens, window=recipe.context_window, room=room))
+        problem = message.format(name=name, tokens=book_tokens, window=recipe.window, room=room)
+        raise Refused(f"{problem} {window_advice(recipe.context_window)}")
 
 
 def estimate_book(method: str, recipe: Recipe, book_tokens: int) -> Workload:
@@ -154,7 +188,7 @@ def forecast_book(method: str, recipe: Recipe, book_tokens: int, paid: Workload)
     rounds = likely.calls
     if own := getattr(METHODS[method], "rounds", None):
         rounds = own(likely, _chunks(recipe, book_tokens))
-    worst = most.less(paid).at_worst(recipe.context_window, (4**attempt for attempt in range(MAX_ATTEMPTS)))
+    worst = most.less(paid).at_worst(MAX_ATTEMPTS)
     return Forecast(likely.less(paid), worst, min(rounds, likely.less(paid).calls))
 
 

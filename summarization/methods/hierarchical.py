@@ -4,6 +4,7 @@ import asyncio
 import math
 from collections.abc import AsyncIterator
 
+from summarization.llm.endpoint import PAPER_WINDOW
 from summarization.methods.recipe import Recipe, Workload
 from summarization.methods.writer import Step, Writer
 from summarization.text.translation import gettext_noop
@@ -24,10 +25,15 @@ _SEPARATOR_TOKENS = 4
 
 
 def shortfall(recipe: Recipe) -> int:
-    """How many tokens the window lacks for these settings. Merges must take two summaries, or they never end."""
+    """How many tokens the window lacks for these settings."""
+    return recipe.chunk_size - recipe.room("chunk")
+
+
+def merge_shortfall(recipe: Recipe) -> int:
+    """How many tokens the merge size lacks. Merges must take two summaries, or they never end."""
     two_summaries = 2 * (_limit_below_top(recipe, 1) + _SEPARATOR_TOKENS)
     budget = _merge_room(recipe)
-    return max(recipe.chunk_size - recipe.room("chunk"), math.ceil((two_summaries - (budget - budget // 5)) * 1.25))
+    return math.ceil((two_summaries - (budget - budget // 5)) * 1.25)
 
 
 def estimate(recipe: Recipe, book_tokens: int, chunks: int) -> Workload:
@@ -115,14 +121,19 @@ def _limit_below_top(recipe: Recipe, levels: int) -> int:
     return max(int(recipe.summary_tokens * LEVEL_RATIO**levels), min(SHORTEST_LIMIT, recipe.summary_tokens))
 
 
+def _merge_size(recipe: Recipe) -> int:
+    return recipe.merge_size or min(PAPER_WINDOW, recipe.window)
+
+
 def _merge_room(recipe: Recipe) -> int:
-    return min(recipe.room("merge"), recipe.room("merge_with_context"))
+    size = _merge_size(recipe)
+    return min(recipe.room("merge", size), recipe.room("merge_with_context", size))
 
 
 def _merge_budget(recipe: Recipe) -> int:
-    """The input of one merge. Where the window allows, a sixteenth of it is left for the model to reason in."""
+    """The input of one merge. Where its size allows, a sixteenth of that is left for the model to reason in."""
     room = _merge_room(recipe)
-    return max(room - recipe.context_window // 16, min(room, 3 * recipe.summary_tokens))
+    return max(room - _merge_size(recipe) // 16, min(room, 3 * recipe.summary_tokens))
 
 
 def _depth(recipe: Recipe, chunks: int) -> int:

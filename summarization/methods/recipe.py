@@ -1,9 +1,9 @@
 from collections import defaultdict
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from summarization.llm.endpoint import output_cap, usable_window
+from summarization.llm.endpoint import PAPER_WINDOW, usable_window
+from summarization.llm.messages import Reply
 from summarization.text.tokens import Tokenizer
 
 WORDS_PER_TOKEN = 0.65
@@ -17,6 +17,7 @@ class SystemOptions:
     clean_up: bool = False
     effort: str = ""
     language: str = ""  # of the summaries; if empty, each book's
+    merge_size: int | None = None  # a merge's prompt and reply. If None, the paper's, or what the window allows
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,16 +26,20 @@ class Recipe(SystemOptions):
 
     prompts: dict[str, str]
     tokenizer: Tokenizer
-    context_window: int = 8192
+    context_window: int | None = None  # the model's, if it is known
     measures_length: bool = False  # off for older systems, whose requests must stay as they were to be replayed
+
+    @property
+    def window(self) -> int:
+        return self.context_window or PAPER_WINDOW
 
     def overhead(self, prompt: str) -> int:
         """The tokens of a prompt with its slots empty, and a few for the numbers and seams."""
         return self.tokenizer.count(self.prompts[prompt].format_map(defaultdict(str))) + 12
 
-    def room(self, prompt: str) -> int:
+    def room(self, prompt: str, window: int | None = None) -> int:
         """The tokens left for a prompt's slots when the longest reply must still fit."""
-        return usable_window(self.context_window) - self.overhead(prompt) - self.summary_tokens
+        return usable_window(window or self.window) - self.overhead(prompt) - self.summary_tokens
 
 
 class Workload(NamedTuple):
@@ -43,6 +48,17 @@ class Workload(NamedTuple):
     calls: int = 0
     input_tokens: int = 0
     output_tokens: int = 0
+    cache_write_tokens: int = 0  # of the input
+
+    @property
+    def usage(self) -> Reply:
+        counts = self._asdict()
+        del counts["calls"]
+        return Reply("", **counts)
+
+    def scaled(self, ratio: float) -> "Workload":
+        calls, *counts = self
+        return Workload(calls, *(round(count * ratio) for count in counts))
 
     def plus(self, other: "Workload") -> "Workload":
         return Workload(*(a + b for a, b in zip(self, other, strict=True)))
@@ -51,11 +67,9 @@ class Workload(NamedTuple):
         """A book that is not finished needs at least its average call."""
         return Workload(*(max(own - gone, own // max(1, self.calls)) for own, gone in zip(self, paid, strict=True)))
 
-    def at_worst(self, context_window: int, boosts: Iterable[int]) -> "Workload":
-        """If each call is made once for each boost, and every reply runs to its cap."""
-        read, wanted = self.input_tokens // self.calls, self.output_tokens // self.calls
-        caps = [max(wanted, output_cap(context_window, read, wanted, boost)) for boost in boosts]
-        return Workload(self.calls * len(caps), self.input_tokens * len(caps), self.calls * sum(caps))
+    def at_worst(self, attempts: int) -> "Workload":
+        """If each call is made that many times."""
+        return Workload(*(count * attempts for count in self))
 
 
 class Forecast(NamedTuple):

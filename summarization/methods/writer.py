@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field, replace
 
-from summarization.llm.endpoint import output_cap
+from summarization.llm.endpoint import usable_window
 from summarization.llm.messages import Ask, CallFailed, Outcome, Request
 from summarization.methods.lengths import Length
 from summarization.methods.recipe import Recipe
@@ -95,7 +95,7 @@ class Writer:
                 if written.text:
                     flawed.append(replace(written, flaw=CUT_OFF))
                 if reply.outcome == Outcome.CUT_OFF:
-                    boost *= 4  # the cap went on reasoning
+                    boost *= 4
             words = max(min(10, words), int(words * SHRINK))
         if last_words and not flawed:
             message = _("The model refused or overran {step}, {count} times. {reply}")
@@ -109,8 +109,9 @@ class Writer:
     def _request(self, step: str, text: str, limit: int, attempt: int, boost: int, *, varied: bool) -> Request:
         recipe = self.recipe
         tokens = recipe.tokenizer.count(text)
-        cap = output_cap(recipe.context_window, tokens, limit, boost)
-        if cap < limit:
+        if tokens + limit > usable_window(recipe.window):
             raise CallFailed(_("The request for {step} does not fit the context window.").format(step=step))
         temperature = 1.0 if recipe.temperature is not None and (varied or attempt > 1) else recipe.temperature
-        return Request(step, text, tokens, cap, attempt=attempt, temperature=temperature, effort=recipe.effort)
+        return Request(
+            step, text, tokens, limit, attempt=attempt, temperature=temperature, effort=recipe.effort, boost=boost
+        )

@@ -1,5 +1,6 @@
 """`method_choices` is here because a released migration names it so."""
 
+from summarization.models.calls import Call, SharedText
 from summarization.models.library import (
     NAME_LENGTH,
     Book,
@@ -11,4 +12,4 @@ from summarization.models.library import (
     System,
     method_choices,
 )
-from summarization.models.runs import Batch, Call, Provider, Run, SharedText
+from summarization.models.runs import Batch, Provider, Run

@@ -1,20 +1,16 @@
-"""The models that can be called, runs, and the ledger of their calls."""
+"""The models that can be called, runs, and their batches."""
 
-from dataclasses import fields
 from typing import TYPE_CHECKING
 
 from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
 from django.db import models
-from django.db.models.functions import Concat
 from django.urls import reverse
 from django.utils import timezone
-from django.utils.functional import cached_property
 from django.utils.translation import gettext, pgettext_lazy
 from django.utils.translation import gettext_lazy as _
 
 from summarization.llm.endpoint import Endpoint
-from summarization.llm.messages import Outcome
-from summarization.models.library import NAME_LENGTH, Book, System
+from summarization.models.library import NAME_LENGTH, System
 
 if TYPE_CHECKING:
     from django_stubs_ext import StrOrPromise
@@ -56,7 +52,10 @@ class Provider(models.Model):
         ),
     )
     context_window = models.PositiveIntegerField(
-        default=8192, validators=[MinValueValidator(256), MaxValueValidator(100_000_000)], help_text=_("In tokens.")
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(256), MaxValueValidator(100_000_000)],
+        help_text=_("In tokens. If empty, the server is asked. OpenAI does not say, so enter it for their models."),
     )
     concurrency = models.PositiveIntegerField(
         default=4,
@@ -80,9 +79,14 @@ class Provider(models.Model):
     def __str__(self) -> str:
         return gettext("{model} at {address}").format(model=self.model, address=self.endpoint.address)
 
+    @classmethod
+    def of(cls, endpoint: Endpoint) -> "Provider | None":
+        return cls.objects.filter(kind=endpoint.kind, model=endpoint.model, base_url=endpoint.base_url).first()
+
     @property
     def endpoint(self) -> Endpoint:
-        return Endpoint(**{field.name: getattr(self, field.name) for field in fields(Endpoint)})
+        names = [field.name for field in self._meta.fields if not field.primary_key]
+        return Endpoint(**{name: getattr(self, name) for name in names})
 
 
 class Run(models.Model):
@@ -107,8 +111,6 @@ class Run(models.Model):
     arguments = models.JSONField(default=dict, blank=True)
     endpoint = models.JSONField()
     budget = models.FloatField(null=True, blank=True)
-    spent = models.FloatField(default=0)  # with all that may have been billed
-    reserved = models.FloatField(default=0)  # the part of it that is for direct calls which are out
     provider = models.ForeignKey(Provider, models.SET_NULL, null=True, blank=True, related_name="+")
     batching = models.JSONField(null=True, blank=True)  # none for direct calls; see summarization.runs.batching
     language = models.CharField(max_length=10, blank=True)  # of whoever started it, for its messages
@@ -147,10 +149,14 @@ class Run(models.Model):
         return self.status in self.ACTIVE
 
     @property
+    def spent(self) -> float:
+        """With all that may have been billed."""
+        return self.calls.all().total_cost()
+
+    @property
     def unconfirmed(self) -> float:
         """The part of `spent` that is booked at the highest price, as no bill for it is known."""
-        unknown = self.calls.filter(outcome__in=["error", "pending"], input_tokens=0)
-        return self.reserved + unknown.aggregate(total=models.Sum("cost", default=0.0))["total"]
+        return self.calls.filter(booked_input__gt=0).total_cost()
 
 
 class Batch(models.Model):
@@ -159,67 +165,11 @@ class Batch(models.Model):
     run = models.ForeignKey(Run, models.PROTECT, related_name="batches")
     token = models.CharField(max_length=32, unique=True)
     remote_id = models.CharField(max_length=200, blank=True)  # empty until the provider has confirmed it
+    file_id = models.CharField(max_length=200, blank=True)  # of its requests, at a provider that wants a file
+    problem = models.TextField(blank=True)  # why it could not be collected at the last try
     base_url = models.CharField(max_length=500, blank=True)
     requests = models.JSONField()  # by call: what reading its result needs of its request
     sent_at = models.DateTimeField(default=timezone.now)
 
     def __str__(self) -> str:
         return self.remote_id or self.token
-
-
-class SharedText(models.Model):
-    """A part of a prompt that many calls begin with."""
-
-    digest = models.CharField(max_length=64, unique=True)
-    text = models.TextField()
-
-    def __str__(self) -> str:
-        return self.text[:80]
-
-
-class CallManager(models.Manager["Call"]):
-    def get_queryset(self) -> models.QuerySet["Call"]:
-        whole = Concat("opening__text", "context__text", "own_text", output_field=models.TextField())
-        return super().get_queryset().annotate(request=whole)  # type: ignore[no-redef]
-
-
-def _shared_text() -> "models.ForeignKey[SharedText | None, SharedText | None]":
-    return models.ForeignKey(SharedText, models.PROTECT, null=True, blank=True, related_name="+", db_index=False)
-
-
-class Call(models.Model):
-    """The ledger: every call to a model. A run resumes by replaying the answered ones."""
-
-    run = models.ForeignKey(Run, models.PROTECT, null=True, blank=True, related_name="calls", db_index=False)
-    book = models.ForeignKey(Book, models.PROTECT, null=True, blank=True, related_name="calls")
-    step = models.CharField(max_length=50)
-    attempt = models.PositiveIntegerField(default=1)
-    model = models.CharField(max_length=NAME_LENGTH)
-    outcome = models.CharField(max_length=20)
-    replay_key = models.CharField(max_length=64, null=True, blank=True, unique=True)  # none for an error
-    input_tokens = models.PositiveIntegerField(default=0)
-    cached_tokens = models.PositiveIntegerField(default=0)
-    output_tokens = models.PositiveIntegerField(default=0)
-    cost = models.FloatField(null=True, blank=True)
-    made_at = models.DateTimeField(default=timezone.now)
-    reply = models.TextField(blank=True)
-    opening = _shared_text()
-    context = _shared_text()
-    own_text = models.TextField(db_column="request")  # the rest of the request
-
-    objects = CallManager()
-
-    class Meta:
-        indexes = [models.Index(fields=["run", "book", "step"], name="calls_by_step")]
-
-    def __str__(self) -> str:
-        return gettext("{step}, attempt {attempt}").format(step=self.step, attempt=self.attempt)
-
-    @property
-    def outcome_label(self) -> str:
-        return Outcome(self.outcome).label
-
-    @cached_property
-    def request(self) -> str:
-        """The whole prompt. Queries have it under this name too."""
-        return "".join(part.text for part in (self.opening, self.context) if part) + self.own_text

@@ -2,51 +2,36 @@
 
 import secrets
 from collections.abc import Mapping
-from dataclasses import replace
-from typing import NamedTuple
-
-from django.db.models import F
-from django.utils import timezone
+from typing import Any, NamedTuple
 
 from summarization.common.database import in_batches
-from summarization.llm.caller import settled
-from summarization.llm.endpoint import BATCH_DISCOUNT, Endpoint
-from summarization.llm.messages import MaybeBilled, Outcome, Reply, Request, error_reply
+from summarization.llm.bookings import Booking
+from summarization.llm.client import Client
+from summarization.llm.endpoint import Endpoint
+from summarization.llm.messages import Outcome, Reply, Request, is_replayed
+from summarization.llm.results import Result
 from summarization.models import Batch, Call, Run
 from summarization.runs.leases import holding
-from summarization.runs.ledger import BookLedger
+from summarization.runs.ledger import BookLedger, settle_call
+
+_KEPT = ("input_tokens", "reply_tokens", "max_tokens", "temperature", "effort", "boost")
 
 
-class Wanted(NamedTuple):
-    """A call that is ready to go."""
+class Booked(NamedTuple):
+    """A call that goes into the next batch."""
 
     ledger: BookLedger
-    request: Request
-
-    @property
-    def worst_cost(self) -> float:
-        return self.ledger.endpoint.worst_cost(self.request) * BATCH_DISCOUNT
+    booking: Booking
 
 
-def open_batch(run: Run, endpoint: Endpoint, wanted: list[Wanted]) -> tuple[Batch, dict[str, Request]]:
+def open_batch(run: Run, client: Client, chosen: list[Booked]) -> tuple[Batch, dict[str, Request]]:
     """With its requests, by custom id."""
-    pending = Reply("", Outcome.PENDING)
-    calls = [one.ledger.build(one.request, pending, one.worst_cost if endpoint.has_prices else None) for one in wanted]
-    with holding(run) as mine:
+    calls = [_pending_call(client, *booked) for booked in chosen]
+    with holding(run):
         Call.objects.bulk_create(calls, batch_size=500)
-        mine.update(spent=F("spent") + sum(one.worst_cost for one in wanted))
-        requests = {str(call.pk): one.request for call, one in zip(calls, wanted, strict=True)}
-        kept = {
-            pk: [
-                request.input_tokens,
-                request.max_tokens,
-                request.temperature,
-                bool(request.schema),
-                len(request.shared),
-            ]
-            for pk, request in requests.items()
-        }
-        batch = run.batches.create(token=secrets.token_hex(8), base_url=endpoint.base_url, requests=kept)
+        requests = {str(call.pk): booked.booking.request for call, booked in zip(calls, chosen, strict=True)}
+        kept = {pk: _outline(request) for pk, request in requests.items()}
+        batch = run.batches.create(token=secrets.token_hex(8), base_url=client.endpoint.base_url, requests=kept)
     return batch, {f"{batch.token}-{pk}": request for pk, request in requests.items()}
 
 
@@ -55,47 +40,52 @@ def calls_in(batch: Batch) -> dict[str, tuple[Call, Request]]:
     found = {}
     for ids in in_batches(batch.requests):
         for call in Call.objects.filter(pk__in=ids):
-            input_tokens, max_tokens, temperature, has_schema, shared = batch.requests[str(call.pk)]
-            schema = {"type": "object"} if has_schema else None
-            request = Request(call.step, call.request, input_tokens, max_tokens, ("",) * shared, call.attempt)
-            found[f"{batch.token}-{call.pk}"] = call, replace(request, temperature=temperature, schema=schema)
+            outline = dict(batch.requests[str(call.pk)])
+            schema = {"type": "object"} if outline.pop("has_schema") else None
+            shared = ("",) * outline.pop("cached_parts")
+            request = Request(call.step, call.request, shared=shared, attempt=call.attempt, schema=schema, **outline)
+            found[f"{batch.token}-{call.pk}"] = call, request
     return found
 
 
 def close_batch(
-    batch: Batch,
-    endpoint: Endpoint,
-    calls: Mapping[str, tuple[Call, Request]],
-    results: Mapping[str, Reply | Exception],
+    batch: Batch, endpoint: Endpoint, calls: Mapping[str, tuple[Call, Request]], results: Mapping[str, Result]
 ) -> None:
-    with holding(batch.run) as mine:
-        change = 0.0
+    with holding(batch.run):
         for name, (call, request) in calls.items():
-            booked = call.cost or 0
-            _settle(call, request, results[name], endpoint)
+            result = results[name]
+            booked = Reply("", input_tokens=call.booked_input, output_tokens=call.booked_output)
+            settle_call(call, endpoint, result.reply, booked if result.is_unconfirmed else None)
+            if not is_replayed(request, result.reply):
+                call.replay_key = None
             call.save()
-            change += (call.cost or 0) - booked
-        mine.update(spent=F("spent") + change)
         batch.delete()
 
 
 def drop_batch(batch: Batch) -> None:
     """It never reached the provider."""
-    with holding(batch.run) as mine:
+    with holding(batch.run):
         for ids in in_batches(batch.requests):
-            calls = Call.objects.filter(pk__in=ids)
-            mine.update(spent=F("spent") - sum(filter(None, calls.values_list("cost", flat=True))))
-            calls.delete()
+            Call.objects.filter(pk__in=ids).delete()
         batch.delete()
 
 
-def _settle(call: Call, request: Request, result: Reply | Exception, endpoint: Endpoint) -> None:
-    reply = settled(request, result) if isinstance(result, Reply) else error_reply(result)
-    cost = endpoint.cost(reply)
-    if reply.input_tokens or not isinstance(result, MaybeBilled):  # otherwise its highest price stands
-        call.cost = cost * BATCH_DISCOUNT if cost else None
-    call.reply, call.outcome, call.made_at = reply.text, reply.outcome, timezone.now()
-    call.input_tokens, call.cached_tokens = reply.input_tokens, reply.cached_tokens
-    call.output_tokens = reply.output_tokens
-    if reply.outcome == Outcome.ERROR:
-        call.replay_key = None
+def write_off_batch(batch: Batch, reason: str) -> None:
+    """Its calls will be asked for again. They stay booked, as the provider may have billed them."""
+    for ids in in_batches(batch.requests):
+        Call.objects.filter(pk__in=ids).update(outcome=Outcome.ERROR, reply=reason, replay_key=None)
+    batch.delete()
+
+
+def _pending_call(client: Client, ledger: BookLedger, booking: Booking) -> Call:
+    call = ledger.build(booking)
+    call.is_batched, call.replay_key = True, ledger.key(booking.request)
+    call.cost = call.cost_at(client.endpoint)
+    if client.drops_temperature(booking.request):
+        call.temperature, call.temperature_refused = None, True
+    return call
+
+
+def _outline(request: Request) -> dict[str, Any]:
+    outline = {name: getattr(request, name) for name in _KEPT}
+    return outline | {"has_schema": bool(request.schema), "cached_parts": len(request.cached_text)}

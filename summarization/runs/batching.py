@@ -2,11 +2,13 @@
 
 import asyncio
 import logging
+import math
 from collections.abc import Callable, Coroutine
-from dataclasses import asdict, dataclass, field, replace
+from contextlib import suppress
+from dataclasses import asdict, replace
 from datetime import timedelta
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from asgiref.sync import sync_to_async
 from django.conf import settings
@@ -15,50 +17,53 @@ from django.utils.translation import gettext as _
 
 from summarization.common.database import in_database
 from summarization.errors import Refused
-from summarization.llm.batches import BATCHES, MOST_BYTES, MOST_REQUESTS, Batches, Ending
-from summarization.llm.caller import MAX_TRIES, settled
+from summarization.llm.batches import BATCHES, MOST_BYTES, Batches, Ending
+from summarization.llm.bookings import book, why_over_budget
+from summarization.llm.caller import MAX_TRIES
 from summarization.llm.client import connect
+from summarization.llm.endpoint import BATCH_DISCOUNT
+from summarization.llm.faults import TOO_MANY_QUEUED
 from summarization.llm.messages import (
+    FAULTS,
     CallFailed,
     MaybeBilled,
+    NotFound,
     Outcome,
+    QueueFull,
     Reply,
     Request,
     RunStopped,
     TryAgain,
     Unsupported,
 )
+from summarization.llm.results import take_in
 from summarization.models import Batch, Call, Run
 from summarization.runs import leases
-from summarization.runs.batch_ledger import Wanted, calls_in, close_batch, drop_batch, open_batch
+from summarization.runs.batch_ledger import Booked, calls_in, close_batch, drop_batch, open_batch
 from summarization.runs.execution import Execution, Watcher
 from summarization.runs.jobs import Save, Unit
 from summarization.runs.ledger import BookLedger, forget_dead_ends
+from summarization.runs.rounds import Rounds
 
 MOST_ROUNDS = 3  # for one request that keeps expiring or failing
+TEST_PROMPT = "This is a test of the connection. Give the shortest reply that you can."
 
 logger = logging.getLogger(__name__)
 
 
-@dataclass
-class Rounds:
-    """What `Run.batching` keeps from round to round. Starting or resuming the run clears it."""
+class Wanted(NamedTuple):
+    """A call that is ready to go."""
 
-    settled: dict[str, str] = field(default_factory=dict)  # by book: what went wrong, or nothing
-    misses: dict[str, int] = field(default_factory=dict)  # by replay key
-    given_up: dict[str, str] = field(default_factory=dict)  # by replay key: why
-    unsupported: list[str] = field(default_factory=list)
-    highest_cap: int = 0
-    most_requests: int = MOST_REQUESTS
-    unsent: int = 0  # batches in a row that did not go out
+    ledger: BookLedger
+    request: Request
 
 
 class BatchExecution(Execution):
     def __init__(self, run: Run, watch: Watcher | None) -> None:
         super().__init__(run, watch)
-        self.rounds = Rounds(**run.batching or {})
         self.client = self.caller.client
-        self.client.unsupported, self.client.highest_cap = set(self.rounds.unsupported), self.rounds.highest_cap
+        self.rounds = Rounds(**run.batching or {})
+        self.rounds.remind(self.client.profile)
         self.is_waiting = False
         self.has_replayed = False
 
@@ -77,29 +82,37 @@ class BatchExecution(Execution):
         return Run.Status.CANCELLED if self.run.is_cancelling else super().status_when_idle()
 
     async def _round(self, pending: list[Unit]) -> None:
+        reason = ""
         try:
-            for batch in await in_database(lambda: list(self.run.batches.order_by("pk"))):
-                self.is_waiting |= not await self._collect(batch)
-            if self.is_waiting:
-                return
-            wanted = []
-            for unit in pending:
-                if unit.book.key not in self.rounds.settled:
-                    wanted += await self._replay(unit)
-            self.has_replayed = True
-            self.failures = {book: problem for book, problem in self.rounds.settled.items() if problem}
-            await in_database(lambda: self.run.refresh_from_db(fields=["spent", "is_cancelling"]))
-            if wanted and not self.run.is_cancelling:
-                await self._send(self._as_many_as_may_go(wanted))
-            elif not wanted:
-                self.run.is_cancelling = False  # it came too late to stop anything
+            await self._collect_and_send(pending)
         except RunStopped as stop:
-            self.gate.close(str(stop))
+            reason = str(stop)
+        await self._delete_files()
+        if reason:
+            self.gate.close(reason)
+
+    async def _collect_and_send(self, pending: list[Unit]) -> None:
+        for batch in await in_database(lambda: list(self.run.batches.order_by("pk"))):
+            self.is_waiting |= not await self._collect(batch)
+        if self.is_waiting:
+            return
+        wanted = []
+        for unit in pending:
+            if unit.book.key not in self.rounds.settled:
+                wanted += await self._replay(unit)
+        self.has_replayed = True
+        self.failures = {book: problem for book, problem in self.rounds.settled.items() if problem}
+        await in_database(lambda: self.run.refresh_from_db(fields=["is_cancelling"]))
+        if wanted and not self.run.is_cancelling:
+            await self._test_parameters(wanted)
+            await self._send(await self._as_many_as_may_go(wanted))
+        elif not wanted:
+            self.run.is_cancelling = False  # it came too late to stop anything
 
     async def _collect(self, batch: Batch) -> bool:
         """Whether the batch is over and done with."""
-        client = connect(replace(self.endpoint, base_url=batch.base_url), settings.MODEL_TIMEOUT)
-        client.unsupported, client.highest_cap = set(self.client.unsupported), self.client.highest_cap
+        endpoint = replace(self.endpoint, base_url=batch.base_url)
+        client = connect(endpoint, settings.MODEL_TIMEOUT, self.client.profile)
         api = BATCHES[self.endpoint.kind](client)
         calls = await in_database(partial(calls_in, batch))
         try:
@@ -108,14 +121,26 @@ class BatchExecution(Execution):
                     return batch.pk is None
                 requests = {name: request for name, (_call, request) in calls.items()}
                 ending = await api.collect(batch.remote_id, requests, cancel=self.run.is_cancelling)
-        except (TryAgain, CallFailed) as fault:
-            logger.info("Run %s could not collect its batch yet: %s", self.run.pk, fault)
+        except NotFound as fault:
+            problem = _("The provider no longer knows the batch. It may have expired, or belong to another key.")
+            await self._note_problem(batch, f"{problem} {fault}")
+            advice = _("If it cannot be had, let it go on the run’s page, and its calls are made again.")
+            raise RunStopped(f"{problem} {advice}") from None
+        except (TryAgain, CallFailed, Unsupported) as fault:
+            await self._note_problem(batch, str(fault))
             return False
         finally:
             await client.close()
-        if ending is not None:
+        if ending is None:
+            await self._note_problem(batch, "")
+        else:
             await self._take_in(batch, calls, ending)
         return ending is not None
+
+    async def _note_problem(self, batch: Batch, problem: str) -> None:
+        if problem and problem != batch.problem:
+            logger.warning("The batch of “%s” could not be collected. %s", self.run, problem)
+        await in_database(lambda: Batch.objects.filter(pk=batch.pk).update(problem=problem))
 
     async def _find_again(self, api: Batches, batch: Batch) -> bool:
         """One that the provider does not have is dropped, once a request that was still on its way must be there."""
@@ -131,35 +156,37 @@ class BatchExecution(Execution):
     async def _take_in(self, batch: Batch, calls: dict[str, tuple[Call, Request]], ending: Ending) -> None:
         reason = ending.rejection or _("it ended first")
         missing = TryAgain(_("The batch did not do it ({reason}).").format(reason=reason))
-        results = {name: ending.results.get(name, missing) for name in calls}
-        is_too_large = "token_limit_exceeded" in ending.rejection and len(calls) > 1
-        if is_too_large:
+        results = {}
+        for name, (_call, request) in calls.items():
+            results[name] = take_in(self.client.profile, request, ending.results.get(name, missing))
+        faults = [result.fault for result in results.values() if result.fault]
+        if faults and not self.run.is_cancelling:
+            notice = _("In the batch {name}, {failed:,} of {count:,} calls failed. {reason}")
+            self.rounds.note(notice.format(name=batch, failed=len(faults), count=len(calls), reason=faults[0]))
+        is_too_large = TOO_MANY_QUEUED in ending.rejection
+        if is_too_large and len(calls) > 1:
             self.rounds.most_requests = len(calls) // 2
         else:
-            for name, (call, request) in calls.items():
-                self._note(call.replay_key or "", request, results[name])
+            for name, (call, _request) in calls.items():
+                self._note_fault(call.replay_key or "", results[name].fault)
         self.rounds.unsent = 0
+        self.rounds.files += dict.fromkeys(filter(None, [batch.file_id, *ending.files]))
         await self._commit(partial(close_batch, batch, self.endpoint, calls, results))
         if ending.rejection and not is_too_large:
             raise RunStopped(_("The provider rejected the batch ({reason}).").format(reason=ending.rejection))
-        for result in results.values():
-            if isinstance(result, RunStopped):
-                raise result
+        for fault in faults:
+            if isinstance(fault, RunStopped):
+                raise fault
 
-    def _note(self, key: str, request: Request, result: Reply | Exception) -> None:
+    def _note_fault(self, key: str, fault: Exception | None) -> None:
         rounds = self.rounds
-        if isinstance(result, Unsupported):
-            self.client.learn(result)
-            rounds.unsupported, rounds.highest_cap = sorted(self.client.unsupported), self.client.highest_cap
-        elif isinstance(result, CallFailed):
-            rounds.given_up[key] = str(result)
-        elif isinstance(result, TryAgain):
+        if isinstance(fault, CallFailed):
+            rounds.given_up[key] = str(fault)
+        elif isinstance(fault, TryAgain):
             rounds.misses[key] = rounds.misses.get(key, 0) + 1
             if rounds.misses[key] >= MOST_ROUNDS and not self.run.is_cancelling:
                 message = _("{reason} Gave up after {count} batches.")
-                rounds.given_up[key] = message.format(reason=result, count=MOST_ROUNDS)
-        elif isinstance(result, Reply) and (reply := settled(request, result)).outcome == Outcome.ERROR:
-            rounds.given_up[key] = reply.text
+                rounds.given_up[key] = message.format(reason=fault, count=MOST_ROUNDS)
 
     async def _replay(self, unit: Unit) -> list[Wanted]:
         """Go through the book as far as the ledger reaches, and return the calls that it then waits for."""
@@ -204,25 +231,49 @@ class BatchExecution(Execution):
         self.rounds.settled[unit.book.key] = problem
         self.progress.finish(unit)
 
-    def _as_many_as_may_go(self, wanted: list[Wanted]) -> list[Wanted]:
-        funds = float("inf") if self.run.budget is None else self.run.budget - self.run.spent
-        chosen, size = [], 0
-        for one in wanted[: self.rounds.most_requests]:
-            funds -= one.worst_cost
-            size += len(ascii(one.request.text)) + 2000
-            if funds < 0 or size > MOST_BYTES:
+    async def _funds(self) -> float:
+        if self.run.budget is None:
+            return math.inf
+        return self.run.budget - await in_database(lambda: self.run.spent)
+
+    async def _test_parameters(self, wanted: list[Wanted]) -> None:
+        """With one small live call. In a batch, a parameter that the model rejects would cost a round."""
+        if self.rounds.is_tested:
+            return
+        longest = max((one.request for one in wanted), key=self.client.profile.cap_for)
+        shared = tuple("Test. " for _part in longest.shared)
+        test = replace(longest, step="test", prompt=TEST_PROMPT, shared=shared, input_tokens=30, is_test=True)
+        self.gate.funds = await self._funds()
+        try:
+            await self.caller.ask(BookLedger(self.run, self.endpoint, None), test)
+        except CallFailed as failure:
+            raise RunStopped(_("No batch was sent, as a test call failed. {reason}").format(reason=failure)) from None
+        self.rounds.is_tested = True
+        await self._commit()
+
+    async def _as_many_as_may_go(self, wanted: list[Wanted]) -> list[Booked]:
+        funds, size = await self._funds(), 0
+        chosen: list[Booked] = []
+        for ledger, request in wanted[: self.rounds.most_requests]:
+            booking = book(self.endpoint, self.client.profile, request, funds, BATCH_DISCOUNT)
+            funds -= booking.cost
+            size += len(ascii(request.text)) + 2000
+            if chosen and (funds < 0 or booking.is_reduced or size > MOST_BYTES):
                 break
-            chosen.append(one)
-        if not chosen:
-            raise RunStopped(_("The next call could pass the budget. Raise the budget to go on."))
+            if funds < 0:
+                raise RunStopped(why_over_budget(booking))
+            chosen.append(Booked(ledger, booking))
         return chosen
 
-    async def _send(self, wanted: list[Wanted]) -> None:
-        batch, requests = await sync_to_async(open_batch)(self.run, self.endpoint, wanted)
+    async def _send(self, chosen: list[Booked]) -> None:
+        batch, requests = await sync_to_async(open_batch)(self.run, self.client, chosen)
+        api = BATCHES[self.endpoint.kind](self.client)
         self.is_waiting = True
         try:
             async with self.client.guarded():
-                batch.remote_id = await BATCHES[self.endpoint.kind](self.client).submit(batch.token, requests)
+                batch.file_id = await api.upload(batch.token, requests)
+                await in_database(batch.save)
+                batch.remote_id = await api.submit(batch.token, requests, batch.file_id)
         except TryAgain as fault:
             # Even a 500 may have come after the batch was taken. The next round looks for it.
             if fault.affects_all and not isinstance(fault, MaybeBilled):
@@ -230,20 +281,40 @@ class BatchExecution(Execution):
             else:
                 batch.sent_at = timezone.now()
                 await in_database(batch.save)
-        except (RunStopped, CallFailed) as fault:
-            await in_database(partial(drop_batch, batch))
+        except QueueFull as fault:
+            self.rounds.most_requests = max(1, len(chosen) // 2)
+            await self._count_unsent(batch, str(fault))
+        except (RunStopped, CallFailed, Unsupported) as fault:
+            await self._drop(batch, str(fault))
             raise RunStopped(_("The batch was not taken. {reason}").format(reason=fault)) from None
         else:
             await in_database(batch.save)
 
     async def _count_unsent(self, batch: Batch, reason: str) -> None:
         self.rounds.unsent += 1
-        await self._commit(partial(drop_batch, batch))
+        await self._drop(batch, reason)
         if self.rounds.unsent >= MAX_TRIES:
             raise RunStopped(_("{reason} Gave up after {count} tries.").format(reason=reason, count=MAX_TRIES))
 
-    async def _commit(self, change: Callable[[], None]) -> None:
+    async def _drop(self, batch: Batch, reason: str) -> None:
+        self.rounds.note(_("The batch was not taken. {reason}").format(reason=reason))
+        self.rounds.files += filter(None, [batch.file_id])
+        await self._commit(partial(drop_batch, batch))
+
+    async def _delete_files(self) -> None:
+        """They hold whole books. One that cannot be deleted now is tried again in the next round."""
+        api = BATCHES[self.endpoint.kind](self.client)
+        for file_id in list(self.rounds.files):
+            with suppress(*FAULTS):
+                with suppress(NotFound):
+                    async with self.client.guarded():
+                        await api.delete(file_id)
+                self.rounds.files.remove(file_id)
+                await self._commit()
+
+    async def _commit(self, change: Callable[[], None] = lambda: None) -> None:
         """The change and what the rounds remember of it, together."""
+        self.rounds.remember(self.client.profile)
 
         def commit() -> None:
             with leases.holding(self.run) as mine:

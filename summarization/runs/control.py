@@ -1,6 +1,6 @@
 """Setting a run up, and what people do to one."""
 
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import Any
 
 from django.db import transaction
@@ -10,11 +10,12 @@ from django.utils.translation import gettext as _
 
 from summarization.errors import Refused
 from summarization.llm.endpoint import Endpoint
-from summarization.llm.messages import Reply
-from summarization.models import Batch, Call, Provider, Run, System
+from summarization.models import Provider, Run, System
+from summarization.runs.batch_ledger import write_off_batch
 from summarization.runs.leases import is_beating
-
-_PRICES = ("input_price", "cached_price", "output_price")
+from summarization.runs.prices import price_unpriced_calls, with_earlier_prices
+from summarization.runs.rounds import Rounds, anew
+from summarization.text.controls import control
 
 
 def prepare_run(
@@ -28,13 +29,18 @@ def prepare_run(
     batch_api: bool = False,
     **arguments: Any,
 ) -> Run:
-    """The run for this work, new or as it was left, with the settings given now."""
+    """The run for this work, new or as it was left, with the settings given now. Its budget stays if none is."""
+    earlier = Run.objects.filter(job=job, scope=scope, system=system).first()
+    if earlier:
+        endpoint = with_earlier_prices(endpoint, earlier)
+        budget = earlier.budget if budget is None else budget
     check_budget(endpoint, budget)
-    if not batch_api and Batch.objects.filter(run__job=job, run__scope=scope, run__system=system).exists():
-        raise Refused(_("This run has a batch out, which is paid for. Go on with the batch API (--batch-api)."))
+    if earlier and not batch_api and earlier.batches.exists():
+        message = _("This run has a batch out, which is paid for. Resume with {control}.")
+        raise Refused(message.format(control=control(_("“Use the batch API”"), "--batch-api")))
     details = {
-        "provider": _provider_for(endpoint),
-        "batching": {} if batch_api else None,
+        "provider": Provider.of(endpoint),
+        "batching": anew(earlier.batching if earlier else None) if batch_api else None,
         "is_cancelling": False,
         "title": title[:500],
         "arguments": arguments,
@@ -44,26 +50,9 @@ def prepare_run(
         "started_at": timezone.now(),
     }
     new = details | {"heartbeat": Now()}  # or a worker might take it for abandoned before it has begun
-    return Run.objects.update_or_create(job=job, scope=scope, system=system, defaults=details, create_defaults=new)[0]
-
-
-def prepare_to_resume(run: Run, budget: float | None) -> None:
-    """How the model is reached and priced is as an admin has it now. The window stays, as it decides the requests."""
-    endpoint = Endpoint(**run.endpoint)
-    provider = run.provider or _provider_for(endpoint)
-    if provider and (provider.kind, provider.model) == (endpoint.kind, endpoint.model):
-        current = replace(provider.endpoint, context_window=endpoint.context_window)
-        if not current.has_prices:  # they were given with the command
-            current = replace(current, **{name: run.endpoint[name] for name in _PRICES})
-        endpoint = current
-    check_budget(endpoint, budget)
-    run.endpoint, run.address, run.budget = asdict(endpoint), endpoint.address, budget
-    run.batching, run.is_cancelling = None if run.batching is None else {}, False
-    run.save(update_fields=["endpoint", "address", "budget", "batching", "is_cancelling"])
-
-
-def _provider_for(endpoint: Endpoint) -> Provider | None:
-    return Provider.objects.filter(kind=endpoint.kind, model=endpoint.model, base_url=endpoint.base_url).first()
+    run = Run.objects.update_or_create(job=job, scope=scope, system=system, defaults=details, create_defaults=new)[0]
+    price_unpriced_calls(run)
+    return run
 
 
 def check_nobody_is_running(job: str, system: System | None, scope: str = "") -> None:
@@ -100,33 +89,19 @@ def stop_run(run: Run) -> None:
     Run.objects.filter(pk=run.pk, status__in=Run.ACTIVE).update(status=Run.Status.CANCELLED, seconds_left=None)
 
 
-def new_prices(run: Run) -> Endpoint | None:
-    """The run's endpoint at its model's prices of today, if those are set and differ."""
-    endpoint = Endpoint(**run.endpoint)
-    if not (run.provider and run.provider.endpoint.has_prices and endpoint.has_prices):
-        return None
-    current = replace(endpoint, **{name: getattr(run.provider, name) for name in _PRICES})
-    return None if current == endpoint else current
-
-
 @transaction.atomic
-def reprice(run: Run) -> None:
-    """For prices that were mistyped. Each call keeps its share of the price, so a batch's stays half."""
+def let_batch_go(run: Run) -> None:
+    """For a batch that cannot be collected."""
     run = Run.objects.select_for_update().get(pk=run.pk)
-    old, new = Endpoint(**run.endpoint), new_prices(run)
-    if run.is_active or run.batches.exists():
-        raise Refused(_("Wait until the run has stopped and no batch is out."))
-    if new is None:
+    if run.status in (Run.Status.QUEUED, Run.Status.RUNNING):
+        raise Refused(_("The run is looking at its batch just now. Try again in a moment."))
+    batches = list(run.batches.exclude(problem=""))
+    if not batches:
         return
-    calls = list(run.calls.filter(cost__gt=0).only("cost", "input_tokens", "cached_tokens", "output_tokens"))
-    for call in calls:
-        reply = Reply(
-            "", input_tokens=call.input_tokens, cached_tokens=call.cached_tokens, output_tokens=call.output_tokens
-        )
-        if call.cost and (before := old.cost(reply)):
-            after = call.cost * (new.cost(reply) or 0) / before
-            run.spent += after - call.cost
-            call.cost = after
-    Call.objects.bulk_update(calls, ["cost"], batch_size=500)
-    run.endpoint = asdict(new)
-    run.save(update_fields=["endpoint", "spent"])
+    rounds = Rounds(**run.batching or {})
+    for batch in batches:
+        rounds.files += filter(None, [batch.file_id])
+        write_off_batch(batch, _("Its batch was let go. The call may be billed."))
+    run.batching, run.status, run.is_cancelling = asdict(rounds), Run.Status.STOPPED, False
+    run.message = _("The batch was let go. Resuming makes its calls again.")
+    run.save(update_fields=["batching", "status", "is_cancelling", "message"])

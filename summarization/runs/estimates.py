@@ -6,28 +6,41 @@ from functools import reduce
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from summarization.llm.endpoint import BATCH_DISCOUNT, Endpoint
+from summarization.llm.endpoint import BATCH_DISCOUNT, LEAST_TOKEN_RATIOS, Endpoint
+from summarization.llm.messages import Request
+from summarization.llm.profile import ModelProfile
 from summarization.methods.recipe import Forecast, Workload
+from summarization.runs.profiles import profile_of
 
 MANY_ROUNDS = 20
 
 Part = tuple[Forecast, Endpoint]
 
 
-def describe_each(parts: Sequence[tuple[str, Forecast, Endpoint]], *, batch_api: bool) -> list[tuple[str, str]]:
+def describe_each(
+    parts: Sequence[tuple[str, Forecast, Endpoint]], *, batch_api: bool, effort: str
+) -> list[tuple[str, str]]:
     """A line for each system and, if there are several, one for all."""
-    lines = [(name, describe([(forecast, endpoint)], batch_api=batch_api)) for name, forecast, endpoint in parts]
+    lines = [
+        (name, describe([(forecast, endpoint)], batch_api=batch_api, effort=effort))
+        for name, forecast, endpoint in parts
+    ]
     if len(lines) > 1:
-        lines.append((_("In all"), describe([part[1:] for part in parts], batch_api=batch_api)))
+        lines.append((_("In all"), describe([part[1:] for part in parts], batch_api=batch_api, effort=effort)))
     return lines
 
 
-def describe(parts: Sequence[Part], *, batch_api: bool) -> str:
+def describe(parts: Sequence[Part], *, batch_api: bool, effort: str) -> str:
+    profiles = {endpoint: profile_of(endpoint) for _forecast, endpoint in parts}
+    parts = [(_as_billed(forecast, endpoint, profiles[endpoint], effort), endpoint) for forecast, endpoint in parts]
     likely, worst, rounds = reduce(Forecast.plus, (forecast for forecast, _endpoint in parts))
     factor = BATCH_DISCOUNT if batch_api else 1
     likely_cost = _cost([(forecast.likely, endpoint) for forecast, endpoint in parts], factor)
     worst_cost = _cost([(forecast.worst, endpoint) for forecast, endpoint in parts], factor)
-    sentences = [_describe_likely(likely, likely_cost), _describe_worst(worst, worst_cost)]
+    sentences = [_describe_likely(likely, likely_cost)]
+    if likely.calls and any(profile.usual_thinking(effort) is None for profile in profiles.values()):
+        sentences.append(_("Thinking comes on top. It is counted once the model has answered in a run."))
+    sentences.append(_describe_worst(worst, worst_cost))
     if batch_api:
         duration = ngettext(
             "It takes about {count:,} round of batches, and each may take 24 hours.",
@@ -39,6 +52,19 @@ def describe(parts: Sequence[Part], *, batch_api: bool) -> str:
         if rounds > MANY_ROUNDS or any(forecast.rounds > 3 and _is_a_chain(forecast) for forecast, _endpoint in parts):
             sentences.append(_("We advise against the batch API here, as these calls must wait for one another."))
     return " ".join(sentences)
+
+
+def _as_billed(forecast: Forecast, endpoint: Endpoint, profile: ModelProfile, effort: str) -> Forecast:
+    """In the server's tokens, and with the model's thinking."""
+    likely, worst, rounds = forecast
+    if not likely.calls:
+        return forecast
+    ratio = profile.usual_token_ratio or LEAST_TOKEN_RATIOS[endpoint.kind]
+    thinking = likely.calls * (profile.usual_thinking(effort) or 0)
+    likely = likely.scaled(ratio).plus(Workload(output_tokens=thinking))
+    average = Request("", "", worst.input_tokens // worst.calls, worst.output_tokens // worst.calls, effort=effort)
+    worst = worst.scaled(ratio)._replace(output_tokens=worst.calls * profile.worst_cap_for(average))
+    return Forecast(likely, worst, rounds)
 
 
 def _describe_likely(likely: Workload, cost: str) -> str:
@@ -75,5 +101,5 @@ def _is_a_chain(forecast: Forecast) -> bool:
 
 
 def _cost(parts: Sequence[tuple[Workload, Endpoint]], factor: float) -> str:
-    costs = [endpoint.price(workload.input_tokens, workload.output_tokens) for workload, endpoint in parts]
+    costs = [endpoint.cost(workload.usage) for workload, endpoint in parts]
     return "" if None in costs else f"${factor * sum(filter(None, costs)):,.2f}"

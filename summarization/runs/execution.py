@@ -21,13 +21,13 @@ from summarization.llm.gate import Gate
 from summarization.llm.messages import CallFailed, Reply, Request, RunStopped
 from summarization.models import Run
 from summarization.runs import leases
-from summarization.runs.jobs import Save, Unit, load_job
+from summarization.runs.jobs import Save, Unit, job_class
 from summarization.runs.ledger import BookLedger, forget_dead_ends
+from summarization.runs.profiles import profile_of
 from summarization.runs.progress import Progress
 
 BEAT_SECONDS = 0.5
 BOOKS_PER_SLOT = 3  # enough open books to keep every slot busy, and few enough to bound memory
-GRACE_SECONDS = 60  # for the calls that are out when a run stops to come back and be recorded
 
 # Set when the process is told to end. Its runs are left as they stand, for the next worker or command to take up.
 shutting_down = threading.Event()
@@ -40,10 +40,10 @@ class Execution:
     def __init__(self, run: Run, watch: Watcher | None) -> None:
         self.run, self.watch = run, watch
         self.endpoint = Endpoint(**run.endpoint)
-        self.job = load_job(run)
+        self.job = job_class(run)(run)
         self.progress = Progress(self.job.units())
         self.gate = Gate(0, None if run.budget is None else run.budget - run.spent)
-        self.caller = Caller(connect(self.endpoint, settings.MODEL_TIMEOUT), self.gate)
+        self.caller = Caller(connect(self.endpoint, settings.MODEL_TIMEOUT, profile_of(self.endpoint)), self.gate)
         self.failures: dict[str, str] = {}
         self.message = ""
         self.cancelled = False
@@ -80,20 +80,20 @@ class Execution:
         return Run.Status.FAILED if self.failures else Run.Status.DONE
 
     async def _supervise(self, lanes: set[asyncio.Task[None]]) -> bool:
-        deadline = float("inf")
+        """Whether all of them ended. When the run stops, it waits for the calls that are out, which are paid for."""
+        has_warned = False
         while True:
             await self._beat()
-            if self.cancelled or shutting_down.is_set():
+            if shutting_down.is_set():
                 self.gate.close(_("Interrupted."))
-            if self.gate.closed and deadline == float("inf"):
-                deadline = time.monotonic() + GRACE_SECONDS
-                if shutting_down.is_set() and self.gate.in_flight:
-                    logger.warning("Waiting for %s calls that are out. Ctrl-C again drops them.", self.gate.in_flight)
+            if shutting_down.is_set() and self.gate.in_flight and not has_warned:
+                logger.warning("Waiting for %s calls that are out. Ctrl-C again drops them.", self.gate.in_flight)
+                has_warned = True
             for lane in lanes:
                 if lane.done():
                     lane.result()
             busy = [task for task in (*lanes, *self.caller.in_flight) if not task.done()]
-            if not busy or time.monotonic() > deadline or (self.gate.closed and not self.caller.in_flight):
+            if not busy or (self.gate.closed and not self.caller.in_flight):
                 return not busy
             await asyncio.wait(busy, timeout=BEAT_SECONDS)
 
@@ -106,13 +106,15 @@ class Execution:
         grant = await in_database(
             lambda: leases.renew(self.run, limit=self.endpoint.concurrency, in_flight=held, pause=pause, **report)
         )
-        gate.slots, self.cancelled, progress.spent = grant.slots, grant.cancelled, grant.spent
+        gate.slots, self.cancelled = grant.slots, grant.cancelled
         gate.open_until = began + settings.LEASE_SECONDS * 0.8
         if grant.pause:
             gate.pause(grant.pause)
-        if not self.cancelled:
-            gate.admit()
+        if self.cancelled:
+            gate.close(_("Interrupted."))
+        gate.admit()
         if self.watch:
+            progress.spent = await in_database(self.run.calls.filter(booked_input=0).total_cost)
             await sync_to_async(self.watch)(progress)
 
     async def _work_through(self, queue: Iterator[Unit]) -> None:

@@ -6,6 +6,7 @@ from typing import NamedTuple, Protocol
 from django.conf import settings
 from django.utils.module_loading import import_string
 
+from summarization.llm.endpoint import Endpoint
 from summarization.llm.messages import Ask
 from summarization.models import Book, Run
 from summarization.runs.ledger import forget_dead_ends
@@ -29,9 +30,27 @@ class Result(NamedTuple):
 
 
 class Job(Protocol):
+    def __init__(self, run: Run) -> None: ...
+
     def units(self) -> list[Unit]: ...
 
     async def perform(self, book: Book, ask: Ask) -> Save: ...
+
+    @staticmethod
+    def results(run: Run) -> list[Result]:
+        """What has come of the run."""
+
+    @staticmethod
+    def can_move(run: Run, endpoint: Endpoint) -> bool:
+        """Whether the work can go on with this model and window, or has replies that would not go with theirs."""
+
+    @staticmethod
+    def move(run: Run, endpoint: Endpoint) -> None:
+        """Bring what the run works on into line with the endpoint, before the run itself takes it."""
+
+    @staticmethod
+    def form_url(run: Run) -> str:
+        """Where the same work is started anew."""
 
 
 def failed(run: Run, book: Book, steps: Sequence[str], problem: str) -> Save:
@@ -44,11 +63,5 @@ def failed(run: Run, book: Book, steps: Sequence[str], problem: str) -> Save:
     return save
 
 
-def load_job(run: Run) -> Job:
-    return import_string(settings.RUN_JOBS[run.job])(run)
-
-
-def results_of(run: Run) -> list[Result]:
-    """What has come of the run, from a job that has a static `results` to tell."""
-    job = import_string(settings.RUN_JOBS[run.job])
-    return job.results(run) if hasattr(job, "results") else []
+def job_class(run: Run) -> type[Job]:
+    return import_string(settings.RUN_JOBS[run.job])

@@ -10,14 +10,13 @@ from typing import Any, NamedTuple
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import F, Q, QuerySet
+from django.db.models import Q, QuerySet
 from django.db.models.functions import Now
 from django.utils.translation import gettext as _
 
 from summarization.common.database import exclusively
+from summarization.llm.messages import Outcome
 from summarization.models import Run
-
-ROUNDING = 1e-9
 
 
 class LeaseLost(Exception):
@@ -28,27 +27,29 @@ class Grant(NamedTuple):
     slots: int
     pause: float  # seconds for which another run was told to back off
     cancelled: bool
-    spent: float
 
 
 def claim(run_id: int, *, take_over: bool = False) -> Run | None:
     lease = secrets.token_hex(16)
     runs = Run.objects.filter(pk=run_id)
-    free = runs if take_over else runs.filter(status=Run.Status.QUEUED)
+    # One that was resumed while its last calls were out stays with the process that waits for them.
+    free = runs if take_over else runs.filter(status=Run.Status.QUEUED).exclude(_is_held())
     with transaction.atomic():
         free.update(status=Run.Status.RUNNING, lease=lease, heartbeat=Now(), slots=0, message="", failures={})
-        _write_off_reserved(runs.filter(lease=lease))
-        return runs.filter(lease=lease).select_related("system").first()
+        run = runs.filter(lease=lease).select_related("system").first()
+        if run:
+            _write_off_calls_out(run)
+        return run
 
 
-def _write_off_reserved(runs: QuerySet[Run]) -> None:
-    """Calls were out when the run was interrupted or killed. They stay in what it has spent, as a row of the ledger."""
-    for run in runs.exclude(reserved=0):
-        if run.reserved > ROUNDING:
-            details = {"model": run.endpoint["model"], "outcome": "error", "cost": run.reserved}
-            reply = _("No answer was recorded. They may be billed.")
-            run.calls.create(step="calls that were out", reply=reply, **details)
-        runs.update(reserved=0)
+def _write_off_calls_out(run: Run) -> None:
+    """They were out when the run was interrupted or killed, and stay booked at their highest price."""
+    calls = run.calls.filter(booked_input__gt=0, outcome=Outcome.PENDING, is_batched=False)
+    calls.update(outcome=Outcome.ERROR, reply=_("No answer was recorded. The call may be billed."))
+
+
+def _is_held() -> Q:
+    return _is_fresh() & ~Q(lease="")
 
 
 def _is_fresh() -> Q:
@@ -70,7 +71,7 @@ def holding(run: Run) -> Iterator[QuerySet[Run]]:
 def renew(run: Run, *, limit: int, in_flight: int, pause: float, **progress: Any) -> Grant:
     """Report progress, and settle this run's share of the calls that its address allows at once."""
     with exclusively(f"slots at {run.address}"), holding(run) as mine:
-        status, now, spent = mine.values_list("status", "heartbeat", F("spent") - F("reserved")).get()
+        status, now = mine.values_list("status", "heartbeat").get()
         assert now is not None
         others = list(
             Run.objects.filter(_is_fresh(), address=run.address)
@@ -82,20 +83,21 @@ def renew(run: Run, *, limit: int, in_flight: int, pause: float, **progress: Any
         # A slot is given back only once its call has returned.
         mine.update(slots=max(share, in_flight), paused_until=now + timedelta(seconds=pause), **progress)
     pauses = [(until - now).total_seconds() for _slots, until in others if until]
-    return Grant(share, max([0.0, *pauses]), status != Run.Status.RUNNING, spent)
+    return Grant(share, max([0.0, *pauses]), status != Run.Status.RUNNING)
 
 
 def release(run: Run, status: str, **outcome: Any) -> None:
     with holding(run) as mine:
         mine.filter(status=Run.Status.RUNNING).update(status=status)
-        if status == Run.Status.RUNNING:  # interrupted, not ended: the next worker to look takes it at once
+        was_resumed = mine.filter(status=Run.Status.QUEUED).exists()
+        if status == Run.Status.RUNNING or was_resumed:  # not ended: the next worker to look takes it at once
             outcome["heartbeat"] = None
-        _write_off_reserved(mine)
+        _write_off_calls_out(run)
         mine.update(lease="", slots=0, seconds_left=None, **outcome)
 
 
 def being_worked_on() -> QuerySet[Run]:
-    return Run.objects.exclude(lease="").filter(_is_fresh())
+    return Run.objects.filter(_is_held())
 
 
 def is_beating(runs: QuerySet[Run]) -> bool:

@@ -3,46 +3,52 @@
 import hashlib
 import json
 
-from django.db.models import Count, F, Q, QuerySet, Sum
-from django.db.models.functions import Round
+from django.db.models import Count, IntegerField, Q, QuerySet, Sum
+from django.db.models.functions import Coalesce, Least, Length, NullIf
+from django.utils import timezone
 
 from summarization.common.database import in_database
+from summarization.llm.bookings import Booking
 from summarization.llm.endpoint import Endpoint
-from summarization.llm.messages import Outcome, Reply, Request
+from summarization.llm.messages import Outcome, Reply, Request, is_replayed
 from summarization.methods.recipe import Workload
 from summarization.models import Book, Call, Run, SharedText
 from summarization.runs.leases import holding
 
+PENDING = Reply("", Outcome.PENDING)
 
-def build_call(endpoint: Endpoint, request: Request, reply: Reply, cost: float | None) -> Call:
-    return Call(
+
+def build_call(endpoint: Endpoint, request: Request, reply: Reply, booked: Reply | None = None) -> Call:
+    call = Call(
         step=request.step,
         attempt=request.attempt,
         model=endpoint.model,
         own_text=request.text,
-        reply=reply.text,
-        outcome=reply.outcome,
-        input_tokens=reply.input_tokens,
-        cached_tokens=reply.cached_tokens,
-        output_tokens=reply.output_tokens,
-        cost=cost,
+        counted_tokens=0 if request.is_test else request.input_tokens,
+        effort=request.effort,
+        temperature=request.temperature,
     )
+    settle_call(call, endpoint, reply, booked)
+    return call
+
+
+def settle_call(call: Call, endpoint: Endpoint, reply: Reply, booked: Reply | None) -> None:
+    call.reply, call.outcome, call.made_at = reply.text, reply.outcome, timezone.now()
+    call.input_tokens, call.output_tokens = reply.input_tokens, reply.output_tokens
+    call.cached_tokens, call.cache_write_tokens = reply.cached_tokens, reply.cache_write_tokens
+    call.booked_input = booked.input_tokens if booked else 0
+    call.booked_output = booked.output_tokens if booked else 0
+    call.cost = call.cost_at(endpoint)
+    if reply.temperature_refused:
+        call.temperature, call.temperature_refused = None, True
 
 
 class BookLedger:
-    def __init__(self, run: Run, endpoint: Endpoint, book: Book) -> None:
+    def __init__(self, run: Run, endpoint: Endpoint, book: Book | None) -> None:
         self.run, self.endpoint, self.book = run, endpoint, book
         self.replayed: set[str] = set()  # steps
-        self._reserved: dict[str, float] = {}
+        self._out: dict[str, Call] = {}  # by key
         self._shared: dict[str, int] = {}
-
-    async def reserve(self, request: Request, worst_cost: float) -> None:
-        def book() -> None:
-            with holding(self.run) as mine:
-                mine.update(spent=F("spent") + worst_cost, reserved=F("reserved") + worst_cost)
-
-        await in_database(book)
-        self._reserved[self.key(request)] = worst_cost
 
     async def find(self, request: Request) -> Reply | None:
         key = self.key(request)
@@ -51,18 +57,26 @@ class BookLedger:
             self.replayed.add(request.step)
         return found
 
-    async def record(self, request: Request, reply: Reply, cost: float | None) -> None:
-        reserved = self._reserved.pop(self.key(request), 0.0)
-        await in_database(lambda: self._store(self.build(request, reply, cost), reserved))
+    async def reserve(self, booking: Booking) -> None:
+        call = await in_database(lambda: self.build(booking))
+        await in_database(lambda: self._store(call))
+        self._out[self.key(booking.request)] = call
 
-    def build(self, request: Request, reply: Reply, cost: float | None) -> Call:
-        call = build_call(self.endpoint, request, reply, cost)
+    async def record(self, request: Request, reply: Reply, cost: float | None, booked: Reply | None) -> None:
+        key = self.key(request)
+        call = self._out.pop(key)
+        settle_call(call, self.endpoint, reply, booked)
+        if is_replayed(request, reply):
+            call.replay_key = key
+        await in_database(lambda: self._store(call))
+
+    def build(self, booking: Booking) -> Call:
+        """The row of a call that is about to go out."""
+        request = booking.request
+        call = build_call(self.endpoint, request, PENDING, booking.usage)
         call.run, call.book, call.own_text = self.run, self.book, request.prompt
         call.opening_id = self._share("".join(request.shared[:1]))
         call.context_id = self._share("".join(request.shared[1:]))
-        # Bad replies are replayed too: asked again, one might come out good, and every later step would differ.
-        if reply.outcome != Outcome.ERROR:
-            call.replay_key = self.key(request)
         return call
 
     def _share(self, text: str) -> int | None:
@@ -71,24 +85,20 @@ class BookLedger:
             self._shared[text] = SharedText.objects.get_or_create(digest=digest, defaults={"text": text})[0].pk
         return self._shared.get(text)
 
-    def _store(self, call: Call, reserved: float) -> None:
-        with holding(self.run) as mine:
-            # A commit can go through even though the connection drops before it is confirmed.
-            if not (call.replay_key and _answer(call.replay_key)):
-                call.save()
-                if call.cost or reserved:
-                    spent = Round(F("spent") + (call.cost or 0) - reserved, 12)  # or booking would leave crumbs
-                    mine.update(spent=spent, reserved=F("reserved") - reserved)
+    def _store(self, call: Call) -> None:
+        with holding(self.run):
+            call.save()
 
     def key(self, request: Request) -> str:
-        identity = [self.run.pk, self.book.pk, self.endpoint.model, request.step, request.attempt, request.text]
+        book = self.book and self.book.pk
+        identity = [self.run.pk, book, self.endpoint.model, request.step, request.attempt, request.text]
         return hashlib.sha256(json.dumps(identity).encode()).hexdigest()
 
 
 def forget_dead_ends(run: Run, book: Book, *steps: str) -> None:
     """The book has failed. Trying it again must ask again for the steps that got no usable reply."""
     calls = run.calls.filter(book=book).exclude(outcome=Outcome.PENDING)
-    usable = calls.filter(outcome__in=[Outcome.OK, Outcome.CUT_OFF]).exclude(reply="")
+    usable = calls.usable()
     is_dead_end = Q(outcome=Outcome.REFUSED) | Q(step__in=steps) | ~Q(step__in=usable.values("step"))
     calls.filter(is_dead_end).update(replay_key=None)
 
@@ -96,7 +106,10 @@ def forget_dead_ends(run: Run, book: Book, *steps: str) -> None:
 def paid_for(runs: QuerySet[Run]) -> dict[int, Workload]:
     """By book, what a resumed run would replay."""
     calls = Call.objects.filter(run__in=runs, replay_key__isnull=False).values_list("book")
-    totals = calls.annotate(Count("step", distinct=True), Sum("input_tokens"), Sum("output_tokens"))
+    read = Coalesce(NullIf("counted_tokens", 0), "input_tokens", output_field=IntegerField())
+    # The rest of the output was thinking, which an estimate adds for each call that is left.
+    written = Least("output_tokens", Length("reply") / 3, output_field=IntegerField())
+    totals = calls.annotate(Count("step", distinct=True), read=Sum(read), written=Sum(written))
     return {book: Workload(*figures) for book, *figures in totals}
 
 

@@ -22,6 +22,7 @@ SHA256 = "223921b76ee99bde995b7ff738513eef100fb51d18c93597a113bcffe865b2a7"
 CACHE_VARIABLE = "TIKTOKEN_CACHE_DIR"
 DOWNLOAD_SECONDS = 6
 
+_failed: set[Path] = set()  # the data folders for which a download has failed
 _environment_lock = threading.Lock()
 logger = logging.getLogger(__name__)
 
@@ -72,25 +73,35 @@ class CautiousTokenizer:
         return min(start + width, len(text))
 
 
-@cache
-def load_tokenizer(home: Path, given_folder: Path | None = None) -> Tokenizer:
-    """Its file is downloaded to where the user's `TIKTOKEN_CACHE_DIR` says, and otherwise to the data folder."""
-    import tiktoken
+def load_tokenizer(home: Path, given_folder: Path | None = None, *, try_again: bool = False) -> Tokenizer:
+    """Its file is downloaded to where the user's `TIKTOKEN_CACHE_DIR` says, and otherwise to the data folder.
 
+    A download that has failed takes seconds, so it is repeated only with `try_again`.
+    """
+    has_failed = home in _failed
     try:
-        with _environment_lock, _as_cache(_folder_with_the_file(home, given_folder)):
-            return Tiktoken(tiktoken.get_encoding(ENCODING))
+        return _load(home, given_folder, may_download=try_again or not has_failed)
     except (OSError, ValueError) as error:
         logger.debug("The tokenizer did not load: %s", error)
-    logger.warning(
-        "The tokenizer file could not be had, so token counts are a cautious estimate. "
-        "For exact ones, set PLOTHOLE_TOKENIZER_DIR to a folder that holds %s.tiktoken.",
-        ENCODING,
-    )
+    _failed.add(home)
+    if not has_failed:
+        logger.warning(
+            "The tokenizer file could not be had, so token counts are a cautious estimate. "
+            "For exact ones, set PLOTHOLE_TOKENIZER_DIR to a folder that holds %s.tiktoken.",
+            ENCODING,
+        )
     return CautiousTokenizer()
 
 
-def _folder_with_the_file(home: Path, given_folder: Path | None) -> Path:
+@cache
+def _load(home: Path, given_folder: Path | None, *, may_download: bool) -> Tokenizer:
+    import tiktoken
+
+    with _environment_lock, _as_cache(_folder_with_the_file(home, given_folder, may_download)):
+        return Tiktoken(tiktoken.get_encoding(ENCODING))
+
+
+def _folder_with_the_file(home: Path, given_folder: Path | None, may_download: bool) -> Path:
     folders = [Path(folder) for folder in (os.environ.get(CACHE_VARIABLE), home / "tokenizer") if folder]
     for folder in folders:
         if (folder / CACHE_FILE).exists():
@@ -98,6 +109,8 @@ def _folder_with_the_file(home: Path, given_folder: Path | None) -> Path:
     for name in (CACHE_FILE, f"{ENCODING}.tiktoken"):
         if given_folder and (given_folder / name).is_file():
             return _store((given_folder / name).read_bytes(), home / "tokenizer")
+    if not may_download:
+        raise FileNotFoundError(CACHE_FILE)
     return _store(_download(), folders[0])
 
 

@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.contrib import messages
 from django.db import transaction
 from django.db.models import Count, Exists, OuterRef, QuerySet, Sum
@@ -9,11 +11,17 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from summarization.common.access import RESEARCH, allow
 from summarization.common.web import paginate, posted, query, refusals_as_messages, refusals_on, search
-from summarization.forms import BudgetForm, SummarizeForm
+from summarization.forms import ResumeForm, SummarizeForm, settings_like
 from summarization.models import Book, Call, Provider, Run
-from summarization.runs.control import cancel_run, new_prices, prepare_to_resume, reprice
+from summarization.resuming import is_outdated, resume
+from summarization.runs.asked_books import earlier_books
+from summarization.runs.control import cancel_run, let_batch_go
 from summarization.runs.estimates import describe_each
-from summarization.runs.jobs import results_of
+from summarization.runs.jobs import job_class
+from summarization.runs.leases import being_worked_on
+from summarization.runs.notices import batch_notices, temperature_notice
+from summarization.runs.prices import cost_at_new_prices, reprice
+from summarization.summarizing import JOB as SUMMARIZE
 from summarization.summarizing import forecast_summaries, prepare_summaries
 from summarization.tasks import enqueue
 
@@ -30,8 +38,7 @@ def run_list(request: HttpRequest) -> HttpResponse:
 @allow(RESEARCH)
 def summarize(request: HttpRequest) -> HttpResponse:
     books = Book.objects.filter(content__isnull=False)
-    chosen = books.filter(key=query(request, "book")) or books.filter(is_sample=False)
-    form = SummarizeForm(posted(request), initial={"books": chosen, "providers": Provider.objects.all()[:1]})
+    form = SummarizeForm(posted(request), initial=_initial_settings(request, books))
     estimates = []
     if form.is_valid():
         with refusals_on(form):
@@ -45,7 +52,7 @@ def summarize(request: HttpRequest) -> HttpResponse:
             forecasts = forecast_summaries([system for system, _endpoint in systems], picked)
             pairs = zip(systems, forecasts, strict=True)
             parts = [(system.name, forecast, endpoint) for (system, endpoint), forecast in pairs]
-            estimates = describe_each(parts, batch_api=batch_api)
+            estimates = describe_each(parts, batch_api=batch_api, effort=form.cleaned_data["effort"])
     context = {
         "form": form,
         "estimates": estimates,
@@ -58,25 +65,26 @@ def summarize(request: HttpRequest) -> HttpResponse:
 @allow(RESEARCH)
 def run_detail(request: HttpRequest, pk: int) -> HttpResponse:
     run = get_object_or_404(Run.objects.select_related("system"), pk=pk)
+    is_live = run.is_active or being_worked_on().filter(pk=run.pk).exists()
+    status = {"run": run, "is_live": is_live, "batch_notices": batch_notices(run), "batch": run.batches.first()}
     if getattr(request, "htmx", False):
-        return (
-            render(request, "summarization/_run.html", {"run": run}) if run.is_active else HttpResponseClientRefresh()
-        )
-    if "reprice" in request.POST:
-        with refusals_as_messages(request):
-            reprice(run)
-        return redirect(run)
-    form = BudgetForm(posted(request), initial={"budget": run.budget})
-    if form.is_valid():
-        with refusals_on(form), transaction.atomic():
-            prepare_to_resume(run, form.cleaned_data["budget"])
-            enqueue(run)
+        return render(request, "summarization/_run.html", status) if is_live else HttpResponseClientRefresh()
+    for name, action in (("reprice", reprice), ("let_go", let_batch_go)):
+        if name in request.POST:
+            with refusals_as_messages(request):
+                action(run)
             return redirect(run)
-    context = {
-        "run": run,
+    form = ResumeForm(run, posted(request))
+    if form.is_valid():
+        with refusals_on(form):
+            budget, provider = form.cleaned_data["budget"], form.cleaned_data.get("provider")
+            resume(run, budget, provider, with_earlier_books="with_earlier_books" in request.POST)
+            return redirect(run)
+        run.refresh_from_db()
+    if not run.is_active:
+        status |= _ways_on(run)
+    context = status | {
         "form": form,
-        "has_new_prices": new_prices(run) is not None,
-        "results": [] if run.is_active else results_of(run),
         "failures": sorted(run.failures.items()),
         "totals": run.calls.aggregate(calls=Count("pk"), read=Sum("input_tokens"), written=Sum("output_tokens")),
         "errors": _unmended_errors(run).select_related("book").order_by("-pk")[:10],
@@ -101,6 +109,30 @@ def run_cancel(request: HttpRequest, pk: int) -> HttpResponse:
     kept = _("What was paid for is kept for when you resume.")
     messages.success(request, f"{how} {kept}")
     return redirect(run)
+
+
+def _initial_settings(request: HttpRequest, books: QuerySet[Book]) -> dict[str, Any]:
+    like = query(request, "like")
+    if like.isdecimal() and (run := Run.objects.filter(job=SUMMARIZE, pk=like).first()):
+        return settings_like(run)
+    chosen = books.filter(key=query(request, "book")) or books.filter(is_sample=False)
+    return {"books": chosen, "providers": Provider.objects.all()[:1]}
+
+
+def _ways_on(run: Run) -> dict[str, Any]:
+    """For a run that has ended or stopped."""
+    job, earlier = job_class(run), earlier_books(run)
+    has_work_left = run.status != Run.Status.DONE or earlier.exists()
+    can_resume = has_work_left and "deleted_from" not in run.arguments
+    return {
+        "results": job.results(run),
+        "temperature_notice": temperature_notice([run]),
+        "new_cost": cost_at_new_prices(run),
+        "earlier_books": earlier,
+        "can_resume": can_resume,
+        "is_outdated": can_resume and is_outdated(run),
+        "form_url": job.form_url(run) if can_resume else "",
+    }
 
 
 def _unmended_errors(run: Run) -> QuerySet[Call]:

@@ -13,7 +13,8 @@ from summarization.methods import SLOTS
 from summarization.methods.prompts import braced, built_in_prompt
 from summarization.models import Step, Summary, System
 from summarization.provenance import calls_of, trace
-from summarization.systems import current_prompts, edit_prompt, name_of_setting
+from summarization.runs.notices import temperature_notice
+from summarization.systems import current_prompts, edit_prompt, name_of_setting, settings_in_effect, writing_runs
 
 
 @allow(RESEARCH)
@@ -35,10 +36,11 @@ def system_detail(request: HttpRequest, pk: int) -> HttpResponse:
     )
     settings = {
         name_of_setting(name): value
-        for name, value in system.settings.items()
+        for name, value in settings_in_effect(system).items()
         if value not in (None, "") and value is not False and name != "measures_length"
     }
     context = {"system": system, "settings": settings, "page": paginate(request, summaries)}
+    context["temperature_notice"] = temperature_notice(list(writing_runs(system)))
     return render(request, "summarization/system.html", context)
 
 

@@ -18,11 +18,14 @@ from annotation.studies.setup import protocol_today
 from plothole.exchange.exports.selection import Selection, columns_of, write_table
 from plothole.exchange.exports.table import TABLES, iso
 from scoring.analysis.measures import measure
+from scoring.judge.managing import runs_of
 from scoring.models import Judge
 from scoring.report.content import report_of
 from scoring.report.writing import WRITERS as REPORT_WRITERS
 from summarization.common.database import snapshot
 from summarization.errors import Refused
+from summarization.runs.profiles import temperature_sent
+from summarization.systems import settings_in_effect
 
 FORMAT = 1
 STUDY_SETTINGS = ("name", "credit", "seed", "grouping", "small_team", "widen_spans", "require_practice", "decoys")
@@ -113,9 +116,18 @@ def _settings(study: Study) -> dict[str, Any]:
             for draw in study.sample_draws.all()
         ],
         "error_types": list(study.error_types.values("name", "definition", "example")),
-        "systems": list(study.systems.values("name", "method", "model", "settings")),
+        "systems": [
+            {
+                "name": system.name,
+                "method": system.method,
+                "model": system.model,
+                "settings": settings_in_effect(system),
+            }
+            for system in study.systems.all()
+        ],
         "judges": [
-            {"name": str(judge), "model": judge.model, "mode": judge.mode, "temperature": judge.temperature}
+            {"name": str(judge), "model": judge.model, "mode": judge.mode}
+            | {"temperature": judge.temperature if temperature_sent(runs_of(judge.rater)) else None}
             | {"effort": judge.effort}
             | {"example_books": [book.key for book in judge.example_books.all()]}
             for judge in judges

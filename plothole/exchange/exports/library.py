@@ -91,8 +91,10 @@ def with_label_columns(study: Study | None, columns: list[str], rows: Iterable[R
         "cached_tokens": "Those read from the provider's prompt cache.",
         "output_tokens": "As the server reported them, reasoning included.",
         "cost": "In US dollars; empty without prices. For a call with no answer, the most that it may be billed.",
-        "outcome": "`ok`, `cut_off`, `refused`, `error`, or `pending` in a batch.",
+        "outcome": "`ok`, `cut_off`, `refused`, `error`, or `pending` while it is out.",
         "made_at": "When it ended, in UTC.",
+        "cache_write_tokens": "Input tokens that were written to the provider's prompt cache.",
+        "temperature": "As it was sent. Empty if none was, and for calls made before version 0.2.",
     },
     needs_study=False,
     holds_labels=False,
@@ -107,5 +109,6 @@ def calls(study: Study | None) -> Iterator[Row]:
         found = Call.objects.filter(pk__in=found.values("pk"))
     what = ("pk", "book__key", "run__system__name", "run__job", "model", "step", "attempt")
     spending = ("input_tokens", "cached_tokens", "output_tokens", "cost")
-    for *row, made_at in found.order_by("pk").values_list(*what, *spending, "outcome", "made_at").iterator():
-        yield *row, iso(made_at)
+    rows = found.order_by("pk").values_list(*what, *spending, "outcome", "made_at", "cache_write_tokens", "temperature")
+    for *row, made_at, written, temperature in rows.iterator():
+        yield *row, iso(made_at), written, temperature

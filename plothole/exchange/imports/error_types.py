@@ -11,6 +11,7 @@ from annotation.models import Study
 from annotation.studies.forms import MAX_ERROR_TYPES
 from plothole.exchange.imports.batch import AnnotationRecord, Batch, folded
 from summarization.errors import Refused
+from summarization.text.controls import control
 
 LONGEST_NAME = 60
 _folded = lru_cache(maxsize=1024)(folded)
@@ -40,12 +41,13 @@ def add_or_refuse_types(batch: Batch, study: Study) -> None:
         if not batch.options.add_types:
             problem = ngettext(
                 "{where}: “{name}” is not one of the study's error types ({count:,} use). "
-                "Correct it, or have the missing types added (--add-types).",
+                "Correct it, or have the missing types added with {control}.",
                 "{where}: “{name}” is not one of the study's error types ({count:,} uses). "
-                "Correct it, or have the missing types added (--add-types).",
+                "Correct it, or have the missing types added with {control}.",
                 count,
             )
-            batch.problems.append(problem.format(where=where, name=shown, count=count))
+            adding = control(_("“Add the error types that the study lacks”"), "--add-types")
+            batch.problems.append(problem.format(where=where, name=shown, count=count, control=adding))
         elif len(name) > LONGEST_NAME or set(name) & set(",;|"):
             problem = _("{where}: “{name}” cannot be a type: use up to {limit} characters, and none of , ; |")
             batch.problems.append(problem.format(where=where, name=shown, limit=LONGEST_NAME))

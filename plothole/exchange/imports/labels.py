@@ -17,6 +17,7 @@ from scoring.models import FailedSentence
 from summarization.errors import Refused
 from summarization.models import Summary
 from summarization.text.cleaning import normalize
+from summarization.text.controls import control
 
 
 def store_labels(batch: b.Batch, study: Study, summaries: dict[b.SummaryKey, Summary], added: Counter[str]) -> None:
@@ -133,12 +134,14 @@ def _store_readings(batch: b.Batch, tasks: Tasks) -> None:
         if others and not rest.answer:
             problem = ngettext(
                 "{where}: {count} book of {system} is not in this file, which lists only flagged sentences. "
-                "Say whether missing books were judged clean or are unread (--missing-books).",
+                "Say whether missing books were judged clean or are unread, with {control}.",
                 "{where}: {count} books of {system} are not in this file, which lists only flagged sentences. "
-                "Say whether missing books were judged clean or are unread (--missing-books).",
+                "Say whether missing books were judged clean or are unread, with {control}.",
                 len(others),
             )
-            batch.problems.append(problem.format(where=rest.where, system=rest.system, count=len(others)))
+            choice = control(_("“Books missing from a judge’s file”"), "--missing-books")
+            details = {"where": rest.where, "system": rest.system, "count": len(others), "control": choice}
+            batch.problems.append(problem.format(**details))
         elif rest.answer == "clean":
             readings += [b.ReadingRecord(rest.where, key, rest.rater) for key in others]
     for record in readings:

@@ -17,6 +17,7 @@ from scoring.judge.spelling import name_spelled
 from summarization.errors import Refused
 from summarization.models import Summary
 from summarization.text.cleaning import normalize, storable
+from summarization.text.controls import control
 from summarization.text.sentences import Span, sentences_touched
 
 OPPOSITES = {"confusing": "clean", "clean": "confusing"}
@@ -56,9 +57,10 @@ def read_rows(
         if reader.unexplained:
             problem = _(
                 "Its verdicts include “{value}”, which means that the sentence has a problem in some data sets, and "
-                "that it is fine in others. Say which is meant here (--true-means)."
+                "that it is fine in others. Say which is meant here, with {control}."
             )
-            raise Refused(problem.format(value=reader.unexplained))
+            choice = control(_("“A verdict of yes, true or 1 means”"), "--true-means")
+            raise Refused(problem.format(value=reader.unexplained, control=choice))
         if not rows and not batch.problems:
             raise Refused(
                 _(

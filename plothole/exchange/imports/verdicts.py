@@ -25,6 +25,7 @@ from summarization.errors import Refused
 from summarization.library import clean_name
 from summarization.models import Summary
 from summarization.text.cleaning import storable
+from summarization.text.controls import control
 from summarization.text.sentences import sentences_touched
 
 NO_VERDICT = gettext_noop("The imported file has no verdict on it.")
@@ -143,7 +144,9 @@ def _note_missing(batch: Batch, rows: dict[Summary, list[VerdictRow]], are_clean
     if missing:
         gap = _("The file leaves out {sentences:,} of the sentences, in {summaries:,} of its summaries.")
         counts = gap.format(sentences=sum(missing), summaries=len(missing))
-        failed = _("They count as failed, not as clean. If they are clean, tick that box (--missing-sentences clean).")
+        failed = _("They count as failed, not as clean. If they are clean, say so with {control}.")
+        box = _("“Sentences that the file leaves out of a summary are clean”")
+        failed = failed.format(control=control(box, "--missing-sentences clean"))
         outcome = _("They count as clean, as you said.") if are_clean else failed
         batch.notes.append(f"{counts} {outcome}")
     if empty := sum(not row.is_decided for own in rows.values() for row in own):

@@ -8,6 +8,7 @@ from scoring.revision.running import JOB as REVISE_JOB
 from scoring.revision.starting import RevisionOrder, find_judge, plan_revision
 from summarization.common.options import options_from
 from summarization.errors import Refused
+from summarization.llm.endpoint import PAPER_WINDOW
 from summarization.methods import REVISE, all_methods, prompts_for
 from summarization.methods.prompt_files import read_prompts
 from summarization.methods.recipe import SystemOptions
@@ -28,6 +29,7 @@ class Command(ModelCommand):
         parser.add_argument(
             "--chunk-size", type=int, default=SystemOptions.chunk_size, metavar="N", help="(default: %(default)s)"
         )
+        parser.add_argument("--merge-size", type=int, metavar="N", help=f"for hierarchical (default: {PAPER_WINDOW})")
         parser.add_argument(
             "--summary-tokens",
             type=int,
@@ -89,13 +91,12 @@ class Command(ModelCommand):
         settings = options_from(SystemOptions, options, language=language_tag(options["language"]))
         system = define_system(name, options["method"], endpoint, settings, prompts)
         if options["dry_run"]:
-            self.stdout.write(
-                describe([(forecast_summaries([system], books)[0], endpoint)], batch_api=options["batch_api"])
-            )
+            (forecast,) = forecast_summaries([system], books)
+            self.stdout.write(describe([(forecast, endpoint)], batch_api=options["batch_api"], effort=settings.effort))
             return
         check_nobody_is_running("summarize", system)
         if earlier := [book.key for book in books_left(system, books) if book not in books]:
-            self.tell(f"These are still to do from before, and go with it: {', '.join(earlier)}.")
+            self.tell(f"These are waiting in its run already, and go with it: {', '.join(earlier)}.")
         self.run_to_the_end(
             prepare_summaries(system, books, endpoint, options["budget"], batch_api=options["batch_api"])
         )
