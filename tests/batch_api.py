@@ -26,6 +26,10 @@ class BatchApi:
         self.looks_needed = 2
         self.endings = []  # for the next batches: "expired", or "failed"
         self.submissions = []  # for the next ones: "lost" after it is taken, "dropped" before, or "busy"
+        self.forgotten = set()  # the ids of batches that it no longer knows
+        self.deleted = []  # file ids
+        self.most_queued = None  # requests in one batch
+        self.results_host = None
         self.on_submit = lambda: None
         self.lock = threading.Lock()
 
@@ -35,6 +39,9 @@ class BatchApi:
             if path == "/v1/files":
                 self.files[name := f"file-{len(self.files)}"] = re.findall(rb'^\{"custom_id".*\}', data, re.M)
                 return 200, {"id": name}
+            if method == "DELETE":
+                self.deleted.append(path.rpartition("/")[2])
+                return 200, {"id": self.deleted[-1], "deleted": True}
             if found := re.fullmatch(r"/v1/files/(batch\d+)-(\w+)/content", path):
                 return 200, self._openai_lines(self._named(found[1]), succeeded=found[2] == "output")
             found = re.fullmatch(r"/v1(/messages)?/batches(?:/(\w+)(?:/(\w+))?)?", path)
@@ -45,6 +52,8 @@ class BatchApi:
                 return self._create(api, json.loads(data))
             if not name:
                 return 200, {"data": [self._look(batch) for batch in self.all[::-1]], "has_more": False}
+            if name in self.forgotten:
+                return 404, {"error": {"message": "No such batch."}}
             batch = self._named(name)
             if action == "results":
                 return 200, self._anthropic_lines(batch)
@@ -76,6 +85,8 @@ class BatchApi:
 
     def _look(self, batch):
         batch.looks += 1
+        if self.most_queued and len(batch.requests) > self.most_queued and not batch.ending:
+            self._end(batch, "failed")
         if batch.looks >= self.looks_needed and not batch.ending:
             self._end(batch, self.endings.pop(0) if self.endings else "completed")
         return self._shown(batch)
@@ -94,12 +105,13 @@ class BatchApi:
                 files = {"errors": {"data": [{"code": "token_limit_exceeded", "message": "Too many are queued."}]}}
             shown = {"status": batch.ending or "in_progress", "created_at": int(batch.created)}
             return {"id": batch.id, "metadata": batch.metadata} | shown | (files if batch.ending else {})
+        results_host = self.results_host or self.server.url
         return {
             "id": batch.id,
             "processing_status": "ended" if batch.ending else "in_progress",
             "created_at": datetime.fromtimestamp(batch.created, UTC).isoformat(),
             "request_counts": {"succeeded" if batch.ending else "processing": len(batch.requests)},
-            "results_url": f"{self.server.url}/messages/batches/{batch.id}/results" if batch.ending else None,
+            "results_url": f"{results_host}/messages/batches/{batch.id}/results" if batch.ending else None,
         }
 
     def _openai_lines(self, batch, succeeded):

@@ -49,6 +49,10 @@ class Seen:
     ended: float = 0.0
     data: bytes = b""  # the body as it was sent
 
+    @property
+    def cap(self):
+        return self.body.get("max_completion_tokens") or self.body["max_tokens"]
+
 
 def retell(prompt, sentences=3):
     """Keeps the markers of the text to summarize, in order, but not those of the background."""
@@ -111,10 +115,17 @@ class ModelServer(ThreadingHTTPServer):
         self.lock = threading.Lock()
         self.billed = []  # input tokens, output tokens and the share of the price
         self.listed = {}  # what the list of models says
+        self.states_window = True
+        self.thinking = 0  # tokens before each answer, or a function of the request
+        self.ratio = 1  # its tokens for each of ours
+        self.requests = []  # the method, path and headers of each, of any kind
         self.batches = BatchApi(self)
 
     def bill(self, input_price, output_price):
         return sum(share * (read * input_price + written * output_price) for read, written, share in self.billed) / 1e6
+
+    def count(self, text):
+        return round(self.count_tokens(text) * self.ratio)
 
     def receive(self, api, body, headers):
         content = body["messages"][0]["content"]
@@ -135,8 +146,8 @@ class ModelServer(ThreadingHTTPServer):
         pass  # clients are killed on purpose
 
     def respond(self, seen, share=1):
-        tokens = self.count_tokens(seen.prompt)
-        if tokens + (seen.body.get("max_completion_tokens") or seen.body["max_tokens"]) > self.window:
+        tokens = self.count(seen.prompt)
+        if tokens + seen.cap > self.window:
             self.overflows += 1
             return error(400, "Too long.", type="exceed_context_size_error")
         with self.lock:
@@ -144,12 +155,17 @@ class ModelServer(ThreadingHTTPServer):
         reply = scripted or self.reply(seen) or answer(seen.prompt)
         time.sleep(max(0, seen.began + self.delay - time.monotonic()))
         if reply is LOST:
-            self.billed.append((tokens, self.count_tokens(answer(seen.prompt)), share))
+            self.billed.append((tokens, min(seen.cap, self.count(answer(seen.prompt))), share))
             return DROP
         if isinstance(reply, Raw):
             return reply
         say = reply if isinstance(reply, Say) else Say(reply)
-        usage = say.input_tokens or tokens, self.count_tokens(say.text or "")
+        thinking = self.thinking(seen) if callable(self.thinking) else self.thinking
+        written = thinking + self.count(say.text or "")
+        if thinking and written > seen.cap:
+            kept = max(0, seen.cap - thinking) * 3
+            say, written = Say((say.text or "")[:kept], "length"), seen.cap
+        usage = say.input_tokens or tokens, written
         self.billed.append((*usage, share))
         return Raw(200, (_as_openai if seen.api == "openai" else _as_anthropic)(say, *usage))
 
@@ -188,10 +204,21 @@ class Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
+    def parse_request(self):
+        is_valid = super().parse_request()
+        if is_valid:
+            headers = {name.lower(): value for name, value in self.headers.items()}
+            self.server.requests.append((self.command, self.path, headers))
+            self.path = re.sub(r"\Ahttp://[^/]+", "", self.path)  # as a proxy gets it
+        return is_valid
+
+    def do_DELETE(self):
+        self.send_from_batch_api(b"")
+
     def do_GET(self):
         if "/models" not in self.path:
             return self.send_from_batch_api(b"")
-        window = self.server.window
+        window = self.server.window if self.server.states_window else None
         model = {"id": "test-model", "max_input_tokens": window} | (self.server.listed or {"meta": {"n_ctx": window}})
         return self.send(Raw(200, {"data": [model]} if self.path == "/v1/models" else model))
 

@@ -121,7 +121,7 @@ def test_three_workers_one_killed_one_frozen_and_the_database_restarted(model, t
         assert [MARKER.findall(row["text"]) for row in lab.export("summaries")] == [ALL_MARKERS] * 6
         calls = lab.export("calls")
         assert set(Counter((call["system"], call["book"], call["step"]) for call in calls).values()) == {1}
-        assert sum(spent for (spent,) in query("SELECT spent FROM summarization_run")) == pytest.approx(
+        assert sum(spent for (spent,) in query("SELECT SUM(cost) FROM summarization_call")) == pytest.approx(
             sum(call["cost"] for call in calls)
         )
         assert [worker.poll() for worker in workers[1:]] == [None, None]

@@ -219,7 +219,7 @@ def test_a_refusal_is_not_kept_in_the_cache(model, tmp_path):
         ({"b": float("nan")}, {}, "must be text"),
         (SUMMARIES, {"budget": 1}, "needs input_price"),
         (SUMMARIES, {"mode": "fast"}, "must be one of"),
-        (SUMMARIES, {"context_window": 600}, "Raise context_window"),
+        (SUMMARIES, {"context_window": 600}, "set context_window"),
     ],
 )
 def test_bad_input_is_named_before_any_call(model, summaries, options, message):

@@ -14,7 +14,7 @@ from scoring.coverage.starting import CoverageOrder, queue_coverage
 from summarization.errors import Refused
 from summarization.models import Provider, Run, Summary
 from summarization.runs.engine import execute
-from summarization.runs.jobs import results_of
+from summarization.runs.jobs import job_class
 from summarization.text.passages import find_words
 from tests import storyteller
 from tests.builders import endpoint_of, exported, import_files, make_study, rows_of, signed_in
@@ -104,7 +104,7 @@ def test_only_quotes_that_are_found_count(model):
     study = told_study(systems={"opening": range(4)})
     run = measure(study, model)
     assert {row["event"]: row["sentence"] for row in rows_of(study, "coverage") if row["told"]} == {1: 1, 2: 2, 4: 4}
-    details = results_of(run)[0].details
+    details = job_class(run).results(run)[0].details
     assert details[1].endswith("not in the book: 1")
     assert details[2].endswith("not in the summary: 2")
 

@@ -145,7 +145,7 @@ def test_examples_from_the_study_keep_their_books_out_of_the_scores(model, study
 
 
 def test_a_window_that_is_too_small_is_refused_before_any_call(model, study):
-    with pytest.raises(Refused, match="Raise the context window"):
+    with pytest.raises(Refused, match="set “Context window” under Models"):
         forecast_judging(
             define_judge(study, "m", JudgeOptions()), System.objects.first(), endpoint_of(model, context_window=600)
         )

@@ -8,7 +8,7 @@ from summarization.runs import leases
 from summarization.runs.control import cancel_run
 from summarization.runs.engine import execute
 from summarization.text.books import read_books
-from tests.builders import endpoint_of, make_book, make_study, rows_of
+from tests.builders import endpoint_of, make_book, make_study, rows_of, signed_in
 from tests.model_server import Say, error
 from tests.summarization.running import after_its_batches, prepare, summarize
 
@@ -33,7 +33,7 @@ def test_a_real_book_gives_the_same_results_direct_and_batched(endpoint, model, 
     batched = summarize(endpoint, [book], "batched", chunk_size=4096, batch_api=True)
     steps = [list(run.system.summaries.get().steps.values_list("name", "text")) for run in (direct, batched)]
     assert steps[0] == steps[1]
-    assert batched.spent == pytest.approx(direct.spent / 2)
+    assert batched.calls.filter(is_batched=True).total_cost() == pytest.approx(direct.spent / 2)
     assert len(model.batches.all[0].requests) == sum(name.startswith("chunk") for name, _ in steps[0])
     options = {"provider": endpoint.kind, "model": "m", "base_url": model.url, "mode": "graded", "system": "direct"}
     call_command("judge", name="at-once", **options)
@@ -73,18 +73,52 @@ def test_cancel_reaches_the_provider_and_keeps_what_was_finished(endpoint, model
     run = prepare(endpoint, books, batch_api=True)
     execute(run.pk, take_over=True)
     run.refresh_from_db()
-    assert (run.status, run.lease, run.unconfirmed) == ("waiting", "", pytest.approx(run.spent))
+    assert (run.status, run.lease, run.unconfirmed) == ("waiting", "", pytest.approx(run.spent - model.bill(**PRICES)))
     with pytest.raises(Refused, match="has a batch out"):
         prepare(endpoint, books)
     cancel_run(run)
     assert (after_its_batches(run).status, model.batches.all[0].ending) == ("cancelled", "cancelled")
     assert (Summary.objects.count(), run.spent) == (2, pytest.approx(model.bill(**PRICES)))
-    assert (summarize(endpoint, books).status, len(model.seen)) == ("done", 4)
+    assert (summarize(endpoint, books).status, len(model.seen)) == ("done", 1 + 4)
 
 
-def test_a_rejected_parameter_is_left_out_of_the_next_round(endpoint, model):
+def test_a_rejected_parameter_costs_no_round(endpoint, model):
     model.reply = lambda seen: error(400, "No temperature here.") if "temperature" in seen.body else None
     assert summarize(endpoint, [make_book(paragraphs=1)], batch_api=True, temperature=0.5).status == "done"
+    assert len(model.batches.all) == 1
+
+
+def test_no_batch_goes_out_if_the_live_call_fails(endpoint, model):
+    model.reply = lambda seen: error(400, "Not like that.")
+    run = summarize(endpoint, [make_book(paragraphs=1)], batch_api=True)
+    assert (run.status, "Not like that" in run.message, model.batches.all) == ("stopped", True, [])
+
+
+@pytest.mark.parametrize("mishap", ["", "lost", "dropped", "busy"])
+def test_no_file_is_left_at_openai(model, settings, mishap):
+    settings.LEASE_SECONDS, model.batches.submissions = 0.5, [mishap]
+    assert summarize(endpoint_of(model), [make_book(paragraphs=1)], batch_api=True).status == "done"
+    assert sorted(model.batches.deleted) == ["batch0-error", "batch0-output", *model.batches.files]
+    assert all(seen.body["store"] is False for seen in model.seen)
+
+
+def test_a_batch_over_the_queue_limit_is_sent_in_smaller_ones_and_shown(model, researcher):
+    model.batches.most_queued = 2
+    run = summarize(endpoint_of(model), [make_book(f"book{n}", 1) for n in range(8)], batch_api=True)
+    assert (run.status, [len(batch.requests) for batch in model.batches.all]) == ("done", [8, 4, 2, 2, 2, 2])
+    assert "8 of 8 calls failed" in signed_in(researcher).get(run.get_absolute_url()).text
+
+
+def test_a_batch_that_is_gone_can_be_let_go(endpoint, model, researcher):
+    model.batches.forgotten, client = {"batch0"}, signed_in(researcher)
+    run = summarize(endpoint, [make_book(paragraphs=1)], batch_api=True)
+    assert (run.status, "no longer knows the batch" in run.message) == ("stopped", True)
+    assert "Let the batch go" in client.get(run.get_absolute_url()).text
+    booked = run.unconfirmed
+    for action in ({"let_go": ""}, {"let_go": ""}, {}):
+        client.post(run.get_absolute_url(), action)
+    execute(run.pk)
+    assert (after_its_batches(run).status, run.unconfirmed) == ("done", booked)
 
 
 def test_the_estimate_counts_rounds_and_advises_against_a_chain(model, capsys):

@@ -86,14 +86,6 @@ def test_empty_replies_fail_the_book(tokenizer):
         summarize(tokenizer, "incremental", book(1), lambda r: "")
 
 
-def test_the_cap_grows_for_a_model_that_spends_it_on_thinking(tokenizer):
-    def think(request):
-        return "Done." if request.max_tokens > 5000 else Reply("", Outcome.CUT_OFF)
-
-    steps, requests = summarize(tokenizer, "incremental", book(1), think, context_window=32_000)
-    assert (steps[-1].text, len(requests)) == ("Done.", 2)
-
-
 def test_tags_copied_from_the_prompt_are_dropped(tokenizer):
     steps, _ = summarize(tokenizer, "incremental", book(1), lambda r: "<summary>\nShe left.</summary>")
     assert steps[-1].text == "She left."
@@ -122,7 +114,7 @@ def test_every_run_that_is_allowed_ends_within_the_window(tokenizer, method, win
     except Refused:
         assume(False)
     assert steps[-1].text
-    assert all(tokenizer.count(request.text) + request.max_tokens <= window for request in requests)
+    assert all(tokenizer.count(request.text) + request.reply_tokens <= window for request in requests)
 
 
 @pytest.mark.parametrize("method", CHUNKED)

@@ -2,6 +2,7 @@
 
 import pytest
 
+from summarization.llm.client import connect
 from summarization.llm.direct import MemoryLedger, call_directly
 from summarization.llm.messages import CallFailed, Request, RunStopped
 from summarization.providers import try_connection
@@ -16,9 +17,9 @@ USAGE = {"prompt_tokens": 10, "completion_tokens": 5}
 def ask(model):
     def send(*script, kind="openai", timeout=20, **details):
         model.script, ledger = list(script), MemoryLedger()
-        request = Request(**{"step": "step", "prompt": "Go.", "input_tokens": 10, "max_tokens": 2000} | details)
+        request = Request(**{"step": "step", "prompt": "Go.", "input_tokens": 10, "reply_tokens": 1000} | details)
         endpoint = endpoint_of(model, kind, input_price=1_000_000, output_price=1_000_000)
-        call_directly(endpoint, lambda caller: caller.ask(ledger, request), budget=None, timeout=timeout)
+        call_directly(connect(endpoint, timeout), lambda caller: caller.ask(ledger, request), budget=None)
         return ledger.exchanges
 
     return send
@@ -42,7 +43,7 @@ def test_ollama_gets_a_cap_that_it_reads_and_a_server_that_rejects_it_keeps_the_
         (completion({"finish_reason": "error", "message": {"content": "Half of it."}}), "broke off", 15),
         (Raw(200, {"error": {"code": 502, "message": "Upstream fell over."}}), "Upstream fell over", None),
         (error(402, "In-flight limit.", {"Retry-After": "0"}), "In-flight limit", None),
-        (TRICKLE, "too long to answer", 2012),
+        (TRICKLE, "too long to answer", 8204),
     ],
 )
 def test_faults_that_pass_are_shown_booked_and_tried_again(ask, fault, said, cost):
@@ -107,7 +108,7 @@ def test_it_stays_within_the_models_own_cap(ask, model, kind, message):
 
 def test_a_long_reply_is_streamed_and_effort_stands_beside_the_schema(ask, model):
     model.window = 100_000
-    (exchange,) = ask("Fine.", kind="anthropic", max_tokens=30_000, effort="low", schema={"type": "object"})
+    (exchange,) = ask("Fine.", kind="anthropic", effort="low", schema={"type": "object"})
     body = model.seen[0].body
     assert (exchange.reply.text, body["stream"], sorted(body["output_config"])) == ("Fine.", True, ["effort", "format"])
 

@@ -79,7 +79,7 @@ def test_a_bad_key_or_no_credit_stops_the_run_at_once(model, kind, fault, reason
     ("fault", "reason", "tries"),
     [
         (Say("No.", "refusal"), "refused chunk 1", 1),
-        (error(400, type="exceed_context_size_error"), "too long for the model", 1),
+        (error(400, type="exceed_context_size_error"), "too long for the model", 2),
         (error(500), "Gave up", MAX_TRIES),
     ],
 )
@@ -182,7 +182,7 @@ def test_a_provider_cannot_be_made_to_hold_or_send_other_secrets(wrong):
 
 @both
 def test_the_connection_button(model, kind, admin):
-    provider = Provider.objects.create(kind=kind, model="test-model", base_url=model.url)
+    provider = Provider.objects.create(kind=kind, model="test-model", base_url=model.url, context_window=8192)
 
     def press():
         return signed_in(admin).post(f"/models/{provider.pk}/test/").text

@@ -8,14 +8,13 @@ from summarization.library import add_book
 from summarization.models import Provider, Run, Summary, System
 from summarization.runs.control import cancel_run
 from summarization.runs.engine import execute
-from summarization.runs.leases import claim
+from summarization.runs.leases import abandoned, claim
 from summarization.systems import edit_prompt
-from summarization.tasks import enqueue
 from summarization.text.books import read_books
 from summarization.text.books.parsed import ParsedBook
 from tests.builders import endpoint_of, make_book, signed_in
 from tests.model_server import FILLER, MARKER, Say, error, retell
-from tests.summarization.running import prepare, summarize
+from tests.summarization.running import summarize
 from tests.summarization.test_providers import PASSING_FAULTS
 
 pytestmark = pytest.mark.django_db
@@ -169,12 +168,26 @@ def test_a_book_that_got_only_empty_replies_is_asked_again_on_a_retry(model):
 
 def test_calls_that_time_out_count_against_the_budget(model, settings):
     settings.MODEL_TIMEOUT, model.delay = 0.2, 1
-    run = summarize(endpoint_of(model, input_price=10, output_price=10), [make_book(paragraphs=1)], budget=0.04)
+    run = summarize(endpoint_of(model, input_price=10, output_price=10), [make_book(paragraphs=1)], budget=0.12)
     assert ("budget" in run.message, len(model.seen)) == (True, 2)
+    assert run.unconfirmed == run.spent <= 0.12
 
 
-def test_a_cancelled_run_cannot_be_resumed_while_its_calls_are_out(model):
-    run = claim(prepare(endpoint_of(model), [make_book()]).pk)
-    cancel_run(run)
-    with pytest.raises(Refused, match="still waiting for its last calls"):
-        enqueue(run)
+def test_a_run_that_is_resumed_while_its_calls_are_out_waits_for_them(model, researcher):
+    model.delay, client, pages = 0.8, signed_in(researcher), []
+
+    def cancel_and_resume(_progress):
+        if model.seen and not pages:
+            run = Run.objects.get()
+            cancel_run(run)
+            pages.append(client.get(run.get_absolute_url()).text)
+            client.post(run.get_absolute_url())
+            assert claim(run.pk) is None
+
+    run = summarize(endpoint_of(model, concurrency=2), [make_book(paragraphs=8)], watch=cancel_and_resume)
+    assert "waits for their replies" in pages[0]
+    assert (run.status, abandoned().get()) == ("queued", run)
+    model.delay = 0
+    execute(run.pk)
+    assert Run.objects.get().status == "done"
+    assert no_call_was_repeated(model)

@@ -12,9 +12,8 @@ from summarization.provenance import trace
 from summarization.runs.engine import execute
 from summarization.runs.leases import abandoned
 from summarization.summarizing import forecast_summaries
-from summarization.systems import edit_prompt
-from tests.builders import endpoint_of, make_book, signed_in
-from tests.model_server import FILLER, LOST, error
+from tests.builders import endpoint_of, exported, make_book, rows_of, signed_in
+from tests.model_server import FILLER, LOST, Raw, error
 from tests.summarization.running import prepare, summarize
 
 pytestmark = pytest.mark.django_db
@@ -41,15 +40,12 @@ def test_resume_reaches_and_prices_the_model_as_corrected(model, researcher):
     assert (run.status, run.spent) == ("done", pytest.approx(model.bill(**PRICES)))
 
 
-def test_no_book_is_dropped_and_what_is_paid_for_leaves_the_estimate(model):
+def test_what_is_paid_for_leaves_the_estimate(model):
     endpoint, first = endpoint_of(model, **PRICES), make_book("first")
     whole = forecast_summaries([prepare(endpoint, [first]).system], [first])[0].likely
     model.script = [None] * 5 + [error(401)] * 9
     run = summarize(endpoint, [first])
     assert forecast_summaries([run.system], [first])[0].likely.calls == whole.calls - 5
-    model.script = []
-    edit_prompt("chunk", "Another prompt. {text}")
-    assert (summarize(endpoint, [make_book("second", 1)]).status, Summary.objects.count()) == ("done", 2)
 
 
 @pytest.mark.parametrize(
@@ -115,3 +111,47 @@ def test_calls_at_a_mistyped_price_can_be_repriced_once(model, researcher):
         assert "prices have changed" not in client.post(run.get_absolute_url(), {"reprice": ""}, follow=True).text
     run.refresh_from_db()
     assert run.spent == pytest.approx(model.bill(**PRICES))
+
+
+def test_adding_a_book_keeps_the_budget_and_leaves_the_stopped_books_alone(model, researcher):
+    endpoint, client = endpoint_of(model, **PRICES), signed_in(researcher)
+    model.script = [None] * 5 + [error(401)] * 9
+    summarize(endpoint, [make_book("first")], budget=5)
+    model.script, model.seen = [], []
+    run = summarize(endpoint_of(model), [make_book("second", 1)])
+    assert (run.status, run.budget, len(model.seen)) == ("done", 5, 1)
+    assert run.spent == pytest.approx(model.bill(**PRICES))
+    assert "are not finished: first" in client.get(run.get_absolute_url()).text
+
+    client.post(run.get_absolute_url(), {"with_earlier_books": "", "budget": ""})
+    execute(run.pk)
+    assert (Summary.objects.count(), Run.objects.get().budget) == (2, None)
+
+
+@pytest.mark.parametrize("wrong", [{}, {"input_price": 0, "output_price": 0}, {"input_price": 1, "output_price": 900}])
+def test_repricing_covers_lost_calls_cache_writes_and_prices_that_were_missing(model, researcher, wrong):
+    usage = {"prompt_tokens": 1000, "completion_tokens": 10, "cache_write_tokens": 800}
+    written = Raw(200, {"choices": [{"finish_reason": "stop", "message": {"content": "Fine."}}], "usage": usage})
+    model.script = [LOST, written]
+    provider = Provider.objects.create(model="test-model", base_url=model.url, context_window=8192, **wrong)
+    run = summarize(provider.endpoint, [make_book(paragraphs=1)])
+    Provider.objects.update(**PRICES)
+    signed_in(researcher).post(run.get_absolute_url(), {"reprice": ""})
+    assert run.unconfirmed > model.bill(**PRICES) > 0
+    assert run.spent - run.unconfirmed == pytest.approx((1200 * 10 + 10 * 30) / 1e6)
+
+
+def test_calls_made_without_prices_count_against_a_later_budget(model):
+    summarize(endpoint_of(model), [make_book("first", 1)])
+    run = summarize(endpoint_of(model, **PRICES), [make_book("second", 1)], budget=1)
+    assert run.spent == pytest.approx(model.bill(**PRICES))
+
+
+@pytest.mark.parametrize("batch_api", [False, True])
+def test_a_temperature_that_was_refused_is_not_reported(model, study, researcher, batch_api):
+    model.reply = lambda seen: error(400, "No temperature here.") if "temperature" in seen.body else None
+    reach = {"provider": "openai", "model": "m", "base_url": model.url}
+    call_command("judge", system="alpha-system", temperature=0.5, batch_api=batch_api, **reach)
+    assert {row["temperature"] for row in rows_of(study, "calls") if row["outcome"] == "ok"} == {None}
+    assert "temperature the provider’s default" in exported(study, "report", "md").decode()
+    assert "none was sent" in signed_in(researcher).get(Run.objects.get().get_absolute_url()).text
