@@ -14,8 +14,8 @@ from summarization.methods.prompt_files import MAX_PROMPT
 from summarization.methods.recipe import SystemOptions
 from summarization.models import Book, Provider, Run, System, method_choices
 from summarization.providers import look_up
-from summarization.resuming import model_of
-from summarization.systems import define_system
+from summarization.resuming import model_of, other_models_for
+from summarization.systems import define_system, model_in_a_name
 from summarization.text.decoding import MAX_FILE_BYTES, MEGABYTE
 
 MAX_GRID = 48
@@ -96,18 +96,17 @@ class PromptForm(forms.Form):
 
 
 class ResumeForm(forms.Form):
-    provider = forms.ModelChoiceField(Provider.objects.all(), label=_("Model"), required=False, empty_label=None)
-    budget = budget_field(_("With what the run has spent so far. Empty it to go on without a limit."))
+    budget = budget_field(_("It includes what the run has spent so far. Empty it to go on without a limit."))
 
     def __init__(self, run: Run, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         own = model_of(run)
         self.initial = {"budget": run.budget, "provider": own}
-        others = Provider.objects.exclude(pk=own.pk) if own else Provider.objects.all()
-        if not others.exists() or run.calls.usable().exists():
-            del self.fields["provider"]
-        elif own is None:  # it was given with a command
-            self.fields["provider"].empty_label = run.endpoint["model"]  # type: ignore[attr-defined]
+        if others := other_models_for(run):
+            offered = Provider.objects.filter(pk__in=[provider.pk for provider in [own, *others] if provider])
+            as_it_is = None if own else run.endpoint["model"]  # it was given with a command
+            field = forms.ModelChoiceField(offered, label=_("Model"), required=False, empty_label=as_it_is)
+            self.fields = {"provider": field, **self.fields}
 
 
 class BooksField(forms.ModelMultipleChoiceField):
@@ -186,7 +185,7 @@ class SummarizeForm(forms.Form):
         endpoints = {provider: look_up(provider.endpoint) for provider in data["providers"]}
         for provider, size, method in data["grid"]:
             merges = f"merge {data['merge_size']}" if data["merge_size"] and has_merges(method) else ""
-            model, suffix = provider.model.replace(".", "-"), METHODS[method].NAME_SUFFIX
+            model, suffix = model_in_a_name(provider.model), METHODS[method].NAME_SUFFIX
             parts = data["name"], model, str(size), suffix, merges, data["effort"], data["language"]
             name = slugify(" ".join(parts), allow_unicode=True)
             if data["name"] and len(data["grid"]) == 1:

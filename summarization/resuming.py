@@ -1,6 +1,7 @@
 """Resuming a run from its page, with its model as Models has it now."""
 
 from dataclasses import asdict, replace
+from typing import NamedTuple
 
 from django.db import transaction
 
@@ -11,27 +12,47 @@ from summarization.runs.asked_books import take_up_earlier_books
 from summarization.runs.control import check_budget
 from summarization.runs.jobs import job_class
 from summarization.runs.prices import price_unpriced_calls, with_earlier_prices
-from summarization.runs.rounds import anew
 from summarization.tasks import enqueue
+
+
+class Change(NamedTuple):
+    before: Endpoint
+    after: Endpoint
+    can_be_taken: bool  # or the replies that the run has rule it out
 
 
 def model_of(run: Run) -> Provider | None:
     return run.provider or Provider.of(Endpoint(**run.endpoint))
 
 
-def is_outdated(run: Run) -> bool:
-    """Whether its model has been changed in a way that the replies which it has rule out."""
+def other_models_for(run: Run) -> list[Provider]:
+    """That it could resume with, as nothing rests on its own yet."""
+    if run.calls.usable().exists():
+        return []
+    job, own = job_class(run), model_of(run)
+    return [provider for provider in Provider.objects.all() if provider != own and job.can_move(run, provider.endpoint)]
+
+
+def pending_change(run: Run) -> Change | None:
+    """Of its model's name or window, under Models."""
     provider = model_of(run)
-    return provider is not None and not job_class(run).can_move(run, provider.endpoint)
+    if provider is None:
+        return None
+    before, wanted = Endpoint(**run.endpoint), _as_listed(run, provider)
+    if (wanted.kind, wanted.model, wanted.context_window) == (before.kind, before.model, before.context_window):
+        return None
+    return Change(before, wanted, job_class(run).can_move(run, wanted))
 
 
 def resume(run: Run, budget: float | None, provider: Provider | None, *, with_earlier_books: bool = False) -> None:
     """`provider` takes the place of the run's own."""
     provider = provider or model_of(run)
-    endpoint = look_up(_corrected(run, provider))
-    job = job_class(run)
+    job, before = job_class(run), Endpoint(**run.endpoint)
+    wanted = _as_listed(run, provider) if provider else before
+    is_taken = job.can_move(run, wanted)
+    endpoint = look_up(wanted if is_taken else _without_the_change(wanted, before))
     if not job.can_move(run, endpoint):  # the server states a smaller window than before
-        endpoint = replace(endpoint, stated_window=Endpoint(**run.endpoint).stated_window)
+        endpoint = replace(endpoint, stated_window=before.stated_window)
     with transaction.atomic():
         endpoint = keep_prompt_window(endpoint, Run.objects.filter(pk=run.pk))
         check_budget(endpoint, budget)
@@ -39,21 +60,36 @@ def resume(run: Run, budget: float | None, provider: Provider | None, *, with_ea
         job.move(run, endpoint)
         if with_earlier_books:
             take_up_earlier_books(run)
-        run.provider, run.endpoint, run.address = provider, asdict(endpoint), endpoint.address
-        run.budget, run.is_cancelling = budget, False
-        run.batching = None if run.batching is None else anew(run.batching)
-        run.save(update_fields=["provider", "endpoint", "address", "budget", "is_cancelling", "batching", "arguments"])
+        changes = {
+            "endpoint": asdict(endpoint),
+            "address": endpoint.address,
+            "budget": budget,
+            "arguments": run.arguments,
+            "batching": None if run.batching is None else {},
+            "is_cancelling": False,
+        }
+        if provider and is_taken:
+            changes |= {"provider": provider, "provider_window": provider.context_window}
+        Run.objects.filter(pk=run.pk).update(**changes)
+        run.refresh_from_db()
         price_unpriced_calls(run)
 
 
-def _corrected(run: Run, provider: Provider | None) -> Endpoint:
-    before = Endpoint(**run.endpoint)
-    if provider is None:
-        return before
-    endpoint = with_earlier_prices(provider.endpoint, run)
-    if (endpoint.kind, endpoint.model) != (before.kind, before.model):
-        return endpoint if job_class(run).can_move(run, endpoint) else before
-    endpoint = replace(endpoint, stated_window=before.stated_window)  # in case the server does not answer now
-    if job_class(run).can_move(run, endpoint):
+def _as_listed(run: Run, provider: Provider) -> Endpoint:
+    """What a command gave the run holds until it is changed under Models."""
+    before, endpoint = Endpoint(**run.endpoint), provider.endpoint
+    if provider != model_of(run):
         return endpoint
-    return replace(endpoint, context_window=before.context_window)
+    if provider.context_window == run.provider_window:
+        endpoint = replace(endpoint, context_window=before.context_window)
+    if _is_same_model(endpoint, before):
+        endpoint = replace(endpoint, stated_window=before.stated_window)  # in case the server does not answer now
+    return with_earlier_prices(endpoint, run)
+
+
+def _without_the_change(wanted: Endpoint, before: Endpoint) -> Endpoint:
+    return replace(wanted, context_window=before.context_window) if _is_same_model(wanted, before) else before
+
+
+def _is_same_model(one: Endpoint, other: Endpoint) -> bool:
+    return (one.kind, one.model) == (other.kind, other.model)

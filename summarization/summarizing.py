@@ -68,6 +68,18 @@ def books_left(system: System, books: Sequence[Book]) -> list[Book]:
     return [book for book in Book.objects.filter(content__isnull=False) if book.pk in wanted]
 
 
+def on_earlier_spending(system: System, budget: float | None) -> str:
+    """Empty unless it counts against a budget."""
+    run = writing_runs(system).first()
+    if run is None:
+        return ""
+    budget = run.budget if budget is None else budget
+    if budget is None:
+        return ""
+    note = _("“{system}” has already spent ${spent:,.2f} of a budget of ${budget:,.2f}.")
+    return note.format(system=system, spent=run.spent, budget=budget)
+
+
 def prepare_summaries(
     system: System, books: Sequence[Book], endpoint: Endpoint, budget: float | None, *, batch_api: bool = False
 ) -> Run:
@@ -117,7 +129,9 @@ class WritingJob:
     @staticmethod
     def move(run: Run, endpoint: Endpoint) -> None:
         assert run.system is not None
+        name = run.system.name
         move_to(run.system, Endpoint(**run.endpoint), endpoint)
+        Run.objects.filter(pk=run.pk).update(title=run.title.replace(name, run.system.name)[:500])
 
 
 class SummarizeJob(WritingJob):

@@ -5,6 +5,7 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from django.db.models import QuerySet
+from django.utils.text import slugify
 from django.utils.translation import gettext as _
 from django.utils.translation import pgettext_lazy
 
@@ -25,7 +26,7 @@ from summarization.methods import (
 )
 from summarization.methods.prompts import built_in_prompt
 from summarization.methods.recipe import Recipe, SystemOptions
-from summarization.models import Call, Prompt, Run, System
+from summarization.models import NAME_LENGTH, Call, Prompt, Run, System
 from summarization.runs.profiles import temperature_sent
 from summarization.text.cleaning import normalize
 from summarization.text.tokens import CautiousTokenizer, Tokenizer
@@ -48,6 +49,10 @@ _SETTING_NAMES = {
 
 def name_of_setting(key: str) -> str:
     return str(_SETTING_NAMES.get(key, key.replace("_", " ")))
+
+
+def model_in_a_name(model: str) -> str:
+    return slugify(model.replace(".", "-"), allow_unicode=True)
 
 
 def find_system(name: str) -> System:
@@ -139,6 +144,7 @@ def move_to(system: System, before: Endpoint, endpoint: Endpoint) -> None:
         recipe = new_recipe(system.method, options, endpoint, get_tokenizer())
         recipe = replace(recipe, prompts=system.prompts)
         check_recipe(system.method, recipe)
+        _rename_for(system, endpoint.model)
         _adopt(system, system.method, endpoint, recipe)
     system.save()
 
@@ -164,6 +170,15 @@ def _adopt(system: System, method: str, endpoint: Endpoint, recipe: Recipe) -> N
         "tokenizer": recipe.tokenizer.name,
         "measures_length": recipe.measures_length,
     }
+
+
+def _rename_for(system: System, model: str) -> None:
+    """A name that was made from the model's must not name another model."""
+    old, new = model_in_a_name(system.model), model_in_a_name(model)
+    name = new + system.name.removeprefix(old)
+    is_free = len(name) <= NAME_LENGTH and not System.objects.filter(name=name).exists()
+    if system.name.startswith(f"{old}-") and is_free:
+        system.name = name
 
 
 def _size_of_requests(system: System) -> int:

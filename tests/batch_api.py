@@ -27,6 +27,8 @@ class BatchApi:
         self.endings = []  # for the next batches: "expired", or "failed"
         self.submissions = []  # for the next ones: "lost" after it is taken, "dropped" before, or "busy"
         self.forgotten = set()  # the ids of batches that it no longer knows
+        self.file_names = {}
+        self.uploads = []  # for the next files: "lost" after it is taken
         self.deleted = []  # file ids
         self.most_queued = None  # requests in one batch
         self.results_host = None
@@ -36,9 +38,12 @@ class BatchApi:
     def handle(self, method, path, data):
         """The status and body, or None to drop the connection."""
         with self.lock:
+            if (method, path) == ("GET", "/v1/files"):
+                return 200, {"data": [{"id": key, "filename": name} for key, name in self.file_names.items()]}
             if path == "/v1/files":
                 self.files[name := f"file-{len(self.files)}"] = re.findall(rb'^\{"custom_id".*\}', data, re.M)
-                return 200, {"id": name}
+                self.file_names[name] = re.search(rb'filename="(.*?)"', data)[1].decode()
+                return None if self.uploads and self.uploads.pop(0) == "lost" else (200, {"id": name})
             if method == "DELETE":
                 self.deleted.append(path.rpartition("/")[2])
                 return 200, {"id": self.deleted[-1], "deleted": True}

@@ -6,6 +6,8 @@ import os
 import uuid
 import warnings
 from collections import defaultdict
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -41,17 +43,30 @@ class Session:
             raise Refused("The concurrency must be at least 1.")
         if budget is not None and not endpoint.has_prices:
             raise Refused("A budget needs input_price and output_price, in US dollars per million tokens.")
-        self.endpoint = with_stated_window(endpoint)
         self.budget, self.shows_progress = budget, progress
         self.cache = Path(cache).expanduser() if cache is not None else None
         if self.cache:
             self.cache.mkdir(parents=True, exist_ok=True)
+        self.endpoint = self._with_window(endpoint)
         self.costs: list[float | None] = []  # of each call that was made
         self.temperature_refused = False
 
     @property
     def cost(self) -> float | None:
         return total_cost(self.costs, self.endpoint)
+
+    def _with_window(self, endpoint: Endpoint) -> Endpoint:
+        """The cache keeps what the server stated, so that it still answers when the server is away."""
+        endpoint = with_stated_window(endpoint)
+        if self.cache is None or endpoint.context_window:
+            return endpoint
+        path = self.cache / f"{_digest([endpoint.kind, endpoint.model, endpoint.base_url])}.window"
+        if endpoint.stated_window:
+            path.write_text(str(endpoint.stated_window))
+            return endpoint
+        with suppress(FileNotFoundError, ValueError):
+            return replace(endpoint, stated_window=int(path.read_text()))
+        return endpoint
 
     def progress_bar(self, total: int, unit: str) -> Any:
         from tqdm.auto import tqdm
@@ -125,7 +140,9 @@ class CacheLedger:
             return None
         endpoint = self.session.endpoint
         identity = [endpoint.kind, endpoint.model, self.book, request.step, request.attempt, request.temperature]
-        digest = hashlib.sha256(
-            json.dumps([*identity, request.effort, request.schema, request.text]).encode()
-        ).hexdigest()
+        digest = _digest([*identity, request.effort, request.schema, request.text])
         return self.session.cache / f"{digest}.json"
+
+
+def _digest(identity: list[Any]) -> str:
+    return hashlib.sha256(json.dumps(identity).encode()).hexdigest()

@@ -169,9 +169,12 @@ def _why_unfinished(run: Run) -> str:
         return f"{len(run.failures)} of the books failed. The same command tries those again."
     if run.status == Run.Status.STOPPED:
         budget = "" if run.budget is None else f" Spent {dollars(run.spent)} of {dollars(run.budget)}."
-        return f"Stopped. {run.message}{budget}"
+        batch = " If its batch cannot be had, let it go under Runs." if run.batches.exclude(problem="").exists() else ""
+        return f"Stopped. {run.message}{budget}{batch}"
     if run.lease:
         return "Another process has taken this run over."
+    if run.status == Run.Status.QUEUED and not shutting_down.is_set():
+        return "The run was cancelled and resumed in the browser, so a worker goes on with it."
     stop_run(run)  # or a worker would carry on spending after Ctrl-C
     if run.batches.exists():
         return (

@@ -36,13 +36,6 @@ class Batches(ABC):
     def __init__(self, client: Client) -> None:
         self.client: Any = client
 
-    async def upload(self, token: str, requests: Requests) -> str:
-        """The id of the file that `submit` takes, at a provider that wants one."""
-        return ""
-
-    async def delete(self, file_id: str) -> None:
-        await self.client.api.files.delete(file_id)
-
     @abstractmethod
     async def submit(self, token: str, requests: Requests, file_id: str) -> str:
         """The provider's id. Each custom id begins with the token."""
@@ -62,13 +55,23 @@ class Batches(ABC):
 class OpenAIBatches(Batches):
     path = "/v1/chat/completions"
 
-    async def upload(self, token: str, requests: Requests) -> str:
+    async def upload(self, name: str, requests: Requests) -> str:
+        """The id of the file that `submit` takes."""
         lines = (
-            json.dumps({"custom_id": name, "method": "POST", "url": self.path, "body": self.client.sendable(request)})
-            for name, request in requests.items()
+            json.dumps({"custom_id": key, "method": "POST", "url": self.path, "body": self.client.sendable(request)})
+            for key, request in requests.items()
         )
         content = "\n".join(lines).encode()
-        return _id_of(await self.client.api.files.create(file=(f"{token}.jsonl", content), purpose="batch"))
+        return _id_of(await self.client.api.files.create(file=(name, content), purpose="batch"))
+
+    async def find_file(self, name: str) -> str | None:
+        async for file in self.client.api.files.list(purpose="batch"):
+            if file.filename == name:
+                return file.id
+        return None
+
+    async def delete(self, file_id: str) -> None:
+        await self.client.api.files.delete(file_id)
 
     async def submit(self, token: str, requests: Requests, file_id: str) -> str:
         details = {"endpoint": self.path, "completion_window": "24h", "metadata": {"plothole": token}}

@@ -37,5 +37,5 @@ def book(endpoint: Endpoint, profile: ModelProfile, request: Request, funds: flo
 
 
 def why_over_budget(booking: Booking) -> str:
-    message = _("The next call could cost up to ${amount:,.2f} and pass the budget. Raise the budget to go on.")
+    message = _("The next call could pass the budget, as it may cost up to ${amount:,.2f}. Raise the budget to go on.")
     return message.format(amount=max(booking.cost, 0.01))

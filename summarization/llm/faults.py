@@ -36,6 +36,8 @@ _TOO_LONG = (
     "exceed context limit",
 )
 _WINDOW = re.compile(r"(?:context length is|context size \(|n_ctx\":|>) *(\d[\d,]*)")
+_PROMPT = re.compile(r"(?:too long: |context limit: |n_prompt_tokens\": |resulted in |\((?=\d+ in the mess))(\d[\d,]*)")
+_UNKNOWN = re.compile(r"unsupported|not supported|unknown|unrecognized|extra|not permitted|instead|same time|both")
 _RATE_LIMIT = re.compile(r"limit:? (\d[\d,]*)")
 TOO_MANY_QUEUED = "token_limit_exceeded"
 _MODERATED = ("moderation", "flagged")
@@ -74,8 +76,10 @@ def classify(error: ErrorReply, optional: Mapping[str, tuple[str, ...]], cap: in
     if status in (404, 405):
         return NotFound(_("The server knows no such model or address ({detail}).").format(detail=detail))
     if any(sign in body for sign in _TOO_LONG):
-        message = _("The request is too long for the model ({detail}). Set its context window lower than it is now.")
-        return TooLarge(message.format(detail=detail), _number(_WINDOW, body))
+        message = _(
+            "The request is too long for the model ({detail}). Correct its context window, or send less at once."
+        )
+        return TooLarge(message.format(detail=detail), _number(_WINDOW, body), _number(_PROMPT, body))
     if status in (413, 429) and "request too large" in body and "per min" in body:
         message = _(
             "One request is larger than the account may send in a minute ({detail}). "
@@ -92,13 +96,14 @@ def classify(error: ErrorReply, optional: Mapping[str, tuple[str, ...]], cap: in
     if highest := _highest_cap(explanation.lower(), cap):
         message = _("The model writes at most {highest:,} tokens ({detail}).")
         return CapTooHigh(message.format(highest=highest, detail=detail), highest)
+    # Servers have many ways to say that a cap is too high, and asking again with a lower one is free.
+    may_be_the_cap = cap > SMALL_CAP and "token" in body and not _UNKNOWN.search(body)
     for name, signs in optional.items():
-        if any(re.search(rf"\b{sign}\b", body) for sign in signs):
+        is_named = any(re.search(rf"\b{sign}\b", body) for sign in signs)
+        if is_named and not (may_be_the_cap and name.startswith("max_")):
             return Unsupported(_("The server rejects a parameter ({detail}).").format(detail=detail), name)
     rejected = _("The server rejected the request ({detail}).").format(detail=detail)
-    if cap > SMALL_CAP and _CAP.search(body):  # it does not say how high a cap may be
-        return CapTooHigh(rejected, cap // 2)
-    return CallFailed(rejected)
+    return TooLarge(rejected) if may_be_the_cap else CallFailed(rejected)
 
 
 def _number(pattern: re.Pattern[str], text: str) -> int | None:

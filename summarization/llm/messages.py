@@ -19,7 +19,7 @@ class Outcome(StrEnum):
     def label(self) -> str:
         labels = {
             Outcome.OK: _("ok"),
-            Outcome.CUT_OFF: _("cut_off"),
+            Outcome.CUT_OFF: _("cut off"),
             Outcome.REFUSED: _("refused"),
             Outcome.ERROR: _("error"),
             Outcome.PENDING: _("pending"),
@@ -146,9 +146,9 @@ class CapTooHigh(Unsupported):
 class TooLarge(Unsupported):
     """The prompt and the cap together are over the window, or over the account's limit. A lower cap may do."""
 
-    def __init__(self, message: str, limit: int | None) -> None:
+    def __init__(self, message: str, limit: int | None = None, prompt_tokens: int | None = None) -> None:
         super().__init__(message, "")
-        self.limit = limit  # in tokens, if the server states it
+        self.limit, self.prompt_tokens = limit, prompt_tokens  # as far as the server states them
 
 
 class OverRateLimit(TooLarge):

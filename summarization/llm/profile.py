@@ -1,9 +1,10 @@
 """What a model has shown of itself so far, and the cap and the booking that follow for a request."""
 
 import math
-from collections import defaultdict, deque
+from collections import deque
 from dataclasses import replace
 from statistics import fmean
+from typing import NamedTuple
 
 from summarization.llm.messages import CapTooHigh, Outcome, OverRateLimit, Reply, Request, TooLarge, Unsupported
 
@@ -19,29 +20,38 @@ SHORTEST_MEASURE = 200  # tokens. In a shorter prompt the framing would distort 
 SMALL_CAP = 4096  # is not what makes a request too large
 
 
+class Seen(NamedTuple):
+    """A reply, in figures."""
+
+    effort: str
+    our_tokens: int  # of the prompt, as is the next
+    their_tokens: int
+    thinking: int
+    ran_out: bool  # so it would have thought more
+
+
 class ModelProfile:
     def __init__(self, window: int | None = None) -> None:
         self.window = window  # for prompt and cap together
         self.highest_cap = HIGHEST_CAP
         self.unsupported: set[str] = set()  # parameters
-        self.answered_at: set[str] = set()  # the efforts at which it has got as far as an answer
-        self._ratios: deque[float] = deque(maxlen=REMEMBERED_CALLS)
-        self._thinking: dict[str, deque[int]] = defaultdict(lambda: deque(maxlen=REMEMBERED_CALLS))  # by effort
+        # The keys of these two are sizes of prompts, by our count.
+        self.counts: dict[int, int] = {}  # the server's own, of prompts that met a limit
+        self.lowered_caps: dict[int, int] = {}  # each holds for longer prompts too
+        self._seen: deque[Seen] = deque(maxlen=REMEMBERED_CALLS)
 
     def learn_from_reply(self, request: Request, reply: Reply) -> None:
         if request.is_test or reply.outcome not in (Outcome.OK, Outcome.CUT_OFF):
             return
-        if reply.text:
-            self.answered_at.add(request.effort)
-        self._thinking[request.effort].append(reply.thinking_tokens)
-        if request.input_tokens >= SHORTEST_MEASURE:
-            self._ratios.append((reply.input_tokens - FRAMING_TOKENS) / request.input_tokens)
+        ours, theirs = request.input_tokens, reply.input_tokens
+        self._seen.append(Seen(request.effort, ours, theirs, reply.thinking_tokens, reply.ran_out_thinking))
+        if reply.ran_out_thinking:
+            self.counts[ours] = theirs
 
     def learn_from_fault(self, request: Request, fault: Unsupported) -> bool:
         """Whether the request is worth sending again."""
         if isinstance(fault, TooLarge):
-            self._lower_window(request, fault)
-            return self.cap_for(request) < request.max_tokens
+            return self._make_room(request, fault)
         if isinstance(fault, CapTooHigh):
             self.highest_cap = min(fault.highest, self.highest_cap)
         else:
@@ -49,37 +59,43 @@ class ModelProfile:
         return True
 
     @property
-    def token_ratio(self) -> float | None:
+    def highest_token_ratio(self) -> float:
         """The most tokens that the server has counted for each of ours, and at least one."""
-        return max(1.0, *self._ratios) if self._ratios else None
+        return max([1.0, *(_ratio_of([seen]) for seen in self._measures())])
 
     @property
-    def usual_token_ratio(self) -> float | None:
-        return max(1.0, fmean(self._ratios)) if self._ratios else None
+    def token_ratio(self) -> float | None:
+        """Over all prompts together, so that a long one weighs more."""
+        measures = self._measures()
+        return _ratio_of(measures) if measures else None
 
     def usual_thinking(self, effort: str) -> int | None:
-        seen = self._thinking[effort]
-        return round(fmean(seen)) if seen else None
+        """None until it has got as far as an answer."""
+        thinking = [seen.thinking for seen in self._seen if seen.effort == effort and not seen.ran_out]
+        return round(fmean(thinking)) if thinking else None
 
     def cap_for(self, request: Request) -> int:
         """Only what is written is paid for, so a generous cap costs nothing. One that is too low costs the call."""
-        seen = self._thinking[request.effort]
-        room = THINKING_SLACK * max(seen) if seen else FIRST_ROOM
+        replies = [seen for seen in self._seen if seen.effort == request.effort]
+        room = THINKING_SLACK * self._most_thinking(request)
+        if not replies or any(seen.ran_out for seen in replies):
+            room = max(room, FIRST_ROOM)
         # The longer the prompt, the more is lost with it.
         room = max(room, self._spare_room(request), min(request.input_tokens // 2, FIRST_ROOM))
         return min(self._answer_tokens(request) + room, self.ceiling_for(request))
 
     def least_cap_for(self, request: Request) -> int:
         """With which the call is still worth making, when the budget allows no more."""
-        most_thinking = max(self._thinking[request.effort], default=0)
-        room = most_thinking + request.reply_tokens // 2
+        room = self._most_thinking(request) + request.reply_tokens // 2
         return min(self._answer_tokens(request) + room, self.cap_for(request))
 
     def ceiling_for(self, request: Request) -> int:
         """The highest cap that the server is thought to take."""
-        if self.window is None:
-            return self.highest_cap
-        left = max(self.window - self._prompt_tokens(request), request.reply_tokens)
+        limits = []
+        if self.window:
+            limits.append(self.window - self._prompt_tokens(request))
+        limits += [cap for size, cap in self.lowered_caps.items() if size <= request.input_tokens]
+        left = max(min(limits, default=HIGHEST_CAP), request.reply_tokens)
         return min(left, self.highest_cap)
 
     def worst_cap_for(self, request: Request) -> int:
@@ -88,7 +104,7 @@ class ModelProfile:
 
     def worst_usage(self, request: Request) -> Reply:
         """The most that a request can be billed for. Its text may be of a kind that the server has not yet counted."""
-        read = _scaled(request.input_tokens, max(HIGH_RATIO, self.token_ratio or 0))
+        read = _scaled(request.input_tokens, max(HIGH_RATIO, self.highest_token_ratio))
         return Reply("", input_tokens=read, cache_write_tokens=read, output_tokens=request.max_tokens)
 
     def _spare_room(self, request: Request) -> int:
@@ -98,17 +114,41 @@ class ModelProfile:
     def _answer_tokens(self, request: Request) -> int:
         return math.ceil(request.reply_tokens * (self.token_ratio or 1))
 
-    def _prompt_tokens(self, request: Request) -> int:
-        # A request that overflows is refused for free, while one that runs out of room is paid for.
-        first_guess = 1.0 if request.input_tokens > FIRST_ROOM else HIGH_RATIO
-        return _scaled(request.input_tokens, self.token_ratio or first_guess)
+    def _most_thinking(self, request: Request) -> int:
+        return max((seen.thinking for seen in self._seen if seen.effort == request.effort), default=0)
 
-    def _lower_window(self, request: Request, fault: TooLarge) -> None:
-        limits = [self.window, fault.limit]
-        self.window = min(filter(None, limits), default=None)
-        is_settled = isinstance(fault, OverRateLimit) and fault.limit is not None
-        if self.cap_for(request) >= request.max_tokens > SMALL_CAP and not is_settled:
-            self.window = self._prompt_tokens(request) + request.max_tokens // 2
+    def _measures(self, shortest: int = 0) -> list[Seen]:
+        return [seen for seen in self._seen if seen.our_tokens >= max(shortest, SHORTEST_MEASURE)]
+
+    def _prompt_tokens(self, request: Request) -> int:
+        size = request.input_tokens
+        if size in self.counts:
+            return self.counts[size] + FRAMING_TOKENS
+        if size <= FIRST_ROOM:
+            return _scaled(size, self.token_ratio or HIGH_RATIO)
+        # A request that overflows is refused for free, while one that runs out of room is paid for.
+        # So a long prompt is not scaled on a guess, or by short ones.
+        measures = self._measures(shortest=size // 10)
+        return _scaled(size, _ratio_of(measures) if measures else 1)
+
+    def _make_room(self, request: Request, fault: TooLarge) -> bool:
+        size, sent = request.input_tokens, request.max_tokens
+        self.window = min(filter(None, [self.window, fault.limit]), default=None)
+        if fault.prompt_tokens:
+            self.counts[size] = fault.prompt_tokens
+        is_explained = bool(fault.limit and (fault.prompt_tokens or isinstance(fault, OverRateLimit)))
+        if self.cap_for(request) >= sent > SMALL_CAP and not is_explained:
+            self.lowered_caps[size] = sent // 2
+        cannot_fit = bool(self.window and self.counts.get(size, 0) + request.reply_tokens > self.window)
+        if cannot_fit or self.cap_for(request) >= sent:
+            self.lowered_caps.pop(size, None)  # the cap was not to blame
+            return False
+        return True
+
+
+def _ratio_of(measures: list[Seen]) -> float:
+    theirs = sum(seen.their_tokens - FRAMING_TOKENS for seen in measures)
+    return max(1.0, theirs / sum(seen.our_tokens for seen in measures))
 
 
 def _scaled(tokens: int, ratio: float) -> int:

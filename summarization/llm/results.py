@@ -61,7 +61,8 @@ def _take_reply(profile: ModelProfile, request: Request, reply: Reply) -> Result
         "The model thought for {count:,} tokens, and had no room left to answer. "
         "Give it a larger context window, or a lower reasoning effort."
     )
-    kind = CallFailed if request.effort in profile.answered_at else RunStopped
+    has_answered = profile.usual_thinking(request.effort) is not None
+    kind = CallFailed if has_answered else RunStopped
     return _failed(kind(message.format(count=reply.output_tokens)), reply)
 
 

@@ -161,6 +161,9 @@ def reads_whole_book(method: str) -> bool:
 
 def check_fits(method: str, recipe: Recipe, name: str, book_tokens: int) -> None:
     room = min(map(recipe.room, METHODS[method].SLOTS))
+    if reads_whole_book(method) and book_tokens > room and recipe.context_window is None:
+        problem = _("“{name}” has {tokens:,} tokens, and must fit one call.").format(name=name, tokens=book_tokens)
+        raise Refused(f"{problem} {window_advice(None)}")
     if reads_whole_book(method) and book_tokens > room:
         message = _(
             "“{name}” has {tokens:,} tokens, and a window of {window:,} leaves room for {room:,}. "

@@ -12,8 +12,28 @@ class Migration(migrations.Migration):
     operations = [
         migrations.AddField(
             model_name="batch",
-            name="file_id",
-            field=models.CharField(blank=True, max_length=200),
+            name="is_cancelled",
+            field=models.BooleanField(default=False),
+        ),
+        migrations.AddField(model_name="batch", name="endpoint", field=models.JSONField(default=dict)),
+        migrations.AddField(
+            model_name="run", name="provider_window", field=models.PositiveIntegerField(blank=True, null=True)
+        ),
+        migrations.CreateModel(
+            name="BatchFile",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("endpoint", models.JSONField()),
+                ("name", models.CharField(blank=True, max_length=200)),
+                ("remote_id", models.CharField(blank=True, max_length=200)),
+                (
+                    "batch",
+                    models.ForeignKey(
+                        blank=True, null=True, on_delete=models.SET_NULL, related_name="files", to="summarization.batch"
+                    ),
+                ),
+                ("run", models.ForeignKey(on_delete=models.CASCADE, related_name="files", to="summarization.run")),
+            ],
         ),
         migrations.AddField(
             model_name="batch",

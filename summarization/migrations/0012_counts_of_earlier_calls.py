@@ -8,6 +8,7 @@ from django.db.models import Sum
 ROUNDING = 1e-9
 WRITE_SURCHARGE = 0.25
 BATCH_SHARE = 0.5
+USUAL_CAP = 2000  # tokens
 
 
 def upgrade(apps: Any, schema_editor: Any) -> None:
@@ -17,10 +18,12 @@ def upgrade(apps: Any, schema_editor: Any) -> None:
             system.save(update_fields=["settings"])
     for run in apps.get_model("summarization", "Run").objects.all():
         run.endpoint["sized_for"] = run.endpoint.get("context_window")
-        run.save(update_fields=["endpoint"])
+        run.provider_window = run.provider.context_window if run.provider else None
+        run.save(update_fields=["endpoint", "provider_window"])
         _enter_the_rest_of_spent(run)
         _mark_refused_temperature(run)
         _recover_counts(run)
+        _book_unpriced_calls(run)
         for batch in run.batches.all():
             _book_batch(run, batch)
 
@@ -46,11 +49,22 @@ def _recover_counts(run: Any) -> None:
     calls = run.calls.filter(cost__gt=0).exclude(outcome="pending")
     for row in list(calls.values("pk", "cost", "input_tokens", "cached_tokens", "output_tokens")):
         if row["input_tokens"]:
-            counts = _of_answered_call(row, prices, may_be_batched=run.batching is not None)
+            counts = _of_answered_call(row, prices)
         else:
             counts = _of_unanswered_call(row["cost"], prices[0], prices[2])
         if counts:
             run.calls.filter(pk=row["pk"]).update(**counts)
+
+
+def _book_unpriced_calls(run: Any) -> None:
+    """Without prices, a lost call left no trace of its size. An error that gives no status is taken for one."""
+    if run.endpoint.get("input_price") and run.endpoint.get("output_price"):
+        return
+    errors = run.calls.filter(outcome="error", input_tokens=0, booked_input=0).exclude(reply__regex=r"\([0-9]{3}: ")
+    lost = errors.exclude(reply=f"Could not reach {run.address}.").exclude(reply__startswith="The batch did not")
+    for pk, *parts in list(lost.values_list("pk", "opening__text", "context__text", "own_text")):
+        read = len("".join(filter(None, parts)).encode()) // 3
+        run.calls.filter(pk=pk).update(booked_input=max(1, read), booked_output=USUAL_CAP)
 
 
 def _of_unanswered_call(cost: float, input_price: float | None, output_price: float | None) -> dict[str, int]:
@@ -61,7 +75,7 @@ def _of_unanswered_call(cost: float, input_price: float | None, output_price: fl
     return counts | {"booked_input": max(1, counts.get("booked_input", 0))}
 
 
-def _of_answered_call(row: dict[str, Any], prices: list[float | None], *, may_be_batched: bool) -> dict[str, int]:
+def _of_answered_call(row: dict[str, Any], prices: list[float | None]) -> dict[str, int]:
     """The cost shows whether it was halved, and how much was written to the cache."""
     input_price, cached_price, output_price = prices
     if not input_price or output_price is None:
@@ -72,7 +86,7 @@ def _of_answered_call(row: dict[str, Any], prices: list[float | None], *, may_be
     for share in (1, BATCH_SHARE):
         written = round((row["cost"] * 1e6 / share - plain) / (input_price * WRITE_SURCHARGE))
         is_batched = share == BATCH_SHARE
-        if 0 <= written <= fresh and (may_be_batched or not is_batched):
+        if 0 <= written <= fresh:
             return {"cache_write_tokens": written, "is_batched": is_batched} if written or is_batched else {}
     return {}
 
@@ -88,7 +102,8 @@ def _book_batch(run: Any, batch: Any) -> None:
             "cached_parts": shared,
         }
         run.calls.filter(pk=pk).update(is_batched=True, booked_input=read, booked_output=cap)
-    batch.save(update_fields=["requests"])
+    batch.endpoint, batch.is_cancelled = run.endpoint | {"base_url": batch.base_url}, run.is_cancelling
+    batch.save()
 
 
 class Migration(migrations.Migration):

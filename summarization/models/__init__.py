@@ -12,4 +12,4 @@ from summarization.models.library import (
     System,
     method_choices,
 )
-from summarization.models.runs import Batch, Provider, Run
+from summarization.models.runs import Batch, BatchFile, Provider, Run

@@ -112,6 +112,7 @@ class Run(models.Model):
     endpoint = models.JSONField()
     budget = models.FloatField(null=True, blank=True)
     provider = models.ForeignKey(Provider, models.SET_NULL, null=True, blank=True, related_name="+")
+    provider_window = models.PositiveIntegerField(null=True, blank=True)  # as last seen, to tell when it is changed
     batching = models.JSONField(null=True, blank=True)  # none for direct calls; see summarization.runs.batching
     language = models.CharField(max_length=10, blank=True)  # of whoever started it, for its messages
     is_cancelling = models.BooleanField(default=False)  # a batch must be cancelled at the provider first
@@ -154,6 +155,10 @@ class Run(models.Model):
         return self.calls.all().total_cost()
 
     @property
+    def confirmed(self) -> float:
+        return self.calls.filter(booked_input=0).total_cost()
+
+    @property
     def unconfirmed(self) -> float:
         """The part of `spent` that is booked at the highest price, as no bill for it is known."""
         return self.calls.filter(booked_input__gt=0).total_cost()
@@ -165,11 +170,24 @@ class Batch(models.Model):
     run = models.ForeignKey(Run, models.PROTECT, related_name="batches")
     token = models.CharField(max_length=32, unique=True)
     remote_id = models.CharField(max_length=200, blank=True)  # empty until the provider has confirmed it
-    file_id = models.CharField(max_length=200, blank=True)  # of its requests, at a provider that wants a file
+    is_cancelled = models.BooleanField(default=False)  # the provider is told at the next look
     problem = models.TextField(blank=True)  # why it could not be collected at the last try
-    base_url = models.CharField(max_length=500, blank=True)
+    endpoint = models.JSONField(default=dict)  # that it was sent to
     requests = models.JSONField()  # by call: what reading its result needs of its request
     sent_at = models.DateTimeField(default=timezone.now)
 
     def __str__(self) -> str:
         return self.remote_id or self.token
+
+
+class BatchFile(models.Model):
+    """A batch's requests or results, as a file at the provider. Once it has no batch, it is to be deleted there."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="files")
+    batch = models.ForeignKey(Batch, models.SET_NULL, null=True, blank=True, related_name="files")
+    endpoint = models.JSONField()
+    name = models.CharField(max_length=200, blank=True)  # by which an upload is found if its answer was lost
+    remote_id = models.CharField(max_length=200, blank=True)
+
+    def __str__(self) -> str:
+        return self.remote_id or self.name

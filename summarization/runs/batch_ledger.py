@@ -10,7 +10,7 @@ from summarization.llm.client import Client
 from summarization.llm.endpoint import Endpoint
 from summarization.llm.messages import Outcome, Reply, Request, is_replayed
 from summarization.llm.results import Result
-from summarization.models import Batch, Call, Run
+from summarization.models import Batch, BatchFile, Call, Run
 from summarization.runs.leases import holding
 from summarization.runs.ledger import BookLedger, settle_call
 
@@ -31,8 +31,14 @@ def open_batch(run: Run, client: Client, chosen: list[Booked]) -> tuple[Batch, d
         Call.objects.bulk_create(calls, batch_size=500)
         requests = {str(call.pk): booked.booking.request for call, booked in zip(calls, chosen, strict=True)}
         kept = {pk: _outline(request) for pk, request in requests.items()}
-        batch = run.batches.create(token=secrets.token_hex(8), base_url=client.endpoint.base_url, requests=kept)
+        batch = run.batches.create(token=secrets.token_hex(8), endpoint=run.endpoint, requests=kept)
     return batch, {f"{batch.token}-{pk}": request for pk, request in requests.items()}
+
+
+def endpoint_of(sent: Batch | BatchFile, run: Run) -> Endpoint:
+    """The run's own, with any corrected key, unless the run has moved to another address since."""
+    then, now = Endpoint(**sent.endpoint), Endpoint(**run.endpoint)
+    return now if (now.kind, now.base_url) == (then.kind, then.base_url) else then
 
 
 def calls_in(batch: Batch) -> dict[str, tuple[Call, Request]]:

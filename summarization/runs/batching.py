@@ -3,8 +3,7 @@
 import asyncio
 import logging
 import math
-from collections.abc import Callable, Coroutine
-from contextlib import suppress
+from collections.abc import Callable, Coroutine, Sequence
 from dataclasses import asdict, replace
 from datetime import timedelta
 from functools import partial
@@ -17,14 +16,13 @@ from django.utils.translation import gettext as _
 
 from summarization.common.database import in_database
 from summarization.errors import Refused
-from summarization.llm.batches import BATCHES, MOST_BYTES, Batches, Ending
+from summarization.llm.batches import BATCHES, MOST_BYTES, Batches, Ending, OpenAIBatches
 from summarization.llm.bookings import book, why_over_budget
 from summarization.llm.caller import MAX_TRIES
 from summarization.llm.client import connect
 from summarization.llm.endpoint import BATCH_DISCOUNT
 from summarization.llm.faults import TOO_MANY_QUEUED
 from summarization.llm.messages import (
-    FAULTS,
     CallFailed,
     MaybeBilled,
     NotFound,
@@ -37,9 +35,9 @@ from summarization.llm.messages import (
     Unsupported,
 )
 from summarization.llm.results import take_in
-from summarization.models import Batch, Call, Run
+from summarization.models import Batch, BatchFile, Call, Run
 from summarization.runs import leases
-from summarization.runs.batch_ledger import Booked, calls_in, close_batch, drop_batch, open_batch
+from summarization.runs.batch_ledger import Booked, calls_in, close_batch, drop_batch, endpoint_of, open_batch
 from summarization.runs.execution import Execution, Watcher
 from summarization.runs.jobs import Save, Unit
 from summarization.runs.ledger import BookLedger, forget_dead_ends
@@ -82,14 +80,10 @@ class BatchExecution(Execution):
         return Run.Status.CANCELLED if self.run.is_cancelling else super().status_when_idle()
 
     async def _round(self, pending: list[Unit]) -> None:
-        reason = ""
         try:
             await self._collect_and_send(pending)
         except RunStopped as stop:
-            reason = str(stop)
-        await self._delete_files()
-        if reason:
-            self.gate.close(reason)
+            self.gate.close(str(stop))
 
     async def _collect_and_send(self, pending: list[Unit]) -> None:
         for batch in await in_database(lambda: list(self.run.batches.order_by("pk"))):
@@ -102,40 +96,48 @@ class BatchExecution(Execution):
                 wanted += await self._replay(unit)
         self.has_replayed = True
         self.failures = {book: problem for book, problem in self.rounds.settled.items() if problem}
-        await in_database(lambda: self.run.refresh_from_db(fields=["is_cancelling"]))
-        if wanted and not self.run.is_cancelling:
-            await self._test_parameters(wanted)
-            await self._send(await self._as_many_as_may_go(wanted))
-        elif not wanted:
+        if not wanted:
             self.run.is_cancelling = False  # it came too late to stop anything
+            return
+        if not await self._is_cancelling():
+            await self._test_parameters(wanted)
+        if not await self._is_cancelling():
+            await self._send(await self._as_many_as_may_go(wanted))
+
+    async def _is_cancelling(self) -> bool:
+        await in_database(lambda: self.run.refresh_from_db(fields=["is_cancelling"]))
+        return self.run.is_cancelling
 
     async def _collect(self, batch: Batch) -> bool:
         """Whether the batch is over and done with."""
-        endpoint = replace(self.endpoint, base_url=batch.base_url)
-        client = connect(endpoint, settings.MODEL_TIMEOUT, self.client.profile)
-        api = BATCHES[self.endpoint.kind](client)
         calls = await in_database(partial(calls_in, batch))
         try:
-            async with client.guarded():
-                if not batch.remote_id and not await self._find_again(api, batch):
-                    return batch.pk is None
-                requests = {name: request for name, (_call, request) in calls.items()}
-                ending = await api.collect(batch.remote_id, requests, cancel=self.run.is_cancelling)
-        except NotFound as fault:
-            problem = _("The provider no longer knows the batch. It may have expired, or belong to another key.")
-            await self._note_problem(batch, f"{problem} {fault}")
-            advice = _("If it cannot be had, let it go on the run’s page, and its calls are made again.")
-            raise RunStopped(f"{problem} {advice}") from None
+            ending = await self._ending_of(batch, {name: request for name, (_call, request) in calls.items()})
+        except (RunStopped, Refused) as fault:
+            gone = _("The provider no longer knows the batch. It may have expired, or belong to another key.")
+            problem = gone if isinstance(fault, NotFound) else str(fault)
+            await self._note_problem(batch, problem)
+            raise RunStopped(problem) from None
         except (TryAgain, CallFailed, Unsupported) as fault:
             await self._note_problem(batch, str(fault))
             return False
-        finally:
-            await client.close()
         if ending is None:
             await self._note_problem(batch, "")
-        else:
-            await self._take_in(batch, calls, ending)
-        return ending is not None
+            return batch.pk is None
+        await self._take_in(batch, calls, ending)
+        return True
+
+    async def _ending_of(self, batch: Batch, requests: dict[str, Request]) -> Ending | None:
+        endpoint = endpoint_of(batch, self.run)
+        client = connect(endpoint, settings.MODEL_TIMEOUT, self.client.profile)
+        api = BATCHES[endpoint.kind](client)
+        try:
+            async with client.guarded():
+                if not batch.remote_id and not await self._find_again(api, batch):
+                    return None
+                return await api.collect(batch.remote_id, requests, cancel=batch.is_cancelled or self.run.is_cancelling)
+        finally:
+            await client.close()
 
     async def _note_problem(self, batch: Batch, problem: str) -> None:
         if problem and problem != batch.problem:
@@ -148,7 +150,7 @@ class BatchExecution(Execution):
         known = await in_database(lambda: set(Batch.objects.values_list("remote_id", flat=True)))
         batch.remote_id = await api.find(batch.token, len(batch.requests), batch.sent_at, known) or ""
         if batch.remote_id:
-            await in_database(batch.save)
+            await in_database(lambda: batch.save(update_fields=["remote_id"]))
         elif is_old:
             await self._count_unsent(batch, _("The batch did not arrive."))
         return bool(batch.remote_id)
@@ -160,17 +162,16 @@ class BatchExecution(Execution):
         for name, (_call, request) in calls.items():
             results[name] = take_in(self.client.profile, request, ending.results.get(name, missing))
         faults = [result.fault for result in results.values() if result.fault]
-        if faults and not self.run.is_cancelling:
-            notice = _("In the batch {name}, {failed:,} of {count:,} calls failed. {reason}")
-            self.rounds.note(notice.format(name=batch, failed=len(faults), count=len(calls), reason=faults[0]))
         is_too_large = TOO_MANY_QUEUED in ending.rejection
         if is_too_large and len(calls) > 1:
-            self.rounds.most_requests = len(calls) // 2
-        else:
+            self._send_fewer(len(calls))
+        elif faults and not batch.is_cancelled:
+            notice = _("In the batch {name}, {failed:,} of {count:,} calls failed. {reason}")
+            self.rounds.note(notice.format(name=batch, failed=len(faults), count=len(calls), reason=faults[0]))
             for name, (call, _request) in calls.items():
                 self._note_fault(call.replay_key or "", results[name].fault)
         self.rounds.unsent = 0
-        self.rounds.files += dict.fromkeys(filter(None, [batch.file_id, *ending.files]))
+        await in_database(partial(self._note_files, batch, ending.files))
         await self._commit(partial(close_batch, batch, self.endpoint, calls, results))
         if ending.rejection and not is_too_large:
             raise RunStopped(_("The provider rejected the batch ({reason}).").format(reason=ending.rejection))
@@ -178,13 +179,22 @@ class BatchExecution(Execution):
             if isinstance(fault, RunStopped):
                 raise fault
 
+    def _send_fewer(self, count: int) -> None:
+        self.rounds.most_requests = count // 2
+        notice = _("A batch of {count:,} calls was over the account’s queue limit. The next ones are half as large.")
+        self.rounds.note(notice.format(count=count))
+
+    def _note_files(self, batch: Batch, file_ids: Sequence[str]) -> None:
+        for file_id in file_ids:
+            batch.files.get_or_create(run=self.run, remote_id=file_id, defaults={"endpoint": batch.endpoint})
+
     def _note_fault(self, key: str, fault: Exception | None) -> None:
         rounds = self.rounds
         if isinstance(fault, CallFailed):
             rounds.given_up[key] = str(fault)
         elif isinstance(fault, TryAgain):
             rounds.misses[key] = rounds.misses.get(key, 0) + 1
-            if rounds.misses[key] >= MOST_ROUNDS and not self.run.is_cancelling:
+            if rounds.misses[key] >= MOST_ROUNDS:
                 message = _("{reason} Gave up after {count} batches.")
                 rounds.given_up[key] = message.format(reason=fault, count=MOST_ROUNDS)
 
@@ -271,46 +281,38 @@ class BatchExecution(Execution):
         self.is_waiting = True
         try:
             async with self.client.guarded():
-                batch.file_id = await api.upload(batch.token, requests)
-                await in_database(batch.save)
-                batch.remote_id = await api.submit(batch.token, requests, batch.file_id)
+                file_id = await self._upload(api, batch, requests) if isinstance(api, OpenAIBatches) else ""
+                batch.remote_id = await api.submit(batch.token, requests, file_id)
         except TryAgain as fault:
             # Even a 500 may have come after the batch was taken. The next round looks for it.
             if fault.affects_all and not isinstance(fault, MaybeBilled):
                 await self._count_unsent(batch, str(fault))
             else:
                 batch.sent_at = timezone.now()
-                await in_database(batch.save)
-        except QueueFull as fault:
-            self.rounds.most_requests = max(1, len(chosen) // 2)
-            await self._count_unsent(batch, str(fault))
+                await in_database(lambda: batch.save(update_fields=["sent_at"]))
         except (RunStopped, CallFailed, Unsupported) as fault:
-            await self._drop(batch, str(fault))
-            raise RunStopped(_("The batch was not taken. {reason}").format(reason=fault)) from None
+            may_be_smaller = isinstance(fault, QueueFull) and len(chosen) > 1
+            if may_be_smaller:
+                self._send_fewer(len(chosen))
+            await self._commit(partial(drop_batch, batch))
+            if not may_be_smaller:
+                raise RunStopped(_("The batch was not taken. {reason}").format(reason=fault)) from None
         else:
-            await in_database(batch.save)
+            await in_database(lambda: batch.save(update_fields=["remote_id"]))
+
+    async def _upload(self, api: OpenAIBatches, batch: Batch, requests: dict[str, Request]) -> str:
+        file = BatchFile(run=self.run, batch=batch, endpoint=batch.endpoint, name=f"{batch.token}.jsonl")
+        await in_database(file.save)
+        file.remote_id = await api.upload(file.name, requests)
+        await in_database(file.save)
+        return file.remote_id
 
     async def _count_unsent(self, batch: Batch, reason: str) -> None:
         self.rounds.unsent += 1
-        await self._drop(batch, reason)
+        self.rounds.note(_("The batch was not taken. {reason}").format(reason=reason))
+        await self._commit(partial(drop_batch, batch))
         if self.rounds.unsent >= MAX_TRIES:
             raise RunStopped(_("{reason} Gave up after {count} tries.").format(reason=reason, count=MAX_TRIES))
-
-    async def _drop(self, batch: Batch, reason: str) -> None:
-        self.rounds.note(_("The batch was not taken. {reason}").format(reason=reason))
-        self.rounds.files += filter(None, [batch.file_id])
-        await self._commit(partial(drop_batch, batch))
-
-    async def _delete_files(self) -> None:
-        """They hold whole books. One that cannot be deleted now is tried again in the next round."""
-        api = BATCHES[self.endpoint.kind](self.client)
-        for file_id in list(self.rounds.files):
-            with suppress(*FAULTS):
-                with suppress(NotFound):
-                    async with self.client.guarded():
-                        await api.delete(file_id)
-                self.rounds.files.remove(file_id)
-                await self._commit()
 
     async def _commit(self, change: Callable[[], None] = lambda: None) -> None:
         """The change and what the rounds remember of it, together."""

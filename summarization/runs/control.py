@@ -11,10 +11,10 @@ from django.utils.translation import gettext as _
 from summarization.errors import Refused
 from summarization.llm.endpoint import Endpoint
 from summarization.models import Provider, Run, System
+from summarization.runs.batch_files import delete_batch_files
 from summarization.runs.batch_ledger import write_off_batch
 from summarization.runs.leases import is_beating
 from summarization.runs.prices import price_unpriced_calls, with_earlier_prices
-from summarization.runs.rounds import Rounds, anew
 from summarization.text.controls import control
 
 
@@ -31,16 +31,19 @@ def prepare_run(
 ) -> Run:
     """The run for this work, new or as it was left, with the settings given now. Its budget stays if none is."""
     earlier = Run.objects.filter(job=job, scope=scope, system=system).first()
-    if earlier:
+    if earlier and (earlier.endpoint["model"], earlier.address) == (endpoint.model, endpoint.address):
         endpoint = with_earlier_prices(endpoint, earlier)
+    if earlier:
         budget = earlier.budget if budget is None else budget
     check_budget(endpoint, budget)
     if earlier and not batch_api and earlier.batches.exists():
         message = _("This run has a batch out, which is paid for. Resume with {control}.")
         raise Refused(message.format(control=control(_("“Use the batch API”"), "--batch-api")))
+    provider = Provider.of(endpoint)
     details = {
-        "provider": Provider.of(endpoint),
-        "batching": anew(earlier.batching if earlier else None) if batch_api else None,
+        "provider": provider,
+        "provider_window": provider.context_window if provider else None,
+        "batching": {} if batch_api else None,
         "is_cancelling": False,
         "title": title[:500],
         "arguments": arguments,
@@ -75,6 +78,7 @@ def cancel_run(run: Run) -> None:
     """Calls that are out still finish and are recorded, so that resuming does not pay for them again."""
     own = Run.objects.filter(pk=run.pk)
     # A batch has to be cancelled at the provider, and collected, which takes a worker.
+    run.batches.update(is_cancelled=True)
     own.filter(status__in=Run.ACTIVE, batching__isnull=False).update(is_cancelling=True)
     own.filter(batches__isnull=False).exclude(status__in=Run.ACTIVE).update(
         status=Run.Status.WAITING, is_cancelling=True
@@ -89,19 +93,15 @@ def stop_run(run: Run) -> None:
     Run.objects.filter(pk=run.pk, status__in=Run.ACTIVE).update(status=Run.Status.CANCELLED, seconds_left=None)
 
 
-@transaction.atomic
 def let_batch_go(run: Run) -> None:
     """For a batch that cannot be collected."""
-    run = Run.objects.select_for_update().get(pk=run.pk)
-    if run.status in (Run.Status.QUEUED, Run.Status.RUNNING):
-        raise Refused(_("The run is looking at its batch just now. Try again in a moment."))
-    batches = list(run.batches.exclude(problem=""))
-    if not batches:
-        return
-    rounds = Rounds(**run.batching or {})
-    for batch in batches:
-        rounds.files += filter(None, [batch.file_id])
-        write_off_batch(batch, _("Its batch was let go. The call may be billed."))
-    run.batching, run.status, run.is_cancelling = asdict(rounds), Run.Status.STOPPED, False
-    run.message = _("The batch was let go. Resuming makes its calls again.")
-    run.save(update_fields=["batching", "status", "is_cancelling", "message"])
+    with transaction.atomic():
+        run = Run.objects.select_for_update().get(pk=run.pk)
+        if run.status in (Run.Status.QUEUED, Run.Status.RUNNING):
+            raise Refused(_("The run is looking at its batch just now. Try again in a moment."))
+        for batch in run.batches.exclude(problem=""):
+            write_off_batch(batch, _("Its batch was let go. The call may be billed."))
+            run.status, run.is_cancelling = Run.Status.STOPPED, False
+            run.message = _("The batch was let go. Resuming makes its calls again.")
+        run.save(update_fields=["status", "is_cancelling", "message"])
+    delete_batch_files(run)

@@ -10,6 +10,7 @@ from summarization.common.database import patiently
 from summarization.errors import Refused
 from summarization.models import Run
 from summarization.runs import leases
+from summarization.runs.batch_files import delete_batch_files
 from summarization.runs.batching import BatchExecution
 from summarization.runs.execution import Execution, Watcher
 
@@ -36,4 +37,5 @@ def execute(run_id: int, *, take_over: bool = False, watch: Watcher | None = Non
         status, outcome = Run.Status.STOPPED, {"message": message}
     with suppress(leases.LeaseLost):
         patiently(lambda: leases.release(run, status, **outcome))
+    patiently(lambda: delete_batch_files(run))
     logger.info("Run %s left as %s.", run.pk, status)

@@ -59,7 +59,7 @@ def _as_billed(forecast: Forecast, endpoint: Endpoint, profile: ModelProfile, ef
     likely, worst, rounds = forecast
     if not likely.calls:
         return forecast
-    ratio = profile.usual_token_ratio or LEAST_TOKEN_RATIOS[endpoint.kind]
+    ratio = profile.token_ratio or LEAST_TOKEN_RATIOS[endpoint.kind]
     thinking = likely.calls * (profile.usual_thinking(effort) or 0)
     likely = likely.scaled(ratio).plus(Workload(output_tokens=thinking))
     average = Request("", "", worst.input_tokens // worst.calls, worst.output_tokens // worst.calls, effort=effort)

@@ -114,7 +114,7 @@ class Execution:
             gate.close(_("Interrupted."))
         gate.admit()
         if self.watch:
-            progress.spent = await in_database(self.run.calls.filter(booked_input=0).total_cost)
+            progress.spent = await in_database(lambda: self.run.confirmed)
             await sync_to_async(self.watch)(progress)
 
     async def _work_through(self, queue: Iterator[Unit]) -> None:

@@ -8,11 +8,10 @@ from summarization.runs.rounds import Rounds
 
 
 def batch_notices(run: Run) -> list[str]:
-    rounds = Rounds(**run.batching or {})
-    notices = list(rounds.notices)
-    if rounds.files and not run.is_active:
-        notice = _("These files could not be deleted at the provider, and hold books or replies: {names}.")
-        notices.append(notice.format(names=", ".join(rounds.files)))
+    notices = [] if run.status == Run.Status.DONE else Rounds(**run.batching or {}).notices
+    if not run.is_active and (files := run.files.filter(batch=None)):
+        notice = _("These files hold books or replies, and are not yet deleted at the provider: {names}.")
+        notices = [*notices, notice.format(names=", ".join(map(str, files)))]
     return notices
 
 

@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from summarization.errors import Refused
 from summarization.llm.endpoint import Endpoint
 from summarization.models import Call, Provider, Run
-from summarization.models.calls import TOKEN_COUNTS
+from summarization.models.calls import TOKEN_COUNTS, CallQuerySet
 from summarization.runs.leases import being_worked_on
 
 _PRICES = ("input_price", "cached_price", "output_price")
@@ -27,7 +27,7 @@ def price_unpriced_calls(run: Run) -> None:
     """Those made before there were prices count against a budget too."""
     endpoint = Endpoint(**run.endpoint)
     if endpoint.has_prices:
-        _price(run.calls.filter(cost=None).exclude(input_tokens=0, booked_input=0), endpoint)
+        _price(_calls_of(run).filter(cost=None).exclude(input_tokens=0, booked_input=0), endpoint)
 
 
 def cost_at_new_prices(run: Run) -> float | None:
@@ -35,7 +35,8 @@ def cost_at_new_prices(run: Run) -> float | None:
     endpoint = _at_todays_prices(run)
     if not endpoint.has_prices:
         return None
-    cost = run.calls.cost_at(endpoint)
+    calls = _calls_of(run)
+    cost = run.spent - calls.total_cost() + calls.cost_at(endpoint)
     return None if math.isclose(cost, run.spent, rel_tol=1e-4) else cost
 
 
@@ -46,9 +47,14 @@ def reprice(run: Run) -> None:
     if run.is_active or being_worked_on().filter(pk=run.pk).exists():
         raise Refused(_("Wait until the run has stopped and its last calls are back."))
     endpoint = _at_todays_prices(run)
-    _price(run.calls.all(), endpoint)
+    _price(_calls_of(run), endpoint)
     run.endpoint = asdict(endpoint)
     run.save(update_fields=["endpoint"])
+
+
+def _calls_of(run: Run) -> CallQuerySet:
+    """Those to a model that the run has since left keep that model's prices."""
+    return run.calls.filter(model=run.endpoint["model"])
 
 
 def _at_todays_prices(run: Run) -> Endpoint:

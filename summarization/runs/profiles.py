@@ -12,10 +12,10 @@ def profile_of(endpoint: Endpoint) -> ModelProfile:
     profile = ModelProfile(endpoint.window)
     calls = Call.objects.filter(model=endpoint.model, counted_tokens__gt=0, run__address=endpoint.address)
     answered = calls.filter(outcome__in=[Outcome.OK, Outcome.CUT_OFF]).order_by("-pk")
-    rows = answered.values_list("counted_tokens", "effort", "reply", "input_tokens", "output_tokens")
-    for counted, effort, text, read, written in reversed(list(rows[:REMEMBERED_CALLS])):
+    rows = answered.values_list("counted_tokens", "effort", "reply", "outcome", "input_tokens", "output_tokens")
+    for counted, effort, text, outcome, read, written in reversed(list(rows[:REMEMBERED_CALLS])):
         request = Request("", "", counted, reply_tokens=0, effort=effort)
-        profile.learn_from_reply(request, Reply(text, input_tokens=read, output_tokens=written))
+        profile.learn_from_reply(request, Reply(text, Outcome(outcome), input_tokens=read, output_tokens=written))
     return profile
 
 

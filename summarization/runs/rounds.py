@@ -1,7 +1,6 @@
-"""What a run that uses a batch API remembers from round to round, in `Run.batching`."""
+"""What a run that uses a batch API remembers from round to round, in `Run.batching`. A resume clears it."""
 
-from dataclasses import asdict, dataclass, field
-from typing import Any
+from dataclasses import dataclass, field
 
 from summarization.llm.batches import MOST_REQUESTS
 from summarization.llm.profile import HIGHEST_CAP, ModelProfile
@@ -17,12 +16,13 @@ class Rounds:
     most_requests: int = MOST_REQUESTS
     unsent: int = 0  # batches in a row that did not go out
     notices: list[str] = field(default_factory=list)  # on the latest batches that failed, wholly or in part
-    files: list[str] = field(default_factory=list)  # that are still to be deleted at the provider
     # What the server has been found to take.
     is_tested: bool = False
     unsupported: list[str] = field(default_factory=list)
     highest_cap: int = 0
     window: int | None = None
+    counts: list[tuple[int, int]] = field(default_factory=list)
+    lowered_caps: list[tuple[int, int]] = field(default_factory=list)
 
     def note(self, notice: str) -> None:
         self.notices = [*self.notices, notice][-NOTICES_KEPT:]
@@ -30,13 +30,11 @@ class Rounds:
     def remember(self, profile: ModelProfile) -> None:
         self.unsupported = sorted(profile.unsupported)
         self.highest_cap, self.window = profile.highest_cap, profile.window
+        self.counts, self.lowered_caps = list(profile.counts.items()), list(profile.lowered_caps.items())
 
     def remind(self, profile: ModelProfile) -> None:
         profile.unsupported = set(self.unsupported)
         profile.highest_cap = self.highest_cap or HIGHEST_CAP
         profile.window = self.window or profile.window
-
-
-def anew(batching: dict[str, Any] | None) -> dict[str, Any]:
-    """For a run that is started or resumed: what failed is tried again."""
-    return asdict(Rounds(files=Rounds(**batching or {}).files))
+        profile.counts.update(self.counts)
+        profile.lowered_caps.update(self.lowered_caps)

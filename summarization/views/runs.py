@@ -13,7 +13,7 @@ from summarization.common.access import RESEARCH, allow
 from summarization.common.web import paginate, posted, query, refusals_as_messages, refusals_on, search
 from summarization.forms import ResumeForm, SummarizeForm, settings_like
 from summarization.models import Book, Call, Provider, Run
-from summarization.resuming import is_outdated, resume
+from summarization.resuming import pending_change, resume
 from summarization.runs.asked_books import earlier_books
 from summarization.runs.control import cancel_run, let_batch_go
 from summarization.runs.estimates import describe_each
@@ -22,7 +22,7 @@ from summarization.runs.leases import being_worked_on
 from summarization.runs.notices import batch_notices, temperature_notice
 from summarization.runs.prices import cost_at_new_prices, reprice
 from summarization.summarizing import JOB as SUMMARIZE
-from summarization.summarizing import forecast_summaries, prepare_summaries
+from summarization.summarizing import forecast_summaries, on_earlier_spending, prepare_summaries
 from summarization.tasks import enqueue
 
 CALLS_A_PAGE = 20
@@ -39,7 +39,7 @@ def run_list(request: HttpRequest) -> HttpResponse:
 def summarize(request: HttpRequest) -> HttpResponse:
     books = Book.objects.filter(content__isnull=False)
     form = SummarizeForm(posted(request), initial=_initial_settings(request, books))
-    estimates = []
+    estimates, notes = [], []
     if form.is_valid():
         with refusals_on(form):
             systems, picked = form.systems(), list(form.cleaned_data["books"])
@@ -53,9 +53,11 @@ def summarize(request: HttpRequest) -> HttpResponse:
             pairs = zip(systems, forecasts, strict=True)
             parts = [(system.name, forecast, endpoint) for (system, endpoint), forecast in pairs]
             estimates = describe_each(parts, batch_api=batch_api, effort=form.cleaned_data["effort"])
+            notes = [note for system, _endpoint in systems if (note := on_earlier_spending(system, budget))]
     context = {
         "form": form,
         "estimates": estimates,
+        "notes": notes,
         "has_books": books.exists(),
         "has_models": Provider.objects.exists(),
     }
@@ -65,8 +67,15 @@ def summarize(request: HttpRequest) -> HttpResponse:
 @allow(RESEARCH)
 def run_detail(request: HttpRequest, pk: int) -> HttpResponse:
     run = get_object_or_404(Run.objects.select_related("system"), pk=pk)
-    is_live = run.is_active or being_worked_on().filter(pk=run.pk).exists()
-    status = {"run": run, "is_live": is_live, "batch_notices": batch_notices(run), "batch": run.batches.first()}
+    is_held = being_worked_on().filter(pk=run.pk).exists()
+    is_live = run.is_active or is_held
+    status = {
+        "run": run,
+        "is_live": is_live,
+        "waits_for_calls": is_held and run.status != Run.Status.RUNNING,
+        "batch_notices": batch_notices(run),
+        "batch": run.batches.first(),
+    }
     if getattr(request, "htmx", False):
         return render(request, "summarization/_run.html", status) if is_live else HttpResponseClientRefresh()
     for name, action in (("reprice", reprice), ("let_go", let_batch_go)):
@@ -130,7 +139,7 @@ def _ways_on(run: Run) -> dict[str, Any]:
         "new_cost": cost_at_new_prices(run),
         "earlier_books": earlier,
         "can_resume": can_resume,
-        "is_outdated": can_resume and is_outdated(run),
+        "change": pending_change(run) if can_resume else None,
         "form_url": job.form_url(run) if can_resume else "",
     }
 
@@ -139,4 +148,6 @@ def _unmended_errors(run: Run) -> QuerySet[Call]:
     if run.status == Run.Status.DONE:
         return run.calls.none()
     later = run.calls.filter(book=OuterRef("book"), step=OuterRef("step"), pk__gt=OuterRef("pk"))
-    return run.calls.filter(outcome="error", book__isnull=False).exclude(Exists(later.exclude(outcome="error")))
+    # A batch's errors have a notice of their own.
+    errors = run.calls.filter(outcome="error", book__isnull=False, is_batched=False)
+    return errors.exclude(Exists(later.exclude(outcome="error")))

@@ -45,7 +45,7 @@ def test_over_faults_kills_cancels_and_resumes(site, model, seed, provider, is_b
         make_book(f"book{number}", 12)
     budget = 0
     for ending in [*dice.sample(["kill", "cancel", "budget"], 3), "done"]:
-        spent = sum(Run.objects.values_list("spent", flat=True))
+        spent = sum(run.spent for run in Run.objects.all())
         budget = max(budget, spent + {"budget": 0.06, "done": 5}.get(ending, 0.3))
         before = len(model.seen) + len(model.batches.all)
         process = site.start(*command(model, provider, budget, *options))

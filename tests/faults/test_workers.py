@@ -120,7 +120,8 @@ def test_three_workers_one_killed_one_frozen_and_the_database_restarted(model, t
 
         assert [MARKER.findall(row["text"]) for row in lab.export("summaries")] == [ALL_MARKERS] * 6
         calls = lab.export("calls")
-        assert set(Counter((call["system"], call["book"], call["step"]) for call in calls).values()) == {1}
+        answered = [call for call in calls if call["outcome"] == "ok"]
+        assert set(Counter((call["system"], call["book"], call["step"]) for call in answered).values()) == {1}
         assert sum(spent for (spent,) in query("SELECT SUM(cost) FROM summarization_call")) == pytest.approx(
             sum(call["cost"] for call in calls)
         )

@@ -45,7 +45,7 @@ def test_a_quote_that_a_spreadsheet_made_a_number_is_read_by_its_offsets(db):
 
 def test_unknown_types_are_named_once_and_can_be_added(study):
     rows = [{"book": book, "rater": "r", "quote": "Zed", "question": "?", "types": ["odd"]} for book in ("one", "two")]
-    with pytest.raises(Refused, match="--add-types") as refusal:
+    with pytest.raises(Refused, match="“Add the error types that the study lacks”") as refusal:
         import_files(study, {"a.json": rows}, system="alpha-system")
     assert len(refusal.value.problems) == 1
     import_files(study, {"a.json": rows}, system="alpha-system", add_types=True)

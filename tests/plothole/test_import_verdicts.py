@@ -76,7 +76,7 @@ def test_a_files_own_verdicts_stand_until_a_threshold_makes_another_judge(study)
         ("book,system,sentence,verdict\none,alpha-system,1,maybe", {}, "not “maybe”"),
         ("book,system,sentence,verdict\none,alpha-system,1,clean", {"threshold": 0.5}, "no probabilities"),
         ("book,system,sentence,verdict,rater\none,alpha-system,1,NA,a\none,alpha-system,1,NA,b", {}, "several raters"),
-        (YES_AND_NO, {}, "include “Yes”.*--true-means"),
+        (YES_AND_NO, {}, "include “Yes”.*“A verdict of yes"),
         ("book,system,sentence,verdict\none,alpha-system,1,0", {}, "include “0”"),
         (WITH_TEXT + "1,Zed arrives by night.,clean", {}, "row 2: Its text is that of sentence 2 here, not 1"),
         (WITH_TEXT + "1,Ana keeps the lamp. Zed arrives,clean", {}, "which reads “Ana keeps the lamp.” here"),

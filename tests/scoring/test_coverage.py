@@ -12,7 +12,7 @@ from annotation.studies.parts import BookChoice
 from annotation.studies.setup import create_study
 from scoring.coverage.starting import CoverageOrder, queue_coverage
 from summarization.errors import Refused
-from summarization.models import Provider, Run, Summary
+from summarization.models import Call, Provider, Run, Summary
 from summarization.runs.engine import execute
 from summarization.runs.jobs import job_class
 from summarization.text.passages import find_words
@@ -45,10 +45,10 @@ def figures(client, study, page="coverage"):
 def test_a_book_is_listed_once_and_a_summary_takes_one_call(model, kind, batch_api):
     study = told_study()
     assert measure(study, model, ["whole"], kind, batch_api=batch_api).status == "done"
-    assert len(model.seen) == 2
+    assert Call.objects.exclude(book=None).count() == 2
     for _again in range(2):
         assert measure(study, model, kind=kind, batch_api=batch_api).status == "done"
-        assert len(model.seen) == 4
+        assert Call.objects.exclude(book=None).count() == 4
     assert shares(study) == {"whole": 100, "opening": 25, "no-middle": 50}
     events = rows_of(study, "key_events")
     assert [event["position"] for event in events] == pytest.approx([n / 16 for n in range(16)], abs=0.01)
@@ -70,7 +70,7 @@ def test_a_book_that_does_not_fit_is_read_in_parts_and_narrowed_down(model):
 
 @pytest.mark.once
 def test_a_window_that_is_too_small_is_refused_before_any_call(model):
-    with pytest.raises(Refused, match="Raise the context window"):
+    with pytest.raises(Refused, match="set “Context window” under Models"):
         measure(told_study(), model, endpoint=endpoint_of(model, context_window=1500))
     assert not model.seen
 
@@ -133,7 +133,7 @@ def test_an_unusable_reply_gives_no_figure_and_is_tried_again_alone(model, bad):
 def test_a_budget_stops_it_and_what_was_paid_for_is_kept(model):
     study = told_study()
     priced = endpoint_of(model, input_price=10, output_price=10, concurrency=1)
-    stopped = measure(study, model, endpoint=priced, budget=0.04)
+    stopped = measure(study, model, endpoint=priced, budget=0.052)
     assert (stopped.status, EventList.objects.count()) == ("stopped", 1)
     assert measure(study, model, endpoint=priced, budget=1).status == "done"
     assert len(model.seen) == 4

@@ -59,7 +59,7 @@ def test_an_answer_from_deep_in_the_book_is_added_and_shown_beside_its_question(
     summary = revise(model, *more)
     assert summary.text == REVISED
     revise(model, *more)
-    assert len(model.seen) == 3
+    assert len(model.seen) == 3 + len(more)  # a batch has a test call before it
     page = signed_in(researcher).get(summary.get_absolute_url()).text
     for shown in ("<ins> Her brother</ins>", "Who is that?", "<q>Her brother Zed arrives</q>", "cannot vouch"):
         assert shown in page

@@ -3,13 +3,13 @@ from django.core.management import call_command
 
 from summarization.errors import Refused
 from summarization.library import add_book
-from summarization.models import Summary
+from summarization.models import Provider, Summary
 from summarization.runs import leases
-from summarization.runs.control import cancel_run
+from summarization.runs.control import cancel_run, stop_run
 from summarization.runs.engine import execute
 from summarization.text.books import read_books
 from tests.builders import endpoint_of, make_book, make_study, rows_of, signed_in
-from tests.model_server import Say, error
+from tests.model_server import ModelServer, Say, error
 from tests.summarization.running import after_its_batches, prepare, summarize
 
 pytestmark = pytest.mark.django_db
@@ -94,19 +94,13 @@ def test_no_batch_goes_out_if_the_live_call_fails(endpoint, model):
     assert (run.status, "Not like that" in run.message, model.batches.all) == ("stopped", True, [])
 
 
-@pytest.mark.parametrize("mishap", ["", "lost", "dropped", "busy"])
+@pytest.mark.parametrize("mishap", ["", "lost", "dropped", "busy", "lost upload"])
 def test_no_file_is_left_at_openai(model, settings, mishap):
     settings.LEASE_SECONDS, model.batches.submissions = 0.5, [mishap]
+    model.batches.uploads = ["lost"] if mishap == "lost upload" else []
     assert summarize(endpoint_of(model), [make_book(paragraphs=1)], batch_api=True).status == "done"
     assert sorted(model.batches.deleted) == ["batch0-error", "batch0-output", *model.batches.files]
     assert all(seen.body["store"] is False for seen in model.seen)
-
-
-def test_a_batch_over_the_queue_limit_is_sent_in_smaller_ones_and_shown(model, researcher):
-    model.batches.most_queued = 2
-    run = summarize(endpoint_of(model), [make_book(f"book{n}", 1) for n in range(8)], batch_api=True)
-    assert (run.status, [len(batch.requests) for batch in model.batches.all]) == ("done", [8, 4, 2, 2, 2, 2])
-    assert "8 of 8 calls failed" in signed_in(researcher).get(run.get_absolute_url()).text
 
 
 def test_a_batch_that_is_gone_can_be_let_go(endpoint, model, researcher):
@@ -141,3 +135,55 @@ def test_progress_never_goes_back_between_rounds(endpoint, monkeypatch):
     run = summarize(endpoint, [make_book(paragraphs=80)], batch_api=True)
     done, totals = zip(*reports, strict=True)
     assert list(done) == sorted(done) and max(totals) < 2 * run.calls.count()
+
+
+def test_a_batch_over_the_queue_limit_is_sent_in_smaller_ones_and_shown(model, researcher):
+    model.batches.most_queued = 2
+    run = prepare(endpoint_of(model), [make_book(f"book{n}", 1) for n in range(8)], batch_api=True)
+    for _round in range(2):
+        leases.wake(run.pk)
+        execute(run.pk)
+    assert "batch of 8 calls was over" in signed_in(researcher).get(run.get_absolute_url()).text
+    assert after_its_batches(run).status == "done"
+    assert [len(batch.requests) for batch in model.batches.all] == [8, 4, 2, 2, 2, 2]
+
+
+def with_a_batch_out(endpoint):
+    run = prepare(endpoint, [make_book(f"book{n}", 1) for n in range(4)], batch_api=True)
+    execute(run.pk)
+    return run
+
+
+def test_a_batch_of_another_key_can_be_let_go_and_its_file_is_deleted(model, researcher):
+    run, client, handle = with_a_batch_out(endpoint_of(model)), signed_in(researcher), model.batches.handle
+    model.batches.handle = lambda method, path, data: (403, {}) if "batch0" in path else handle(method, path, data)
+    assert after_its_batches(run).status == "stopped"
+    client.post(run.get_absolute_url(), {"let_go": ""})
+    assert (run.batches.exists(), model.batches.deleted) == (False, ["file-0"])
+
+
+def test_a_batch_is_collected_where_it_was_sent_and_with_that_key(model, tokenizer, researcher, monkeypatch):
+    monkeypatch.setenv("NEW_API_KEY", "for-the-new-server")
+    run = with_a_batch_out(Provider.objects.create(model="test-model", base_url=model.url).endpoint)
+    stop_run(run)
+    with ModelServer(tokenizer.count) as new:
+        Provider.objects.update(base_url=new.url, key_variable="NEW_API_KEY")
+        signed_in(researcher).post(run.get_absolute_url())
+        execute(run.pk)
+        assert after_its_batches(run).status == "done"
+    assert "for-the-new-server" not in str(model.requests)
+    assert "file-0" in model.batches.deleted
+
+
+def test_adding_a_book_does_not_undo_a_cancel(endpoint, model):
+    model.batches.looks_needed = 3
+    cancel_run(with_a_batch_out(endpoint))
+    summarize(endpoint, [make_book("new", 1)], batch_api=True)
+    assert (model.batches.all[0].ending, Summary.objects.get().book.key) == ("cancelled", "new")
+
+
+def test_no_batch_goes_out_after_a_cancel_during_the_test_call(model):
+    model.delay = 0.8
+    run = prepare(endpoint_of(model), [make_book(paragraphs=1)], batch_api=True)
+    execute(run.pk, watch=lambda _progress: model.seen and cancel_run(run))
+    assert (after_its_batches(run).status, model.batches.all) == ("cancelled", [])

@@ -3,13 +3,15 @@
 import pytest
 from django.core.management import call_command
 
+import plothole
+from annotation.models import Task
 from scoring.models import Judge
 from summarization.errors import Refused
 from summarization.models import Provider, Run, Summary, System
 from summarization.providers import look_up
 from summarization.runs.engine import execute
 from summarization.text import tokens
-from tests.builders import endpoint_of, make_book, signed_in
+from tests.builders import endpoint_of, make_book, make_source_study, signed_in
 from tests.model_server import error
 from tests.prepare import TOKENIZER_DIR
 from tests.summarization.running import prepare, summarize
@@ -57,10 +59,32 @@ def test_the_window_is_asked_for_only_where_it_matters_and_by_its_name_there(mod
 
 
 def test_a_mistyped_model_is_corrected_on_resume(model, mistyped, researcher):
-    run = summarize(mistyped.endpoint, [make_book(paragraphs=1)])
+    run, client = summarize(mistyped.endpoint, [make_book(paragraphs=1)], "tset-model-hier"), signed_in(researcher)
     Provider.objects.update(model="test-model")
-    run = resume(signed_in(researcher), run)
-    assert (run.status, run.system.model) == ("done", "test-model")
+    assert "Resuming takes the change" in client.get(run.get_absolute_url()).text
+    run = resume(client, run)
+    assert (run.status, run.system.model, run.title) == ("done", "test-model", "Summarize as test-model-hier")
+
+
+def test_a_window_that_a_command_gave_holds_until_models_is_changed(model, researcher):
+    model.window, model.script = 200_000, [None, error(401)]
+    Provider.objects.create(model="test-model", base_url=model.url, context_window=8192)
+    books = [make_book(key, 300) for key in "ab"]
+    run = summarize(endpoint_of(model, concurrency=1), books, method="single")
+    assert (run.status, resume(signed_in(researcher), run).status) == ("stopped", "done")
+
+
+def test_prices_stay_with_their_model(model, researcher):
+    model.thinking = lambda seen: 20_000 if seen.body["model"] == "dear" else 0
+    dear = Provider.objects.create(model="dear", base_url=model.url, input_price=15, output_price=75)
+    cheap = Provider.objects.create(model="cheap", base_url=model.url)
+    run, client = summarize(look_up(dear.endpoint), [make_book(paragraphs=1)]), signed_in(researcher)
+    bill = model.bill(15, 75)
+    assert "A budget needs" in client.post(run.get_absolute_url(), {"provider": cheap.pk, "budget": 9}).text
+    Provider.objects.filter(model="cheap").update(input_price=0, output_price=0)
+    assert resume(client, run, provider=cheap.pk).status == "done"
+    client.post(run.get_absolute_url(), {"reprice": ""})
+    assert run.spent == pytest.approx(bill)
 
 
 def test_another_model_can_be_chosen_while_there_is_no_reply(model, mistyped, researcher):
@@ -132,3 +156,25 @@ def test_the_tokenizer_is_tried_again_until_the_first_reply(model, settings, tmp
     counted_by = {system.name: system.settings["tokenizer"] for system in System.objects.all()}
     assert counted_by == {answered.system.name: "estimate", "waiting": "cl100k_base"}
     assert Summary.objects.count() == 3
+
+
+def test_a_source_is_sent_whole_if_the_stated_window_holds_it_and_is_never_searched_on_a_guess(model):
+    model.window, model.states_window = 200_000, False
+    make_source_study(source="Ana keeps the lighthouse, and walks the shore every day.\n\n" * 900)
+    options = {"system": "alpha-system", "provider": "openai", "model": "test-model", "base_url": model.url}
+    with pytest.raises(Refused, match="so set --context-window"):
+        call_command("judge", **options)
+    model.states_window = True
+    call_command("judge", **options)
+    assert set(Task.objects.values_list("source_shown", flat=True)) == {"whole"}
+    # No other call reads this source, so it is not written to the cache.
+    assert {type(seen.body["messages"][0]["content"]) for seen in model.seen} == {str}
+    assert all(seen.body["prompt_cache_options"] == {"mode": "explicit"} for seen in model.seen)
+
+
+def test_a_cache_keeps_the_stated_window(model, tmp_path):
+    model.window, book = 200_000, make_book(paragraphs=300).content.text
+    for is_stated in (True, False):
+        model.states_window = is_stated
+        plothole.summarize(book, "test-model", "single", base_url=model.url, cache=tmp_path, progress=False)
+    assert len(model.seen) == 1

@@ -51,7 +51,7 @@ def test_more_thinking_than_the_first_cap_allows_is_learned_once(model, kind, ba
 
 def test_a_model_that_does_not_think_gets_a_modest_cap_until_it_does(model):
     model.window = 200_000
-    model.thinking = lambda seen: 5000 if "<summaries>" in seen.prompt else 0
+    model.thinking = lambda seen: 20_000 if "<summaries>" in seen.prompt else 0
     run = summarize(endpoint_of(model, concurrency=1), [make_book()])
     assert (model.seen[0].cap > 32_000, model.seen[1].cap < 2000) == (True, True)
     assert (run.status, wasted().count()) == ("done", 1)
@@ -92,10 +92,31 @@ def test_a_request_over_the_tokens_a_minute_gets_a_lower_cap_or_fails_its_book_a
     assert len(model.seen) <= 4
 
 
-def test_a_cap_that_is_refused_without_a_number_is_halved(model):
+@both
+@pytest.mark.parametrize("said", ["max_tokens is out of range.", "That is more tokens than this model can write."])
+def test_a_cap_that_is_refused_without_a_number_is_halved(model, kind, said):
     model.window = 200_000
-    model.reply = lambda seen: error(400, "max_tokens is out of range.") if seen.cap > 8192 else None
-    assert summarize(endpoint_of(model, "anthropic"), [make_book(paragraphs=1)]).status == "done"
+    model.reply = lambda seen: error(400, said) if seen.cap > 8192 else None
+    assert summarize(endpoint_of(model, kind), [make_book(paragraphs=1)]).status == "done"
+    assert "max_tokens" in model.seen[-1].body
+
+
+@pytest.mark.parametrize("batch_api", [False, True])
+def test_one_long_book_that_overflows_takes_no_room_from_the_others(model, batch_api):
+    model.window, model.ratio, model.thinking = 100_000, 1.44, 3000
+    model.reply = lambda seen: FILLER * 20
+    books = [make_book(f"book{n}", paragraphs) for n, paragraphs in enumerate([1050, 900, 900, 900])]
+    run = summarize(endpoint_of(model, concurrency=1), books, method="single", batch_api=batch_api)
+    assert (run.status, wasted().count(), model.overflows > 0) == ("done", 0, True)
+
+
+def test_a_short_prompts_count_does_not_starve_a_long_one(model, tokenizer):
+    model.window, model.thinking = 100_000, 3000
+    model.count = lambda text: tokenizer.count(text) + 250 * (len(text) > 700)  # as with a gateway's system prompt
+    model.reply = lambda seen: FILLER * 10
+    for key, paragraphs in (("short", 3), ("long", 1200)):
+        assert summarize(endpoint_of(model), [make_book(key, paragraphs)], method="single").status == "done"
+    assert not wasted().exists()
 
 
 def test_the_deadline_follows_the_cap(model, settings):

@@ -14,7 +14,7 @@ from summarization.methods.prompt_files import read_prompts
 from summarization.methods.recipe import SystemOptions
 from summarization.runs.control import check_nobody_is_running
 from summarization.runs.estimates import describe
-from summarization.summarizing import books_left, find_books, forecast_summaries, prepare_summaries
+from summarization.summarizing import books_left, find_books, forecast_summaries, on_earlier_spending, prepare_summaries
 from summarization.systems import define_system, find_system
 from summarization.text.languages import language_tag
 
@@ -90,6 +90,8 @@ class Command(ModelCommand):
             options["summary_tokens"] = SystemOptions.summary_tokens
         settings = options_from(SystemOptions, options, language=language_tag(options["language"]))
         system = define_system(name, options["method"], endpoint, settings, prompts)
+        if note := on_earlier_spending(system, options["budget"]):
+            self.tell(note)
         if options["dry_run"]:
             (forecast,) = forecast_summaries([system], books)
             self.stdout.write(describe([(forecast, endpoint)], batch_api=options["batch_api"], effort=settings.effort))
