@@ -4,13 +4,16 @@ from dataclasses import asdict, replace
 from typing import NamedTuple
 
 from django.db import transaction
+from django.utils.translation import gettext as _
 
+from summarization.errors import Refused
 from summarization.llm.endpoint import Endpoint
 from summarization.models import Provider, Run
 from summarization.providers import keep_prompt_window, look_up
 from summarization.runs.asked_books import take_up_earlier_books
 from summarization.runs.control import check_budget
 from summarization.runs.jobs import job_class
+from summarization.runs.leases import being_worked_on
 from summarization.runs.prices import price_unpriced_calls, with_earlier_prices
 from summarization.tasks import enqueue
 
@@ -27,7 +30,7 @@ def model_of(run: Run) -> Provider | None:
 
 def other_models_for(run: Run) -> list[Provider]:
     """That it could resume with, as nothing rests on its own yet."""
-    if run.calls.usable().exists():
+    if run.calls.usable().exists() or being_worked_on().filter(pk=run.pk).exists():
         return []
     job, own = job_class(run), model_of(run)
     return [provider for provider in Provider.objects.all() if provider != own and job.can_move(run, provider.endpoint)]
@@ -53,6 +56,8 @@ def resume(run: Run, budget: float | None, provider: Provider | None, *, with_ea
     endpoint = look_up(wanted if is_taken else _without_the_change(wanted, before))
     if not job.can_move(run, endpoint):  # the server states a smaller window than before
         endpoint = replace(endpoint, stated_window=before.stated_window)
+    if not job.can_move(run, endpoint):
+        raise Refused(_("Its other runs have gone on with another model. Choose that one."))
     with transaction.atomic():
         endpoint = keep_prompt_window(endpoint, Run.objects.filter(pk=run.pk))
         check_budget(endpoint, budget)
@@ -82,8 +87,9 @@ def _as_listed(run: Run, provider: Provider) -> Endpoint:
         return endpoint
     if provider.context_window == run.provider_window:
         endpoint = replace(endpoint, context_window=before.context_window)
-    if _is_same_model(endpoint, before):
-        endpoint = replace(endpoint, stated_window=before.stated_window)  # in case the server does not answer now
+    if not _is_same_model(endpoint, before):
+        return endpoint
+    endpoint = replace(endpoint, stated_window=before.stated_window)  # in case the server does not answer now
     return with_earlier_prices(endpoint, run)
 
 

@@ -7,7 +7,7 @@ from django_tasks import task
 from summarization.errors import Refused
 from summarization.models import Run
 from summarization.runs.engine import execute
-from summarization.runs.leases import take_abandoned
+from summarization.runs.leases import being_worked_on, take_abandoned
 
 
 @task()
@@ -24,6 +24,7 @@ def enqueue(run: Run) -> None:
     One that still waits for its last calls is taken up when they are back.
     """
     idle = Run.objects.filter(pk=run.pk).exclude(status=Run.Status.RUNNING)
+    idle.exclude(pk__in=being_worked_on()).update(lease="")  # or its dead process would seem to be back
     if not idle.update(status=Run.Status.QUEUED, message="", heartbeat=Now(), language=translation.get_language()):
         message = _("“{run}” is under way. Try again when it has ended.")
         raise Refused(message.format(run=run))

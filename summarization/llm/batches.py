@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 from summarization.llm.client import Client, ErrorInReply
-from summarization.llm.messages import MaybeBilled, Reply, Request, TryAgain
+from summarization.llm.messages import CallFailed, MaybeBilled, MaybeTooLarge, Reply, Request, TryAgain
 from summarization.text.translation import gettext as _
 
 MOST_REQUESTS = 50_000
@@ -49,7 +49,9 @@ class Batches(ABC):
         """None while the batch is under way."""
 
     def _fault(self, request: Request, status: int, body: Any) -> Exception:
-        return self.client.fault(status, body, self.client.droppable(request), request.max_tokens)
+        fault = self.client.fault(status, body, self.client.droppable(request), request.max_tokens)
+        # The test call has tried the cap, and each further guess would cost a round.
+        return CallFailed(str(fault)) if isinstance(fault, MaybeTooLarge) else fault
 
 
 class OpenAIBatches(Batches):

@@ -1,5 +1,6 @@
 """What is set aside for a call before it goes out."""
 
+import math
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -38,4 +39,4 @@ def book(endpoint: Endpoint, profile: ModelProfile, request: Request, funds: flo
 
 def why_over_budget(booking: Booking) -> str:
     message = _("The next call could pass the budget, as it may cost up to ${amount:,.2f}. Raise the budget to go on.")
-    return message.format(amount=max(booking.cost, 0.01))
+    return message.format(amount=math.ceil(booking.cost * 100) / 100)

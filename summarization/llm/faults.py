@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from summarization.llm.messages import (
     CallFailed,
     CapTooHigh,
+    MaybeTooLarge,
     NotFound,
-    OverRateLimit,
     QueueFull,
     RunStopped,
     TooLarge,
@@ -37,6 +37,7 @@ _TOO_LONG = (
 )
 _WINDOW = re.compile(r"(?:context length is|context size \(|n_ctx\":|>) *(\d[\d,]*)")
 _PROMPT = re.compile(r"(?:too long: |context limit: |n_prompt_tokens\": |resulted in |\((?=\d+ in the mess))(\d[\d,]*)")
+_REQUESTED = re.compile(r"requested:? (\d[\d,]*)")
 _UNKNOWN = re.compile(r"unsupported|not supported|unknown|unrecognized|extra|not permitted|instead|same time|both")
 _RATE_LIMIT = re.compile(r"limit:? (\d[\d,]*)")
 TOO_MANY_QUEUED = "token_limit_exceeded"
@@ -85,7 +86,8 @@ def classify(error: ErrorReply, optional: Mapping[str, tuple[str, ...]], cap: in
             "One request is larger than the account may send in a minute ({detail}). "
             "Ask the provider for a higher limit, or use smaller chunks."
         )
-        return OverRateLimit(message.format(detail=detail), _number(_RATE_LIMIT, body))
+        requested = _number(_REQUESTED, body) or 0
+        return TooLarge(message.format(detail=detail), _number(_RATE_LIMIT, body), max(0, requested - cap))
     if TOO_MANY_QUEUED in body and "enqueued" in body:
         return QueueFull(_("The account may not have so many tokens queued ({detail}).").format(detail=detail))
     if status in (402, 408, 409, 429) or status >= 500:
@@ -103,7 +105,7 @@ def classify(error: ErrorReply, optional: Mapping[str, tuple[str, ...]], cap: in
         if is_named and not (may_be_the_cap and name.startswith("max_")):
             return Unsupported(_("The server rejects a parameter ({detail}).").format(detail=detail), name)
     rejected = _("The server rejected the request ({detail}).").format(detail=detail)
-    return TooLarge(rejected) if may_be_the_cap else CallFailed(rejected)
+    return MaybeTooLarge(rejected) if may_be_the_cap else CallFailed(rejected)
 
 
 def _number(pattern: re.Pattern[str], text: str) -> int | None:

@@ -151,8 +151,8 @@ class TooLarge(Unsupported):
         self.limit, self.prompt_tokens = limit, prompt_tokens  # as far as the server states them
 
 
-class OverRateLimit(TooLarge):
-    """One request is larger than the account's tokens a minute, so waiting cannot help."""
+class MaybeTooLarge(TooLarge):
+    """An error that we do not know, and that speaks of tokens."""
 
 
 FAULTS = (TryAgain, Unsupported, CallFailed, RunStopped)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from statistics import fmean
 from typing import NamedTuple
 
-from summarization.llm.messages import CapTooHigh, Outcome, OverRateLimit, Reply, Request, TooLarge, Unsupported
+from summarization.llm.messages import CapTooHigh, Outcome, Reply, Request, TooLarge, Unsupported
 
 REMEMBERED_CALLS = 200
 FIRST_ROOM = 32_000  # tokens to think in, for a model that has not answered yet
@@ -17,7 +17,9 @@ HIGH_RATIO = 1.5  # the server's tokens for each of ours
 RATIO_SLACK = 1.03
 FRAMING_TOKENS = 32  # that a chat format adds
 SHORTEST_MEASURE = 200  # tokens. In a shorter prompt the framing would distort the ratio
-SMALL_CAP = 4096  # is not what makes a request too large
+SMALL_CAP = 4096  # every server takes that much
+SHORT_PROMPT = 4096
+CAP_STEP = 0.8  # a refusal is free, so a cap comes down in small steps
 
 
 class Seen(NamedTuple):
@@ -35,12 +37,15 @@ class ModelProfile:
         self.window = window  # for prompt and cap together
         self.highest_cap = HIGHEST_CAP
         self.unsupported: set[str] = set()  # parameters
-        # The keys of these two are sizes of prompts, by our count.
+        # The keys of these three are sizes of prompts, by our count.
         self.counts: dict[int, int] = {}  # the server's own, of prompts that met a limit
-        self.lowered_caps: dict[int, int] = {}  # each holds for longer prompts too
+        self.caps_to_try: dict[int, int] = {}  # after a refusal that did not say what would fit
+        self.lowered_caps: dict[int, int] = {}  # of those, the ones that were taken. They hold for longer prompts too
         self._seen: deque[Seen] = deque(maxlen=REMEMBERED_CALLS)
 
     def learn_from_reply(self, request: Request, reply: Reply) -> None:
+        if cap := self.caps_to_try.pop(request.input_tokens, None):
+            self.lowered_caps[request.input_tokens] = cap
         if request.is_test or reply.outcome not in (Outcome.OK, Outcome.CUT_OFF):
             return
         ours, theirs = request.input_tokens, reply.input_tokens
@@ -56,7 +61,12 @@ class ModelProfile:
             self.highest_cap = min(fault.highest, self.highest_cap)
         else:
             self.unsupported.add(fault.parameter)
+            self.caps_to_try.clear()  # the parameter may have been the reason all along
         return True
+
+    def give_up(self, request: Request) -> None:
+        """It has failed, so its cap was not to blame."""
+        self.caps_to_try.pop(request.input_tokens, None)
 
     @property
     def highest_token_ratio(self) -> float:
@@ -91,11 +101,11 @@ class ModelProfile:
 
     def ceiling_for(self, request: Request) -> int:
         """The highest cap that the server is thought to take."""
-        limits = []
+        limits = [self.caps_to_try.get(request.input_tokens, HIGHEST_CAP)]
         if self.window:
             limits.append(self.window - self._prompt_tokens(request))
         limits += [cap for size, cap in self.lowered_caps.items() if size <= request.input_tokens]
-        left = max(min(limits, default=HIGHEST_CAP), request.reply_tokens)
+        left = max(min(limits), request.reply_tokens)
         return min(left, self.highest_cap)
 
     def worst_cap_for(self, request: Request) -> int:
@@ -124,7 +134,7 @@ class ModelProfile:
         size = request.input_tokens
         if size in self.counts:
             return self.counts[size] + FRAMING_TOKENS
-        if size <= FIRST_ROOM:
+        if size <= SHORT_PROMPT:
             return _scaled(size, self.token_ratio or HIGH_RATIO)
         # A request that overflows is refused for free, while one that runs out of room is paid for.
         # So a long prompt is not scaled on a guess, or by short ones.
@@ -136,12 +146,12 @@ class ModelProfile:
         self.window = min(filter(None, [self.window, fault.limit]), default=None)
         if fault.prompt_tokens:
             self.counts[size] = fault.prompt_tokens
-        is_explained = bool(fault.limit and (fault.prompt_tokens or isinstance(fault, OverRateLimit)))
-        if self.cap_for(request) >= sent > SMALL_CAP and not is_explained:
-            self.lowered_caps[size] = sent // 2
+        is_explained = bool(fault.limit and fault.prompt_tokens)
+        if self.cap_for(request) >= sent and not is_explained:
+            self.caps_to_try[size] = int(sent * CAP_STEP) if sent > SMALL_CAP else sent // 2
         cannot_fit = bool(self.window and self.counts.get(size, 0) + request.reply_tokens > self.window)
         if cannot_fit or self.cap_for(request) >= sent:
-            self.lowered_caps.pop(size, None)  # the cap was not to blame
+            self.give_up(request)
             return False
         return True
 

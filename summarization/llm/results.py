@@ -38,6 +38,8 @@ def take_in(profile: ModelProfile, request: Request, answer: Reply | Exception) 
         return _take_reply(profile, request, answer)
     if isinstance(answer, Unsupported) and not profile.learn_from_fault(request, answer):
         return _failed(CallFailed(str(answer)))
+    if isinstance(answer, CallFailed):
+        profile.give_up(request)
     return _failed(answer, answer.usage if isinstance(answer, MaybeBilled) else None)
 
 

@@ -38,9 +38,9 @@ class CallQuerySet(models.QuerySet["Call"]):
         return total
 
     def usable(self) -> "CallQuerySet":
-        """Those that a run would build on, with those that are out."""
+        """Those that a run would build on, with those in a batch that is out."""
         has_text = models.Q(outcome__in=[Outcome.OK, Outcome.CUT_OFF]) & ~models.Q(reply="")
-        return self.filter((has_text & models.Q(replay_key__isnull=False)) | models.Q(outcome=Outcome.PENDING))
+        return self.filter(has_text | models.Q(outcome=Outcome.PENDING), replay_key__isnull=False)
 
 
 class CallManager(models.Manager["Call"]):

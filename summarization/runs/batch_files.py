@@ -24,8 +24,8 @@ def delete_batch_files(run: Run) -> None:
             asyncio.run(_delete(file, endpoint_of(file, run)))
         except (*FAULTS, Refused) as fault:
             logger.warning("The file %s could not be deleted at the provider. %s", file, fault)
-            return
-        file.delete()
+        else:
+            file.delete()
 
 
 async def _delete(file: BatchFile, endpoint: Endpoint) -> None:

@@ -159,8 +159,11 @@ class BatchExecution(Execution):
         reason = ending.rejection or _("it ended first")
         missing = TryAgain(_("The batch did not do it ({reason}).").format(reason=reason))
         results = {}
-        for name, (_call, request) in calls.items():
-            results[name] = take_in(self.client.profile, request, ending.results.get(name, missing))
+        answers = {name: ending.results.get(name, missing) for name in calls}
+        # Those that ran out come last, so that the others have shown whether the model can answer at all.
+        for name in sorted(answers, key=lambda name: _ran_out(answers[name])):
+            _call, request = calls[name]
+            results[name] = take_in(self.client.profile, request, answers[name])
         faults = [result.fault for result in results.values() if result.fault]
         is_too_large = TOO_MANY_QUEUED in ending.rejection
         if is_too_large and len(calls) > 1:
@@ -172,7 +175,7 @@ class BatchExecution(Execution):
                 self._note_fault(call.replay_key or "", results[name].fault)
         self.rounds.unsent = 0
         await in_database(partial(self._note_files, batch, ending.files))
-        await self._commit(partial(close_batch, batch, self.endpoint, calls, results))
+        await self._commit(partial(close_batch, batch, endpoint_of(batch, self.run), calls, results))
         if ending.rejection and not is_too_large:
             raise RunStopped(_("The provider rejected the batch ({reason}).").format(reason=ending.rejection))
         for fault in faults:
@@ -324,3 +327,7 @@ class BatchExecution(Execution):
                 mine.update(batching=asdict(self.rounds))
 
         await sync_to_async(commit)()
+
+
+def _ran_out(answer: Reply | Exception) -> bool:
+    return isinstance(answer, Reply) and answer.ran_out_thinking

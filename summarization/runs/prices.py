@@ -27,7 +27,7 @@ def price_unpriced_calls(run: Run) -> None:
     """Those made before there were prices count against a budget too."""
     endpoint = Endpoint(**run.endpoint)
     if endpoint.has_prices:
-        _price(_calls_of(run).filter(cost=None).exclude(input_tokens=0, booked_input=0), endpoint)
+        _price(run.calls.filter(cost=None).exclude(input_tokens=0, booked_input=0), endpoint)
 
 
 def cost_at_new_prices(run: Run) -> float | None:

@@ -22,6 +22,7 @@ class Rounds:
     highest_cap: int = 0
     window: int | None = None
     counts: list[tuple[int, int]] = field(default_factory=list)
+    caps_to_try: list[tuple[int, int]] = field(default_factory=list)
     lowered_caps: list[tuple[int, int]] = field(default_factory=list)
 
     def note(self, notice: str) -> None:
@@ -30,7 +31,9 @@ class Rounds:
     def remember(self, profile: ModelProfile) -> None:
         self.unsupported = sorted(profile.unsupported)
         self.highest_cap, self.window = profile.highest_cap, profile.window
-        self.counts, self.lowered_caps = list(profile.counts.items()), list(profile.lowered_caps.items())
+        self.counts = list(profile.counts.items())
+        self.caps_to_try = list(profile.caps_to_try.items())
+        self.lowered_caps = list(profile.lowered_caps.items())
 
     def remind(self, profile: ModelProfile) -> None:
         profile.unsupported = set(self.unsupported)
@@ -38,3 +41,4 @@ class Rounds:
         profile.window = self.window or profile.window
         profile.counts.update(self.counts)
         profile.lowered_caps.update(self.lowered_caps)
+        profile.caps_to_try.update(self.caps_to_try)

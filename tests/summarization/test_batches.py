@@ -164,15 +164,16 @@ def test_a_batch_of_another_key_can_be_let_go_and_its_file_is_deleted(model, res
 
 def test_a_batch_is_collected_where_it_was_sent_and_with_that_key(model, tokenizer, researcher, monkeypatch):
     monkeypatch.setenv("NEW_API_KEY", "for-the-new-server")
-    run = with_a_batch_out(Provider.objects.create(model="test-model", base_url=model.url).endpoint)
+    run = with_a_batch_out(Provider.objects.create(model="test-model", base_url=model.url, **PRICES).endpoint)
     stop_run(run)
     with ModelServer(tokenizer.count) as new:
-        Provider.objects.update(base_url=new.url, key_variable="NEW_API_KEY")
+        Provider.objects.update(base_url=new.url, key_variable="NEW_API_KEY", input_price=0, output_price=0)
         signed_in(researcher).post(run.get_absolute_url())
         execute(run.pk)
         assert after_its_batches(run).status == "done"
     assert "for-the-new-server" not in str(model.requests)
     assert "file-0" in model.batches.deleted
+    assert run.spent == pytest.approx(model.bill(**PRICES))
 
 
 def test_adding_a_book_does_not_undo_a_cancel(endpoint, model):

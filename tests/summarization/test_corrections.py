@@ -178,3 +178,14 @@ def test_a_cache_keeps_the_stated_window(model, tmp_path):
         model.states_window = is_stated
         plothole.summarize(book, "test-model", "single", base_url=model.url, cache=tmp_path, progress=False)
     assert len(model.seen) == 1
+
+
+def test_a_judge_that_was_corrected_in_one_run_is_not_moved_back_by_another(model, mistyped, study, researcher):
+    for system in ("alpha-system", "beta-system"):
+        with pytest.raises(Refused):
+            call_command("judge", system=system, provider="openai", model="tset-model", base_url=model.url)
+    right, client = Provider.objects.create(model="test-model", base_url=model.url), signed_in(researcher)
+    first, second = Run.objects.all()
+    resume(client, first, provider=right.pk)
+    assert "another model" in client.post(second.get_absolute_url(), {"provider": mistyped.pk}).text
+    assert (resume(client, second, provider=right.pk).status, Judge.objects.get().model) == ("done", "test-model")

@@ -79,7 +79,7 @@ def test_a_bad_key_or_no_credit_stops_the_run_at_once(model, kind, fault, reason
     ("fault", "reason", "tries"),
     [
         (Say("No.", "refusal"), "refused chunk 1", 1),
-        (error(400, type="exceed_context_size_error"), "too long for the model", 2),
+        (error(400, type="exceed_context_size_error", n_prompt_tokens=9000, n_ctx=8192), "too long for the model", 1),
         (error(500), "Gave up", MAX_TRIES),
     ],
 )

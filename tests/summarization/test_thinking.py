@@ -148,3 +148,25 @@ def test_the_estimate_counts_the_thinking_and_the_tokens_that_the_server_has_sho
     assert "Thinking comes on top" in estimate()
     call_command("summarize", system="first", **options)
     assert f"cost about ${model.bill(**PRICES):.2f}." in estimate()
+
+
+def test_a_cap_comes_down_no_further_than_it_must(model):
+    model.window, model.ratio, model.thinking = 100_000, 1.44, 10_000
+    model.reply = lambda seen: FILLER * 20
+    assert summarize(endpoint_of(model), [make_book(paragraphs=1050)], method="single").status == "done"
+    assert (model.overflows > 0, len(model.billed)) == (True, 1)
+
+
+def test_a_rejected_name_for_the_cap_leaves_the_cap_whole(model):
+    model.window, model.thinking = 200_000, 3000
+    said = "max_tokens and max_completion_tokens are mutually exclusive"
+    model.reply = lambda seen: error(400, said) if {"max_tokens", "max_completion_tokens"} <= set(seen.body) else None
+    assert summarize(endpoint_of(model), [make_book(paragraphs=1)]).status == "done"
+
+
+@pytest.mark.parametrize("batch_api", [False, True])
+def test_a_book_that_is_rejected_lowers_no_other_books_cap(model, batch_api):
+    model.window, model.thinking = 200_000, 5000
+    model.reply = lambda seen: error(400, "Disallowed special token.") if "of bad" in seen.prompt else None
+    run = summarize(endpoint_of(model), [make_book("bad", 1), make_book("good")], batch_api=batch_api)
+    assert (list(run.failures), wasted().count()) == (["bad"], 0)
