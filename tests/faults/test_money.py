@@ -6,7 +6,7 @@ from contextlib import suppress
 import pytest
 
 from summarization.errors import Refused
-from summarization.models import Provider, Run
+from summarization.models import Provider, Run, Summary
 from summarization.runs import execution
 from summarization.runs.control import cancel_run
 from summarization.runs.engine import execute
@@ -14,7 +14,7 @@ from summarization.runs.leases import wake
 from tests.builders import make_book, signed_in
 from tests.model_server import LOST, Say, error
 from tests.processes import wait_until
-from tests.summarization.running import prepare
+from tests.summarization.running import prepare, summarize
 
 PRICES = {"input_price": 10, "output_price": 30}
 STEPS = 24
@@ -62,6 +62,11 @@ class Researcher:
         self.model.batches.finish_all()
         self.work()
 
+    def finish(self):
+        """With enough money, and left alone."""
+        self.model.batches.endings = []
+        summarize(self.provider.endpoint, self.books, budget=1000, batch_api=self.run.batches.exists())
+
     def work(self, take_over=False):
         """To its end, or until it is cancelled or its process dies with calls out."""
         ending, after = self.dice.choice(["", "cancel", "kill"]), len(self.model.seen) + self.dice.randrange(4)
@@ -105,4 +110,6 @@ def test_spent_covers_the_bill_and_the_bill_stays_within_the_budget(model, resea
         assert bill <= run.budget == person.budget, taken
         if not run.unconfirmed:
             assert run.spent == pytest.approx(bill), taken
-    assert run.calls.filter(outcome="ok").count() > 3
+
+    person.finish()
+    assert Summary.objects.count() == len(person.books), taken
