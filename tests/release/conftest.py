@@ -53,7 +53,7 @@ def old_site(release, upgraded_home, model, tmp_path):
             "UPDATE summarization_run SET endpoint = replace(endpoint, :old, :new), address = :new",
             addresses,
         )
-        for table in ("summarization_provider", "summarization_batch"):
-            database.execute(f"UPDATE {table} SET base_url = replace(base_url, :old, :new)", addresses)
+        database.execute("UPDATE summarization_provider SET base_url = replace(base_url, :old, :new)", addresses)
+        database.execute("UPDATE summarization_batch SET endpoint = replace(endpoint, :old, :new)", addresses)
     with Installation(home) as installation:
         yield installation
