@@ -14,7 +14,7 @@ from summarization.methods.prompt_files import MAX_PROMPT
 from summarization.methods.recipe import SystemOptions
 from summarization.models import Book, Provider, Run, System, method_choices
 from summarization.providers import look_up
-from summarization.resuming import model_of, other_models_for
+from summarization.resuming import other_models_for
 from summarization.systems import define_system, model_in_a_name
 from summarization.text.decoding import MAX_FILE_BYTES, MEGABYTE
 
@@ -100,7 +100,7 @@ class ResumeForm(forms.Form):
 
     def __init__(self, run: Run, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        own = model_of(run)
+        own = run.listed_model
         self.initial = {"budget": run.budget, "provider": own}
         if others := other_models_for(run):
             offered = Provider.objects.filter(pk__in=[provider.pk for provider in [own, *others] if provider])
@@ -200,7 +200,7 @@ class SummarizeForm(forms.Form):
 def settings_like(run: Run) -> dict[str, Any]:
     """The initial values of `SummarizeForm` for a new system with the settings of this run's."""
     assert run.system is not None
-    system, provider = run.system, model_of(run)
+    system, provider = run.system, run.listed_model
     names = (f"{system.name[:90]}-{number}" for number in count(2))
     initial = system.settings | {
         "books": run.arguments["books"],

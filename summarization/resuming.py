@@ -24,21 +24,17 @@ class Change(NamedTuple):
     can_be_taken: bool  # or the replies that the run has rule it out
 
 
-def model_of(run: Run) -> Provider | None:
-    return run.provider or Provider.of(Endpoint(**run.endpoint))
-
-
 def other_models_for(run: Run) -> list[Provider]:
     """That it could resume with, as nothing rests on its own yet."""
     if run.calls.usable().exists() or being_worked_on().filter(pk=run.pk).exists():
         return []
-    job, own = job_class(run), model_of(run)
+    job, own = job_class(run), run.listed_model
     return [provider for provider in Provider.objects.all() if provider != own and job.can_move(run, provider.endpoint)]
 
 
 def pending_change(run: Run) -> Change | None:
     """Of its model's name or window, under Models."""
-    provider = model_of(run)
+    provider = run.listed_model
     if provider is None:
         return None
     before, wanted = Endpoint(**run.endpoint), _as_listed(run, provider)
@@ -49,7 +45,7 @@ def pending_change(run: Run) -> Change | None:
 
 def resume(run: Run, budget: float | None, provider: Provider | None, *, with_earlier_books: bool = False) -> None:
     """`provider` takes the place of the run's own."""
-    provider = provider or model_of(run)
+    provider = provider or run.listed_model
     job, before = job_class(run), Endpoint(**run.endpoint)
     wanted = _as_listed(run, provider) if provider else before
     is_taken = job.can_move(run, wanted)
@@ -83,7 +79,7 @@ def resume(run: Run, budget: float | None, provider: Provider | None, *, with_ea
 def _as_listed(run: Run, provider: Provider) -> Endpoint:
     """What a command gave the run holds until it is changed under Models."""
     before, endpoint = Endpoint(**run.endpoint), provider.endpoint
-    if provider != model_of(run):
+    if provider != run.listed_model:
         return endpoint
     if provider.context_window == run.provider_window:
         endpoint = replace(endpoint, context_window=before.context_window)

@@ -216,11 +216,8 @@ def _tokenizer_of(system: System) -> Tokenizer:
 def _check_unchanged(system: System, wanted: dict[str, object]) -> None:
     if not system.settings:
         raise Refused(_("“{system}” holds imported summaries. Choose another name.").format(system=system))
-    had = (
-        {"effort": "", "language": "", "merge_size": None}
-        | system.settings
-        | {"method": system.method, "model": system.model}
-    )
+    later_settings = {"effort": "", "language": "", "merge_size": None}  # which an older system lacks
+    had = later_settings | system.settings | {"method": system.method, "model": system.model}
     changes = [
         _("{setting} {had}, not {wanted}").format(setting=name_of_setting(key), had=had[key], wanted=value)
         for key, value in wanted.items()

@@ -24,9 +24,8 @@ TOKENS_PER_TIMEOUT = 8000  # of the cap: a call may take the timeout for each so
 
 def connect(endpoint: Endpoint, timeout: float, profile: ModelProfile | None = None) -> "Client":
     module, name = CLIENTS[endpoint.kind].split(".")
-    return getattr(import_module(f"summarization.llm.{module}"), name)(
-        endpoint, timeout, profile or ModelProfile(endpoint.window)
-    )
+    client_class = getattr(import_module(f"summarization.llm.{module}"), name)
+    return client_class(endpoint, timeout, profile or ModelProfile(endpoint.window))
 
 
 class Limits(NamedTuple):

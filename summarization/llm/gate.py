@@ -10,7 +10,7 @@ from collections.abc import Callable
 from summarization.llm.bookings import Booking, why_over_budget
 from summarization.llm.messages import RunStopped
 
-Book = Callable[[float], Booking]  # given the funds that are left
+MakeBooking = Callable[[float], Booking]  # given the funds that are left
 
 
 class Gate:
@@ -21,10 +21,10 @@ class Gate:
         self.open_until = float("inf")  # a process that was frozen past this must check its claim first
         self.closed: str | None = None
         self.funds = math.inf if funds is None else funds
-        self._waiting: list[tuple[int, int, Book, asyncio.Future[Booking]]] = []
+        self._waiting: list[tuple[int, int, MakeBooking, asyncio.Future[Booking]]] = []
         self._arrivals = itertools.count()
 
-    async def enter(self, urgency: int, book: Book) -> Booking:
+    async def enter(self, urgency: int, book: MakeBooking) -> Booking:
         """Wait for a slot, and set the call's highest possible cost aside until `leave`.
 
         The call is booked when its turn comes, so that its cap follows all that is known by then.

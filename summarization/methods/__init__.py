@@ -161,16 +161,17 @@ def reads_whole_book(method: str) -> bool:
 
 def check_fits(method: str, recipe: Recipe, name: str, book_tokens: int) -> None:
     room = min(map(recipe.room, METHODS[method].SLOTS))
-    if reads_whole_book(method) and book_tokens > room and recipe.context_window is None:
-        problem = _("“{name}” has {tokens:,} tokens, and must fit one call.").format(name=name, tokens=book_tokens)
-        raise Refused(f"{problem} {window_advice(None)}")
-    if reads_whole_book(method) and book_tokens > room:
+    if not reads_whole_book(method) or book_tokens <= room:
+        return
+    if recipe.context_window is None:
+        message = _("“{name}” has {tokens:,} tokens, and must fit one call.")
+    else:
         message = _(
             "“{name}” has {tokens:,} tokens, and a window of {window:,} leaves room for {room:,}. "
             "A book is never cut: leave it out, or use another method."
         )
-        problem = message.format(name=name, tokens=book_tokens, window=recipe.window, room=room)
-        raise Refused(f"{problem} {window_advice(recipe.context_window)}")
+    problem = message.format(name=name, tokens=book_tokens, window=recipe.window, room=room)
+    raise Refused(f"{problem} {window_advice(recipe.context_window)}")
 
 
 def estimate_book(method: str, recipe: Recipe, book_tokens: int) -> Workload:

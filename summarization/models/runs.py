@@ -150,6 +150,11 @@ class Run(models.Model):
         return self.status in self.ACTIVE
 
     @property
+    def listed_model(self) -> Provider | None:
+        """Its entry under Models, which may have been added after it began."""
+        return self.provider or Provider.of(Endpoint(**self.endpoint))
+
+    @property
     def spent(self) -> float:
         """With all that may have been billed."""
         return self.calls.all().total_cost()

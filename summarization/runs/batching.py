@@ -101,7 +101,7 @@ class BatchExecution(Execution):
             return
         if not await self._is_cancelling():
             await self._test_parameters(wanted)
-        if not await self._is_cancelling():
+        if not await self._is_cancelling():  # a cancel may have come during the test call
             await self._send(await self._as_many_as_may_go(wanted))
 
     async def _is_cancelling(self) -> bool:
@@ -111,8 +111,9 @@ class BatchExecution(Execution):
     async def _collect(self, batch: Batch) -> bool:
         """Whether the batch is over and done with."""
         calls = await in_database(partial(calls_in, batch))
+        requests = {name: request for name, (_call, request) in calls.items()}
         try:
-            ending = await self._ending_of(batch, {name: request for name, (_call, request) in calls.items()})
+            ending = await self._ending_of(batch, requests)
         except (RunStopped, Refused) as fault:
             gone = _("The provider no longer knows the batch. It may have expired, or belong to another key.")
             problem = gone if isinstance(fault, NotFound) else str(fault)
@@ -140,7 +141,9 @@ class BatchExecution(Execution):
             await client.close()
 
     async def _note_problem(self, batch: Batch, problem: str) -> None:
-        if problem and problem != batch.problem:
+        if problem == batch.problem:
+            return
+        if problem:
             logger.warning("The batch of “%s” could not be collected. %s", self.run, problem)
         await in_database(lambda: Batch.objects.filter(pk=batch.pk).update(problem=problem))
 

@@ -31,7 +31,8 @@ def describe_each(
 
 
 def describe(parts: Sequence[Part], *, batch_api: bool, effort: str) -> str:
-    profiles = {endpoint: profile_of(endpoint) for _forecast, endpoint in parts}
+    endpoints = {endpoint for _forecast, endpoint in parts}
+    profiles = {endpoint: profile_of(endpoint) for endpoint in endpoints}
     parts = [(_as_billed(forecast, endpoint, profiles[endpoint], effort), endpoint) for forecast, endpoint in parts]
     likely, worst, rounds = reduce(Forecast.plus, (forecast for forecast, _endpoint in parts))
     factor = BATCH_DISCOUNT if batch_api else 1

@@ -43,7 +43,8 @@ class Execution:
         self.job = job_class(run)(run)
         self.progress = Progress(self.job.units())
         self.gate = Gate(0, None if run.budget is None else run.budget - run.spent)
-        self.caller = Caller(connect(self.endpoint, settings.MODEL_TIMEOUT, profile_of(self.endpoint)), self.gate)
+        client = connect(self.endpoint, settings.MODEL_TIMEOUT, profile_of(self.endpoint))
+        self.caller = Caller(client, self.gate)
         self.failures: dict[str, str] = {}
         self.message = ""
         self.cancelled = False

@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 
 from summarization.errors import Refused
 from summarization.llm.endpoint import Endpoint
-from summarization.models import Call, Provider, Run
+from summarization.models import Call, Run
 from summarization.models.calls import TOKEN_COUNTS, CallQuerySet
 from summarization.runs.leases import being_worked_on
 
@@ -35,9 +35,9 @@ def cost_at_new_prices(run: Run) -> float | None:
     endpoint = _at_todays_prices(run)
     if not endpoint.has_prices:
         return None
-    calls = _calls_of(run)
-    cost = run.spent - calls.total_cost() + calls.cost_at(endpoint)
-    return None if math.isclose(cost, run.spent, rel_tol=1e-4) else cost
+    calls, spent = _calls_of(run), run.spent
+    cost = spent - calls.total_cost() + calls.cost_at(endpoint)
+    return None if math.isclose(cost, spent, rel_tol=1e-4) else cost
 
 
 @transaction.atomic
@@ -59,7 +59,7 @@ def _calls_of(run: Run) -> CallQuerySet:
 
 def _at_todays_prices(run: Run) -> Endpoint:
     endpoint = Endpoint(**run.endpoint)
-    provider = run.provider or Provider.of(endpoint)
+    provider = run.listed_model
     if provider and provider.model == endpoint.model and provider.endpoint.has_prices:
         return replace(endpoint, **{name: getattr(provider, name) for name in _PRICES})
     return endpoint
