@@ -40,7 +40,7 @@ def describe(parts: Sequence[Part], *, batch_api: bool, effort: str) -> str:
     worst_cost = _cost([(forecast.worst, endpoint) for forecast, endpoint in parts], factor)
     sentences = [_describe_likely(likely, likely_cost)]
     if likely.calls and any(profile.usual_thinking(effort) is None for profile in profiles.values()):
-        sentences.append(_("Thinking comes on top. It is counted once the model has answered in a run."))
+        sentences.append(_("The model’s thinking is not included, as no run has measured it yet."))
     sentences.append(_describe_worst(worst, worst_cost))
     if batch_api:
         duration = ngettext(

@@ -50,7 +50,7 @@ def test_the_window_is_asked_for_only_where_it_matters_and_by_its_name_there(mod
     def estimate(method):
         return signed_in(researcher).post("/runs/summarize/", form | {"methods": [method]}).text
 
-    assert "Thinking comes on top" in estimate("hierarchical")
+    assert "thinking is not included" in estimate("hierarchical")
     assert "so set “Context window” under Models" in estimate("single")
     with pytest.raises(Refused, match="so set --context-window"):
         call_command("summarize", system="s", method="single", provider="openai", model="m", base_url=model.url)

@@ -145,7 +145,7 @@ def test_the_estimate_counts_the_thinking_and_the_tokens_that_the_server_has_sho
         call_command("summarize", system="new", dry_run=True, **options)
         return capsys.readouterr().out
 
-    assert "Thinking comes on top" in estimate()
+    assert "thinking is not included" in estimate()
     call_command("summarize", system="first", **options)
     assert f"cost about ${model.bill(**PRICES):.2f}." in estimate()
 
