@@ -1,4 +1,5 @@
 # Put POSTGRES_PASSWORD (letters and digits) and PLOTHOLE_URL, and any API keys, in deploy/.env.
+name: plothole
 services:
   database:
     image: postgres:17

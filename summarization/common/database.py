@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 from asgiref.sync import sync_to_async
 from django.conf import settings
 from django.db import DEFAULT_DB_ALIAS, InterfaceError, OperationalError, connection, connections, transaction
+from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.models import Func, IntegerField, QuerySet, Subquery
 from tenacity import RetryCallState, Retrying, retry_if_exception, stop_after_delay, wait_fixed
 
@@ -21,6 +22,13 @@ T = TypeVar("T")
 
 _sqlite_turn = threading.Lock()
 logger = logging.getLogger(__name__)
+
+
+def limit_idle_transactions(connection: BaseDatabaseWrapper, **_: Any) -> None:
+    """A frozen process must not hold its locks for ever. PgBouncer would refuse this as a start-up option."""
+    own_options = connection.settings_dict["OPTIONS"].get("options", "")
+    if connection.vendor == "postgresql" and "idle_in_transaction_session_timeout" not in own_options:
+        connection.connection.execute("SET idle_in_transaction_session_timeout = '120s'")
 
 
 @contextmanager
