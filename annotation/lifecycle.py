@@ -45,6 +45,7 @@ from annotation.planning.loading import as_assignment, assignable, load_annotati
 from annotation.planning.reviewing import ValidationDesign, plan_validation
 from annotation.planning.rules import Assignment, AssignmentRules
 from annotation.planning.shortfall import Shortfall
+from annotation.protocols.base import MESSAGES
 from summarization.common.access import Person
 from summarization.common.database import in_batches
 from summarization.errors import Refused
@@ -220,7 +221,9 @@ class Changes:
     def exclude(self, tasks: TaskQuerySet, exclusion: str, reason: str) -> int:
         self._frees_places = True
         self.note_annotations(tasks.values_list("summary__book", flat=True))
-        return tasks.update(exclusion=exclusion, exclusion_reason=reason)
+        count = tasks.update(exclusion=exclusion, exclusion_reason=reason)
+        self._withdraw_needless_items()
+        return count
 
     def count_again(self, tasks: TaskQuerySet) -> None:
         self.note_annotations(tasks.values_list("summary__book", flat=True))
@@ -241,6 +244,20 @@ class Changes:
         elif design:
             for books in in_batches(sorted(self._books_to_validate)):
                 self._continue_validation(design, books)
+
+    def _withdraw_needless_items(self) -> None:
+        """Nobody is asked about an excluded mark, unless they have begun their answer."""
+        unsubmitted = self.study.tasks.filter(kind=Task.Kind.VALIDATE, status__in=WITHDRAWABLE, submitted_at=None)
+        items = Validation.objects.filter(task__in=unsubmitted, annotation__standing=Annotation.Standing.CURRENT)
+        needless = items.exclude(annotation__task__exclusion="")
+        affected = self.study.tasks.filter(pk__in=needless.values("task")).lock()
+        still_needed = set(items.needed().values_list("task", flat=True))
+        # An open tab may yet send an answer, so the items of an opened task stay, and the screen passes them over.
+        needless.filter(task__status=Status.ASSIGNED).delete()
+        for task in affected:
+            has_answers = task.draft.keys() - set(MESSAGES)
+            if task.pk not in still_needed and not has_answers:
+                _withdraw([task.pk])
 
     def _count_late_work(self) -> None:
         """Where whoever took its place has not done it after all."""

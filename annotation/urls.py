@@ -1,13 +1,13 @@
 from django.urls import include, path
 
-from annotation.views import assignments, crowd, desk, pay, people, review, studies, tasks
+from annotation.views import assignments, contents, crowd, desk, pay, people, review, studies, tasks
 
 study_patterns = [
     path("", studies.overview, name="study"),
     path("settings/", studies.study_settings, name="study-settings"),
     path("status/", studies.study_status, name="study-status"),
     path("delete/", studies.study_delete, name="study-delete"),
-    path("contents/", studies.contents, name="study-contents"),
+    path("contents/", contents.contents, name="study-contents"),
     path("types/new/", studies.error_type_edit, name="error-type-new"),
     path("types/<int:pk>/", studies.error_type_edit, name="error-type"),
     path("types/<int:pk>/delete/", studies.error_type_delete, name="error-type-delete"),
@@ -16,6 +16,7 @@ study_patterns = [
     path("people/<int:pk>/remove/", people.member_remove, name="member-remove"),
     path("people/<int:pk>/exclude/", review.member_exclude, name="member-exclude"),
     path("people/<int:pk>/qualify/", review.member_qualify, name="member-qualify"),
+    path("people/roles/<int:pk>/end/", people.role_end, name="role-end"),
     path("people/qualification/", review.qualification_page, name="study-qualification"),
     path("people/crowd/", crowd.crowd_page, name="study-crowd"),
     path("people/crowd/<int:pk>/code/", crowd.worker_code, name="worker-code"),

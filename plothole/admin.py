@@ -7,6 +7,7 @@ from django import forms
 from django.contrib import admin
 from django.contrib.auth import admin as _registers_groups  # noqa: F401
 from django.contrib.auth.models import Group
+from django.db.models import Q
 from django.http import HttpRequest
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, gettext_noop
@@ -54,9 +55,21 @@ class RaterForm(forms.ModelForm):
         return name
 
 
+class SystemForm(forms.ModelForm):
+    def clean_name(self) -> str:
+        name, system = self.cleaned_data["name"], self.instance
+        beside_it = System.objects.filter(Q(study_slug=system.study_slug) | Q(studies__systems=system))
+        if beside_it.exclude(pk=system.pk).filter(name=name).exists():
+            raise forms.ValidationError(_("Another system of the library or of its study has that name."))
+        return name
+
+
+_FORMS: dict[Any, type[forms.ModelForm]] = {Rater: RaterForm, System: SystemForm}
 _TASK = ["task__study", "task__rater", "task__summary"]
 _TASK_SEARCH = ["task__rater__name", "task__summary__book__key"]
 _LISTS: dict[Any, tuple[list[str], list[str]]] = {  # the columns and the searches that tell rows apart
+    Book: (["study_slug"], ["key"]),
+    System: (["study_slug"], []),
     Rater: (["study", "source"], []),
     Annotation: (["quote", *_TASK], _TASK_SEARCH),
     Validation: (["annotation", *_TASK], ["annotation__question", *_TASK_SEARCH]),
@@ -72,7 +85,7 @@ for model, fields in REPAIRABLE.items():
         model,
         RepairAdmin,
         fields=fields,
-        form=RaterForm if model is Rater else forms.ModelForm,
+        form=_FORMS.get(model, forms.ModelForm),
         list_display=[*RepairAdmin.list_display, *columns],
         search_fields=[*fields, *searches],
     )

@@ -115,11 +115,7 @@ if _database["ENGINE"].endswith("sqlite3"):
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
     }
 else:
-    _database["OPTIONS"] = {
-        "connect_timeout": 10,
-        # A frozen process must not hold its locks for ever.
-        "options": "-c idle_in_transaction_session_timeout=120s",
-    } | _database.get("OPTIONS", {})
+    _database["OPTIONS"] = {"connect_timeout": 10} | _database.get("OPTIONS", {})
     _database["CONN_HEALTH_CHECKS"] = True
 DATABASES = {"default": _database | {"CONN_MAX_AGE": None}}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
@@ -137,8 +133,9 @@ if PUBLIC_URL:
     CSRF_TRUSTED_ORIGINS = [f"{PUBLIC_URL.scheme}://{PUBLIC_URL.netloc}"]
     if PUBLIC_URL.scheme == "https":
         SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
-        SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
         SECURE_HSTS_SECONDS = 365 * 24 * 3600
+        # HSTS covers this host alone: with subdomains and preloading it could lock other people's sites for a year.
+        SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 # Cookies ignore ports, so Django's default names would clash with any other Django app on this host.
 SESSION_COOKIE_NAME = "plothole_session"
 CSRF_COOKIE_NAME = "plothole_csrf"
@@ -150,6 +147,7 @@ DATA_UPLOAD_MAX_NUMBER_FILES = 1000
 # People
 
 AUTH_USER_MODEL = "accounts.User"
+ROWS_OF_OWN_STUDIES = "scoring.access.rows_of_own_studies"  # named here, as the library knows no study
 AUTHENTICATION_BACKENDS = ["django.contrib.auth.backends.ModelBackend"]  # sessions store this path
 SESSION_ENGINE = "django.contrib.sessions.backends.db"
 AUTH_PASSWORD_VALIDATORS = [

@@ -10,13 +10,14 @@ from django.views.decorators.http import require_POST
 from django.views.i18n import JavaScriptCatalog
 
 from annotation.desk.queue import next_task
+from annotation.models.studies import studies_of
 from plothole.sample import remove_sample
-from summarization.common.access import ANNOTATE, MANAGE, RESEARCH, allow
+from summarization.common.access import ANNOTATE, MANAGE, RESEARCH, allow, may_use_library
 
 
 def home(request: HttpRequest) -> HttpResponse:
     user = request.user
-    runs_studies = user.has_perm(MANAGE) or user.has_perm(RESEARCH)
+    runs_studies = studies_of(user, MANAGE, RESEARCH).exists() or may_use_library(user)
     return redirect("tasks" if user.has_perm(ANNOTATE) and (not runs_studies or next_task(user)) else "studies")
 
 

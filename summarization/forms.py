@@ -6,6 +6,7 @@ from django.utils.text import format_lazy, slugify
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
+from summarization.common.edits import EditsOnlyForm
 from summarization.common.options import options_from
 from summarization.common.web import EncodingField, FilesField, LanguageField
 from summarization.llm.endpoint import EFFORT, Endpoint
@@ -60,7 +61,7 @@ class BookUploadForm(forms.Form):
     encoding = EncodingField()
 
 
-class ProviderForm(forms.ModelForm):
+class ProviderForm(EditsOnlyForm):
     class Meta:
         model = Provider
         fields = [
@@ -111,7 +112,9 @@ class ResumeForm(forms.Form):
 
 class BooksField(forms.ModelMultipleChoiceField):
     def label_from_instance(self, book: Any) -> str:
-        return gettext("{book} (sample)").format(book=book) if book.is_sample else str(book)
+        if book.is_sample:
+            return gettext("{book} (sample)").format(book=book)
+        return f"{book} ({book.study_slug})" if book.study_slug else str(book)
 
 
 class SummarizeForm(forms.Form):

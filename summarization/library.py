@@ -2,8 +2,9 @@
 
 import hashlib
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import Any, Protocol
 
 from django.conf import settings
 from django.utils.translation import gettext as _
@@ -42,7 +43,7 @@ _LONG_NAME = {
 @dataclass
 class AddedBooks:
     books: list[Book] = field(default_factory=list)
-    already_there: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     encodings: dict[str, str] = field(default_factory=dict)  # by file
 
@@ -61,10 +62,44 @@ def clean_name(name: str, what: str) -> str:
     return name
 
 
+class Shelf(Protocol):
+    """Where books are added: the library, or one study."""
+
+    def has(self, key: str) -> bool: ...
+
+    def add(self, parsed: ParsedBook, notes: list[str]) -> Book | None:
+        """None if it is already there."""
+
+
+class Library:
+    def has(self, key: str) -> bool:
+        return Book.objects.filter(key=key).exists()
+
+    def add(self, parsed: ParsedBook, notes: list[str]) -> Book | None:
+        key = clean_name(parsed.key, "book")
+        had_no_text = list(Book.objects.filter(key=key, content=None).exclude(study_slug=""))
+        book = add_book(parsed)
+        for namesake in had_no_text:
+            if BookText.objects.filter(book=namesake).exists():
+                note = _("“{key}” is now the source of the summaries that were imported under that key into {study}.")
+            else:
+                note = _(
+                    "The study {study} has a book “{key}” too, which may be another and is left without a text. "
+                    "To give it this one, add the file under that study’s Contents, or with --study."
+                )
+            notes.append(note.format(key=key, study=namesake.study_slug))
+        return book
+
+
 def add_books(
-    files: Iterable[tuple[str, Callable[[], bytes]]], *, allow_pickle: bool = False, encoding: str = ""
+    files: Iterable[tuple[str, Callable[[], bytes]]],
+    *,
+    allow_pickle: bool = False,
+    encoding: str = "",
+    shelf: Shelf | None = None,
 ) -> AddedBooks:
     """Add each (name, read) file. One that cannot be added does not hold up the rest."""
+    shelf = shelf or Library()
     result = AddedBooks()
     for name, read in files:
         try:
@@ -73,58 +108,78 @@ def add_books(
             result.problems.append(f"{name}: {refusal}")
             continue
         # The authors' release keys books by their whole file names, and a text belongs with its summaries.
-        if len(parsed_books) == 1 and Book.objects.filter(key=storable(name)).exists():
+        if len(parsed_books) == 1 and shelf.has(storable(name)):
             parsed_books[0].key = name
         for parsed in parsed_books:
             try:
-                if book := add_book(parsed):
+                if book := shelf.add(parsed, result.notes):
                     result.books.append(book)
                     if parsed.encoding:
                         result.encodings[name] = parsed.encoding
                 else:
                     note = _("{file}: “{key}” is already here, with the same text.")
-                    result.already_there.append(note.format(file=name, key=parsed.key))
+                    result.notes.append(note.format(file=name, key=parsed.key))
             except Refused as refusal:
                 result.problems.append(f"{name}: {refusal}")
     return result
 
 
 def add_book(parsed: ParsedBook) -> Book | None:
-    """The book, or None if it is already here."""
-    key, text = clean_name(parsed.key, "book"), normalize(parsed.text)
-    if not text:
-        raise Refused(_("“{key}” is empty: it holds no prose.").format(key=key))
-    digest = hashlib.sha256(text.encode()).hexdigest()
-    details = {
-        "title": " ".join(storable(parsed.title).split())[:500],
-        "author": " ".join(storable(parsed.author).split())[:500],
-        "language": storable(parsed.language).strip()[:35],
-        "words": count_words(text),
-    }
+    """To the library. Returns None if it is already here."""
+    key, text = clean_name(parsed.key, "book"), text_of_file(parsed)
+    digest = digest_of_text(text)
+    library = Book.objects.filter(study_slug="")
     with exclusively("library"):
-        if twin := Book.objects.filter(content__digest=digest).first():
-            if twin.key == key:
-                return None
+        if library.filter(key=key, content__digest=digest).exists():
+            return None
+        if twin := library.filter(content__digest=digest).first():
             raise Refused(_("“{key}” is a duplicate: “{twin}” has the same text.").format(key=key, twin=twin.key))
-        if BookText.objects.filter(book__key=key).exists():
+        if library.filter(key=key, content__isnull=False).exists():
             raise Refused(_("There is already a book “{key}”, with another text. Rename the file.").format(key=key))
-        book, _created = Book.objects.update_or_create(key=key, defaults=details)
-        BookText.objects.create(book=book, text=text, digest=digest, left_out=parsed.left_out)
+        if imported := Book.objects.filter(key=key, content__digest=digest).first():
+            Book.objects.filter(pk=imported.pk).update(study_slug="")
+            return None
+        book, *others = _waiting_for_a_text(key) or [Book(key=key)]
+        book.study_slug = ""
+        for one in (book, *others):
+            store_file(one, parsed, text)
     return book
 
 
-def add_source(book: Book, text: str) -> bool:
-    """Give its text to a book that is known by its summaries. Returns whether that was news."""
-    if stored := BookText.text_of(book):
-        if stored != text:
-            raise Refused(_("“{key}” already has another text, which is never overwritten.").format(key=book.key))
-        return False
-    digest = hashlib.sha256(text.encode()).hexdigest()
-    if BookText.objects.filter(digest=digest).exists():  # as one passage may be, to be put into two languages
-        digest = hashlib.sha256(f"{book.key} {digest}".encode()).hexdigest()
-    BookText.objects.create(book=book, text=text, digest=digest)
-    Book.objects.filter(pk=book.pk).update(words=count_words(text))
-    return True
+def _waiting_for_a_text(key: str) -> list[Book]:
+    """The books that were imported under this key, unless studies may mean different books by it."""
+    books = list(Book.objects.filter(key=key).order_by("study_slug", "pk"))
+    if not books or BookText.objects.filter(book__in=books).exists():
+        return []
+    first, *others = books
+    texts = first.summaries.values("text")
+    are_one_book = all(other.summaries.filter(text__in=texts).exists() for other in others)
+    return books if are_one_book else []
+
+
+def text_of_file(parsed: ParsedBook) -> str:
+    text = normalize(parsed.text)
+    if not text:
+        raise Refused(_("“{key}” is empty: it holds no prose.").format(key=parsed.key))
+    return text
+
+
+def digest_of_text(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def store_file(book: Book, parsed: ParsedBook, text: str) -> None:
+    """Give a book that has no text yet the file's text and details."""
+    book.title = " ".join(storable(parsed.title).split())[:500]
+    book.author = " ".join(storable(parsed.author).split())[:500]
+    book.language = storable(parsed.language).strip()[:35]
+    store_text(book, text, parsed.left_out)
+
+
+def store_text(book: Book, text: str, left_out: Sequence[Any] = ()) -> None:
+    book.words = count_words(text)
+    book.save()
+    BookText.objects.create(book=book, text=text, digest=digest_of_text(text), left_out=list(left_out))
 
 
 def remove_book(book: Book) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import asdict
 
+from django.db.models import Q, QuerySet
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
@@ -33,15 +34,26 @@ JOB = "summarize"
 TOKENS_PER_WORD = 1.35  # only for the progress bar
 
 
-def find_books(keys: Sequence[str]) -> list[Book]:
-    """The books with these keys, or with none given, all that have a text."""
-    books = {book.key: book for book in Book.objects.filter(content__isnull=False)}
+def find_books(keys: Sequence[str], among: QuerySet[Book]) -> list[Book]:
+    """The books with these keys, or with none given, all that have a text. The library's come before a study's."""
+    books = {book.key: book for book in among.filter(content__isnull=False).order_by("key", "-study_slug")}
     if missing := [key for key in keys if key not in books]:
+        if imported := Book.objects.filter(key=missing[0], content__isnull=False).exclude(study_slug="").first():
+            problem = _("“{key}” belongs to the study {study}. Name that study with --study.")
+            raise Refused(problem.format(key=imported.key, study=imported.study_slug))
         raise Refused(_("There is no book with a text called “{key}”. Add it with add_books.").format(key=missing[0]))
     found = [books[key] for key in dict.fromkeys(keys)] or [book for book in books.values() if not book.is_sample]
     if not found:
         raise Refused(_("There are no books to summarize. Add some with add_books."))
     return found
+
+
+def books_of(systems: QuerySet[System]) -> QuerySet[Book]:
+    """Those that they have summarized, or were asked to."""
+    asked = Run.objects.filter(job__in=Run.WRITING_JOBS, system__in=systems).values_list("arguments", flat=True)
+    ids = {pk for arguments in asked for pk in [*arguments["books"], *arguments.get("earlier_books", [])]}
+    summarized = Summary.objects.filter(system__in=systems).values("book")
+    return Book.objects.filter(Q(pk__in=summarized) | Q(pk__in=ids))
 
 
 def forecast_summaries(systems: Sequence[System], books: Sequence[Book]) -> list[Forecast]:
@@ -87,9 +99,23 @@ def prepare_summaries(
         forecast_summaries([system], books)  # for its refusal
     with exclusively("library"):
         save_system(system)
+        _check_keys_stay_unique(system, books)
         asked = ask_for(JOB, system, [book.pk for book in books])
         title = _("Summarize as {system}").format(system=system)
         return prepare_run(JOB, system, title, endpoint, budget, "", batch_api=batch_api, **asked)
+
+
+def _check_keys_stay_unique(system: System, books: Sequence[Book]) -> None:
+    """A key names one book in a system, and in each study that holds the system."""
+    beside_it = System.objects.filter(Q(pk=system.pk) | Q(studies__systems=system))
+    by_key = {book.key: book for book in books_of(beside_it)}
+    for book in books:
+        if by_key.setdefault(book.key, book) != book:
+            problem = _(
+                "Two different books have the key “{key}”, and “{system}” or a study that holds it would get both. "
+                "Leave one out, or use another system name."
+            )
+            raise Refused(problem.format(key=book.key, system=system))
 
 
 def store_summary(system: System, book: Book, steps: list[writer.Step], language: str) -> Summary:
@@ -106,7 +132,7 @@ def store_summary(system: System, book: Book, steps: list[writer.Step], language
 
 def save_system(system: System) -> None:
     """Hold the library's lock."""
-    if system.pk is None and System.objects.filter(name=system.name).exists():
+    if system.pk is None and System.objects.filter(name=system.name, study_slug=system.study_slug).exists():
         message = _("Another process has just started “{system}”. Wait for it, or run this again.")
         raise Refused(message.format(system=system))
     system.save()

@@ -55,16 +55,6 @@ def model_in_a_name(model: str) -> str:
     return slugify(model.replace(".", "-"), allow_unicode=True)
 
 
-def find_system(name: str) -> System:
-    system = System.objects.filter(name=name).first()
-    if system is None:
-        known = ", ".join(System.objects.values_list("name", flat=True))
-        if not known:
-            raise Refused(_("There is no system “{name}”. There are: none.").format(name=name))
-        raise Refused(_("There is no system “{name}”. There are: {known}.").format(name=name, known=known))
-    return system
-
-
 def current_prompts() -> dict[str, str]:
     return {name: built_in_prompt(name) for name in SLOTS} | dict(Prompt.objects.values_list("name", "template"))
 
@@ -88,18 +78,26 @@ def edit_prompt(name: str, template: str) -> None:
 def define_system(
     name: str, method: str, endpoint: Endpoint, options: SystemOptions, prompts: Mapping[str, str] | None = None
 ) -> System:
-    """The system of that name if it has these settings, or a new unsaved one.
+    """The library's system of that name if it has these settings, or a new unsaved one."""
+    name = clean_name(name, "system")
+    # The name of an imported system is refused, as its study could not hold both.
+    system = System.objects.filter(name=name).order_by("study_slug").first() or System(name=name)
+    return with_settings(system, method, endpoint, options, prompts)
+
+
+def with_settings(
+    system: System, method: str, endpoint: Endpoint, options: SystemOptions, prompts: Mapping[str, str] | None
+) -> System:
+    """It takes these settings if it still can, and must otherwise have them already.
 
     `prompts` take the place of the site's. Any that they lack is the built-in one, so that they alone decide.
     """
     if prompts is not None:
         check_some_are_used(method, options, prompts)
-    name = clean_name(name, "system")
     options = options_for(method, options)
     wanted = asdict(options) | {"provider": endpoint.kind}
-    system = System.objects.filter(name=name).first() or System(name=name)
     needs_another_job = bool(system.settings) and (system.method == REVISE) != (method == REVISE)
-    if system.pk and (needs_another_job or is_fixed(system)):
+    if system.pk and (needs_another_job or system.is_imported or is_fixed(system)):
         if options.merge_size is None:  # it keeps its own
             del wanted["merge_size"]
         _check_unchanged(system, wanted | {"method": method, "model": endpoint.model})

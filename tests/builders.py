@@ -14,10 +14,12 @@ from annotation.crowd.entry import open_entry
 from annotation.models import Crowd, Study, Task
 from annotation.planning.annotating import AnnotationDesign
 from annotation.protocols import PROTOCOLS
+from annotation.studies.books import books_by_key
 from annotation.studies.members import add_members
 from annotation.studies.practice import start_reference
 from annotation.studies.setup import create_study, give_protocol
 from plothole.accounts.models import User
+from plothole.accounts.people import invite
 from plothole.exchange.exports import export
 from plothole.exchange.exports.selection import Selection
 from plothole.exchange.imports.batch import ImportOptions
@@ -25,7 +27,6 @@ from plothole.exchange.imports.files import read_files
 from plothole.exchange.imports.loading import load
 from summarization.library import add_book
 from summarization.llm.endpoint import Endpoint
-from summarization.models import Book
 from summarization.text.books.parsed import ParsedBook
 
 TEXT = "Ana keeps the lamp. Zed arrives by night.\n\nThe lamp is out. Ana leaves for good."
@@ -35,6 +36,12 @@ def make_user(username, *roles):
     return User.objects.create(
         username=username, password="!", **{f"is_{role}": True for role in roles or ["annotator"]}
     )
+
+
+def person_in(study, username, *roles):
+    """Their roles hold in that study alone."""
+    (invitation,) = invite([User(username=username)], roles, study, None)
+    return invitation.user
 
 
 def signed_in(user):
@@ -72,7 +79,7 @@ def make_study(
 
 def assign(study, user, book):
     rater = study.raters.get(user=user)
-    assign_books(study, rater, [Book.objects.get(key=book).pk], None)
+    assign_books(study, rater, [books_by_key(study)[book].pk], None)
     return list(rater.tasks.filter(summary__book__key=book, kind="annotate").order_by("summary__system__name"))
 
 
@@ -99,6 +106,9 @@ class Desk:
         return self.post("save", changes={key: {"value": value, "clock": clock}}).json()
 
     def submit(self, **body):
+        stored = Task.objects.get(pk=self.task.pk)
+        if stored.is_drawn and stored.version is None:
+            self.client.get(self.task.get_absolute_url())
         return self.post("submit", revision=Task.objects.get(pk=self.task.pk).revision, **body)
 
     def page_data(self):

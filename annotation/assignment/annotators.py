@@ -13,7 +13,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from annotation.models import Annotation, Label, Rater, Study, Task, Validation
+from annotation.models import Annotation, Label, Rater, Study, Task, Validation, Worker
 from annotation.models.labels import count_upheld
 from annotation.models.tasks import task_counts, task_is_done
 
@@ -102,6 +102,10 @@ def progress_of(study: Study, raters: Iterable[Rater]) -> list[AnnotatorProgress
     }
     for pk, *values in Task.objects.filter(rater__in=found).values_list("rater").annotate(**figures):
         found[pk] = replace(found[pk], **dict(zip(figures, values, strict=True)))
+
+    for worker in Worker.objects.filter(rater__in=found):
+        person = found[worker.rater_id]
+        person.seconds = worker.believable_seconds(person.seconds, person.last_active)
 
     annotations = Annotation.objects.in_results().filter(task__rater__in=found)
     validations = Validation.objects.filter(task__study=study)

@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
 from annotation.lifecycle import changing
-from annotation.models import PoolEntry, Study, Task
+from annotation.models import PoolEntry, Study, Task, TaskQuerySet
 from annotation.models.events import log
 from annotation.planning.annotating import AnnotationDesign, annotators_wanted
 from annotation.planning.checking import CoverageDesign, summaries_to_check
@@ -22,11 +22,14 @@ from annotation.planning.loading import (
     load_rules,
     load_summaries,
     open_entries,
+    unopened_books,
 )
 from annotation.planning.reviewing import ComparisonDesign, pairs_to_compare
 from annotation.planning.rules import SummaryInfo
 from annotation.planning.shortfall import Shortfall
 from summarization.common.access import Person
+
+UNTOUCHED_MINUTES = 5
 
 _OPENED = {
     "annotate": gettext_noop("the tasks to annotate"),
@@ -47,17 +50,26 @@ def tasks_needed(study: Study, design: Design) -> int:
     check_assignable(study)
     if isinstance(design, CoverageDesign):
         check_has_events(study)
-    return Shortfall(study, design).tasks(design.kind)
+    return Shortfall(study, design).tasks(design.kind) + shared_out_again(study, design).covered().count()
 
 
-def open_pool(study: Study, design: Design, minutes: int, actor: Person | None) -> None:
-    """Tasks that people hold stay theirs. Doing it again takes in new summaries."""
-    with study.locked():
+def shared_out_again(study: Study, design: Design) -> TaskQuerySet:
+    """The unopened tasks that the design sends to the pool. Those that were drawn go back by themselves."""
+    if isinstance(design, AnnotationDesign) and design.rebalance:
+        return unopened_books(study).filter(is_drawn=False)
+    return Task.objects.none()
+
+
+def open_pool(study: Study, design: Design, minutes: int, actor: Person | None) -> int:
+    """Doing it again takes in new summaries. Returns how many tasks were taken back, to be shared out again."""
+    with changing(study, actor) as changes:
         save_design(study, design, pooled=True)
+        taken_back = changes.withdraw(shared_out_again(study, design))
         _fill(study, design)
         study.pool_minutes = minutes
         study.save(update_fields=["pool_minutes"])
         log(study, actor, gettext_noop("pooled"), _(_OPENED[design.kind]))
+    return taken_back
 
 
 def refill_pool(study: Study, kinds: Iterable[str] = Task.Kind.values) -> None:
@@ -87,18 +99,29 @@ def tasks_waiting(study: Study, kind: str, unassigned: int) -> int:
 
 
 def release_idle(study: Study) -> None:
-    """Drawn tasks go back once their holder has done nothing in the study for its set time."""
+    """Drawn tasks go back once their holder has done nothing in the study for its set time.
+
+    They go back within minutes if nothing was done on their book, so that nobody can sit on a pool.
+    """
     if study.status != Study.Status.OPEN:
         return
-    since = timezone.now() - timedelta(minutes=study.pool_minutes)
-    if study.opened_at and study.opened_at > since:  # nobody could work while it was closed
-        return
-    recent = Task.objects.filter(Q(touched_at__gt=since) | Q(assigned_at__gt=since), rater=OuterRef("rater"))
     pooled_kinds = study.designs.filter(is_pooled=True).values("kind")
-    idle = study.tasks.unfinished().filter(is_drawn=True, kind__in=pooled_kinds).exclude(Exists(recent))
+    drawn = study.tasks.unfinished().filter(is_drawn=True, kind__in=pooled_kinds)
+    begun = Task.objects.worked_on().filter(rater=OuterRef("rater"), summary__book=OuterRef("summary__book"))
+    is_untouched = _is_idle_for(study, UNTOUCHED_MINUTES) & ~Exists(begun)
+    idle = drawn.filter(_is_idle_for(study, study.pool_minutes) | is_untouched)
     if idle.exists():
         with changing(study) as changes:
             changes.lapse(idle)
+
+
+def _is_idle_for(study: Study, minutes: int) -> Q:
+    """For tasks: their holder is."""
+    since = timezone.now() - timedelta(minutes=minutes)
+    if study.opened_at and study.opened_at > since:  # nobody could work while it was closed
+        return Q(pk__in=[])
+    recent = Task.objects.filter(Q(touched_at__gt=since) | Q(assigned_at__gt=since), rater=OuterRef("rater"))
+    return Q(~Exists(recent))
 
 
 def _fill(study: Study, design: Design) -> None:

@@ -12,9 +12,13 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
 from annotation.assignment.drawing import has_work
-from annotation.models import Crowd, Rater, Study, Worker
+from annotation.assignment.progress import totals_by_kind
+from annotation.crowd.ids import is_prolific_id, spellings_of
+from annotation.crowd.workers import tasks_yet_to_draw
+from annotation.models import Crowd, Rater, Study, Task, Worker
 from annotation.models.crowds import new_token
 from annotation.models.events import log
+from annotation.planning.loading import assignable
 from annotation.studies.practice import hand_out_practice
 from summarization.common.access import Person
 from summarization.errors import Refused
@@ -32,6 +36,7 @@ _SETTING_NAMES = {
     "consent_text": gettext_noop("consent text"),
     "questions": gettext_noop("questions"),
     "tasks_each": gettext_noop("tasks each"),
+    "if_short": gettext_noop("what happens if the pool runs out"),
     "most_workers": gettext_noop("most workers"),
     "most_per_address": gettext_noop("most per address"),
     "finished_code": gettext_noop("finished code"),
@@ -49,6 +54,7 @@ class Arrival:
     answers: dict[str, str]
     address: str
     submission: str
+    prolific_study: str = ""
 
 
 def open_entry(study: Study, actor: Person | None) -> Crowd:
@@ -78,7 +84,7 @@ def replace_link(study: Study, actor: Person | None) -> None:
 def save_crowd(crowd: Crowd, consent_text: str, changed: list[str], actor: Person | None) -> None:
     with crowd.study.locked():
         crowd.save(update_fields=[field for field in changed if field != "consent_text"])
-        crowd.workers.filter(outcome=Worker.Outcome.FINISHED, reward=0).update(reward=crowd.reward)
+        crowd.workers.filter(reward=0).update(reward=crowd.reward)  # they came before it was entered here
         set_consent(crowd, consent_text)
         if changed:
             names = ", ".join(_(_SETTING_NAMES[field]) for field in changed)
@@ -109,13 +115,31 @@ def what_is_missing(study: Study) -> list[str]:
     return missing
 
 
+def on_short_shares(crowd: Crowd) -> list[str]:
+    """For the admin, beforehand: who will get another number of tasks than the link says."""
+    study, each = crowd.study, crowd.tasks_each
+    notes = []
+    waiting = sum(total.pooled for total in totals_by_kind(study))
+    if rest := max(0, waiting - tasks_yet_to_draw(crowd)) % each:
+        note = _("The pool’s tasks do not divide by {each}: as it is now, the last worker will get only {rest}.")
+        notes.append(f"{note.format(each=each, rest=rest)} {crowd.get_if_short_display()}.")
+    systems = assignable(study).values("system").distinct().count()
+    goes_by_book = Task.Kind.ANNOTATE in study.pooled_kinds and study.grouping == Study.Grouping.TOGETHER
+    if goes_by_book and systems and each % systems:
+        note = _(
+            "A worker draws a book’s {systems} summaries together, and so will finish after {tasks} tasks, not {each}."
+        )
+        notes.append(note.format(systems=systems, tasks=max(systems, each - each % systems), each=each))
+    return notes
+
+
 def enter(crowd: Crowd, arrival: Arrival) -> Worker:
     """The same submission again, after a double click or a lost reply, gets the same worker."""
     study = crowd.study
     address = salted_hmac("plothole.address", arrival.address, algorithm="sha256").hexdigest()
     with study.locked():
         now = timezone.now()
-        same_id = crowd.workers.filter(outside_id=arrival.outside_id)
+        same_id = crowd.workers.filter(outside_id__in=spellings_of(arrival.outside_id))
         if repeated := same_id.filter(entered_by=arrival.submission, consented_at__gt=now - REPEAT_WINDOW).first():
             return repeated
         if same_id.exists():
@@ -132,9 +156,12 @@ def enter(crowd: Crowd, arrival: Arrival) -> Worker:
         worker = crowd.workers.create(
             rater=rater,
             outside_id=arrival.outside_id,
-            is_from_prolific=arrival.is_from_prolific,
+            is_from_prolific=arrival.is_from_prolific or is_prolific_id(arrival.outside_id),
+            prolific_study=arrival.prolific_study,
             consent=consent,
             tasks_wanted=crowd.tasks_each,
+            if_short=crowd.if_short,
+            reward=crowd.reward,
             answers=arrival.answers,
             entered_by=arrival.submission,
             address=address,

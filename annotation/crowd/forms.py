@@ -1,16 +1,16 @@
 import hashlib
-import re
 from datetime import date
 from typing import Any
 
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
+from annotation.crowd.ids import ID_PATTERN, bare_id, is_prolific_id
 from annotation.models import Crowd, Study
+from summarization.common.edits import EditsOnlyForm
 from summarization.common.web import LinesField
 
 MOST_QUESTIONS = 10
-ID_PATTERN = re.compile(r"[^\W_][\w.@+-]{0,63}")  # nothing that could break a bonus line
 
 
 class IdField(forms.CharField):
@@ -18,7 +18,7 @@ class IdField(forms.CharField):
         super().__init__(label=_("Your id"), help_text=_("Your Prolific id, or the one that you were told to use."))
 
     def clean(self, value: Any) -> str:
-        given = super().clean(value).lower()
+        given = bare_id(super().clean(value))
         if not ID_PATTERN.fullmatch(given):
             raise forms.ValidationError(_("An id has up to 64 letters and digits, and no spaces."))
         return given
@@ -28,8 +28,12 @@ class EntryForm(forms.Form):
     outside_id = IdField()
     consent_version = forms.IntegerField(widget=forms.HiddenInput)
 
-    def __init__(self, crowd: Crowd, *args: Any, **kwargs: Any) -> None:
+    def __init__(self, crowd: Crowd, *args: Any, is_from_prolific: bool = False, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
+        self.is_from_prolific = is_from_prolific
+        if self.initial.get("outside_id"):  # the link gave it
+            self.fields["outside_id"].disabled = True
+            self.fields["outside_id"].help_text = ""
         # By their text, so that a question which is changed meanwhile gets nobody's answer to another.
         self.questions = {}
         for question in crowd.questions.splitlines():
@@ -38,6 +42,13 @@ class EntryForm(forms.Form):
             self.fields[name] = forms.CharField(
                 label=question, required=False, max_length=500, help_text=_("Optional.")
             )
+
+    def clean_outside_id(self) -> str:
+        given = self.cleaned_data["outside_id"]
+        is_typed = not self.fields["outside_id"].disabled
+        if self.is_from_prolific and is_typed and not is_prolific_id(given):
+            raise forms.ValidationError(_("A Prolific id has 24 letters and digits. Copy it from your account there."))
+        return given
 
     @property
     def answers(self) -> dict[str, str]:
@@ -49,7 +60,7 @@ class ReturnForm(forms.Form):
     code = forms.CharField(label=_("Your return code"), max_length=100)
 
 
-class CrowdForm(forms.ModelForm):
+class CrowdForm(EditsOnlyForm):
     consent_text = LinesField(
         label=_("Consent text"),
         widget=forms.Textarea({"rows": 8}),
@@ -63,6 +74,7 @@ class CrowdForm(forms.ModelForm):
         fields = [
             "questions",
             "tasks_each",
+            "if_short",
             "most_workers",
             "most_per_address",
             "finished_code",
@@ -70,7 +82,8 @@ class CrowdForm(forms.ModelForm):
             "no_consent_code",
             "reward",
         ]
-        widgets = {"questions": forms.Textarea({"rows": 3})}
+        widgets = {"questions": forms.Textarea({"rows": 3}), "if_short": forms.RadioSelect}
+        field_classes = {"questions": LinesField}
 
     def clean_questions(self) -> str:
         lines = dict.fromkeys(line.strip() for line in self.cleaned_data["questions"].splitlines() if line.strip())
@@ -86,12 +99,24 @@ class CrowdForm(forms.ModelForm):
             self.add_error("finished_code", _("It must differ from the other two, which need no work."))
 
 
-class PayForm(forms.ModelForm):
+class PayForm(EditsOnlyForm):
+    reprices = forms.BooleanField(
+        label=_("Apply this rate to past work too"),
+        required=False,
+        help_text=_("Otherwise a task keeps the rate at which it was begun."),
+    )
+
     class Meta:
         model = Study
         fields = ["due_date", "pay_rate", "pay_unit", "currency"]
         labels = {"due_date": _("Due date"), "pay_rate": _("Pay rate"), "currency": _("Currency")}
         widgets = {"due_date": forms.DateInput({"type": "date"}, "%Y-%m-%d"), "currency": forms.TextInput({"size": 4})}
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["reprices"].show_hidden_initial = False
+        if self.instance.pay_rate is None and not self.instance.tasks.exclude(pay_rate=None).exists():
+            del self.fields["reprices"]
 
     def clean_due_date(self) -> date | None:
         due = self.cleaned_data["due_date"]

@@ -1,7 +1,9 @@
 """What work costs, what each person has earned, and what they are still owed. Plothole itself pays nobody."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import datetime
 from decimal import ROUND_HALF_UP, Decimal
 from typing import NamedTuple
 
@@ -11,10 +13,13 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop, ngettext
 
 from annotation.assignment.pace import own_minutes, usual_minutes
+from annotation.crowd.ids import bare_id, is_prolific_id
+from annotation.crowd.workers import at_work, update_outcome
 from annotation.models import Payment, Rater, Study, Task, Worker
 from annotation.models.events import log
 from annotation.models.tasks import task_is_done
 from annotation.planning.loading import assignable
+from annotation.studies.setup import save_settings
 from summarization.common.access import Person
 from summarization.common.database import in_batches
 from summarization.errors import Refused
@@ -33,40 +38,53 @@ class Cost(NamedTuple):
 class Account:
     rater: Rater
     worker: Worker | None
-    tasks: int  # done, whether or not they count: late work was done in good faith
-    excluded: int
-    seconds: int
-    paid: Decimal  # with a finished worker's reward
+    tasks: int = 0  # done, whether or not they count: late work was done in good faith
+    excluded: int = 0
+    seconds: int = 0
+    earned: Decimal = NOTHING
+    paid: Decimal = NOTHING  # with a finished worker's reward
+    is_at_work: bool = False  # a worker who may be about to finish
 
     @property
     def hours(self) -> float:
         return self.seconds / 3600
 
     @property
-    def earned(self) -> Decimal:
-        study = self.rater.study
-        units = Decimal(self.seconds) / 3600 if study.pay_unit == Study.PayUnit.HOUR else self.tasks
-        return _in_cents((study.pay_rate or NOTHING) * units)
-
-    @property
     def owed(self) -> Decimal:
-        return max(NOTHING, self.earned - self.paid - self.held_back)
-
-    @property
-    def held_back(self) -> Decimal:
-        """The reward of a worker who may yet collect it."""
-        return self.worker.crowd.reward if self.worker and not self.worker.outcome else NOTHING
+        """For a worker who has not finished, it is what they are owed if they do not."""
+        return max(NOTHING, self.earned - self.paid)
 
     @property
     def hourly(self) -> Decimal | None:
         """Once they have what they are owed."""
-        return _in_cents((self.paid + self.held_back + self.owed) * 3600 / self.seconds) if self.seconds else None
+        return _in_cents((self.paid + self.owed) * 3600 / self.seconds) if self.seconds else None
+
+    @property
+    def forgoes_reward(self) -> bool:
+        """If they are paid now. Otherwise the bonus and the reward would pay for the same work."""
+        return self.worker is not None and _would_forgo_reward(self.worker)
 
     @property
     def is_usually_paid(self) -> bool:
-        """A worker's reward is unknown until they finish, and excluded work is for the admin to weigh."""
-        has_finished = self.worker is None or self.worker.outcome == Worker.Outcome.FINISHED
-        return has_finished and not self.excluded
+        """Prolific pays those who were screened out, and excluded work is for the admin to weigh."""
+        has_other_code = self.worker is not None and self.worker.code and not self.worker.has_finished
+        return not (self.is_at_work or has_other_code or self.excluded)
+
+
+class Work(NamedTuple):
+    """One person's, at one rate."""
+
+    rate: Decimal | None
+    unit: str
+    tasks: int
+    excluded: int
+    seconds: int
+    last_active: datetime | None
+
+
+class BonusBlock(NamedTuple):
+    prolific_study: str
+    lines: str
 
 
 def expected_cost(study: Study, kind: str, tasks: int) -> Cost | None:
@@ -79,35 +97,85 @@ def expected_cost(study: Study, kind: str, tasks: int) -> Cost | None:
     return Cost(_in_cents(study.pay_rate * tasks * Decimal(minutes) / 60), minutes, own is not None)
 
 
+def change_pay(study: Study, changed: list[str], actor: Person | None, *, reprices: bool = False) -> None:
+    """`study` has the new settings, unsaved. Past work keeps its rate, unless it `reprices`."""
+    with study.locked():
+        rate, unit = Study.objects.values_list("pay_rate", "pay_unit").get(pk=study.pk)
+        if reprices:
+            study.tasks.exclude(pay_rate=None).update(pay_rate=None, pay_unit="")
+            log(study, actor, gettext_noop("changed"), _("the rate of past work"))
+        elif rate is not None and {"pay_rate", "pay_unit"} & set(changed):
+            begun = study.tasks.worked_on() | study.tasks.filter(active_seconds__gt=0)
+            begun.filter(rater__user__isnull=False, pay_rate=None).update(pay_rate=rate, pay_unit=unit)
+        save_settings(study, changed, actor)
+
+
 def accounts_of(study: Study) -> list[Account]:
     """Of everyone who has opened a task."""
+    raters = {rater.pk: rater for rater in study.raters.select_related("user", "worker")}
+    payments = dict(Payment.objects.filter(rater__study=study).values_list("rater").annotate(Sum("amount")))
+    working = set(at_work(study).values_list("rater", flat=True))
+    accounts = []
+    for pk, works in _work_by_rater(study).items():
+        account = _account_for(raters[pk], works)
+        account.paid = _in_cents(account.paid + payments.get(pk, NOTHING))
+        account.is_at_work = pk in working
+        accounts.append(account)
+    return accounts
+
+
+def _work_by_rater(study: Study) -> dict[int, list[Work]]:
     is_done = Q(purpose=Task.Purpose.WORK) & task_is_done()
     opened = study.tasks.filter(rater__user__isnull=False).exclude(status=Task.Status.ASSIGNED)
-    by_rater = opened.exclude(purpose=Task.Purpose.REFERENCE).values_list("rater")
-    rows = by_rater.annotate(
+    by_rate = opened.exclude(purpose=Task.Purpose.REFERENCE).values_list("rater", "pay_rate", "pay_unit")
+    rows = by_rate.annotate(
         tasks=Count("pk", filter=is_done),
         excluded=Count("pk", filter=is_done & Q(exclusion__in=Task.BY_AN_ADMIN)),
         seconds=Sum("active_seconds"),
         last_active=Max("touched_at"),
     )
-    raters = {rater.pk: rater for rater in study.raters.select_related("user", "worker__crowd")}
-    payments = dict(Payment.objects.filter(rater__study=study).values_list("rater").annotate(Sum("amount")))
-    accounts = []
-    for pk, tasks, excluded, seconds, last_active in rows.order_by("rater"):
-        worker = getattr(raters[pk], "worker", None)
-        paid = payments.get(pk, NOTHING)
-        if worker and last_active:  # their own browser reports the time, which cannot be more than has passed
-            seconds = min(seconds, max(0, round((last_active - worker.consented_at).total_seconds())))
-        if worker:
-            paid += worker.reward
-        accounts.append(Account(raters[pk], worker, tasks, excluded, seconds, _in_cents(paid)))
-    return accounts
+    works = defaultdict(list)
+    for rater, rate, unit, *figures in rows.order_by("rater"):
+        if rate is None:
+            rate, unit = study.pay_rate, study.pay_unit
+        works[rater].append(Work(rate, unit, *figures))
+    return works
 
 
-def bonus_lines(accounts: list[Account]) -> list[str]:
-    """Blocks of `id,amount`, each as long as Prolific takes at once."""
-    lines = [f"{one.worker.outside_id},{one.owed}" for one in accounts if one.worker and one.worker.is_from_prolific]
-    return ["\n".join(block) for block in in_batches(lines, BONUS_LINES_AT_ONCE)]
+def _account_for(rater: Rater, works: list[Work]) -> Account:
+    worker: Worker | None = getattr(rater, "worker", None)
+    reported = sum(work.seconds for work in works)
+    account = Account(rater, worker, seconds=reported)
+    if worker:
+        last_active = max((work.last_active for work in works if work.last_active), default=None)
+        account.seconds = worker.believable_seconds(reported, last_active)
+        account.paid = worker.reward if worker.has_finished else NOTHING
+
+    earned = NOTHING
+    for work in works:
+        account.tasks += work.tasks
+        account.excluded += work.excluded
+        if work.rate is not None and work.unit == Study.PayUnit.TASK:
+            earned += work.rate * work.tasks
+        elif work.rate is not None and work.seconds:
+            earned += work.rate * work.seconds * account.seconds / reported / 3600
+        elif work.rate is None and worker:  # the reward is all that was promised
+            earned += worker.reward * min(work.tasks, worker.tasks_wanted) / worker.tasks_wanted
+    account.earned = _in_cents(earned)
+    return account
+
+
+def bonus_lines(accounts: list[Account]) -> list[BonusBlock]:
+    """`id,amount`, for one Prolific study at a time, and no more lines than Prolific takes at once."""
+    by_study = defaultdict(list)
+    for account in accounts:
+        worker = account.worker
+        if worker and (worker.is_from_prolific or is_prolific_id(bare_id(worker.outside_id))):
+            by_study[worker.prolific_study].append(f"{bare_id(worker.outside_id)},{account.owed}")
+    blocks = []
+    for prolific_study, lines in by_study.items():
+        blocks += [BonusBlock(prolific_study, "\n".join(some)) for some in in_batches(lines, BONUS_LINES_AT_ONCE)]
+    return blocks
 
 
 def mark_paid(study: Study, amounts: Mapping[int, Decimal], last_seen: int, actor: Person | None) -> None:
@@ -117,7 +185,14 @@ def mark_paid(study: Study, amounts: Mapping[int, Decimal], last_seen: int, acto
         if Payment.objects.filter(rater__in=raters, pk__gt=last_seen).exists():
             raise Refused(_("Some of these people have been marked as paid since. Nothing changed: look again."))
         now = timezone.now()
-        Payment.objects.bulk_create(Payment(rater=rater, amount=amounts[rater.pk], paid_at=now) for rater in raters)
+        workers = Worker.objects.filter(rater__in=raters).select_related("rater__study", "crowd")
+        leavers = {worker.rater_id: worker for worker in workers if _would_forgo_reward(worker)}
+        Payment.objects.bulk_create(
+            Payment(rater=rater, amount=amounts[rater.pk], paid_at=now, replaces_reward=rater.pk in leavers)
+            for rater in raters
+        )
+        for worker in leavers.values():
+            update_outcome(worker)
         detail = ngettext("{count:,} payment, {total} in all", "{count:,} payments, {total} in all", len(raters))
         log(study, actor, gettext_noop("marked as paid"), detail.format(count=len(raters), total=sum(amounts.values())))
 
@@ -130,6 +205,10 @@ def unmark_paid(study: Study, payment_id: int, actor: Person | None) -> None:
         if count:
             detail = ngettext("{count:,} payment", "{count:,} payments", count).format(count=count)
             log(study, actor, gettext_noop("unmarked as paid"), detail)
+
+
+def _would_forgo_reward(worker: Worker) -> bool:
+    return bool(worker.reward) and not worker.has_finished
 
 
 def _in_cents(amount: Decimal) -> Decimal:

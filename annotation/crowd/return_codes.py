@@ -6,6 +6,7 @@ from django.utils.crypto import constant_time_compare, salted_hmac
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
+from annotation.crowd.ids import spellings_of
 from annotation.models import Crowd, Worker
 from annotation.models.events import log
 from summarization.common.access import Person
@@ -20,10 +21,10 @@ def return_code(worker: Worker) -> str:
 
 
 def find_returning(crowd: Crowd, outside_id: str, code: str) -> Worker:
-    worker = crowd.workers.filter(outside_id=outside_id).first()
-    if worker is None or not constant_time_compare(_bare(code), _bare(return_code(worker))):
-        raise Refused(_("That id and return code do not match. If you have lost the code, message the researcher."))
-    return worker
+    for worker in crowd.workers.filter(outside_id__in=spellings_of(outside_id)):
+        if constant_time_compare(_bare(code), _bare(return_code(worker))):
+            return worker
+    raise Refused(_("That id and return code do not match. If you have lost the code, message the researcher."))
 
 
 def renew_return_code(worker: Worker, actor: Person | None) -> None:

@@ -1,19 +1,56 @@
-"""A worker's way from their first task to their code."""
+"""A worker's way from their first task to their code.
 
-from decimal import Decimal
+Whoever does all their tasks gets the completion code, for good. Whoever cannot go on before they have done real work is
+screened out. Whoever stops after real work gets no code: they return the study, and are paid for their part by a bonus.
+"""
 
-from django.db.models import Count
+from datetime import timedelta
 
-from annotation.assignment.drawing import draw
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+from django.utils import timezone
+
+from annotation.assignment.drawing import draw, has_work
 from annotation.desk.queue import next_task
-from annotation.models import Rater, Study, Task, Worker
+from annotation.lifecycle import changing
+from annotation.models import Crowd, Rater, Study, Task, Worker
 
 PROLIFIC_EXIT = "https://app.prolific.com/submissions/complete?cc="
 MOST_HANDED_BACK = 3  # books. Without a limit, one could empty the pool for oneself and so finish early
 
+Outcome = Worker.Outcome
+
 
 def tasks_done(worker: Worker) -> int:
     return worker.rater.tasks.work().done().count()
+
+
+def tasks_in_all(worker: Worker) -> int:
+    """More than they were told, if their first book has more summaries."""
+    return max(worker.tasks_wanted, worker.rater.tasks.work().filter(status__in=Task.LIVE).count())
+
+
+def has_done_real_work(worker: Worker) -> bool:
+    """Handing a task back is none."""
+    worked_on = worker.rater.tasks.work().worked_on()
+    return worked_on.filter(Q(return_reason="") | Q(submitted_at__isnull=False)).exists()
+
+
+def at_work(study: Study) -> QuerySet[Worker]:
+    """Those who have no outcome, and have done something within the time that the pool gives a task."""
+    if study.status != Study.Status.OPEN:
+        return Worker.objects.none()
+    since = timezone.now() - timedelta(minutes=study.pool_minutes)
+    tasks = Task.objects.filter(rater=OuterRef("rater"))
+    is_active = Exists(tasks.filter(Q(touched_at__gt=since) | Q(assigned_at__gt=since)))
+    has_just_come = Q(~Exists(tasks), consented_at__gt=since)
+    return Worker.objects.filter(is_active | has_just_come, rater__in=study.members, outcome="")
+
+
+def tasks_yet_to_draw(crowd: Crowd) -> int:
+    """By those who are at work."""
+    is_held = Q(rater__tasks__purpose=Task.Purpose.WORK, rater__tasks__status__in=Task.LIVE)
+    rows = at_work(crowd.study).annotate(held=Count("rater__tasks", filter=is_held))
+    return sum(max(0, worker.tasks_wanted - worker.held) for worker in rows)
 
 
 def next_task_for(worker: Worker) -> Task | None:
@@ -21,60 +58,77 @@ def next_task_for(worker: Worker) -> Task | None:
     rater, study = worker.rater, worker.rater.study
     assert rater.user
     with study.locked():
-        worker.refresh_from_db(fields=["outcome"])
+        update_outcome(worker)
         if task := next_task(rater.user):
             return task
-        if worker.outcome == Worker.Outcome.FINISHED:
+        if worker.has_finished or _is_out(worker):
             return None
-        update_outcome(worker)
-        if worker.outcome == Worker.Outcome.SCREENED_OUT:
-            return None
+
         done = tasks_done(worker)
         left = worker.tasks_wanted - done
-        if left > 0 and _has_to_wait(rater):
+        if left <= 0:
+            _end(worker, Outcome.FINISHED)
             return None
-        if left > 0 and (task := _lapsed_task(rater)):
+        if _has_to_wait(rater):
+            return None
+        if task := _lapsed_task(rater):
+            _end(worker, "")
             return task
         # A book's tasks may have to go together, and a first book is given even if they are too many.
-        if left > 0 and draw(rater, most=left if done else None):
+        if draw(rater, most=left if done else None):
             _end(worker, "")
             return next_task(rater.user)
-        if done:
-            _end(worker, Worker.Outcome.FINISHED)
+        if done and (worker.if_short == Crowd.IfShort.FULL or has_work(study, rater)):
+            _end(worker, Outcome.FINISHED)
     return None
 
 
-def give_up(worker: Worker) -> None:
-    """For someone who has to wait, and will not."""
+def leave(worker: Worker) -> None:
+    """Before real work, only someone who has to wait may: the code that they get is worth money."""
     with worker.rater.study.locked():
-        if not next_task_for(worker) and not worker.outcome:
-            _end(worker, Worker.Outcome.LEFT)
+        update_outcome(worker)
+        if worker.outcome:
+            return
+        stops_halfway = has_done_real_work(worker) and tasks_done(worker) < worker.tasks_wanted
+        if stops_halfway or not (next_task_for(worker) or worker.outcome):
+            _end(worker, Outcome.LEFT)
 
 
 def update_outcome(worker: Worker) -> None:
-    """To what an admin has decided, either way. Whoever has done all their tasks has earned the completion code."""
-    if worker.outcome == Worker.Outcome.FINISHED:
-        return
-    is_out = _is_screened_out(worker.rater) and tasks_done(worker) < worker.tasks_wanted
-    if is_out != (worker.outcome == Worker.Outcome.SCREENED_OUT):
-        _end(worker, Worker.Outcome.SCREENED_OUT if is_out else "")
+    """To what an admin has decided, either way. It locks the study only if there is something to change."""
+    if _outcome_due(worker) != worker.outcome:
+        with worker.rater.study.locked():
+            if (outcome := _outcome_due(worker)) != worker.outcome:
+                _end(worker, outcome)
 
 
-def _is_screened_out(rater: Rater) -> bool:
-    handed_back = rater.tasks.exclude(return_reason="").aggregate(books=Count("summary__book", distinct=True))
-    can_work = rater.study.members.filter(pk=rater.pk).exists()
-    return not can_work or handed_back["books"] > MOST_HANDED_BACK
-
-
-def code_of(worker: Worker) -> str:
-    """Empty until it is earned."""
-    if worker.outcome == Worker.Outcome.FINISHED:
-        return worker.crowd.finished_code
-    return worker.crowd.screened_out_code if worker.outcome else ""
+def may_go_on(worker: Worker) -> bool:
+    """For someone who has left."""
+    return not _is_out(worker)
 
 
 def exit_link(code: str, *, is_from_prolific: bool) -> str:
     return PROLIFIC_EXIT + code if code and is_from_prolific else ""
+
+
+def _outcome_due(worker: Worker) -> str:
+    worker.refresh_from_db(fields=["outcome", "code"])
+    if worker.outcome in (Outcome.FINISHED, Outcome.LEFT):
+        return worker.outcome
+    if not _is_out(worker):
+        return ""
+    return worker.outcome or (Outcome.LEFT if has_done_real_work(worker) else Outcome.SCREENED_OUT)
+
+
+def _is_out(worker: Worker) -> bool:
+    """Whoever has done all their tasks has earned the completion code, unless they were paid in its place."""
+    rater = worker.rater
+    if rater.payments.filter(replaces_reward=True).exists():
+        return True
+    handed_back = rater.tasks.exclude(return_reason="").aggregate(books=Count("summary__book", distinct=True))
+    can_work = rater.study.members.filter(pk=rater.pk).exists()
+    is_stopped = not can_work or handed_back["books"] > MOST_HANDED_BACK
+    return is_stopped and tasks_done(worker) < worker.tasks_wanted
 
 
 def _has_to_wait(rater: Rater) -> bool:
@@ -88,6 +142,15 @@ def _lapsed_task(rater: Rater) -> Task | None:
 
 
 def _end(worker: Worker, outcome: str) -> None:
+    """An empty outcome puts them back to work."""
+    if outcome == Outcome.FINISHED:
+        worker.code = worker.crowd.finished_code
+    elif outcome and not has_done_real_work(worker):
+        worker.code = worker.crowd.screened_out_code
+    else:
+        worker.code = ""
     worker.outcome = outcome
-    worker.reward = worker.crowd.reward if outcome == Worker.Outcome.FINISHED else Decimal(0)
-    worker.save(update_fields=["outcome", "reward"])
+    worker.save(update_fields=["outcome", "code"])
+    if outcome == Outcome.LEFT:
+        with changing(worker.rater.study) as changes:
+            changes.lapse(worker.rater.tasks.work().covered())

@@ -21,7 +21,7 @@ _DRAFT_FIELDS = ["draft", "revision", "set_aside"]
 
 def reopenable(tasks: TaskQuerySet) -> TaskQuerySet:
     ended = tasks.filter(status__in=[Task.Status.SUBMITTED, Task.Status.RETURNED])
-    return ended.filter(rater__user__isnull=False, exclusion="")
+    return ended.filter(rater__user__isnull=False, exclusion="").exclude(purpose=Task.Purpose.PRACTICE)
 
 
 def describe_at_stake(tasks: TaskQuerySet) -> list[str]:

@@ -84,6 +84,8 @@ def submit_task(task: Task, revision: int, *, nothing_confusing: bool = False) -
     if task.is_done:
         return
     _check_writable(task)
+    if task.is_drawn and task.version is None:  # which opening it sets
+        raise Refused(_("Open this task before you submit it. If it is open now, reload the page."))
     if revision != task.revision:
         raise Refused(_("This task was changed in another tab. The changes are here now: look them over, then submit."))
     values = {key: value for key, value in drafts.values_of(task.draft).items() if key not in MESSAGES}

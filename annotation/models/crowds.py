@@ -1,12 +1,13 @@
 """A study's entry link, the workers who came through it, and what people were paid."""
 
 import secrets
+from datetime import datetime
 
 from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
-from django.utils.translation import gettext
+from django.utils.translation import gettext, pgettext_lazy
 from django.utils.translation import gettext_lazy as _
 
 from annotation.models.studies import Rater, Study
@@ -24,6 +25,10 @@ def new_code() -> str:
 
 
 class Crowd(models.Model):
+    class IfShort(models.TextChoices):
+        FULL = "full", _("They get the completion code, and so the full reward")
+        PART = "part", _("They get no completion code, and you pay for their part by a bonus")
+
     study = models.OneToOneField(Study, models.CASCADE, related_name="crowd")
     token = models.CharField(max_length=40, unique=True, default=new_token)
     is_on = models.BooleanField(default=True)
@@ -35,6 +40,13 @@ class Crowd(models.Model):
     )
     tasks_each = models.PositiveIntegerField(
         _("tasks for each worker"), default=2, validators=_AT_LEAST_ONE, help_text=_("A change holds for newcomers.")
+    )
+    if_short = models.CharField(
+        _("if the pool runs out before a worker has done that many"),
+        max_length=10,
+        choices=IfShort,
+        default=IfShort.FULL,
+        help_text=_("A change holds for newcomers, who are told before they agree."),
     )
     most_workers = models.PositiveIntegerField(_("most workers"), default=200, validators=_AT_LEAST_ONE)
     most_per_address = models.PositiveIntegerField(
@@ -53,8 +65,8 @@ class Crowd(models.Model):
         default=0,
         validators=[MinValueValidator(0)],
         help_text=_(
-            "What Prolific pays for the completion code. It is taken off a worker’s bonus. A later change "
-            "leaves out those who finished at another reward."
+            "What Prolific pays for the completion code. It is taken off a worker’s bonus. "
+            "A change holds for newcomers."
         ),
     )
 
@@ -86,26 +98,42 @@ class Worker(models.Model):
     class Outcome(models.TextChoices):
         FINISHED = "finished", _("finished")
         SCREENED_OUT = "screened_out", _("screened out")
-        LEFT = "left", _("left rather than wait")
+        LEFT = "left", pgettext_lazy("a worker", "left")
 
     crowd = models.ForeignKey(Crowd, models.CASCADE, related_name="workers")
     rater = models.OneToOneField(Rater, models.CASCADE, related_name="worker")
     outside_id = models.CharField(max_length=64)  # personal data: it stands in no export and no log
     is_from_prolific = models.BooleanField(default=False)
+    prolific_study = models.CharField(max_length=64, blank=True)  # its STUDY_ID, within which a bonus is paid
     consent = models.ForeignKey(Consent, models.RESTRICT, related_name="workers")
     consented_at = models.DateTimeField(default=timezone.now)
     answers = models.JSONField(default=dict, blank=True)  # by question
     entered_by = models.CharField(max_length=64)  # the form submission, so that its repeat gets the session too
     address = models.CharField(max_length=64)  # hashed, for the throttle
-    tasks_wanted = models.PositiveIntegerField(default=1)  # as they were told on entering
-    reward = models.DecimalField(max_digits=9, decimal_places=2, default=0)  # as it was when they finished
-    outcome = models.CharField(max_length=20, choices=Outcome, blank=True)  # once they were shown a code
+    # The terms on which they entered
+    tasks_wanted = models.PositiveIntegerField(default=1)
+    if_short = models.CharField(max_length=10, choices=Crowd.IfShort, default=Crowd.IfShort.FULL)
+    reward = models.DecimalField(max_digits=9, decimal_places=2, default=0)
+
+    outcome = models.CharField(max_length=20, choices=Outcome, blank=True)
+    code = models.CharField(max_length=40, blank=True)  # that they were given. Someone who leaves real work gets none
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["crowd", "outside_id"], name="one_worker_per_id")]
 
     def __str__(self) -> str:
         return self.rater.name
+
+    @property
+    def has_finished(self) -> bool:
+        return self.outcome == self.Outcome.FINISHED
+
+    def believable_seconds(self, reported: int, last_active: datetime | None) -> int:
+        """Their own browser reports the time, which cannot be more than has passed."""
+        if last_active is None:
+            return reported
+        passed = round((last_active - self.consented_at).total_seconds())
+        return min(reported, max(0, passed))
 
 
 class Payment(models.Model):
@@ -114,6 +142,7 @@ class Payment(models.Model):
     rater = models.ForeignKey(Rater, models.CASCADE, related_name="payments")
     amount = models.DecimalField(max_digits=12, decimal_places=2)
     paid_at = models.DateTimeField()
+    replaces_reward = models.BooleanField(default=False)  # paid to a worker who had not finished, and now cannot
 
     def __str__(self) -> str:
         return f"{self.amount} to {self.rater}"

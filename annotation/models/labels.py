@@ -70,6 +70,10 @@ class AnnotationQuerySet(models.QuerySet["Annotation"]):
 
 
 class ValidationQuerySet(models.QuerySet["Validation"]):
+    def needed(self) -> Self:
+        """The items whose marks are real, unchanged and not left out."""
+        return self.filter(annotation__standing=Annotation.Standing.CURRENT, annotation__task__exclusion="")
+
     def submitted(self) -> Self:
         return self.filter(task_is_done("task__"), task__purpose=Task.Purpose.WORK).exclude(verdict="")
 

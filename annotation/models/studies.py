@@ -7,6 +7,7 @@ from itertools import count
 from django.conf import settings
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
+from django.db.models import OuterRef
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext, pgettext_lazy
@@ -15,7 +16,7 @@ from django.utils.translation import gettext_lazy as _
 from annotation import raters
 from annotation.protocols import PROTOCOLS, in_readers_language
 from annotation.protocols.base import COHERENCE, Protocol
-from summarization.common.access import Person
+from summarization.common.access import MANAGE, RESEARCH, Person
 from summarization.common.database import exclusively
 from summarization.models import NAME_LENGTH, Book, Summary, System
 
@@ -37,6 +38,16 @@ def can_work(path: str = "") -> models.Q:
     """The rater at `path` is an active annotator of their study, and is not barred."""
     conditions = {f"{path}is_member": True, f"{path}user__is_active": True, f"{path}user__is_annotator": True}
     return models.Q(**conditions) & ~is_barred(path)
+
+
+def is_the_same_book(path: str, outer: str) -> models.Q:
+    """For a subquery. Two studies' books are one if they share their key, and their source or a summary."""
+    outer_summaries = Summary.objects.filter(book=OuterRef(OuterRef(OuterRef(outer))))
+    in_common = Summary.objects.filter(book=OuterRef(path), text__in=outer_summaries.values("text"))
+    is_that_row = models.Q(**{path: OuterRef(outer)})
+    has_its_source = models.Q(**{f"{path}__content__digest": OuterRef(f"{outer}__content__digest")})
+    has_its_key = models.Q(**{f"{path}__key": OuterRef(f"{outer}__key")})
+    return has_its_key & (is_that_row | has_its_source | models.Q(models.Exists(in_common)))
 
 
 class Study(models.Model):
@@ -70,6 +81,8 @@ class Study(models.Model):
     seed = models.PositiveIntegerField(default=new_seed, help_text=_("The same seed gives the same plans."))
     systems = models.ManyToManyField(System, blank=True, related_name="studies")
     books_left_out = models.ManyToManyField(Book, blank=True, related_name="+")
+    # Earlier releases let studies share an imported system. What another imports under its name stays out of this one.
+    imported_elsewhere = models.ManyToManyField(Summary, blank=True, related_name="+")
     grouping = models.CharField(max_length=10, choices=Grouping, default=Grouping.TOGETHER)
     small_team = models.BooleanField(
         _("Small team: people may validate and compare a book that they annotate, once they have submitted it"),
@@ -143,7 +156,21 @@ class Study(models.Model):
 
     @property
     def summaries(self) -> models.QuerySet[Summary]:
-        return Summary.objects.filter(system__studies=self).exclude(book__in=self.books_left_out.all())
+        return self.all_summaries.exclude(book__in=self.books_left_out.all())
+
+    @property
+    def all_summaries(self) -> models.QuerySet[Summary]:
+        """With those of the books that it leaves out."""
+        return Summary.objects.filter(system__studies=self).exclude(pk__in=self.imported_elsewhere.all())
+
+    def has_the_book(self) -> models.Exists:
+        """For tasks of other studies."""
+        return models.Exists(self.all_summaries.filter(is_the_same_book("book", "summary__book")))
+
+    @property
+    def own_systems(self) -> models.QuerySet[System]:
+        """Those that it holds, and those that were imported into it or made in it."""
+        return System.objects.filter(models.Q(pk__in=self.systems.all()) | models.Q(study_slug=self.slug))
 
     @property
     def members(self) -> "models.QuerySet[Rater]":
@@ -158,6 +185,35 @@ class Study(models.Model):
     @property
     def judges(self) -> "models.QuerySet[Rater]":
         return self.raters.filter(source=Rater.Source.JUDGE)
+
+
+class StudyRole(models.Model):
+    """An admin or researcher of one study. Its annotators are its raters who are members."""
+
+    class Role(models.TextChoices):
+        ADMIN = "admin", _("admin")
+        RESEARCHER = "researcher", _("researcher")
+
+    BY_PERMISSION = {MANAGE: Role.ADMIN, RESEARCH: Role.RESEARCHER}
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="roles")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="study_roles")
+    role = models.CharField(max_length=10, choices=Role)
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [models.UniqueConstraint(fields=["study", "user", "role"], name="each_role_once")]
+
+    def __str__(self) -> str:
+        return gettext("{role} of {study}").format(role=self.get_role_display(), study=self.study)
+
+
+def studies_of(person: Person, *permissions: str) -> models.QuerySet[Study]:
+    """Those in which they have one of the permissions."""
+    if any(person.has_perm(permission) for permission in permissions):
+        return Study.objects.all()
+    roles = [StudyRole.BY_PERMISSION[permission] for permission in permissions]
+    return Study.objects.filter(pk__in=StudyRole.objects.filter(user=person.pk, role__in=roles).values("study"))
 
 
 class ErrorType(models.Model):

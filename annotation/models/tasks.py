@@ -10,9 +10,11 @@ from django.utils import timezone
 from django.utils.translation import gettext, pgettext_lazy
 from django.utils.translation import gettext_lazy as _
 
-from annotation.models.studies import Rater, Study, can_work, is_barred
+from annotation.models.studies import Rater, Study, can_work, is_barred, studies_of
 from summarization.common.access import ANNOTATE, MANAGE, Person
 from summarization.models import Summary
+
+GLANCE_SECONDS = 120  # a tab that is opened and left alone counts 90 active seconds
 
 
 def task_is_done(path: str = "") -> Q:
@@ -93,6 +95,14 @@ class TaskQuerySet(models.QuerySet["Task"]):
         )
         return (self.done() | self.reopened()).annotate(outcome=outcome)
 
+    def worked_on(self) -> Self:
+        """More than opened: written in, read for a while, or submitted."""
+        return self.filter(Q(revision__gt=0) | Q(active_seconds__gt=GLANCE_SECONDS) | Q(submitted_at__isnull=False))
+
+    def submitted_references(self) -> Self:
+        """One that is reopened serves with its last submission, whose rows stay until the next."""
+        return self.references().filter(task_is_done() | Q(submitted_at__isnull=False))
+
     def references(self) -> Self:
         return self.filter(Q(purpose=Task.Purpose.REFERENCE) | Q(purpose=Task.Purpose.AGREED, is_reference=True))
 
@@ -113,15 +123,13 @@ class TaskQuerySet(models.QuerySet["Task"]):
         """An admin writes references and agreed readings. All else needs an annotator who is a member, and no draft."""
         is_own = Q(rater__user=person.pk)
         is_reference = Q(purpose=Task.Purpose.REFERENCE)
-        allowed = Q()
-        if person.has_perm(MANAGE):
-            allowed |= (is_own & is_reference) | Q(purpose=Task.Purpose.AGREED)
+        allowed = (is_own & is_reference) | Q(purpose=Task.Purpose.AGREED)
+        if not person.has_perm(MANAGE):
+            allowed &= Q(study__in=studies_of(person, MANAGE))
         if person.has_perm(ANNOTATE):
             is_member = Q(rater__is_member=True) & ~Q(study__status=Study.Status.DRAFT)
             may_see = ~is_barred("rater__") | task_is_done()
             allowed |= is_own & ~is_reference & is_member & may_see
-        if not allowed:
-            return self.none()
         return self.filter(allowed)
 
 
@@ -193,6 +201,9 @@ class Task(models.Model):
     is_reference = models.BooleanField(default=False)  # an agreed reading that serves for practice
     is_drawn = models.BooleanField(default=False)  # from the pool
     version = models.PositiveIntegerField(null=True, blank=True)  # of the guidelines that its page last showed
+    # Set when the study's rate changes, to the rate at which it was begun. Until then it has the study's.
+    pay_rate = models.DecimalField(max_digits=9, decimal_places=2, null=True, blank=True)
+    pay_unit = models.CharField(max_length=10, blank=True)
     source_shown = models.CharField(max_length=10, choices=SourceShown, blank=True)
     source_seen_at = models.DateTimeField(null=True, blank=True)  # by a person, for the first time
     assigned_at = models.DateTimeField(default=timezone.now)

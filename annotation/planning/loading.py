@@ -13,7 +13,7 @@ from annotation.planning.rules import Assignment, AssignmentRules, HeldTask, Sum
 from annotation.protocols.base import COHERENCE
 from summarization.common.database import count_of
 from summarization.errors import Refused
-from summarization.models import Summary
+from summarization.models import Book, Summary
 
 _IS_COHERENCE = Q(own_protocol={}) | Q(own_protocol__name=COHERENCE)
 
@@ -82,12 +82,12 @@ def load_rules(study: Study, books: Collection[int] | None = None, *, only_opene
     """With `books`, they know only of the tasks on those, which is all that a rule asks about."""
     summaries = study.summaries
     tasks = study.tasks.work().by_people()
-    clashing = _clashing_tasks(study).filter(rater__user__raters__study=study)
+    clashing = _clashing_tasks(study).filter(study.has_the_book(), rater__user__raters__study=study)
     if books is not None:
         of_those_books = Summary.objects.filter(book__in=books)
         summaries = summaries.filter(book__in=books)
         tasks = tasks.filter(summary__in=of_those_books)
-        clashing = clashing.filter(summary__in=of_those_books)
+        clashing = clashing.filter(summary__book__key__in=_keys_of(books))
     if only_opened:
         tasks = tasks.exclude(pk__in=unopened_books(study))
 
@@ -109,7 +109,7 @@ def load_rules(study: Study, books: Collection[int] | None = None, *, only_opene
 
 def as_assignment(task: Task) -> Assignment:
     infos = load_summaries(Summary.objects.filter(pk__in=[task.summary_id, task.other_summary_id]))
-    items = task.validations.filter(annotation__standing=Annotation.Standing.CURRENT)
+    items = task.validations.needed()
     annotations = tuple(items.values_list("annotation", flat=True))
     other = infos.get(task.other_summary_id or 0)
     return Assignment(task.kind, task.rater_id, infos[task.summary_id], other, annotations)
@@ -179,11 +179,15 @@ def _clashing_tasks(study: Study) -> TaskQuerySet:
 
 def _note_events_elsewhere(rules: AssignmentRules, study: Study, books: Collection[int] | None) -> None:
     """Key events tell the story, so they spoil a reading for coherence in any study."""
-    tasks = Task.objects.work().exclude(study=study).filter(rater__user__raters__study=study)
+    tasks = Task.objects.work().exclude(study=study).filter(study.has_the_book(), rater__user__raters__study=study)
     if books is not None:
-        tasks = tasks.filter(summary__book__in=books)
+        tasks = tasks.filter(summary__book__key__in=_keys_of(books))
     person_and_book = ("rater__user__raters", "summary__book__key")
     if study.protocol.is_coherence:
         rules.events_seen.update(tasks.filter(kind=Task.Kind.COVERAGE).values_list(*person_and_book))
     annotating = tasks.unfinished().filter(kind=Task.Kind.ANNOTATE, study__in=Study.objects.filter(_IS_COHERENCE))
     rules.annotating_elsewhere = set(annotating.values_list(*person_and_book))
+
+
+def _keys_of(books: Collection[int]) -> QuerySet[Book, tuple[str]]:
+    return Book.objects.filter(pk__in=books).values_list("key")

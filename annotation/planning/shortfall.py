@@ -3,7 +3,7 @@
 from collections import Counter
 from functools import cached_property
 
-from annotation.models import Annotation, Study, Task
+from annotation.models import Study, Task
 from annotation.models.tasks import task_counts
 from annotation.planning.annotating import AnnotationDesign, annotators_wanted, lacking_of
 from annotation.planning.checking import CoverageDesign, checkers_lacking, summaries_to_check
@@ -56,7 +56,7 @@ class Shortfall:
         if not self._ignores_sample and not tasks_in_sample(self.study).filter(pk=task.pk).exists():
             return self._beyond_sample.has_room_for(task)
         if task.kind == Task.Kind.VALIDATE:
-            items = task.validations.filter(annotation__standing=Annotation.Standing.CURRENT)
+            items = task.validations.needed()
             return all(self.validations[task.summary_id, item.annotation_id] for item in items)
         if task.kind == Task.Kind.COMPARE:
             pair = frozenset((task.summary_id, task.other_summary_id or 0))

@@ -28,3 +28,9 @@ def give_feedback(task: Task, text: str, actor: Person | None, *, sends_back: bo
             person=task.rater.real_name, summary=task.summary, text=text
         )
         log(study, actor, gettext_noop("commented"), detail)
+
+
+def can_be_read(task: Task) -> bool:
+    """Whether its holder can open it, and so see a comment."""
+    holder = task.rater.user
+    return holder is not None and Task.objects.open_to(holder).filter(pk=task.pk).exists()

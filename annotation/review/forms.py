@@ -2,6 +2,7 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from annotation.models import Study
+from summarization.common.edits import EditsOnlyForm
 from summarization.common.web import LinesField
 
 
@@ -15,7 +16,7 @@ class FeedbackForm(forms.Form):
     text = LinesField(label=_("A message to them"), max_length=5000, widget=forms.Textarea({"rows": 3}))
 
 
-class GateForm(forms.ModelForm):
+class GateForm(EditsOnlyForm):
     class Meta:
         model = Study
         fields = ["require_practice", "gate", "pass_mark"]

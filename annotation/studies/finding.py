@@ -6,6 +6,7 @@ from django.utils.translation import gettext as _
 
 from annotation.models import Study
 from summarization.errors import Refused
+from summarization.models import System
 
 DEFAULT_SLUG = "main"
 
@@ -27,6 +28,23 @@ def find_or_draft_study(slug: str | None) -> Study:
     if not re.fullmatch(r"[\w-]{1,50}", study.slug, re.ASCII) or study.slug == "new":
         raise Refused(_("A study's slug is up to 50 letters, digits, hyphens and underscores, and not “new”."))
     return study
+
+
+def find_system(name: str, study: Study | None) -> System:
+    """The study's own, else the library's, else the only one of that name."""
+    if study and study.pk and (own := study.own_systems.filter(name=name).first()):
+        return own
+    found = list(System.objects.filter(name=name).order_by("study_slug"))
+    if not found:
+        known = ", ".join(sorted(set(System.objects.values_list("name", flat=True)))) or _("none")
+        raise Refused(_("There is no system “{name}”. There are: {known}.").format(name=name, known=known))
+    if found[0].study_slug and len(found) > 1:
+        problem = _(
+            "Several studies have a system “{name}”: {slugs}. Name one of them with --study, or add the system to "
+            "this study under Contents."
+        )
+        raise Refused(problem.format(name=name, slugs="; ".join(system.study_slug for system in found)))
+    return found[0]
 
 
 def only_study_slug() -> str:

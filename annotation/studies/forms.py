@@ -5,25 +5,58 @@ from django.contrib.auth import get_user_model
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
-from annotation.models import ErrorType, Study
+from annotation.models import ErrorType, Rater, Study
+from annotation.models.studies import studies_of
 from annotation.protocols import PROTOCOLS, in_readers_language
 from annotation.protocols.base import COHERENCE, Protocol
 from annotation.protocols.files import MAX_BYTES, MAX_ERROR_TYPES, MOST_WEIGHT, read_protocol
 from annotation.studies.blinding import BLINDING_SETTINGS
+from annotation.studies.contents import systems_on_offer
 from annotation.studies.parts import BOOK_FIELDS, BookChoice
+from summarization.common.access import MANAGE, Person
+from summarization.common.edits import EditsOnlyForm
 from summarization.common.web import LanguageField, LinesField
 from summarization.errors import Refused
 from summarization.models import System
 
 
+class SystemsField(forms.ModelMultipleChoiceField):
+    study_slug = ""  # whose systems need no study beside their name
+
+    def label_from_instance(self, system: Any) -> str:
+        return system.name if system.study_slug == self.study_slug else system.full_name
+
+
 class SystemsForm(forms.Form):
-    systems = forms.ModelMultipleChoiceField(
+    systems = SystemsField(
         System.objects.all(),
         label=_("Systems"),
         required=False,
         widget=forms.CheckboxSelectMultiple,
-        help_text=_("The study holds all of their summaries, those made later too."),
+        help_text=_(
+            "The study holds all of their summaries, those made later too. "
+            "Of a system that was imported into another study, it gets a copy."
+        ),
     )
+
+
+class ContentsForm(SystemsForm):
+    shown = forms.CharField(required=False, widget=forms.HiddenInput)  # the ids of those that the page had ticked
+
+    def __init__(self, study: Study, person: Person, data: Any) -> None:
+        self.held = list(study.systems.all())
+        shown = " ".join(str(system.pk) for system in self.held)
+        super().__init__(data, initial={"systems": self.held, "shown": shown})
+        self.fields["systems"].queryset = systems_on_offer(study, person)  # type: ignore[attr-defined]
+        self.fields["systems"].study_slug = study.slug  # type: ignore[attr-defined]
+
+    def edits(self) -> tuple[list[System], list[System]]:
+        """What was ticked and unticked, so that a page left open takes out no system that has joined since."""
+        ticked = self.cleaned_data["systems"]
+        shown = self.data.get("shown", self.initial["shown"]).split()
+        added = [system for system in ticked if str(system.pk) not in shown]
+        removed = [system for system in self.held if str(system.pk) in shown and system not in ticked]
+        return added, removed
 
 
 def _protocol_choices() -> list[tuple[str, str]]:
@@ -61,7 +94,7 @@ class NewStudyForm(SystemsForm, ProtocolForm):
     field_order = ["name", "systems", "language"]
 
 
-class BuiltInTextsForm(forms.ModelForm):
+class BuiltInTextsForm(EditsOnlyForm):
     """Shows built-in texts translated. One that comes back unchanged stays as stored, and so in every language."""
 
     built_in_fields: tuple[str, ...] = ()
@@ -116,8 +149,6 @@ class StudySettingsForm(BuiltInTextsForm):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         for name in BLINDING_SETTINGS:
-            # One may turn itself on while the page is open. A box that was left alone must not turn it off again.
-            self.fields[name].show_hidden_initial = not self.is_bound or self[name].html_initial_name in self.data
             if getattr(self.instance, name) is None:
                 self.fields[name].help_text = _("This turns itself on when the study’s data calls for it.")
 
@@ -204,6 +235,13 @@ class MembersForm(StudyForm):
         None, widget=forms.CheckboxSelectMultiple, label=_("Annotators to add")
     )
 
+    def __init__(self, study: Study, admin: Person, data: Any) -> None:
+        self.admin = admin
+        super().__init__(study, data)
+
     def choices(self) -> dict[str, Any]:
         annotators = get_user_model().objects.filter(is_active=True, is_annotator=True, is_worker=False)
+        if not self.admin.has_perm(MANAGE):
+            known = Rater.objects.filter(study__in=studies_of(self.admin, MANAGE))
+            annotators = annotators.filter(pk__in=known.values("user"))
         return {"people": annotators.exclude(raters__in=self.study.raters.filter(is_member=True))}

@@ -44,7 +44,7 @@ def hand_out_practice(study: Study, newcomer: Rater | None = None) -> None:
     members = [newcomer] if newcomer else list(study.members.exclude(worker__outcome=Worker.Outcome.FINISHED))
     details = {"study": study, "purpose": Task.Purpose.PRACTICE, "position": PRACTICE_POSITION}
     tasks = []
-    for summary in study.tasks.references().done().values_list("summary", flat=True):
+    for summary in study.tasks.submitted_references().values_list("summary", flat=True):
         tasks += [Task(rater=rater, summary_id=summary, **details) for rater in members]
     Task.objects.bulk_create(tasks, ignore_conflicts=True)
     apply_gate(study, [newcomer.pk] if newcomer else None)

@@ -16,11 +16,13 @@ from annotation.models.tasks import task_is_done
 from annotation.protocols import PROTOCOLS, in_readers_language, weights_in_words
 from annotation.protocols.base import COHERENCE, Protocol, TypeText
 from annotation.protocols.files import check_weights
+from annotation.studies.contents import choose_systems, disown
 from annotation.studies.gate import apply_gate
 from annotation.studies.versions import record_version
 from summarization.common.access import Person
+from summarization.common.database import exclusively
 from summarization.errors import Refused
-from summarization.models import Book, System
+from summarization.models import System
 
 _SETTING_NAMES = {
     "name": pgettext_lazy("changed setting", "name"),
@@ -57,6 +59,14 @@ def create_study(study: Study, *, with_types: bool = True) -> Study:
     if with_types:
         ErrorType.objects.bulk_create(ErrorType(study=study, **one._asdict()) for one in study.protocol.types)
     record_version(study)
+    return study
+
+
+def create_with_systems(draft: Study, systems: Iterable[System], actor: Person | None) -> Study:
+    with exclusively("library"):
+        study = create_study(draft)
+        choose_systems(study, systems)
+        log(study, actor, gettext_noop("created"), study.name)
     return study
 
 
@@ -129,41 +139,9 @@ def delete_study(study: Study, actor: Person | None) -> None:
             raise Refused(_("This study holds people’s or a judge’s work, so it stays. You can close it."))
         study.tasks.all().delete()
         study.raters.all().delete()
+        disown(study)
         study.delete()
         log(None, actor, gettext_noop("deleted study"), study.name)
-
-
-def choose_systems(study: Study, systems: Iterable[System]) -> None:
-    with study.locked():
-        study.systems.set(systems)
-        _check_nothing_orphaned(study)
-
-
-def join_study(study: Study, systems: Iterable[System], actor: Person | None) -> list[str]:
-    """For systems that are about to be judged. Returns a note on each that is new."""
-    notes = []
-    held = set(study.systems.all())
-    for system in systems:
-        if system not in held:
-            study.systems.add(system)
-            log(study, actor, gettext_noop("added system"), _("{system}, to judge it").format(system=system))
-            notes.append(_("{system} joins the study {study}.").format(system=system, study=study.slug))
-    return notes
-
-
-def choose_books(study: Study, book_ids: list[int], *, included: bool) -> None:
-    books = Book.objects.filter(pk__in=book_ids)
-    with study.locked():
-        (study.books_left_out.remove if included else study.books_left_out.add)(*books)
-        _check_nothing_orphaned(study)
-
-
-def _check_nothing_orphaned(study: Study) -> None:
-    kept = study.summaries
-    comparisons = study.tasks.filter(other_summary__isnull=False)
-    if task := study.tasks.exclude(summary__in=kept).first() or comparisons.exclude(other_summary__in=kept).first():
-        problem = _("There are tasks on “{book}”, so it and its systems stay in the study.")
-        raise Refused(problem.format(book=task.summary.book))
 
 
 def save_error_type(error_type: ErrorType, actor: Person | None) -> None:

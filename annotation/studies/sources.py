@@ -9,6 +9,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from annotation.models import Study, Task, TaskQuerySet
+from annotation.models.studies import is_the_same_book
 from summarization.errors import Refused
 from summarization.models import Book, BookText
 from summarization.text.passages import find_all, index_of
@@ -22,9 +23,18 @@ LONGEST_EVIDENCE = 3000
 
 
 def shows_source(task: Task) -> bool:
-    """Not once the task was handed back or given to someone else."""
-    is_theirs = task.status not in (Task.Status.RETURNED, Task.Status.WITHDRAWN)
-    return task.study.shows_source and task.study.protocol.shows_source and is_theirs
+    """Only while there is work to do with it, or to look back on."""
+    study = task.study
+    if not (study.shows_source and study.protocol.shows_source):
+        return False
+    if task.is_an_admins:
+        return True
+    if study.status != Study.Status.OPEN or task.status in (Task.Status.RETURNED, Task.Status.WITHDRAWN):
+        return False
+    holders = study.members.filter(pk=task.rater_id)
+    if task.is_done:  # a worker who has finished or left has no more use for it
+        holders = holders.exclude(worker__outcome__gt="")
+    return holders.exists()
 
 
 def part_of(task: Task, start: int = 0) -> dict[str, Any] | None:
@@ -73,7 +83,7 @@ def _showings() -> TaskQuerySet:
 
 def knew_the_book() -> Q:
     """A task that counts or will, whose holder saw its book elsewhere before they were done."""
-    same = _showings().filter(rater__user=OuterRef("rater__user"), summary__book=OuterRef("summary__book"))
+    same = _showings().filter(is_the_same_book("summary__book", "summary__book"), rater__user=OuterRef("rater__user"))
     before = same.exclude(study=OuterRef("study")).filter(source_seen_at__lt=Coalesce(OuterRef("submitted_at"), Now()))
     return Q(Exists(before), purpose=Task.Purpose.WORK, status__in=Task.LIVE, exclusion="")
 

@@ -57,7 +57,11 @@ def _apply(request: HttpRequest, study: Study, form: AnyPlanForm) -> str:
     if form.cleaned_data["pool"] != (request.POST["apply"] == "pool"):
         raise Refused(_("The settings changed after the preview, so nothing was applied. Look again."))
     if form.cleaned_data["pool"]:
-        pool.open_pool(study, form.design(), form.cleaned_data["pool_minutes"] or study.pool_minutes, request.user)
+        minutes = form.cleaned_data["pool_minutes"] or study.pool_minutes
+        taken_back = pool.open_pool(study, form.design(), minutes, request.user)
+        if form.cleaned_data.get("rebalance"):
+            done = _("The tasks are in the pool. Unopened tasks that were taken back and put there too: {count}.")
+            return done.format(count=taken_back)
         return _("The tasks are in the pool.")
     ongoing = form.cleaned_data.get("ongoing", False)
     count = apply_plan(study, form.design(), request.user, fingerprint=request.POST["apply"], ongoing=ongoing)
@@ -69,7 +73,8 @@ def _apply(request: HttpRequest, study: Study, form: AnyPlanForm) -> str:
 def _preview(study: Study, form: AnyPlanForm) -> dict[str, object]:
     if form.cleaned_data["pool"]:
         count = pool.tasks_needed(study, form.design())
-        return {"pooled": count, "is_pool": True} | _expected(study, form.kind, count)
+        taken_back = pool.shared_out_again(study, form.design()).count()
+        return {"pooled": count, "is_pool": True, "taken_back": taken_back} | _expected(study, form.kind, count)
     ongoing = form.cleaned_data.get("ongoing", False)
     preview = draw_up(study, form.design(), partial=ongoing)
     return {

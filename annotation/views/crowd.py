@@ -18,7 +18,7 @@ from summarization.common import repeats
 from summarization.common.access import MANAGE
 from summarization.common.web import paginate, posted, search, site_address
 
-PROLIFIC_QUERY = "?PROLIFIC_PID={{%PROLIFIC_PID%}}"
+PROLIFIC_QUERY = "?PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}"
 _SWITCHES = {"on": entry.open_entry, "off": entry.close_entry, "replace": entry.replace_link}
 
 
@@ -44,6 +44,7 @@ def crowd_page(request: HttpRequest, study: Study) -> HttpResponse:
         "link": site_address(request) + crowd.get_absolute_url(),
         "prolific_query": PROLIFIC_QUERY,
         "missing": entry.what_is_missing(study),
+        "short_shares": entry.on_short_shares(crowd),
         "refusal": entry.why_no_entry(crowd),
         "page": paginate(request, search(request, rows, "outside_id", "rater__name").order_by("-pk")),
     }
@@ -68,19 +69,21 @@ def worker_home(request: HttpRequest) -> HttpResponse:
     worker = get_object_or_404(everyone, rater__user=request.user.pk)
     study = worker.rater.study
     if "give-up" in request.POST:
-        workers.give_up(worker)
+        workers.leave(worker)
         return redirect("worker")
     if request.method == "POST":
         if task := workers.next_task_for(worker):
             return redirect(task)
         return redirect("worker") if worker.outcome else redirect(f"{request.path}?waiting=1")
     workers.update_outcome(worker)
-    code = workers.code_of(worker)
     tasks = queue.own_tasks(request.user).select_related("summary").defer("draft")
     context = {
         "worker": worker,
         "study": study,
         "done": workers.tasks_done(worker),
+        "total": workers.tasks_in_all(worker),
+        "has_worked": workers.has_done_real_work(worker),
+        "may_go_on": worker.outcome == Worker.Outcome.LEFT and workers.may_go_on(worker),
         "is_new": not worker.rater.tasks.exclude(status=Task.Status.ASSIGNED).exists(),
         "next": queue.next_task(request.user),
         "with_feedback": tasks.exclude(feedback=None),
@@ -89,7 +92,7 @@ def worker_home(request: HttpRequest) -> HttpResponse:
         "return_code": return_codes.return_code(worker),
         "types": study.error_types.all(),
         "protocol": study.protocol,
-        "code": code,
-        "exit": workers.exit_link(code, is_from_prolific=worker.is_from_prolific),
+        "code": worker.code,
+        "exit": workers.exit_link(worker.code, is_from_prolific=worker.is_from_prolific),
     }
     return render(request, "crowd/worker.html", context)

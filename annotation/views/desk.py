@@ -39,7 +39,7 @@ LONGEST_SENTENCE = 1000
 MOST_COUNTED = 200  # of the tasks left, so that a long queue does not slow every page
 
 
-@allow(ANNOTATE, MANAGE)
+@allow(ANNOTATE, MANAGE, in_any_study=True)
 def home(request: HttpRequest) -> HttpResponse:
     if getattr(request.user, "is_worker", False):
         return redirect("worker")
@@ -62,7 +62,7 @@ def home(request: HttpRequest) -> HttpResponse:
     return render(request, "annotation/home.html", context)
 
 
-@allow(ANNOTATE, MANAGE)
+@allow(ANNOTATE, MANAGE, in_any_study=True)
 def next_task(request: HttpRequest) -> HttpResponse:
     return redirect(queue.next_task(request.user, query(request, "study"), query(request, "kind")) or "tasks")
 
@@ -79,7 +79,7 @@ def draw_task(request: HttpRequest) -> HttpResponse:
     return redirect(queue.next_task(request.user, slug, Task.Purpose.WORK) or "tasks")
 
 
-@allow(ANNOTATE, MANAGE)
+@allow(ANNOTATE, MANAGE, in_any_study=True)
 @gzip_page
 @never_cache
 @ensure_csrf_cookie
@@ -118,7 +118,7 @@ def task_page(request: HttpRequest, key: UUID) -> HttpResponse:
     return render(request, f"annotation/desk/{task.kind}.html", context)
 
 
-@allow(ANNOTATE, MANAGE)
+@allow(ANNOTATE, MANAGE, in_any_study=True)
 @gzip_page
 @never_cache
 @require_GET
@@ -138,7 +138,7 @@ def desk_call(*, locks_study: bool) -> Callable[[Any], Any]:
     """Run the view on the locked task and a JSON body. The reply always tells how the task stands."""
 
     def decorate(view: Callable[[HttpRequest, Task, dict[str, Any]], dict[str, Any]]) -> Any:
-        @allow(ANNOTATE, MANAGE)
+        @allow(ANNOTATE, MANAGE, in_any_study=True)
         @require_POST
         @wraps(view)
         def call(request: HttpRequest, key: UUID) -> HttpResponse:
@@ -192,7 +192,7 @@ def hand_back(request: HttpRequest, task: Task, body: dict[str, Any]) -> dict[st
     return _onwards(request, task)
 
 
-@allow(ANNOTATE, MANAGE)
+@allow(ANNOTATE, MANAGE, in_any_study=True)
 @require_POST
 def take_back(request: HttpRequest, key: UUID) -> HttpResponse:
     with refusals_as_messages(request), _own_task(request, key).study.locked():

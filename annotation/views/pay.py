@@ -10,6 +10,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
+from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from annotation.assignment import progress, reminders
@@ -18,7 +19,6 @@ from annotation.assignment.pace import pace_of
 from annotation.crowd import pay
 from annotation.crowd.forms import PayForm
 from annotation.models import Payment, Study
-from annotation.studies.setup import save_settings
 from annotation.views.access import study_page
 from summarization.common.access import MANAGE
 from summarization.common.web import chosen_ids, refusals_as_messages
@@ -28,7 +28,8 @@ from summarization.common.web import chosen_ids, refusals_as_messages
 def time_and_pay(request: HttpRequest, study: Study) -> HttpResponse:
     form = PayForm(request.POST if "save" in request.POST else None, instance=Study.objects.get(pk=study.pk))
     if form.is_valid():
-        save_settings(form.instance, form.changed_data, request.user)
+        changed = [name for name in form.changed_data if name != "reprices"]
+        pay.change_pay(form.instance, changed, request.user, reprices=form.cleaned_data.get("reprices", False))
         messages.success(request, _("Saved."))
         return redirect("study-pay", study.slug)
     usual = reminders.usual_reminder(study, request.build_absolute_uri(reverse("tasks")))
@@ -55,6 +56,7 @@ def time_and_pay(request: HttpRequest, study: Study) -> HttpResponse:
 
 
 @study_page(MANAGE)
+@never_cache
 @require_POST
 def payment(request: HttpRequest, study: Study) -> HttpResponse:
     """First the amounts and bonus lines of the ticked people. Then those very amounts are marked as paid."""
@@ -73,6 +75,7 @@ def payment(request: HttpRequest, study: Study) -> HttpResponse:
                 "study": study,
                 "accounts": accounts,
                 "blocks": pay.bonus_lines(accounts),
+                "leavers": [account for account in accounts if account.forgoes_reward],
                 "last_seen": last_seen,
             }
             return render(request, "annotation/payment.html", context | {"total": sum(one.owed for one in accounts)})

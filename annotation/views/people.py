@@ -17,14 +17,22 @@ from summarization.common.web import chosen_ids, paginate, posted, refusals_as_m
 
 @study_page(MANAGE)
 def people(request: HttpRequest, study: Study) -> HttpResponse:
-    form = MembersForm(study, posted(request))
+    form = MembersForm(study, request.user, posted(request))
     if form.is_valid():
         members.add_members(study, form.cleaned_data["people"], request.user)
         return redirect("study-people", study.slug)
     raters = study.raters.filter(source=Rater.Source.HUMAN).select_related("user")
     page = paginate(request, search(request, raters, "name", "user__username", "user__name"))
     context = {"study": study, "form": form, "page": page, "people": progress_of(study, page)}
-    return render(request, "annotation/people.html", context)
+    return render(request, "annotation/people.html", context | {"roles": study.roles.select_related("user")})
+
+
+@study_page(MANAGE)
+@require_POST
+def role_end(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
+    with refusals_as_messages(request):
+        members.end_role(get_object_or_404(study.roles, pk=pk), request.user)
+    return redirect("study-people", study.slug)
 
 
 @study_page(MANAGE)

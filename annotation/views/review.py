@@ -59,7 +59,7 @@ def qualification_page(request: HttpRequest, study: Study) -> HttpResponse:
         "form": form,
         "page": paginate(request, rows),
         "marks": qualification.sorted_by_marks(study, scores.values()),
-        "has_practice": study.tasks.references().done().exists(),
+        "has_practice": study.tasks.submitted_references().exists(),
     }
     return render(request, "annotation/qualification.html", context)
 

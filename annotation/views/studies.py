@@ -1,11 +1,10 @@
 from itertools import pairwise
 
 from django.contrib import messages
-from django.db.models import Count, Exists, OuterRef, Q
+from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_noop
 from django.views.decorators.http import require_POST
 
 from annotation.assignment import progress
@@ -13,7 +12,7 @@ from annotation.assignment.annotators import progress_of
 from annotation.assignment.pace import pace_of
 from annotation.assignment.pool import release_idle
 from annotation.models import ErrorType, Event, Rater, Study, Task
-from annotation.models.events import log
+from annotation.models.studies import studies_of
 from annotation.models.tasks import task_counts
 from annotation.studies import blinding, setup, sources
 from annotation.studies.forms import (
@@ -21,14 +20,12 @@ from annotation.studies.forms import (
     NewStudyForm,
     ProtocolForm,
     StudySettingsForm,
-    SystemsForm,
     WeightsForm,
 )
 from annotation.studies.versions import changes_between
 from annotation.views.access import study_page
 from summarization.common.access import MANAGE, RESEARCH, allow
 from summarization.common.web import (
-    chosen_ids,
     paginate,
     posted,
     refusals_as_messages,
@@ -37,12 +34,12 @@ from summarization.common.web import (
     search,
 )
 from summarization.errors import Refused
-from summarization.models import Book
 
 
-@allow(MANAGE, RESEARCH)
+@allow(MANAGE, RESEARCH, in_any_study=True)
 def study_list(request: HttpRequest) -> HttpResponse:
-    rows = Study.objects.annotate(done=Count("tasks", filter=Q(tasks__rater__source="human") & task_counts("tasks__")))
+    studies = studies_of(request.user, MANAGE, RESEARCH)
+    rows = studies.annotate(done=Count("tasks", filter=Q(tasks__rater__source="human") & task_counts("tasks__")))
     page = paginate(request, search(request, rows, "name", "slug").order_by("is_sample", "name"))
     return render(request, "annotation/studies.html", {"page": page})
 
@@ -53,16 +50,15 @@ def study_new(request: HttpRequest) -> HttpResponse:
     if form.is_valid():
         draft = setup.draft_study(form.cleaned_data["name"])
         draft.language = form.cleaned_data["language"]
-        study = setup.create_study(setup.give_protocol(draft, form.chosen_protocol()))
-        setup.choose_systems(study, form.cleaned_data["systems"])
-        log(study, request.user, gettext_noop("created"), study.name)
-        return redirect(study)
+        setup.give_protocol(draft, form.chosen_protocol())
+        with refusals_on(form):
+            return redirect(setup.create_with_systems(draft, form.cleaned_data["systems"], request.user))
     return render_form(request, form, _("New study"), _("Create the study"))
 
 
 @study_page(MANAGE, RESEARCH)
 def overview(request: HttpRequest, study: Study) -> HttpResponse:
-    if not request.user.has_perm(MANAGE):
+    if not request.user.has_perm(MANAGE, study):
         return redirect("results", study.slug)
     release_idle(study)
     people = progress_of(study, study.raters.filter(user__isnull=False).select_related("user"))
@@ -158,25 +154,6 @@ def study_status(request: HttpRequest, study: Study) -> HttpResponse:
 
 
 @study_page(MANAGE)
-def contents(request: HttpRequest, study: Study) -> HttpResponse:
-    form = SystemsForm(request.POST if "save" in request.POST else None, initial={"systems": study.systems.all()})
-    if form.is_valid():
-        with refusals_on(form):
-            setup.choose_systems(study, form.cleaned_data["systems"])
-            messages.success(request, _("Saved."))
-            return redirect(request.get_full_path())
-    elif "books" in request.POST:
-        with refusals_as_messages(request):
-            setup.choose_books(study, chosen_ids(request, "book"), included=request.POST["books"] == "include")
-        return redirect(request.get_full_path())
-    books = Book.objects.filter(summaries__system__studies=study).annotate(
-        summary_count=Count("summaries"), left_out=Exists(study.books_left_out.filter(pk=OuterRef("pk")))
-    )
-    page = paginate(request, search(request, books, "key", "title").order_by("key"))
-    return render(request, "annotation/contents.html", {"study": study, "form": form, "page": page})
-
-
-@study_page(MANAGE)
 def error_type_edit(request: HttpRequest, study: Study, pk: int | None = None) -> HttpResponse:
     error_type = get_object_or_404(study.error_types, pk=pk) if pk else ErrorType(study=study)
     form = ErrorTypeForm(posted(request), instance=error_type)
@@ -197,7 +174,9 @@ def error_type_delete(request: HttpRequest, study: Study, pk: int) -> HttpRespon
 
 @study_page(MANAGE)
 def event_log(request: HttpRequest, study: Study) -> HttpResponse:
-    events = Event.objects.filter(Q(study=study) | Q(study=None)).select_related("actor")
+    events = study.events.select_related("actor")
+    if request.user.has_perm(MANAGE):  # the installation's own events name the accounts of other studies
+        events |= Event.objects.filter(study=None)
     page = paginate(request, search(request, events, "action", "detail", "actor__username"))
     return render(request, "annotation/log.html", {"study": study, "page": page})
 

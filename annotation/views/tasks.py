@@ -18,7 +18,7 @@ from annotation.protocols import in_readers_language
 from annotation.protocols.base import REMARKS
 from annotation.review import exclusion
 from annotation.review.adjudication import agreed_on
-from annotation.review.feedback import give_feedback
+from annotation.review.feedback import can_be_read, give_feedback
 from annotation.review.forms import FeedbackForm, ReasonForm
 from annotation.studies import sources
 from annotation.views.access import study_page
@@ -70,6 +70,12 @@ def task_list(request: HttpRequest, study: Study) -> HttpResponse:
         chosen, action = study.tasks.filter(pk__in=picked), request.POST.get("action")
         if action in ("ask-exclude", "exclude"):
             return _exclude(request, study, chosen.in_results())
+        if action in ("ask-reopen", "reopen") and chosen.done().filter(purpose=Task.Purpose.PRACTICE).exists():
+            refusal = _(
+                "Practice is not reopened, as its reference has been seen. "
+                "To let someone in who failed it, pass them under Annotators → Qualification."
+            )
+            messages.warning(request, refusal)
         with refusals_as_messages(request):
             if action == "ask-reopen" and reopening.reopenable(chosen).exists():
                 return _ask_before_reopening(request, study, reopening.reopenable(chosen))
@@ -113,7 +119,13 @@ def submitted_task(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
         with refusals_on(form):
             sends_back = "send-back" in request.POST
             give_feedback(task, form.cleaned_data["text"], request.user, sends_back=sends_back)
-            messages.success(request, _("The task is sent back.") if sends_back else _("They will see it on the task."))
+            if sends_back:
+                messages.success(request, _("The task is sent back."))
+            elif can_be_read(task):
+                messages.success(request, _("They will see it on the task."))
+            else:
+                kept = _("The comment is kept, but {person} cannot open this task now, and will not see it.")
+                messages.warning(request, kept.format(person=task.rater.real_name))
             return redirect(request.path)
     annotations = task.annotations.filter(standing=Annotation.Standing.CURRENT)
     context = {

@@ -11,6 +11,7 @@ from annotation.models import Study
 from plothole.accounts import throttle
 from plothole.accounts.links import digest_of
 from plothole.accounts.models import ROLE_LABELS, User
+from summarization.common.edits import EditsOnlyForm
 from summarization.errors import Refused
 
 
@@ -59,34 +60,46 @@ class InviteForm(forms.Form):
     people = forms.CharField(
         label=pgettext_lazy("to invite", "People"),
         widget=forms.Textarea({"rows": 6}),
-        help_text=gettext_lazy("One a line: a mail address, a name with an address, or just a user name."),
+        help_text=gettext_lazy(
+            "One a line: a mail address, a name with an address, or just a user name. "
+            "Someone who was invited before and has no password yet gets a new link, and their old link ends."
+        ),
     )
     roles = forms.MultipleChoiceField(
         label=gettext_lazy("Roles"),
         choices=[(role, capfirst(label)) for role, label in ROLE_LABELS.items()],
         initial=["annotator"],
         widget=forms.CheckboxSelectMultiple,
+        help_text=gettext_lazy(
+            "An admin assigns tasks and pays people. A researcher imports, runs judges and reads the results. "
+            "To run a study alone, one needs both roles."
+        ),
     )
     study = forms.ModelChoiceField(
         Study.objects.all(),
-        label=gettext_lazy("Add annotators to"),
+        label=gettext_lazy("Where the roles hold"),
         required=False,
         to_field_name="slug",
-        empty_label=gettext_lazy("No study yet"),
+        empty_label=gettext_lazy("In the whole installation"),
+        help_text=gettext_lazy(
+            "Someone with a role in one study sees no other study. An annotator sees only their own tasks."
+        ),
     )
-    agreed_gains = forms.CharField(required=False, widget=forms.HiddenInput)
+    agreed_gains = forms.CharField(
+        label=gettext_lazy("They are the same people: give their accounts these roles"),
+        required=False,
+        widget=forms.HiddenInput,
+    )
 
     def check_gains(self, gains: list[str]) -> None:
         """Refuse until the admin has ticked a box for just these gains."""
         question = digest_of(" ".join(gains))
         if gains and self.cleaned_data["agreed_gains"] != question:
-            box = self.fields["agreed_gains"]
-            box.label = _("They are the same people: give their accounts these roles")
-            box.widget = RoleGainsBox(question)
+            self.fields["agreed_gains"].widget = RoleGainsBox(question)
             raise Refused(*gains, _("If you mean someone else, use another name. Otherwise tick the box below."))
 
 
-class PersonForm(forms.ModelForm):
+class PersonForm(EditsOnlyForm):
     class Meta:
         model = User
         fields = ["name", "email", "is_admin", "is_researcher", "is_annotator", "is_active"]

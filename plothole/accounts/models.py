@@ -3,10 +3,12 @@ from typing import Any
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.db import models
 from django.utils import timezone
+from django.utils.functional import cached_property
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
-from summarization.common.access import ANNOTATE, MANAGE, RESEARCH
+from annotation.models import StudyRole
+from summarization.common.access import ANNOTATE, ANY_STUDY, MANAGE, RESEARCH
 
 ROLES = {"admin": "is_admin", "researcher": "is_researcher", "annotator": "is_annotator"}
 ROLE_LABELS = {"admin": _("admin"), "researcher": _("researcher"), "annotator": _("annotator")}
@@ -35,11 +37,9 @@ class User(AbstractBaseUser):
         default=True,
         help_text=_("Turn it off to end their access and keep their work."),
     )
-    is_admin = models.BooleanField(
-        _("admin"), default=False, help_text=_("Manages people, models, studies and assignments.")
-    )
+    is_admin = models.BooleanField(_("admin"), default=False, help_text=_("Manages accounts, models and every study."))
     is_researcher = models.BooleanField(
-        _("researcher"), default=False, help_text=_("Manages books, runs, results and exports.")
+        _("researcher"), default=False, help_text=_("Manages the library, and every study’s runs, results and exports.")
     )
     is_annotator = models.BooleanField(_("annotator"), default=False, help_text=_("Sees their own tasks."))
     is_worker = models.BooleanField(default=False, editable=False)  # came by an entry link, and has no password
@@ -60,7 +60,8 @@ class User(AbstractBaseUser):
 
     @property
     def role_labels(self) -> list[str]:
-        return [str(ROLE_LABELS[role]) for role in self.roles]
+        everywhere = [str(ROLE_LABELS[role]) for role in self.roles]
+        return everywhere + [str(role) for role in self._roles_in_studies]
 
     @property
     def is_staff(self) -> bool:
@@ -73,7 +74,18 @@ class User(AbstractBaseUser):
 
     def has_perm(self, perm: str, obj: Any = None) -> bool:
         """Roles stand in for permissions, which spares each request two queries. Any other is the admin site's."""
-        return self.is_active and getattr(self, _ROLE_FOR.get(perm, "is_admin"))
+        if not self.is_active:
+            return False
+        if getattr(self, _ROLE_FOR.get(perm, "is_admin")):
+            return True
+        if obj is None or perm not in StudyRole.BY_PERMISSION:
+            return False
+        studies = {held.study_id for held in self._roles_in_studies if held.role == StudyRole.BY_PERMISSION[perm]}
+        return bool(studies) if obj is ANY_STUDY else obj.pk in studies
+
+    @cached_property
+    def _roles_in_studies(self) -> list[StudyRole]:
+        return list(self.study_roles.all())
 
     def has_module_perms(self, app_label: str) -> bool:
         return self.has_perm(MANAGE)

@@ -1,32 +1,27 @@
 """Inviting people, and changing what they may do."""
 
 import logging
-import re
-from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from smtplib import SMTPDataError, SMTPRecipientsRefused
 
 from django.conf import settings
 from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX, make_password
-from django.core.exceptions import ValidationError
 from django.core.mail import send_mail
-from django.core.validators import validate_email
+from django.db.models import Q, QuerySet
 from django.utils import translation
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop, ngettext
 
-from annotation.models import Study
+from annotation.models import Study, StudyRole
 from annotation.models.events import log
-from annotation.studies.members import add_members, follow_accounts
+from annotation.models.studies import studies_of
+from annotation.studies.members import add_members, follow_accounts, give_roles
 from plothole.accounts.links import LIFETIME, issue_link, recall_link
 from plothole.accounts.models import ROLE_LABELS, ROLES, SignInLink, User
-from summarization.common.access import Person
+from summarization.common.access import MANAGE, Person
 from summarization.common.database import exclusively
 from summarization.errors import Refused
-
-MAX_INVITATIONS = 1000
-_ADDRESS = re.compile(r"[^\s<>,;\"]+@[^\s<>,;\"]+")
 
 logger = logging.getLogger(__name__)
 
@@ -36,96 +31,104 @@ class Invitation:
     user: User
     link: str = ""  # empty for someone who already has a password
     mail: str = ""
+    note: str = ""
 
 
-def parse_people(text: str) -> list[User]:
-    """Unsaved users. A line holds a user name, mail addresses, or a name and an address in any usual form."""
-    people: dict[str, User] = {}
-    problems = []
-    lines = [(number, line.strip()) for number, line in enumerate(text.splitlines(), start=1) if line.strip()]
-    for number, line in lines:
-        addresses = _ADDRESS.findall(line) if len(line) < 2000 else []
-        name = " ".join(re.sub(r'[<>,;"]', " ", _ADDRESS.sub("", line[:2000])).split()) if len(addresses) < 2 else ""
-        for address in addresses or [""]:
-            username = User.normalize_username(address or name.replace(" ", ".")).lower()
-            try:
-                if "@" in line:
-                    validate_email(address)
-                if not 0 < len(username) <= 254 or len(name) > 150:
-                    raise ValidationError("")
-                if not address and (problem := _why_ambiguous(number, line, is_repeated=username in people)):
-                    problems.append(problem)
-                people.setdefault(username, User(username=username, name=name, email=address))
-            except ValidationError:
-                problem = _("Line {number}: “{line}” is not a usable name or mail address.")
-                problems.append(problem.format(number=number, line=line[:80]))
-    if len(people) > MAX_INVITATIONS:
-        problem = _("That is {count:,} people; the limit is {limit:,} at once.")
-        problems.append(problem.format(count=len(people), limit=MAX_INVITATIONS))
-    if problems:
-        raise Refused(*problems)
-    return list(people.values())
-
-
-def _why_ambiguous(number: int, line: str, *, is_repeated: bool) -> str:
-    if re.search(r"[,;\t]", line.strip(",;")):
-        problem = _("Line {number}: “{line}” may be several people. Put one on each line, with no commas.")
-    elif is_repeated:
-        problem = _("Line {number}: “{line}” is in the list twice. If they are two people, tell them apart.")
-    else:
-        return ""
-    return problem.format(number=number, line=line[:80])
-
-
-def repeated_addresses(text: str) -> list[str]:
-    counts = Counter(address.lower() for address in _ADDRESS.findall(text))
-    return [address for address, count in counts.items() if count > 1]
-
-
-def role_gains(people: Iterable[User], roles: Collection[str]) -> list[str]:
+def role_gains(people: Iterable[User], roles: Collection[str], study: Study | None, actor: Person | None) -> list[str]:
     """A sentence for each existing account that an invitation would give a new role."""
     gains = []
     for user in User.objects.filter(username__in=[person.username for person in people]):
-        if new := [str(ROLE_LABELS[role]) for role in roles if role not in user.roles]:
+        if new := [_name_of(role, study) for role in roles if not _has_role(user, role, study, actor)]:
             gain = _("“{name}” has an account already, and would also be: {roles}.")
             gains.append(gain.format(name=user.username, roles=", ".join(new)))
     return gains
 
 
+def _name_of(role: str, study: Study | None) -> str:
+    return _("{role} of {study}").format(role=ROLE_LABELS[role], study=study) if study else str(ROLE_LABELS[role])
+
+
+def _has_role(user: User, role: str, study: Study | None, actor: Person | None) -> bool:
+    if study is None:
+        return role in user.roles
+    if role in StudyRole.Role.values:
+        return study.roles.filter(user=user, role=role).exists()
+    # An admin of one study cannot see the list of accounts, and may mean someone else by this name.
+    return user.is_annotator and (_manages_accounts(actor) or study.raters.filter(user=user).exists())
+
+
 def invite(
-    people: Iterable[User], roles: Iterable[str], study: Study | None, actor: Person | None, *, seed: str = ""
+    people: Iterable[User], roles: Collection[str], study: Study | None, actor: Person | None, *, seed: str = ""
 ) -> list[Invitation]:
-    """Someone who is already here keeps their password, and gains the roles."""
-    invitations = []
+    """The roles hold in the study or, with none, in the whole installation. Nobody's password or session ends."""
+    study_roles = [role for role in roles if study and role in StudyRole.Role.values]
     with exclusively("people"):
-        for person in people:
-            user = User.objects.filter(username=person.username).first() or person
-            if user.is_worker:
-                problem = _("{name} is a crowd worker, who belongs to one study. Use another name.")
-                raise Refused(problem.format(name=user.username))
-            if not user.is_active:
-                raise Refused(_("{name} is deactivated. Reactivate them on their own page first.").format(name=user))
-            user.password = user.password or make_password(None)
-            for role in roles:
-                setattr(user, ROLES[role], True)
-            if not user.roles:
-                raise Refused(_("Give {name} at least one role.").format(name=user))
-            user.save()
-            link = "" if user.has_usable_password() else issue_link(user, seed=seed)
-            invitations.append(Invitation(user, link))
-        users = [invitation.user for invitation in invitations]
-        log(None, actor, gettext_noop("invited"), ", ".join(user.username for user in users))
+        users = [_account_for(person, set(roles) - set(study_roles), actor) for person in people]
+        log(study, actor, gettext_noop("invited"), ", ".join(user.username for user in users))
         follow_accounts(users)
         if study:
-            add_members(study, [user for user in users if user.is_annotator], actor)
-    return invitations
+            give_roles(study, users, study_roles, actor)
+        if study and "annotator" in roles:
+            add_members(study, users, actor)
+        for user in users:
+            _check_has_a_role(user, _("Give {name} at least one role.").format(name=user))
+        return [_invitation_for(user, actor, seed) for user in users]
+
+
+def _account_for(person: User, roles: Collection[str], actor: Person | None) -> User:
+    user = User.objects.filter(username=person.username).first() or person
+    if user.is_worker:
+        problem = _("{name} is a crowd worker, who belongs to one study. Use another name.")
+        raise Refused(problem.format(name=user.username))
+    if not user.is_active:
+        problem = _("{name} is deactivated. An admin of the installation can reactivate them under People.")
+        raise Refused(problem.format(name=user.username))
+    is_new_role = "annotator" in roles and not user.is_annotator
+    if user.pk and is_new_role and _studies_beyond(user, actor).filter(raters__user=user, raters__is_member=True):
+        problem = _("{name} may no longer annotate. An admin of the installation can change that under People.")
+        raise Refused(problem.format(name=user.username))
+    user.password = user.password or make_password(None)
+    for role in roles:
+        setattr(user, ROLES[role], True)
+    user.save()
+    return user
+
+
+def _invitation_for(user: User, actor: Person | None, seed: str) -> Invitation:
+    if user.has_usable_password():
+        return Invitation(user)
+    # Whoever makes a link can use it, so it must open nothing that they cannot open themselves.
+    reaches_further = user.is_admin or user.is_researcher or _studies_beyond(user, actor).exists()
+    if reaches_further and not _manages_accounts(actor):
+        return Invitation(user, note=_("Their link comes from whoever invited them first."))
+    had_a_link = SignInLink.objects.filter(user=user, used_by="").exists()
+    note = _("Their earlier link no longer works.") if had_a_link else ""
+    return Invitation(user, issue_link(user, seed=seed), note=note)
+
+
+def _manages_accounts(actor: Person | None) -> bool:
+    return actor is None or actor.has_perm(MANAGE)
+
+
+def _studies_beyond(user: User, actor: Person | None) -> QuerySet[Study]:
+    """The user's studies that the actor does not manage."""
+    if actor is None:
+        return Study.objects.none()
+    theirs = Study.objects.filter(Q(pk__in=user.raters.values("study")) | Q(pk__in=user.study_roles.values("study")))
+    return theirs.exclude(pk__in=studies_of(actor, MANAGE))
+
+
+def _check_has_a_role(user: User, problem: str) -> None:
+    if not user.roles and not user.study_roles.exists():
+        raise Refused(problem)
 
 
 def reset_password(user: User, actor: Person | None, *, seed: str = "") -> Invitation:
-    """The old password and every session end now, and not when the link is used."""
+    """The old password, every session and every export token end now, and not when the link is used."""
     with exclusively("people"):
         user.set_unusable_password()
         user.save(update_fields=["password"])
+        user.export_tokens.all().delete()
         log(None, actor, gettext_noop("reset a password"), user.username)
         return Invitation(user, issue_link(user, seed=seed))
 
@@ -173,8 +176,8 @@ def _mail_texts(study: Study | None) -> tuple[str, str]:
 def update_person(user: User, changed: list[str], actor: Person | None) -> None:
     if user == actor and not (user.is_active and user.is_admin):
         raise Refused(_("You cannot end your own access as an admin. Ask another admin to."))
-    if user.is_active and not user.roles:
-        raise Refused(_("Give them at least one role, or deactivate them."))
+    if user.is_active:
+        _check_has_a_role(user, _("Give them at least one role, or deactivate them."))
     if "is_active" in changed:
         user.sessions_ended += 1  # or reactivating would revive them
         action = gettext_noop("reactivated") if user.is_active else gettext_noop("deactivated")

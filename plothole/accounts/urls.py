@@ -12,6 +12,7 @@ urlpatterns = [
     path("password/", views.password, name="password"),
     path("people/", views.person_list, name="people"),
     path("people/invite/", views.invite, name="invite"),
+    path("studies/<slug:slug>/people/invite/", views.study_invite, name="study-invite"),
     path("people/<int:pk>/", views.person_edit, name="person"),
     path("people/<int:pk>/link/", views.person_link, name="person-link"),
 ]

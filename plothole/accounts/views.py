@@ -12,9 +12,11 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from annotation.models import Study
+from annotation.views.access import study_page
 from plothole.accounts import links, people, throttle
 from plothole.accounts.forms import InviteForm, JoinForm, PersonForm
 from plothole.accounts.models import User
+from plothole.accounts.name_lists import parse_people, repeated_addresses
 from summarization.common import repeats
 from summarization.common.access import MANAGE, allow
 from summarization.common.web import paginate, posted, query, refusals_on, render_form, search, site_address
@@ -52,7 +54,8 @@ def password(request: HttpRequest) -> HttpResponse:
 
 @allow(MANAGE)
 def person_list(request: HttpRequest) -> HttpResponse:
-    page = paginate(request, search(request, User.objects.filter(is_worker=False), "username", "name", "email"))
+    accounts = User.objects.filter(is_worker=False).prefetch_related("study_roles__study")
+    page = paginate(request, search(request, accounts, "username", "name", "email"))
     return render(request, "accounts/people.html", {"page": page})
 
 
@@ -62,20 +65,36 @@ def invite(request: HttpRequest) -> HttpResponse:
     form = InviteForm(posted(request), initial={"study": query(request, "study")})
     if form.is_valid():
         with refusals_on(form):
-            data = form.cleaned_data
-            listed, seed = people.parse_people(data["people"]), repeats.secret_of(request, "links")
-            if repeats.is_repeat(request):
-                users = User.objects.filter(username__in=[person.username for person in listed])
-                invitations = people.recall(users, seed, site_address(request))
-            else:
-                form.check_gains(people.role_gains(listed, data["roles"]))
-                invitations = people.invite(listed, data["roles"], data["study"], request.user, seed=seed)
-                people.deliver(invitations, site_address(request), data["study"])
-            for address in people.repeated_addresses(data["people"]):
-                warning = _("{address} is in the list more than once, and has one account.")
-                messages.warning(request, warning.format(address=address))
-            return _show_links(request, invitations, data["study"])
+            return _invite(request, form, form.cleaned_data["study"])
     return render_form(request, form, _("Invite people"), _("Make the links"))
+
+
+@study_page(MANAGE)
+@never_cache
+def study_invite(request: HttpRequest, study: Study) -> HttpResponse:
+    form = InviteForm(posted(request))
+    del form.fields["study"]
+    if form.is_valid():
+        with refusals_on(form):
+            return _invite(request, form, study)
+    title = _("Invite people to {study}").format(study=study)
+    return render_form(request, form, title, _("Make the links"), intro=_("The roles hold in this study only."))
+
+
+def _invite(request: HttpRequest, form: InviteForm, study: Study | None) -> HttpResponse:
+    names, roles = form.cleaned_data["people"], form.cleaned_data["roles"]
+    listed, seed = parse_people(names), repeats.secret_of(request, "links")
+    if repeats.is_repeat(request):
+        users = User.objects.filter(username__in=[person.username for person in listed])
+        invitations = people.recall(users, seed, site_address(request))
+    else:
+        form.check_gains(people.role_gains(listed, roles, study, request.user))
+        invitations = people.invite(listed, roles, study, request.user, seed=seed)
+        people.deliver(invitations, site_address(request), study)
+    for address in repeated_addresses(names):
+        warning = _("{address} is in the list more than once, and has one account.")
+        messages.warning(request, warning.format(address=address))
+    return _show_links(request, invitations, study)
 
 
 @allow(MANAGE)

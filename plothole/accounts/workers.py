@@ -9,7 +9,8 @@ from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 
 from annotation.crowd.entry import Arrival, enter, why_no_entry
-from annotation.crowd.forms import ID_PATTERN, EntryForm, ReturnForm
+from annotation.crowd.forms import EntryForm, ReturnForm
+from annotation.crowd.ids import bare_id, id_in_link
 from annotation.crowd.return_codes import find_returning
 from annotation.crowd.workers import exit_link
 from annotation.models import Crowd, Worker
@@ -27,10 +28,11 @@ def entry(request: HttpRequest, token: str) -> HttpResponse:
     if crowd is None:
         return render(request, "crowd/entry.html", status=410)
     is_from_prolific = "PROLIFIC_PID" in request.GET
-    given_id = (query(request, "PROLIFIC_PID") or query(request, "id")).lower()
-    given_id = given_id if ID_PATTERN.fullmatch(given_id) else ""
+    given_id = id_in_link(query(request, "PROLIFIC_PID") or query(request, "id"))
+    # On a shared computer the session may be the previous worker's, so it takes their id too.
     own = crowd.workers.filter(rater__user=request.user.pk or 0).first()
-    if own and given_id in ("", own.outside_id):
+    typed_id = bare_id(request.POST.get("outside_id") or request.POST.get("back-outside_id", ""))
+    if own and (given_id or typed_id) == bare_id(own.outside_id):
         return redirect("worker")
     if "decline" in request.POST:
         link = exit_link(crowd.no_consent_code, is_from_prolific=is_from_prolific)
@@ -38,15 +40,18 @@ def entry(request: HttpRequest, token: str) -> HttpResponse:
 
     consent = crowd.consent
     initial = {"outside_id": given_id, "consent_version": consent.version}
-    form = EntryForm(crowd, request.POST.copy() if "agree" in request.POST else None, initial=initial)
+    agreed = request.POST.copy() if "agree" in request.POST else None
+    form = EntryForm(crowd, agreed, initial=initial, is_from_prolific=is_from_prolific)
     back = ReturnForm(request.POST if "return" in request.POST else None, initial=initial, prefix="back")
+    back.fields["code"].required = own is None
     has_account = request.user.is_authenticated and not request.user.is_worker
     address = request.META.get("REMOTE_ADDR", "")[:64]
     if form.is_valid() and not has_account:
         with refusals_on(form):
             submission = secret_of(request, "entry")
             outside_id, version = form.cleaned_data["outside_id"], form.cleaned_data["consent_version"]
-            arrival = Arrival(outside_id, is_from_prolific, version, form.answers, address, submission)
+            prolific_study = id_in_link(query(request, "STUDY_ID"))
+            arrival = Arrival(outside_id, is_from_prolific, version, form.answers, address, submission, prolific_study)
             return _sign_in(request, enter(crowd, arrival))
         # A refused form is shown with today's text, so it must carry today's version.
         form.data["consent_version"] = consent.version
@@ -54,7 +59,7 @@ def entry(request: HttpRequest, token: str) -> HttpResponse:
         with refusals_on(back):
             return _sign_in(request, _come_back(crowd, address, **back.cleaned_data))
     context = {"crowd": crowd, "consent": consent, "form": form, "back": back, "has_account": has_account}
-    return render(request, "crowd/entry.html", context | {"refusal": why_no_entry(crowd)})
+    return render(request, "crowd/entry.html", context | {"refusal": why_no_entry(crowd), "is_in_use": bool(own)})
 
 
 def _come_back(crowd: Crowd, address: str, outside_id: str, code: str) -> Worker:

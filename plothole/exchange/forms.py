@@ -144,8 +144,18 @@ class ImportForm(forms.Form):
 
     def fingerprint(self) -> str:
         """Of all that a preview depends on."""
-        settings = self.options(), self.data.get("study"), self.cleaned_data["new_study"]
+        settings = self.options(), self.data.get("study"), self.cleaned_data.get("new_study")
         return hashlib.sha256(ascii(settings).encode()).hexdigest()[:16]
+
+
+class StudyImportForm(ImportForm):
+    def __init__(self, study: Study, *args: Any) -> None:
+        super().__init__(*args)
+        self.only_study = study
+        del self.fields["study"], self.fields["new_study"]
+
+    def chosen_study(self) -> Study:
+        return self.only_study
 
 
 class VerdictsForm(forms.Form):

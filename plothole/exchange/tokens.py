@@ -9,7 +9,7 @@ from annotation.models import Study
 from annotation.models.events import log
 from plothole.accounts.links import digest_of
 from plothole.exchange.models import ExportToken
-from summarization.common.access import MANAGE, Person
+from summarization.common.access import MANAGE, RESEARCH, Person
 
 
 def make_token(study: Study, owner: Person, secret: str = "") -> str:
@@ -25,12 +25,13 @@ def revoke_token(token: ExportToken, actor: Person | None) -> None:
 
 
 def find_token(secret: str, slug: str) -> ExportToken | None:
-    valid = ExportToken.objects.filter(study__slug=slug, owner__is_active=True, owner__is_researcher=True)
-    return valid.filter(digest=digest_of(secret)).select_related("study", "owner").first()
+    tokens = ExportToken.objects.select_related("study", "owner")
+    token = tokens.filter(study__slug=slug, digest=digest_of(secret)).first()
+    return token if token and token.owner.has_perm(RESEARCH, token.study) else None
 
 
 def tokens_of(study: Study, person: Person) -> QuerySet[ExportToken]:
     """Those that the person may see and revoke, which for an admin is anyone's."""
-    if person.has_perm(MANAGE):
+    if person.has_perm(MANAGE, study):
         return study.export_tokens.all()
     return study.export_tokens.filter(owner=person.pk)

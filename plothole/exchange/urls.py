@@ -4,6 +4,7 @@ from plothole.exchange import views
 
 urlpatterns = [
     path("import/", views.import_page, name="import"),
+    path("studies/<slug:slug>/import/", views.study_import_page, name="study-import"),
     path("studies/<slug:slug>/judge/import/", views.verdicts_page, name="judge-import"),
     path("studies/<slug:slug>/export/", views.export_page, name="export"),
     path("studies/<slug:slug>/tokens/new/", views.token_new, name="token-new"),

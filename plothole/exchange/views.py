@@ -20,7 +20,7 @@ from plothole.exchange import tokens, uploads
 from plothole.exchange.exports import BUNDLE, REPORT, export_whole, extension_of, is_for_admins, log_export
 from plothole.exchange.exports.bundle import stream_bundle
 from plothole.exchange.exports.table import TABLES
-from plothole.exchange.forms import ExportForm, ImportForm, VerdictsForm
+from plothole.exchange.forms import ExportForm, ImportForm, StudyImportForm, VerdictsForm
 from plothole.exchange.imports.loading import Report
 from plothole.exchange.imports.verdicts import import_verdicts
 from scoring.judge.calibration import stale_judges
@@ -35,7 +35,7 @@ _CONTENT_TYPES = {"csv": "text/csv; charset=utf-8", "jsonl": "application/jsonl;
 @study_page(RESEARCH, MANAGE)
 @never_cache
 def export_page(request: HttpRequest, study: Study) -> HttpResponseBase:
-    is_admin = request.user.has_perm(MANAGE)
+    is_admin = request.user.has_perm(MANAGE, study)
     form = ExportForm(study, request.GET if "table" in request.GET else None)
     if form.is_bound:
         with refusals_as_messages(request):
@@ -93,7 +93,15 @@ def token_revoke(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
 @allow(RESEARCH)
 def import_page(request: HttpRequest) -> HttpResponse:
     initial = {"study": query(request, "study") or only_study_slug()}
-    form = ImportForm(posted(request), request.FILES or None, initial=initial)
+    return _import(request, ImportForm(posted(request), request.FILES or None, initial=initial))
+
+
+@study_page(RESEARCH)
+def study_import_page(request: HttpRequest, study: Study) -> HttpResponse:
+    return _import(request, StudyImportForm(study, posted(request), request.FILES or None))
+
+
+def _import(request: HttpRequest, form: ImportForm) -> HttpResponse:
     context: dict[str, Any] = {"form": form}
     if form.is_valid():
         data = form.cleaned_data
@@ -108,7 +116,12 @@ def import_page(request: HttpRequest) -> HttpResponse:
         with refusals_on(form):
             context["files"] = uploads.names_of(kept, request.user)
             outcome = uploads.import_kept(
-                kept, form.options(), form.chosen_study(), data["new_study"], request.user, preview=not is_confirmed
+                kept,
+                form.options(),
+                form.chosen_study(),
+                data.get("new_study", ""),
+                request.user,
+                preview=not is_confirmed,
             )
             if is_confirmed:
                 messages.success(request, " ".join([_imported(outcome.report), *outcome.report.notes]))

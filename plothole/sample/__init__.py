@@ -14,6 +14,8 @@ from annotation.models import Annotation, CoverageCheck, Event, EventList, Prefe
 from annotation.models.events import log
 from annotation.planning.loading import load_rules, load_summaries
 from annotation.planning.rules import Assignment
+from annotation.studies.books import books_in
+from annotation.studies.contents import disown
 from annotation.studies.members import add_members
 from annotation.studies.setup import draft_study
 from plothole.accounts.models import User
@@ -51,7 +53,7 @@ def add_sample_once() -> None:
         study = draft_study("Sample")
         study.name, study.is_sample, study.status, study.credit = "Sample study", True, Study.Status.OPEN, CREDIT
         load(_labels(), study, "the sample", None)
-        Book.objects.filter(key__in=[TO_ANNOTATE, TO_REVIEW]).update(is_sample=True)
+        Book.objects.filter(key__in=[TO_ANNOTATE, TO_REVIEW], study_slug="").update(is_sample=True)
         study.systems.update(is_sample=True)
         User.objects.get_or_create(username=ANNOTATOR, defaults={"is_annotator": True, "password": make_password(None)})
         newcomers = User.objects.filter(username=ANNOTATOR) | User.objects.filter(is_admin=True, is_annotator=True)
@@ -62,7 +64,8 @@ def add_sample_once() -> None:
 
 def sample_annotator() -> User | None:
     """Only while the account can reach nothing but the sample, since its link is printed at every start."""
-    user = User.objects.filter(username=ANNOTATOR, is_active=True, is_admin=False, is_researcher=False).first()
+    no_other_role = User.objects.filter(is_admin=False, is_researcher=False, study_roles=None)
+    user = no_other_role.filter(username=ANNOTATOR, is_active=True).first()
     return user if user and not user.raters.filter(study__is_sample=False).exists() else None
 
 
@@ -81,6 +84,7 @@ def remove_sample(actor: Person | None) -> None:
         study.annotations.all().delete()
         study.tasks.all().delete()
         study.raters.all().delete()
+        disown(study)
         study.delete()
     unused = System.objects.filter(is_sample=True, studies=None, runs=None)
     unused = unused.exclude(pk__in=Revision.objects.values("original__system"))
@@ -117,7 +121,7 @@ def _labels() -> b.Batch:
 def _hand_out_tasks(study: Study) -> None:
     summaries = list(load_summaries(study.summaries.filter(book__key=TO_REVIEW).order_by("pk")).values())
     for rater in study.members:
-        assign_books(study, rater, [Book.objects.get(key=TO_ANNOTATE).pk], None)
+        assign_books(study, rater, [books_in(study).get(key=TO_ANNOTATE).pk], None)
         plan = [Assignment(Task.Kind.COMPARE, rater.pk, summaries[0], summaries[1])]
         for summary in summaries:
             marks = Annotation.objects.filter(study=study, task__summary=summary.id).values_list("pk", flat=True)

@@ -15,6 +15,7 @@ from annotation.models import Study
 from annotation.protocols import weights_in_words
 from scoring.results.figure import label_of
 from scoring.results.wording import reword
+from summarization.common.access import ANY_STUDY, MANAGE, RESEARCH, Person
 
 register = template.Library()
 register.filter("rater_label", label_of)
@@ -50,6 +51,18 @@ def tab(context: Any, label: str, name: str, *args: object, also: str = "", quer
     return format_html(
         '<a href="{}" aria-current="{}">{}</a>', with_query(url, query), "page" if current else "false", label
     )
+
+
+@register.filter
+def manages(person: Person, study: Study | None = None) -> bool:
+    """With no study, whether they manage any."""
+    return person.has_perm(MANAGE, study or ANY_STUDY)
+
+
+@register.filter
+def researches(person: Person, study: Study | None = None) -> bool:
+    """With no study, whether they are a researcher of any."""
+    return person.has_perm(RESEARCH, study or ANY_STUDY)
 
 
 @register.filter

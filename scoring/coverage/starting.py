@@ -10,8 +10,9 @@ from django.utils.translation import gettext_noop, ngettext
 
 from annotation.models import Study
 from annotation.models.events import log
+from annotation.studies.contents import join_study
 from annotation.studies.parts import BookChoice
-from annotation.studies.setup import create_study, join_study
+from annotation.studies.setup import create_study
 from annotation.studies.sources import books_without_text
 from scoring.coverage.ledger import JOB, runs_in
 from scoring.coverage.running import CoverageWork, forecast_coverage
@@ -72,7 +73,8 @@ def plan_measuring(study: Study, order: CoverageOrder, actor: Person | None, *, 
     get_tokenizer()  # it may wait for a download, which must not happen inside a transaction
     with exclusively("library"):
         study = Study.objects.filter(slug=study.slug).first() or create_study(study)
-        plan = _plan(study, order, join_study(study, order.systems, actor))
+        systems, notes = join_study(study, order.systems, actor)
+        plan = _plan(study, replace(order, systems=systems), notes)
         transaction.set_rollback(dry_run)
     return plan
 

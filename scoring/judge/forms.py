@@ -5,7 +5,9 @@ from django.utils.text import format_lazy
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from annotation.studies.forms import BookChoiceForm, StudyForm
+from annotation.models import Study
+from annotation.studies.contents import systems_on_offer
+from annotation.studies.forms import BookChoiceForm, StudyForm, SystemsField
 from annotation.studies.parts import BookChoice
 from scoring.judge.kinds import DEFAULT_MODE, KINDS
 from scoring.judge.managing import runs_of
@@ -13,6 +15,7 @@ from scoring.judge.marks import DEFAULT_THRESHOLD
 from scoring.judge.prompting import MAX_TEMPLATE, JudgeOptions, modes_for
 from scoring.judge.starting import Order
 from scoring.models import Judge
+from summarization.common.access import Person
 from summarization.common.options import options_from
 from summarization.forms import batch_api_field, budget_field, effort_field
 from summarization.models import Provider, System
@@ -25,17 +28,17 @@ def threshold_field(help_text: Any = "", **options: Any) -> forms.FloatField:
     return forms.FloatField(min_value=0.01, max_value=1, error_messages=errors, help_text=help_text, **options)
 
 
-class SystemsField(forms.ModelMultipleChoiceField):
+class JudgedSystemsField(forms.ModelMultipleChoiceField):
     held: frozenset[int] = frozenset()
 
     def label_from_instance(self, system: Any) -> str:
         if system.pk in self.held:
             return str(system)
-        return gettext("{system} (joins the study)").format(system=system)
+        return gettext("{system} (joins the study)").format(system=system.full_name)
 
 
 class JudgeForm(StudyForm, BookChoiceForm):
-    systems = SystemsField(None, label=_("Systems"), widget=forms.CheckboxSelectMultiple)
+    systems = JudgedSystemsField(None, label=_("Systems"), widget=forms.CheckboxSelectMultiple)
     provider = forms.ModelChoiceField(Provider.objects.all(), label=_("Model"), empty_label=None)
     mode = forms.ChoiceField(label=_("Mode"), initial=DEFAULT_MODE, widget=forms.RadioSelect)
     threshold = threshold_field(
@@ -73,6 +76,10 @@ class JudgeForm(StudyForm, BookChoiceForm):
     batch_api = batch_api_field()
     continues = forms.CharField(required=False, widget=forms.HiddenInput)
 
+    def __init__(self, study: Study, person: Person, *args: Any, **kwargs: Any) -> None:
+        self.person = person
+        super().__init__(study, *args, **kwargs)
+
     def choices(self) -> dict[str, Any]:
         held = frozenset(self.study.systems.values_list("pk", flat=True))
         self.fields["systems"].held = held  # type: ignore[attr-defined]
@@ -83,7 +90,8 @@ class JudgeForm(StudyForm, BookChoiceForm):
         if not self.study.protocol.is_coherence:
             self.fields["study_examples"].widget = forms.HiddenInput()
             self.fields["template"].help_text = _("If empty, the built-in one, which shows the slots.")
-        others = System.objects.none() if self.study.is_sample else System.objects.filter(is_sample=False)
+        offered = systems_on_offer(self.study, self.person)
+        others = System.objects.none() if self.study.is_sample else offered.filter(is_sample=False)
         return {"systems": System.objects.filter(pk__in=held) | others}
 
     @property
@@ -126,7 +134,7 @@ class ThresholdForm(forms.Form):
 
 
 class StudyForJudgingForm(forms.Form):
-    systems = forms.ModelMultipleChoiceField(
+    systems = SystemsField(
         System.objects.exclude(summaries=None), label=_("Systems"), widget=forms.CheckboxSelectMultiple
     )
     name = forms.CharField(label=_("Name of the new study"), max_length=200)

@@ -10,9 +10,10 @@ from django.utils.translation import gettext_noop
 
 from annotation.models import Study, Task
 from annotation.models.events import log
+from annotation.studies.contents import join_study
 from annotation.studies.finding import find_or_draft_study, find_study
 from annotation.studies.parts import DEFAULT_DEV_SHARE, BookChoice, split_books
-from annotation.studies.setup import create_study, draft_study, join_study
+from annotation.studies.setup import create_study
 from scoring.judge.definition import Definition, define_judge
 from scoring.judge.managing import runs_of
 from scoring.judge.prompting import JudgeOptions
@@ -82,7 +83,8 @@ def plan_judging(study: Study, order: Order, actor: Person | None, *, dry_run: b
     with exclusively("library"):
         # A copy, which a dry run may change. Another command may have made the study meanwhile.
         study = Study.objects.filter(slug=study.slug).first() or create_study(study)
-        plan = _plan(study, order, _get_ready(study, order, actor))
+        systems, notes = join_study(study, order.systems, actor)
+        plan = _plan(study, replace(order, systems=systems), notes + _split_if_needed(study, order, actor))
         transaction.set_rollback(dry_run)
     return plan
 
@@ -90,28 +92,17 @@ def plan_judging(study: Study, order: Order, actor: Person | None, *, dry_run: b
 def queue_judging(study: Study, order: Order, actor: Person | None) -> JudgingPlan:
     plan = plan_judging(study, order, actor, dry_run=False)
     with transaction.atomic():
-        for system in order.systems:
+        for system in plan.order.systems:
             enqueue(plan.prepare(system))
         log(study, actor, gettext_noop("started judge"), str(plan.definition.judge))
     return plan
 
 
-@transaction.atomic
-def study_for_judging(name: str, systems: Sequence[System], actor: Person | None) -> Study:
-    """A draft with no people in it, which a researcher may make."""
-    study = create_study(draft_study(name))
-    study.systems.set(systems)
-    log(study, actor, gettext_noop("created"), study.name)
-    return study
-
-
-def _get_ready(study: Study, order: Order, actor: Person | None) -> list[str]:
-    notes = join_study(study, order.systems, actor)
-    if order.books.part and study.split is None:
-        split_books(study, study.seed, DEFAULT_DEV_SHARE, actor)
-        note = _("The study’s books are split in half, into dev and test, by its seed {seed}.")
-        notes.append(note.format(seed=study.seed))
-    return notes
+def _split_if_needed(study: Study, order: Order, actor: Person | None) -> list[str]:
+    if not order.books.part or study.split is not None:
+        return []
+    split_books(study, study.seed, DEFAULT_DEV_SHARE, actor)
+    return [_("The study’s books are split in half, into dev and test, by its seed {seed}.").format(seed=study.seed)]
 
 
 def _plan(study: Study, order: Order, notes: list[str]) -> JudgingPlan:

@@ -259,7 +259,8 @@ def _costs(study: Study, readings: list[Reading]) -> Iterator[str]:
     if by_people.in_results().filter(active_seconds=0).exists():
         yield f"Work with no recorded time took {blank('hours')}."
     judging = Q(job="judge", scope__in=[str(pk) for pk in study.judges.values_list("pk", flat=True)])
-    summarizing = Q(job__in=Run.WRITING_JOBS, system__name__in={reading.system for reading in readings})
+    systems = study.systems.filter(name__in={reading.system for reading in readings})
+    summarizing = Q(job__in=Run.WRITING_JOBS, system__in=systems)
     writing = "Summarizing" if study.protocol.words.text == "Summary" else "Writing the texts"
     stages = [  # with whether each had a cost even if Plothole did not run it
         (writing, summarizing, True),

@@ -5,9 +5,11 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 
+from django.db.models import Exists, OuterRef
 from django.urls import reverse
 
 from annotation.models import Study
+from annotation.models.studies import studies_of
 from annotation.protocols import in_readers_language
 from scoring.analysis.readings import PEOPLE, RaterKey
 from scoring.analysis.study_evaluation import evaluate
@@ -18,13 +20,16 @@ from scoring.results.languages import in_language
 from scoring.results.scope import chosen_systems, shown_readings
 from scoring.results.wording import gettext as _
 from scoring.stats.estimate import Estimate
+from summarization.common.access import RESEARCH, Person
 
 
-def figures(study: Study, choices: Mapping[str, str]) -> list[Figure]:
+def figures(study: Study, choices: Mapping[str, str], reader: Person) -> list[Figure]:
     """None, unless some system has a score here and under another protocol."""
     systems = chosen_systems(study, choices, "").get("system__in", study.systems.all())
-    sharing = Study.objects.filter(systems__in=systems).distinct().order_by("pk")
-    others = [other for other in sharing if other.protocol.name != study.protocol.name]
+    namesakes = studies_of(reader, RESEARCH).filter(systems__name__in=systems.values("name")).distinct()
+    of_other_protocols = [other for other in namesakes.order_by("pk") if other.protocol.name != study.protocol.name]
+    shared = {other: _systems_in_common(study, other) for other in of_other_protocols}
+    others = [other for other in shared if shared[other]]
     if not others:
         return []
     scores = {one: remembered(one, "scores", partial(_scores, one)) for one in [study, *others]}
@@ -40,15 +45,25 @@ def figures(study: Study, choices: Mapping[str, str]) -> list[Figure]:
         slug="across-studies",
     )
     for system in systems.values_list("name", flat=True):
-        if system not in scores[study] or not any(system in scores[other] for other in others):
+        scored_in = [other for other in others if system in shared[other] and system in scores[other]]
+        if system not in scores[study] or not scored_in:
             continue
-        for one, by_system in scores.items():
-            for (rater, language), score in by_system.get(system, {}).items():
+        for one in [study, *scored_in]:
+            for (rater, language), score in scores[one][system].items():
                 name = in_language(in_readers_language(one.protocol.name), language)
                 page = reverse("results", args=[one.slug], query={"systems": system})
                 figure.rows.append(Row([system, one.name, name, label_of(rater), score.n, score], page))
                 figure.plot(Dot(f"{system}: {name}", label_of(rater), score, rater == PEOPLE))
     return [figure] if figure.rows else []
+
+
+def _systems_in_common(study: Study, other: Study) -> set[str]:
+    """A name is not enough: they must have a summary in common."""
+    same = other.summaries.filter(
+        book__key=OuterRef("book__key"), system__name=OuterRef("system__name"), text=OuterRef("text")
+    )
+    shared = study.summaries.filter(Exists(same), system=OuterRef("pk"))
+    return set(study.systems.filter(Exists(shared)).values_list("name", flat=True))
 
 
 def _scores(study: Study) -> dict[str, dict[tuple[RaterKey, str], Estimate]]:

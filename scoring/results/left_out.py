@@ -1,5 +1,6 @@
 """Which key events one summary leaves out, for its page."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from annotation.models import CoverageCheck, EventAnswer, EventList, KeyEvent, Study
@@ -25,10 +26,8 @@ class AnsweredList(NamedTuple):
         return len(self.models) + len(self.people) > 1
 
 
-def answers_about(summary: Summary, study: Study | None) -> list[AnsweredList]:
-    checks = CoverageCheck.objects.in_results().filter(summary=summary)
-    if study:
-        checks = checks.filter(event_list__study=study)
+def answers_about(summary: Summary, studies: Iterable[Study]) -> list[AnsweredList]:
+    checks = CoverageCheck.objects.in_results().filter(summary=summary, event_list__study__in=studies)
     by_list = group_by(
         checks.select_related("event_list__study", "task__rater").order_by("pk"), lambda check: check.event_list
     )

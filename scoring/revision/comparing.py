@@ -8,7 +8,7 @@ from annotation.assignment.pool import open_pool
 from annotation.models import Study, Task
 from annotation.planning.loading import assignable
 from annotation.planning.reviewing import ComparisonDesign
-from annotation.studies.setup import join_study
+from annotation.studies.contents import changing_contents, join_study
 from scoring.models import Revision
 from summarization.common.access import Person
 from summarization.errors import Refused
@@ -29,12 +29,12 @@ def start_comparison(revision: Revision, study: Study, actor: Person | None) -> 
     """One person for each pair, from the pool if the study uses one. Returns what to tell the admin."""
     original, revised = revision.original.system, revision.system
     design = ComparisonDesign(original.name, revised.name)
-    with study.locked():
+    with changing_contents(study):
         if is_being_compared(revision):
             return [_("These systems have a comparison plan already. Change it or top it up under Assign.")]
         if count_unchanged(revision) == revised.summaries.count():
             raise Refused(_("No summary was changed, so there is nothing to compare."))
-        notes = join_study(study, [original, revised], actor)
+        _systems, notes = join_study(study, [original, revised], actor)
         if not assignable(study).filter(system=revised).exists():
             raise Refused(_("People are kept to a random sample that lacks the revised system. Add it under Assign."))
         pooled = study.pooled_kinds

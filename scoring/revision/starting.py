@@ -7,13 +7,14 @@ from dataclasses import dataclass
 from django.utils.translation import gettext as _
 
 from annotation.models import Annotation, Rater, Study
+from annotation.studies.books import books_in
 from scoring.analysis.study_evaluation import identities_of
 from scoring.analysis.tuning import TUNED_LABEL, label_of
 from scoring.models import Revision
 from scoring.revision.running import JOB
 from summarization.common.database import exclusively
 from summarization.errors import Refused
-from summarization.library import get_tokenizer
+from summarization.library import clean_name, get_tokenizer
 from summarization.llm.endpoint import Endpoint
 from summarization.llm.json_replies import MAX_ATTEMPTS
 from summarization.methods import REVISE, SHORTEST_SUMMARY, revise
@@ -25,7 +26,7 @@ from summarization.runs.control import check_budget, prepare_run
 from summarization.runs.estimates import describe
 from summarization.runs.ledger import paid_for
 from summarization.summarizing import find_books, save_system
-from summarization.systems import define_system, recipe_of
+from summarization.systems import recipe_of, with_settings
 from summarization.text.sentences import sentences_under
 
 ROUNDS = 3  # looking up, revising and verifying
@@ -87,8 +88,9 @@ def find_judge(name: str, original: System, study: Study | None) -> Rater:
 def plan_revision(order: RevisionOrder) -> RevisionPlan:
     """It stores nothing."""
     check_budget(order.endpoint, order.budget)
-    options = SystemOptions(summary_tokens=_limit(order), temperature=order.temperature, effort=order.effort)
-    system = define_system(order.name, REVISE, order.endpoint, options, order.prompts)
+    system = _system_named(order)
+    options = SystemOptions(summary_tokens=_limit(order, system), temperature=order.temperature, effort=order.effort)
+    with_settings(system, REVISE, order.endpoint, options, order.prompts)
     earlier = list(Revision.objects.filter(system=system.pk or 0).select_related("original__system"))
     _check_same_origin(order, system, earlier)
     originals, notes = _originals(order)
@@ -108,6 +110,14 @@ def plan_revision(order: RevisionOrder) -> RevisionPlan:
     return RevisionPlan(order, system, new, books, estimate, notes)
 
 
+def _system_named(order: RevisionOrder) -> System:
+    """A new one is the study's own, and is unsaved."""
+    study, name = order.judge.study, clean_name(order.name, "system")
+    in_the_library = System.objects.filter(study_slug="", revisions__study=study)  # as earlier releases made them
+    existing = study.own_systems.filter(name=name).first() or in_the_library.filter(name=name).first()
+    return existing or System(name=name, study_slug=study.slug)
+
+
 def _revision(judge: Rater, original: Summary, questions: list[Question]) -> Revision:
     earlier = original.labels.filter(name=TUNED_LABEL).values_list("value", flat=True)
     tuned_to = label_of([*earlier, *identities_of(judge)])
@@ -117,14 +127,13 @@ def _revision(judge: Rater, original: Summary, questions: list[Question]) -> Rev
     return Revision(original=original, study=judge.study, judge_name=judge.name, tuned_to=tuned_to, questions=questions)
 
 
-def _limit(order: RevisionOrder) -> int:
+def _limit(order: RevisionOrder, system: System) -> int:
     """The original's. Imported summaries have none on record, so their longest stands for it."""
     recorded = order.original.settings.get("summary_tokens")
     if recorded and order.summary_tokens not in (None, recorded):
         message = _("A revision keeps the limit of “{system}”, which is {limit} tokens.")
         raise Refused(message.format(system=order.original, limit=recorded))
-    existing = System.objects.filter(name=order.name, method=REVISE).first()
-    if known := recorded or order.summary_tokens or (existing and existing.settings.get("summary_tokens")):
+    if known := recorded or order.summary_tokens or system.settings.get("summary_tokens"):
         return known
     texts = order.original.summaries.values_list("text", flat=True).iterator(200)
     return max([SHORTEST_SUMMARY, *map(get_tokenizer().count, texts)])
@@ -140,16 +149,17 @@ def _check_same_origin(order: RevisionOrder, system: System, earlier: list[Revis
 
 def _originals(order: RevisionOrder) -> tuple[list[Summary], list[str]]:
     """With notes on those that cannot be revised."""
-    summaries = order.original.summaries.all()
+    study = order.judge.study
+    summaries = order.original.summaries.exclude(pk__in=study.imported_elsewhere.all())
     if order.books:
-        summaries = summaries.filter(book__in=find_books(order.books))
-    readings = order.judge.tasks.readings().filter(summary__in=order.judge.study.summaries)
+        summaries = summaries.filter(book__in=find_books(order.books, books_in(study)))
+    readings = order.judge.tasks.readings().filter(summary__in=study.summaries)
     read = summaries.filter(pk__in=readings.values("summary"))
     originals = list(read.filter(book__content__isnull=False).order_by("pk"))
     if not read.exists():
         raise Refused(_("“{judge}” has read none of these summaries.").format(judge=order.judge))
     if not originals:
-        raise Refused(_("Revising needs the books’ text, and none is here. Add their files under Books."))
+        raise Refused(_("Revising needs the books’ text, and none is here. Add their files under Contents."))
     notes = []
     if count := (len(set(order.books)) or summaries.count()) - read.count():
         notes.append(_("Books that the judge has not read, and are left out: {count:,}.").format(count=count))

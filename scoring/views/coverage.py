@@ -7,6 +7,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 
 from annotation.models import EventList, Study
+from annotation.studies.books import books_in
 from annotation.views.access import study_page
 from scoring.coverage import lists, starting
 from scoring.coverage.forms import CoverageForm, edited_rows, events_formset
@@ -14,7 +15,7 @@ from scoring.coverage.ledger import runs_in
 from scoring.results.coverage_notes import on_out_of_date
 from summarization.common.access import RESEARCH
 from summarization.common.web import chosen_ids, paginate, posted, refusals_as_messages, refusals_on
-from summarization.models import Book, Provider
+from summarization.models import Provider
 
 
 @study_page(RESEARCH)
@@ -41,7 +42,7 @@ def coverage(request: HttpRequest, study: Study) -> HttpResponse:
 
 @study_page(RESEARCH)
 def key_events(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
-    book = get_object_or_404(Book, pk=pk)
+    book = get_object_or_404(books_in(study), pk=pk)
     if request.method == "POST":  # the list that the page showed, which may not be current any more
         event_list = get_object_or_404(study.event_lists, book=book, pk__in=chosen_ids(request, "list")[:1])
     elif current := lists.current_list(study, book):

@@ -12,8 +12,9 @@ from django.views.decorators.http import require_POST
 from annotation.models import Rater, Study
 from annotation.models.tasks import task_counts
 from annotation.studies import parts
+from annotation.studies.contents import systems_on_offer
 from annotation.studies.forms import SplitForm
-from annotation.studies.setup import protocol_today
+from annotation.studies.setup import create_with_systems, draft_study, protocol_today
 from annotation.views.access import study_page
 from scoring.analysis.calibrations import ALL_BOOKS
 from scoring.analysis.loading import load_readings
@@ -34,24 +35,26 @@ from summarization.models import Provider, System
 
 @allow(RESEARCH)
 def choose_study(request: HttpRequest) -> HttpResponse:
-    system = System.objects.filter(name=query(request, "system")).first()
+    system = _chosen(request, System.objects.all())
     initial = {"systems": [system], "name": system.name} if system else {}
     form = StudyForJudgingForm(posted(request), initial=initial)
     if form.is_valid():
-        study = starting.study_for_judging(form.cleaned_data["name"], form.cleaned_data["systems"], request.user)
-        return redirect("judge", study.slug)
+        with refusals_on(form):
+            draft = draft_study(form.cleaned_data["name"])
+            study = create_with_systems(draft, form.cleaned_data["systems"], request.user)
+            return redirect("judge", study.slug)
     studies = Study.objects.all() if system and system.is_sample else Study.objects.filter(is_sample=False)
     return render(request, "scoring/choose_study.html", {"form": form, "system": system, "studies": studies})
 
 
 @study_page(RESEARCH)
 def judge(request: HttpRequest, study: Study) -> HttpResponse:
-    form = JudgeForm(study, posted(request), initial=_initial(request, study))
+    form = JudgeForm(study, request.user, posted(request), initial=_initial(request, study))
     context: dict[str, Any] = {}
     if "edit" in request.POST and request.POST.get("mode") in KINDS:
         typed = {name: form[name].value() for name in form.fields}
         template = built_in_template(protocol_today(study), study.language, typed["mode"])
-        form = JudgeForm(study, initial=typed | {"template": template})
+        form = JudgeForm(study, request.user, initial=typed | {"template": template})
     elif form.is_valid():
         with refusals_on(form):
             if "try" in request.POST:
@@ -159,7 +162,13 @@ def _initial(request: HttpRequest, study: Study) -> dict[str, Any]:
             warning = _("Its model, {model}, is not under Models, so another is chosen below.")
             messages.warning(request, warning.format(model=earlier.model))
         return settings
-    return {"systems": System.objects.filter(name=query(request, "system")) or study.systems.all()}
+    system = _chosen(request, systems_on_offer(study, request.user))
+    return {"systems": [system] if system else study.systems.all()}
+
+
+def _chosen(request: HttpRequest, systems: QuerySet[System]) -> System | None:
+    pk = query(request, "system")
+    return systems.filter(pk=pk).first() if pk.isdecimal() else None
 
 
 def _with_counts(judges: QuerySet[Rater]) -> QuerySet[Rater]:

@@ -79,5 +79,5 @@ def _figures(request: HttpRequest, study: Study, page: str) -> list[Figure]:
         measure(study.summaries.filter(**chosen_books(study, choices, "")))  # which writes, so it goes first
     figures = remembered(study, (page, choices), lambda: PAGES[page](study, choices))
     if page == "systems":  # it rests on other studies too, so it is remembered by study
-        return [*figures, *across.figures(study, choices)]
+        return [*figures, *across.figures(study, choices, request.user)]
     return figures

@@ -1,5 +1,7 @@
 // Small conveniences for the pages outside the desk. Every page works without them.
 
+import { sendLeftovers } from "./leftovers.js";
+
 const MAX_UPLOAD = 200 * 1024 * 1024;
 const DOUBLE_CLICK = 1500;
 
@@ -13,7 +15,24 @@ document.addEventListener("submit", (event) => {
   if (isDouble || (question && !confirm(question))) return event.preventDefault();
   if (event.target.method === "post") sent = { form: event.target, button: event.submitter, at: event.timeStamp };
   if (event.target === unsaved) unsaved = null;
+  if (event.target.id === "sign-out") {
+    event.preventDefault();
+    signOut(event.target);
+  }
 });
+
+async function signOut(form) {
+  const unsent = await sendLeftovers(form.csrfmiddlewaretoken.value).catch(() => 0); // storage may be switched off
+  const question = gettext("Some of your work is not saved yet. It stays in this browser until you open its task again. Sign out now?");
+  if (!unsent || confirm(question)) form.submit();
+}
+
+// A page that must show only once: Back and Reload lead to the page that it stands for.
+const standsFor = document.querySelector("[data-stands-for]")?.dataset.standsFor;
+if (standsFor) {
+  history.replaceState(null, "", standsFor);
+  addEventListener("pageshow", (event) => event.persisted && location.reload());
+}
 
 document.addEventListener("input", ({ target }) => (unsaved = target.closest("form[data-guarded]") ?? unsaved));
 addEventListener("beforeunload", (event) => unsaved && event.preventDefault());

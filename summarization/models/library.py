@@ -15,10 +15,16 @@ def method_choices() -> list[tuple[str, str]]:
     return [(name, gettext(method.LABEL)) for name, method in all_methods().items()]
 
 
+def _study_slug() -> "models.CharField[str, str]":
+    """The study that it was imported into, or made in. It is empty in the library, which all studies can draw on."""
+    return models.CharField(max_length=80, blank=True, editable=False)
+
+
 class Book(models.Model):
     """A book. Its text is empty when only summaries of it were imported."""
 
-    key = models.CharField(max_length=NAME_LENGTH, unique=True)
+    key = models.CharField(max_length=NAME_LENGTH, db_index=True)
+    study_slug = _study_slug()
     title = models.CharField(max_length=500, blank=True)
     author = models.CharField(max_length=500, blank=True)
     language = models.CharField(max_length=35, blank=True)
@@ -27,6 +33,9 @@ class Book(models.Model):
 
     class Meta:
         ordering = ["key"]
+        constraints = [
+            models.UniqueConstraint(fields=["key"], condition=models.Q(study_slug=""), name="one_library_book_per_key")
+        ]
 
     def __str__(self) -> str:
         return self.title or self.key
@@ -39,7 +48,7 @@ class BookText(models.Model):
     """Kept apart from `Book`, so that no list or join drags a megabyte along."""
 
     book = models.OneToOneField(Book, models.CASCADE, primary_key=True, related_name="content")
-    digest = models.CharField(max_length=64, unique=True)
+    digest = models.CharField(max_length=64, db_index=True)
     left_out = models.JSONField(default=list, blank=True)
     text = models.TextField()
 
@@ -54,7 +63,8 @@ class BookText(models.Model):
 class System(models.Model):
     """A way of making summaries: method, model, settings and prompts, frozen under a name."""
 
-    name = models.CharField(max_length=NAME_LENGTH, unique=True)
+    name = models.CharField(max_length=NAME_LENGTH)
+    study_slug = _study_slug()
     method = models.CharField(max_length=20, choices=method_choices, blank=True)
     model = models.CharField(max_length=NAME_LENGTH, blank=True)
     settings = models.JSONField(default=dict, blank=True)  # empty for imported summaries
@@ -63,12 +73,22 @@ class System(models.Model):
 
     class Meta:
         ordering = ["name"]
+        constraints = [models.UniqueConstraint(fields=["name", "study_slug"], name="one_system_per_name")]
 
     def __str__(self) -> str:
         return self.name
 
     def get_absolute_url(self) -> str:
         return reverse("system", args=[self.pk])
+
+    @property
+    def is_imported(self) -> bool:
+        return bool(self.study_slug) and not self.settings
+
+    @property
+    def full_name(self) -> str:
+        """For lists that hold the systems of several studies."""
+        return f"{self.name} ({self.study_slug})" if self.study_slug else self.name
 
     @property
     def steps_title(self) -> str:

@@ -11,7 +11,7 @@ from django.views.decorators.http import require_POST
 from summarization.common.access import RESEARCH, allow
 from summarization.common.web import paginate, posted, refusals_as_messages, search
 from summarization.forms import BookUploadForm
-from summarization.library import add_books, remove_book
+from summarization.library import AddedBooks, add_books, remove_book
 from summarization.models import Book, BookText
 from summarization.text.books.parsed import name_of_part
 
@@ -24,18 +24,16 @@ def book_list(request: HttpRequest) -> HttpResponse:
     if form.is_valid():
         files = ((file.name, file.read) for file in form.cleaned_data["uploads"])
         result = add_books(files, encoding=form.cleaned_data["encoding"])
-        for encoding, count in Counter(result.encodings.values()).items():
-            message = ngettext("Read {count:,} file as {encoding}.", "Read {count:,} files as {encoding}.", count)
-            messages.info(request, message.format(count=count, encoding=encoding))
-        for problem in result.problems:
-            messages.error(request, problem)
-        for note in result.already_there:
-            messages.info(request, note)
-        if result.books:
-            messages.success(request, _("Books added: {count}.").format(count=len(result.books)))
+        report_added(request, result)
         return redirect(result.books[0] if len(result.books) == 1 else "books")
-    books = search(request, Book.objects.annotate(summary_count=Count("summaries")), "key", "title", "author")
-    return render(request, "summarization/books.html", {"form": form, "page": paginate(request, books.order_by("key"))})
+    books = search(
+        request, Book.objects.annotate(summary_count=Count("summaries")), "key", "title", "author", "study_slug"
+    )
+    return render(
+        request,
+        "summarization/books.html",
+        {"form": form, "page": paginate(request, books.order_by("key", "study_slug"))},
+    )
 
 
 @allow(RESEARCH)
@@ -59,3 +57,15 @@ def book_remove(request: HttpRequest, pk: int) -> HttpResponse:
         remove_book(book)
         messages.success(request, _("Removed “{book}”.").format(book=book))
     return redirect("books")
+
+
+def report_added(request: HttpRequest, result: AddedBooks) -> None:
+    for encoding, count in Counter(result.encodings.values()).items():
+        message = ngettext("Read {count:,} file as {encoding}.", "Read {count:,} files as {encoding}.", count)
+        messages.info(request, message.format(count=count, encoding=encoding))
+    for problem in result.problems:
+        messages.error(request, problem)
+    for note in result.notes:
+        messages.info(request, note)
+    if result.books:
+        messages.success(request, _("Books added: {count}.").format(count=len(result.books)))

@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
-from summarization.common.access import RESEARCH, allow
+from summarization.common.access import RESEARCH, allow, readable
 from summarization.common.web import paginate, posted, query, refusals_as_messages, refusals_on, search
 from summarization.forms import ResumeForm, SummarizeForm, settings_like
 from summarization.models import Book, Call, Provider, Run
@@ -28,9 +28,9 @@ from summarization.tasks import enqueue
 CALLS_A_PAGE = 20
 
 
-@allow(RESEARCH)
+@allow(RESEARCH, in_any_study=True)
 def run_list(request: HttpRequest) -> HttpResponse:
-    page = paginate(request, search(request, Run.objects.defer("arguments"), "title"))
+    page = paginate(request, search(request, _runs(request).defer("arguments"), "title"))
     context = {"page": page, "is_live": any(run.is_active for run in page)}
     return render(request, "summarization/runs.html", context)
 
@@ -64,9 +64,9 @@ def summarize(request: HttpRequest) -> HttpResponse:
     return render(request, "summarization/summarize.html", context)
 
 
-@allow(RESEARCH)
+@allow(RESEARCH, in_any_study=True)
 def run_detail(request: HttpRequest, pk: int) -> HttpResponse:
-    run = get_object_or_404(Run.objects.select_related("system"), pk=pk)
+    run = get_object_or_404(_runs(request).select_related("system"), pk=pk)
     is_held = being_worked_on().filter(pk=run.pk).exists()
     is_live = run.is_active or is_held
     status = {
@@ -101,18 +101,18 @@ def run_detail(request: HttpRequest, pk: int) -> HttpResponse:
     return render(request, "summarization/run.html", context)
 
 
-@allow(RESEARCH)
+@allow(RESEARCH, in_any_study=True)
 def call_list(request: HttpRequest, pk: int) -> HttpResponse:
-    run = get_object_or_404(Run, pk=pk)
+    run = get_object_or_404(_runs(request), pk=pk)
     calls = search(request, run.calls.select_related("book"), "book__key", "book__title", "step", "outcome", "reply")
     page = paginate(request, calls.order_by("pk"), CALLS_A_PAGE)
     return render(request, "summarization/calls.html", {"run": run, "page": page})
 
 
-@allow(RESEARCH)
+@allow(RESEARCH, in_any_study=True)
 @require_POST
 def run_cancel(request: HttpRequest, pk: int) -> HttpResponse:
-    run = get_object_or_404(Run, pk=pk)
+    run = get_object_or_404(_runs(request), pk=pk)
     cancel_run(run)
     how = _("Cancelled.") if run.batching is None else _("Cancelling, which may take the provider ten minutes.")
     kept = _("What was paid for is kept for when you resume.")
@@ -120,11 +120,16 @@ def run_cancel(request: HttpRequest, pk: int) -> HttpResponse:
     return redirect(run)
 
 
+def _runs(request: HttpRequest) -> QuerySet[Run]:
+    return readable(request.user, Run.objects.all())
+
+
 def _initial_settings(request: HttpRequest, books: QuerySet[Book]) -> dict[str, Any]:
     like = query(request, "like")
     if like.isdecimal() and (run := Run.objects.filter(job=SUMMARIZE, pk=like).first()):
         return settings_like(run)
-    chosen = books.filter(key=query(request, "book")) or books.filter(is_sample=False)
+    named = books.filter(key=query(request, "book"), study_slug=query(request, "of"))
+    chosen = named or books.filter(is_sample=False, study_slug="")
     return {"books": chosen, "providers": Provider.objects.all()[:1]}
 
 

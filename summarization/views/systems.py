@@ -6,7 +6,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 
-from summarization.common.access import RESEARCH, allow
+from summarization.common.access import RESEARCH, allow, readable
 from summarization.common.web import paginate, posted, query, refusals_on, render_form, search
 from summarization.forms import PromptForm
 from summarization.methods import SLOTS
@@ -24,16 +24,15 @@ def system_list(request: HttpRequest) -> HttpResponse:
         flawed=Count("summaries", filter=Q(summaries__flaw__gt="")),
         mean_words=Avg("summaries__words"),
     )
-    page = paginate(request, search(request, systems, "name", "model").order_by("name"))
+    page = paginate(request, search(request, systems, "name", "model", "study_slug").order_by("name", "study_slug"))
     return render(request, "summarization/systems.html", {"page": page})
 
 
-@allow(RESEARCH)
+@allow(RESEARCH, in_any_study=True)
 def system_detail(request: HttpRequest, pk: int) -> HttpResponse:
-    system = get_object_or_404(System, pk=pk)
-    summaries = search(
-        request, system.summaries.select_related("book").order_by("book__key"), "book__key", "book__title"
-    )
+    system = get_object_or_404(readable(request.user, System.objects.all()), pk=pk)
+    summaries = readable(request.user, system.summaries.select_related("book").order_by("book__key"))
+    summaries = search(request, summaries, "book__key", "book__title")
     settings = {
         name_of_setting(name): value
         for name, value in settings_in_effect(system).items()
@@ -44,9 +43,9 @@ def system_detail(request: HttpRequest, pk: int) -> HttpResponse:
     return render(request, "summarization/system.html", context)
 
 
-@allow(RESEARCH)
+@allow(RESEARCH, in_any_study=True)
 def summary_detail(request: HttpRequest, pk: int) -> HttpResponse:
-    summary = get_object_or_404(Summary.objects.select_related("book", "system"), pk=pk)
+    summary = get_object_or_404(readable(request.user, Summary.objects.select_related("book", "system")), pk=pk)
     steps = trace(summary, query(request))
     levels = [list(row) for _level, row in groupby(steps, key=lambda traced: traced.step.level)]
     context = {"summary": summary, "steps": steps, "levels": levels[::-1], "name": query(request)}
@@ -54,9 +53,10 @@ def summary_detail(request: HttpRequest, pk: int) -> HttpResponse:
     return render(request, "summarization/summary.html", context)
 
 
-@allow(RESEARCH)
+@allow(RESEARCH, in_any_study=True)
 def step_detail(request: HttpRequest, pk: int) -> HttpResponse:
-    step = get_object_or_404(Step.objects.select_related("summary__book", "summary__system"), pk=pk)
+    steps = Step.objects.select_related("summary__book", "summary__system")
+    step = get_object_or_404(readable(request.user, steps), pk=pk)
     context = {
         "step": step,
         "sources": step.summary.steps.filter(name__in=step.sources),

@@ -119,7 +119,8 @@ def test_handing_everything_back_earns_no_completion_code(crowd):
     annotate(next_task_for(client))
     for _ in range(crowds.MOST_HANDED_BACK + 1):
         Desk(next_task_for(client)).post("hand-back", reason="No")
-    assert client.post("/work/", follow=True).context["code"] == crowd.screened_out_code
+    page = client.post("/work/", follow=True)
+    assert page.context["code"] == "" and "return your submission" in page.text
 
 
 def test_a_closed_study_gives_no_completion_code_for_half_the_work(crowd):

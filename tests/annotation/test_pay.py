@@ -23,18 +23,18 @@ def test_bonus_lines_leave_out_the_reward_and_what_was_paid(db, admin):
     Worker.objects.update(consented_at=study.tasks.get().touched_at - timedelta(minutes=30))
     Crowd.objects.update(reward=5)  # for those who finish from now on
     rater = study.raters.get().pk
-    assert client.post(f"{PAGE}mark/", {"rater": rater}).context["blocks"] == ["abc123,3.50"]
+    assert client.post(f"{PAGE}mark/", {"rater": rater}).context["blocks"] == [("", "abc123,3.50")]
     marked = {"amount": f"{rater}:3.50", "last_seen": 0}
     client.post(f"{PAGE}mark/", marked)
     assert "marked as paid since" in client.post(f"{PAGE}mark/", marked, follow=True).text
     assert [(row["paid"], row["owed"], row["hourly"]) for row in rows_of(study, "pay")] == [(6, 0, 12)]
-    client.post(PAGE, {"save": "", "pay_rate": "7", "pay_unit": "task", "currency": "£"})
-    assert client.post(f"{PAGE}mark/", {"rater": rater}).context["blocks"] == ["abc123,1.00"]
+    client.post(PAGE, {"save": "", "pay_rate": "7", "pay_unit": "task", "currency": "£", "reprices": "on"})
+    assert client.post(f"{PAGE}mark/", {"rater": rater}).context["blocks"] == [("", "abc123,1.00")]
     client.post(f"{PAGE}mark/", {"undo": client.get(PAGE).context["payments"][0]["last"]})
     study.refresh_from_db()
     (account,) = pay.accounts_of(study)
     assert account.owed == Decimal("4.50")
-    assert [len(block.splitlines()) for block in pay.bonus_lines([account] * 401)] == [200, 200, 1]
+    assert [len(block.lines.splitlines()) for block in pay.bonus_lines([account] * 401)] == [200, 200, 1]
 
 
 def test_the_expected_finish_follows_the_last_week():

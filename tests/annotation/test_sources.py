@@ -120,7 +120,10 @@ def test_a_source_is_never_overwritten_or_guessed(db):
     row = {"book": "one", "system": "third", "text": TEXT, "source": "Another story."}
     with pytest.raises(Refused, match="already has another text"):
         import_files(study, {"rows.json": [row]})
-    assert "already has another text" in " ".join(import_files(make_study(books=()), {"rows.json": [row]}).notes)
+    coherence = make_study(books=())
+    import_files(coherence, {"rows.json": [row]})
+    notes = import_files(coherence, {"rows.json": [row | {"source": "A third story."}]}).notes
+    assert "already has another text" in " ".join(notes)
 
 
 @pytest.mark.parametrize(

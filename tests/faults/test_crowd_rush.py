@@ -40,6 +40,7 @@ class Browser:
         fields = {"csrfmiddlewaretoken": token, "agree": "", "outside_id": name, "consent_version": 1}
         assert self.post(link, data=fields).headers["Location"] == "/work/"
         while (task := self.post("/work/").headers["Location"]).startswith("/tasks/"):
+            self.send("GET", task)
             self.post(f"{task}submit/", json={"revision": 0, "nothing_confusing": True})
         return self.send("GET", "/work/").text
 

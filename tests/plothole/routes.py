@@ -9,36 +9,52 @@ from scoring.coverage.lists import store_list
 from scoring.models import Revision
 from summarization.models import Book, Provider, Run, Step, Summary, System
 
-EVERYONE = {"stranger", "annotator", "outsider", "worker", "researcher", "admin"}
+EVERYONE = {"stranger", "annotator", "outsider", "worker", "researcher", "admin", "neighbour"}
+# The neighbour is admin, researcher and annotator of another study. The last two hold a role in this study alone.
+EVERYONE |= {"study-admin", "study-researcher"}
+ADMINS = {"admin", "study-admin"}
+RESEARCHERS = {"researcher", "study-researcher"}
 SIGNED_IN = EVERYONE - {"stranger"}
 GROUPS = [
     (EVERYONE, "sign-in join health admin-sign-in crowd-entry language script-catalog"),
     (set(), "live-export"),  # a token, not a session
     (SIGNED_IN, "home sign-out"),
     (SIGNED_IN - {"worker"}, "password"),
-    ({"annotator", "outsider", "worker", "admin"}, "tasks task-next"),
-    ({"annotator", "outsider", "worker"}, "task-draw"),
+    ({"annotator", "outsider", "worker", "neighbour"} | ADMINS, "tasks task-next"),
+    ({"annotator", "outsider", "worker", "neighbour"}, "task-draw"),
     ({"worker"}, "worker"),
     (set(), "task-source"),  # in a coherence study; see test_sources.py
     ({"annotator"}, "task task-take-back task-save task-submit task-hand-back"),
-    ({"researcher", "admin"}, "studies study export token-revoke"),
+    (ADMINS | RESEARCHERS | {"neighbour"}, "studies"),  # each list holds their own alone; see test_study_roles.py
+    (RESEARCHERS | {"neighbour"}, "runs"),
+    (ADMINS | RESEARCHERS, "study export"),
+    (ADMINS | {"researcher"}, "token-revoke"),  # it is the researcher's
+    # The run is one of the library's.
     (
         {"researcher"},
-        "books book book-remove systems system summary step prompts prompt runs run summarize run-cancel import judge "
+        "books book book-remove systems prompts prompt run summarize run-cancel run-calls import judge-study",
+    ),
+    (
+        RESEARCHERS,
+        "system summary step study-import judge "
         "results results-page results-download results-annotations results-disagreements results-choices "
         "results-verdicts results-headline "
-        "results-summaries results-summary annotation-place token-new results-judges run-calls "
-        "judge-study judge-split judge-import judge-detail judge-calibrate judge-hide judge-delete "
+        "results-summaries results-summary annotation-place token-new results-judges "
+        "judge-split judge-import judge-detail judge-calibrate judge-hide judge-delete "
         "judge-revise coverage coverage-events",
     ),
     (
         {"admin"},
         "people invite person person-link providers provider provider-new provider-test provider-remove study-new "
+        "sample-remove admin:index",
+    ),
+    (
+        ADMINS,
         "study-settings study-status study-contents error-type error-type-new error-type-delete study-log study-people "
         "member-remove study-practice study-assign plan-validation plan-comparison study-grid study-tasks "
-        "study-delete study-task practice-remove sample-remove admin:index member-exclude member-qualify "
+        "study-delete study-task practice-remove member-exclude member-qualify "
         "study-qualification study-pay study-payment study-versions study-protocol study-sample study-weights "
-        "study-agreed study-adjudicate study-crowd "
+        "study-agreed study-adjudicate study-crowd study-invite role-end "
         "worker-code plan-coverage revision-compare",
     ),
 ]
@@ -65,6 +81,7 @@ REDIRECTS = {
     "study-tasks": {"study-tasks"},
     "sample-remove": {"studies"},
     "error-type-delete": {"study-settings"},
+    "role-end": {"study-people"},
     "member-remove": {"study-people"},
     "practice-remove": {"study-practice"},
     "token-revoke": {"export"},
@@ -120,6 +137,7 @@ def addresses(study, annotator, researcher):
         "revision": Revision.objects.create(
             system=System.objects.create(name="2"), original=task.summary, study=study, questions=[]
         ),
+        "role": study.roles.create(user=researcher, role="researcher"),
         "token": ExportToken.objects.create(owner=researcher, study=study),
     }
     values = {

@@ -10,8 +10,8 @@ from annotation.assignment.plans import apply_plan
 from annotation.planning.annotating import AnnotationDesign
 from annotation.studies.members import add_members
 from scoring.views.results import PAGES
-from tests.builders import add_summaries, annotate, make_book, make_study, make_user, note, signed_in
-from tests.plothole.routes import REDIRECTS, WHO_MAY, addresses, all_routes
+from tests.builders import add_summaries, annotate, make_book, make_study, make_user, note, person_in, signed_in
+from tests.plothole.routes import EVERYONE, REDIRECTS, WHO_MAY, addresses, all_routes
 
 
 def once(role):
@@ -33,14 +33,23 @@ def test_every_route_is_in_the_table():
     assert all_routes().keys() == WHO_MAY.keys()
 
 
-@pytest.mark.parametrize("role", ["annotator", "admin", *map(once, ["stranger", "outsider", "worker", "researcher"])])
+@pytest.mark.parametrize(
+    "role", ["annotator", "study-admin", *map(once, sorted(EVERYONE - {"annotator", "study-admin"}))]
+)
 def test_each_role_reaches_its_routes_and_no_others(full_study, first, researcher, admin, role):
     outsider = make_user("outsider")
-    make_study("elsewhere", people=[outsider])
-    worker = full_study.crowd.workers.get().rater.user
-    user = {"annotator": first, "outsider": outsider, "worker": worker, "researcher": researcher, "admin": admin}.get(
-        role
-    )
+    elsewhere = make_study("elsewhere", people=[outsider])
+    user = {
+        "stranger": None,
+        "annotator": first,
+        "outsider": outsider,
+        "worker": full_study.crowd.workers.get().rater.user,
+        "researcher": researcher,
+        "admin": admin,
+        "neighbour": person_in(elsewhere, "neighbour", "admin", "researcher", "annotator"),
+        "study-admin": person_in(full_study, "study-admin", "admin"),
+        "study-researcher": person_in(full_study, "study-researcher", "researcher"),
+    }[role]
     for name, address in addresses(full_study, first, researcher).items():
         let_in = set()
         for method in ("get", "post"):

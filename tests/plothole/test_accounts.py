@@ -9,7 +9,8 @@ from django.utils import timezone
 
 from plothole.accounts.links import issue_link
 from plothole.accounts.models import SignInAttempt, SignInLink, User
-from plothole.accounts.people import admin_without_a_way_in, parse_people
+from plothole.accounts.name_lists import parse_people
+from plothole.accounts.people import admin_without_a_way_in
 from summarization.errors import Refused
 from tests.builders import signed_in
 

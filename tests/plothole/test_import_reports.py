@@ -58,11 +58,6 @@ def test_missing_books_hold_for_a_table_and_unread_columns_are_named(study):
     assert (len(rows_of(study, "readings")), "not taken: mood" in " ".join(report.notes)) == (2, True)
 
 
-def test_a_system_that_joins_a_study_is_news(study):
-    rows = [{"book": "one", "system": "alpha-system", "summary": study.summaries.first().text}]
-    assert str(import_files(make_study("other", books=()), {"a.json": rows})) == "1 system"
-
-
 def test_a_summary_has_its_own_language(study):
     Book.objects.update(language="de")
     text = "Sie kam am 3. Mai nach Hause."

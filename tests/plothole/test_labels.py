@@ -38,9 +38,7 @@ def test_extra_columns_are_kept_corrected_and_exported():
         "s.csv: these columns are not taken: prompt.",
     ]
     assert not import_files(study, {"s.csv": table}).added
-    assert import_files(study, {"s.csv": table.replace("Crime", "1984")}).changes == [
-        "1 label gets a new value, in every study that has its summary."
-    ]
+    assert import_files(study, {"s.csv": table.replace("Crime", "1984")}).changes == ["1 label gets a new value."]
     assert [row["genre"] for row in rows_of(study, "summaries")] == ["1984", None]
 
 

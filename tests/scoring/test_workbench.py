@@ -191,14 +191,14 @@ def test_a_judge_is_deleted_only_while_nothing_rests_on_it(submit, study, resear
 def test_a_researcher_judges_what_they_made_without_an_admin(submit, researcher, provider):
     system = summarize(provider.endpoint, [make_book(paragraphs=1)], name="mine").system
     client = signed_in(researcher)
-    assert "/judge/?system=mine" in client.get(system.get_absolute_url()).text
+    assert f"/judge/?system={system.pk}" in client.get(system.get_absolute_url()).text
     page = client.post("/judge/", {"systems": system.pk, "name": "My test"}).url
     submit("start", page)
     assert rows_of(Study.objects.get(), "scores")[0]["score"] == 100
 
     import_files(make_study("other", books=()), {"more.json": {"tale": "Zed comes."}})
     more = System.objects.get(name="more").pk
-    assert "more joins the study" in submit("estimate", page, systems=more).text
+    assert "more (other) joins the study" in submit("estimate", page, systems=more).text
     assert Study.objects.get(slug="my-test").systems.count() == 1
     submit("start", page, systems=more)
     assert Study.objects.get(slug="my-test").systems.count() == 2

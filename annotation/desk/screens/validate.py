@@ -56,6 +56,9 @@ class ValidateScreen(Screen):
             item.verdict, item.reasons = answer["verdict"], answer["reasons"]
             item.comment = normalize(answer["comment"])
         Validation.objects.bulk_update(self._items.values(), ["verdict", "reasons", "comment"])
+        # Or they would pass for validated if their marks came to count again.
+        passed_over = [item.pk for key, item in self._items.items() if self._is_passed_over(key, item)]
+        Validation.objects.filter(pk__in=passed_over).delete()
 
     def stored_values(self) -> dict[str, Any]:
         return {
@@ -71,8 +74,16 @@ class ValidateScreen(Screen):
 
     @property
     def _asked(self) -> dict[str, Validation]:
-        replaced = Annotation.Standing.REPLACED
-        return {key: item for key, item in self._items.items() if item.annotation.standing != replaced}
+        return {key: item for key, item in self._items.items() if self._is_asked(key, item)}
+
+    def _is_asked(self, key: str, item: Validation) -> bool:
+        is_replaced = item.annotation.standing == Annotation.Standing.REPLACED
+        return not (is_replaced or self._is_passed_over(key, item))
+
+    def _is_passed_over(self, key: str, item: Validation) -> bool:
+        """Its mark was excluded before they came to it."""
+        is_excluded = item.annotation.task.exclusion and item.annotation.task_id != self.task.pk
+        return bool(is_excluded) and key not in self.task.draft and not item.verdict
 
     def _what_the_protocol_adds(self, annotation: Annotation) -> dict[str, Any]:
         """Where a note needs no question, its types and severity are all that it claims."""

@@ -8,8 +8,9 @@ from django.utils.translation import gettext_noop
 from annotation.models import Study
 from annotation.studies.labels import labels_in
 from plothole.exchange.exports.table import BOOK, SYSTEM, Row, iso, table
+from scoring.analysis.readings import group_by
 from scoring.coverage.ledger import runs_in
-from summarization.models import Book, Call, Run, Summary
+from summarization.models import Book, BookText, Call, Run, Summary
 
 
 def summaries_in(study: Study | None) -> QuerySet[Summary]:
@@ -30,9 +31,19 @@ def summaries_in(study: Study | None) -> QuerySet[Summary]:
     holds_labels=False,
 )
 def books(study: Study | None) -> Iterator[Row]:
+    for book in _books_in(study):
+        yield book.key, book.title, book.author, book.language, book.words or None
+
+
+def _books_in(study: Study | None) -> list[Book]:
     found = Book.objects.filter(pk__in=study.summaries.values("book")) if study else Book.objects.all()
-    for key, title, author, language, words in sorted(found.values_list("key", "title", "author", "language", "words")):
-        yield key, title, author, language, words or None
+    return sorted(found, key=lambda book: (book.key, book.pk))
+
+
+def with_text_column(study: Study | None, columns: list[str], rows: Iterable[Row]) -> tuple[list[str], Iterable[Row]]:
+    """For rows of `books`, in their order. Without a study, several may have the same key."""
+    by_key = group_by(_books_in(study), lambda book: book.key)
+    return [*columns, "text"], ((*row, BookText.text_of(by_key[row[0]].pop(0))) for row in rows)
 
 
 @table(
@@ -64,14 +75,17 @@ def summaries(study: Study | None) -> Iterator[Row]:
 
 
 def with_label_columns(study: Study | None, columns: list[str], rows: Iterable[Row]) -> tuple[list[str], Iterable[Row]]:
-    """For rows of `summaries`."""
-    labels = labels_in(summaries_in(study)).values_list("summary__book__key", "summary__system__name", "name", "value")
-    values = {(book, system, name): value for book, system, name, value in labels}
-    names = sorted({name for _book, _system, name in values})
+    """For rows of `summaries`, in their order. Without a study, several may have the same book and system."""
+    labels = labels_in(summaries_in(study)).values_list("summary", "name", "value")
+    values = {(summary, name): value for summary, name, value in labels}
+    names = sorted({name for _summary, name in values})
+    ids = summaries_in(study).order_by("pk").values_list("book__key", "system__name", "pk")
+    by_key = group_by(ids, lambda row: row[:2])
 
     def with_labels(row: Row) -> Row:
         book, system, *_rest = row
-        return *row, *(values.get((book, system, name)) for name in names)
+        *_key, summary = by_key[book, system].pop(0)
+        return *row, *(values.get((summary, name)) for name in names)
 
     return [*columns, *names], map(with_labels, rows)
 

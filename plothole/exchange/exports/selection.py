@@ -25,7 +25,7 @@ from scoring.analysis.loading import in_books
 from scoring.analysis.measures import measure
 from summarization.common.database import snapshot
 from summarization.errors import Refused
-from summarization.models import BookText, System
+from summarization.models import System
 
 # Each filter, and the columns in which it may match.
 FILTERS = {
@@ -108,8 +108,7 @@ def write_table(out: IO[bytes], name: str, kind: str, selection: Selection) -> N
         if name == "summaries":
             columns, rows = library.with_label_columns(selection.study, columns, rows)
         if name == "books" and kind == "jsonl" and selection.book_text:
-            texts = BookText.objects.values_list("text", flat=True)
-            columns, rows = [*columns, "text"], ((*row, texts.filter(book__key=row[0]).first()) for row in rows)
+            columns, rows = library.with_text_column(selection.study, columns, rows)
         WRITERS[kind](out, columns, rows)
 
 

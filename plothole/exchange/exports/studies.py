@@ -13,6 +13,11 @@ from plothole.exchange.exports.table import BOOK, Row, iso, table
 _PERSON = {"rater": "Their pseudonym."}
 
 
+def _pays(study: Study) -> bool:
+    has_a_reward = Worker.objects.filter(crowd__study=study, reward__gt=0).exists()
+    return study.pay_rate is not None or has_a_reward or study.tasks.exclude(pay_rate=None).exists()
+
+
 def _has_a_crowd(study: Study) -> bool:
     return Crowd.objects.filter(study=study).exists()
 
@@ -139,8 +144,9 @@ def consents(study: Study) -> Iterator[Row]:
         "consent_version": "As in `consents`.",
         "consented_at": "In UTC.",
         "qualification": "`passed`, `failed` or `pending`; empty if the study has no gate, or they did not get there.",
-        "outcome": "`finished`, `screened_out` or `left`; empty until they were shown a code.",
+        "outcome": "`finished`, `screened_out` or `left`; empty while they may go on.",
         "answers": "A list, each a question and their answer.",
+        "prolific_study": "The `STUDY_ID` in their link, if it had one.",
     },
     holds_labels=False,
     admins_only=True,
@@ -150,7 +156,7 @@ def workers(study: Study) -> Iterator[Row]:
     for worker in Worker.objects.filter(crowd__study=study).select_related("rater", "consent").order_by("pk"):
         answers = [f"{question} {answer}" for question, answer in sorted(worker.answers.items()) if answer]
         consent = worker.consent.version, iso(worker.consented_at)
-        yield worker.rater.name, *consent, worker.rater.qualification, worker.outcome, answers
+        yield worker.rater.name, *consent, worker.rater.qualification, worker.outcome, answers, worker.prolific_study
 
 
 @table(
@@ -160,14 +166,14 @@ def workers(study: Study) -> Iterator[Row]:
     | {
         "tasks": "Submitted, whether or not they count.",
         "active_hours": "Practice included.",
-        "earned": "At the study's rate.",
+        "earned": "At the rate at which each task was begun; for a worker with no rate, their share of the reward.",
         "paid": "What was marked as paid, and a finished worker's reward.",
         "owed": "The rest.",
         "hourly": "Paid and owed together, for each active hour.",
     },
     holds_labels=False,
     admins_only=True,
-    is_used=lambda study: study.pay_rate is not None,
+    is_used=_pays,
 )
 def pay_table(study: Study) -> Iterator[Row]:
     for account in pay.accounts_of(study):

@@ -4,7 +4,6 @@ from collections import Counter
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 
-from django.db.models import Max
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop, ngettext_lazy
 
@@ -18,12 +17,11 @@ from plothole.exchange.imports.batch import Batch
 from plothole.exchange.imports.error_types import add_or_refuse_types, take_severities
 from plothole.exchange.imports.labels import store_labels
 from plothole.exchange.imports.sources import store_sources
-from plothole.exchange.imports.summaries import Built, build_summaries, store_summaries
+from plothole.exchange.imports.summaries import Built, build_summaries, store_summaries, summaries_by_key
 from plothole.exchange.imports.summary_labels import store_summary_labels
 from summarization.common.access import Person
 from summarization.common.database import exclusively, rehearsal
 from summarization.errors import Refused
-from summarization.models import System
 from summarization.text.cleaning import normalize, storable
 from summarization.text.languages import english_name
 
@@ -67,25 +65,22 @@ def load(batch: Batch, study: Study, source: str, actor: Person | None, *, previ
         raise Refused(_("{source} holds no summaries or labels.").format(source=source))
     built = build_summaries(batch, study.language)
     added = Counter[str]()
-    newest_system = System.objects.aggregate(last=Max("pk", default=0))["last"]
     with rehearsal() if preview else exclusively("library"):
         _prepare_study(batch, built, study, has_labels)
-        systems = set(study.systems.values_list("pk", flat=True))
+        was_empty = not study.systems.exists()
         with nullcontext() if preview else study.locked():
             take_severities(batch, study)
             add_or_refuse_types(batch, study)
             record_version(study)
-            summaries = store_summaries(batch, built, study, added)
-            store_summary_labels(batch, study, summaries, added)
-            _store_sample(batch, study, was_empty=not systems)
-            store_sources(batch, study, added)
+            summaries = store_summaries(batch, built, study, actor, added)
+            store_summary_labels(batch, study, summaries, actor, added)
+            store_sources(batch, study, actor, added)
+            if added["sources"]:  # some summaries may have moved to a book of the study's own
+                summaries = summaries_by_key(study)
+            _store_sample(batch, study, was_empty=was_empty)
             if has_labels:
                 store_labels(batch, study, summaries, added)
         refuse_problems(batch)
-        for system in study.systems.exclude(pk__in=systems).filter(pk__lte=newest_system):
-            added["systems"] += 1
-            change = _("The system {system} joins the study, with all of its summaries.")
-            batch.changes.append(change.format(system=system))
         report = Report(+added, list(dict.fromkeys(batch.notes)), batch.changes, batch.additions)
         if report.added:
             detail = _("{counts} from {source}").format(counts=report, source=storable(source)[:300])

@@ -9,25 +9,27 @@ from django.utils.translation import gettext as _
 from annotation.desk.rebuilding import repairing
 from annotation.models import Annotation, Study
 from annotation.studies.annotations import check_span
+from annotation.studies.books import books_by_key, give_source
 from plothole.exchange.imports.batch import Batch, Quote
+from summarization.common.access import Person
 from summarization.errors import Refused
-from summarization.library import add_source
-from summarization.models import Book, BookText
+from summarization.models import BookText
 from summarization.text.cleaning import normalize
 
 
-def store_sources(batch: Batch, study: Study, added: Counter[str]) -> None:
+def store_sources(batch: Batch, study: Study, actor: Person | None, added: Counter[str]) -> None:
     """Where nothing is judged against them, a clash only costs the source, and not the summaries."""
     complaints = batch.problems if study.protocol.shows_source else batch.notes
+    books = books_by_key(study) if batch.sources else {}
     for key, given in batch.sources.items():
         (text, where), *others = {normalize(text): where for text, where in given.items()}.items()
-        book = Book.objects.filter(key=key).first()
+        book = books.get(key)
         if others:
             problem = _("{other}: “{book}” has another source at {where}, so neither is taken.")
             complaints.append(problem.format(other=others[0][1], book=key, where=where))
         elif book:
             try:
-                added["sources"] += add_source(book, text)
+                added["sources"] += bool(give_source(study, book, text, actor))
             except Refused as refusal:
                 complaints.append(f"{where}: {refusal}")
 

@@ -1,13 +1,16 @@
 """Storing a batch's summaries, and finding those that its labels are about."""
 
 from collections import Counter
-from typing import Any
 
+from django.db.models import Q
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from annotation.models import Study
+from annotation.studies.books import books_by_key, library_books
 from plothole.exchange.imports.batch import Batch, SummaryKey
+from plothole.exchange.imports.systems import note_if_shared, take_systems
+from summarization.common.access import Person, may_use_library
 from summarization.common.database import in_batches
 from summarization.errors import Refused
 from summarization.library import build_summary
@@ -44,19 +47,13 @@ def _checked(sentences: list[list[int]], text: str) -> list[list[int]]:
     return sentences
 
 
-def store_summaries(batch: Batch, built: Built, study: Study, added: Counter[str]) -> dict[SummaryKey, Summary]:
-    """Every summary of the systems that the batch names, old and new."""
-    named = {key.system for key in built} | {rest.system for rest in batch.clean_rests}
-    named |= {record.summary.system for record in batch.readings} | {
-        record.summary.system for record in batch.annotations
-    }
-    named |= {record.summary.system for record in batch.marks}
-    named |= {record.summary.system for record in batch.event_answers}
-    named |= {system for record in batch.comparisons if not record.by_text for system in record.sides}
-    existing = Summary.objects.filter(system__name__in=named)
-    if any(record.by_text for record in batch.comparisons):
-        existing |= Summary.objects.filter(book__key__in={record.book for record in batch.comparisons})
-    found = {SummaryKey(s.book.key, s.system.name): s for s in existing.select_related("book", "system")}
+def store_summaries(
+    batch: Batch, built: Built, study: Study, actor: Person | None, added: Counter[str]
+) -> dict[SummaryKey, Summary]:
+    """Every summary of the study, old and new."""
+    texts = {key: summary.text for key, (_where, summary) in built.items()}
+    systems = take_systems(batch, texts, study, actor, added)
+    found = summaries_by_key(study)
 
     new = {key: summary for key, (_where, summary) in built.items() if key not in found}
     for key, (where, summary) in built.items():
@@ -66,27 +63,63 @@ def store_summaries(batch: Batch, built: Built, study: Study, added: Counter[str
                 "Use another system name."
             )
             batch.problems.append(problem.format(where=where, book=key.book, system=key.system))
-    _take_languages(batch, built, found, added)
-    _note_book_edits(batch)
+    _take_languages(batch, built, study, actor, found, added)
     for key, summary in new.items():
         line = _("“{book}” by {system}: {text}")
         batch.show_addition(line.format(book=key.book, system=key.system, text=summary.text[:160]))
-    books = _ids(Book, "key", [key.book for key in new], batch.books)
-    systems = _ids(System, "name", [key.system for key in new], batch.systems)
+
+    books = _books_for(batch, [key.book for key in new], study, actor)
     for key, summary in new.items():
-        summary.book_id, summary.system_id = books[key.book], systems[key.system]
-    if made_here := System.objects.filter(pk__in=systems.values()).exclude(settings={}).first():
-        problem = _("“{system}” is a system that was run here, so it takes no imports. Use another name.")
-        batch.problems.append(problem.format(system=made_here))
-    Summary.objects.bulk_create(new.values(), batch_size=500)
+        summary.book_id, summary.system_id = books[key.book].pk, systems[key.system].pk
+    for name in dict.fromkeys(key.system for key in new):
+        if systems[name].settings:
+            problem = _("“{system}” is a system that was run here, so it takes no imports. Use another name.")
+            batch.problems.append(problem.format(system=name))
+    _add_to(study, new)
     added["summaries"] += len(new)
+
     found |= new
-    study.systems.add(*{found[key].system_id for key in built})
-    _store_steps(batch, found, added)
+    _store_steps(batch, found, study, added)
     return found
 
 
-def _take_languages(batch: Batch, built: Built, found: dict[SummaryKey, Summary], added: Counter[str]) -> None:
+def summaries_by_key(study: Study) -> dict[SummaryKey, Summary]:
+    summaries = study.all_summaries.select_related("book", "system")
+    return {SummaryKey(summary.book.key, summary.system.name): summary for summary in summaries}
+
+
+def _add_to(study: Study, new: dict[SummaryKey, Summary]) -> None:
+    """And to no other study, though an earlier release may have let it hold the same system."""
+    theirs = {(summary.book_id, summary.system_id): summary for summary in study.imported_elsewhere.all()}
+    unsaved = []
+    for key, summary in new.items():
+        twin = theirs.get((summary.book_id, summary.system_id))
+        if twin is None:
+            unsaved.append(summary)
+        elif twin.text == summary.text:
+            study.imported_elsewhere.remove(twin)
+            new[key] = twin
+        else:
+            problem = _("“{book}” already has a different summary by {system} in another study. Use another name.")
+            raise Refused(problem.format(book=key.book, system=key.system))
+    Summary.objects.bulk_create(unsaved, batch_size=500)
+
+    systems = {summary.system_id for summary in unsaved}
+    owners = System.objects.filter(pk__in=systems).values("study_slug")
+    for other in Study.objects.filter(Q(systems__in=systems) | Q(slug__in=owners)).exclude(pk=study.pk).distinct():
+        shared = set(other.own_systems.values_list("pk", flat=True))
+        for some in in_batches(summary for summary in unsaved if summary.system_id in shared):
+            other.imported_elsewhere.add(*some)
+
+
+def _take_languages(
+    batch: Batch,
+    built: Built,
+    study: Study,
+    actor: Person | None,
+    found: dict[SummaryKey, Summary],
+    added: Counter[str],
+) -> None:
     """A stored summary takes the language that the import names. Its sentences stay."""
     named = {record.summary for record in batch.summaries if record.language.strip() or batch.options.language}
     changed = []
@@ -96,20 +129,43 @@ def _take_languages(batch: Batch, built: Built, found: dict[SummaryKey, Summary]
             found[key].language = language
             changed.append(found[key])
     if changed:
+        note_if_shared(batch, study, [summary.pk for summary in changed], actor)
         added["languages"] += Summary.objects.bulk_update(changed, ["language"], batch_size=500)
         change = ngettext(
-            "{count:,} stored summary gets another language, in every study that has it. Its sentences stay.",
-            "{count:,} stored summaries get another language, in every study that has them. Their sentences stay.",
+            "{count:,} stored summary gets another language. Its sentences stay.",
+            "{count:,} stored summaries get another language. Their sentences stay.",
             len(changed),
         )
         batch.changes.append(change.format(count=len(changed)))
 
 
-def _note_book_edits(batch: Batch) -> None:
+def _books_for(batch: Batch, keys: list[str], study: Study, actor: Person | None) -> dict[str, Book]:
+    """By key: the study's own, else the library's unless the batch gives another source, else a new one."""
+    books = books_by_key(study)
+    missing = [key for key in dict.fromkeys(keys) if key not in books]
+    sources = {key: normalize(next(iter(given))) for key, given in batch.sources.items()}
+    if may_use_library(actor) and (from_library := library_books(missing, sources)):
+        books |= from_library
+        note = ngettext(
+            "{count:,} book is the library’s book with the same key, and has its text.",
+            "{count:,} books are the library’s books with the same keys, and have their texts.",
+            len(from_library),
+        )
+        batch.notes.append(note.format(count=len(from_library)))
+    _note_book_edits(batch, books)
+
+    new = []
+    for key in missing:
+        if key not in books:
+            details = {name: storable(value) for name, value in batch.books.get(key, {}).items()}
+            new.append(Book(key=key, study_slug=study.slug, **details))
+    return books | {book.key: book for book in Book.objects.bulk_create(new, batch_size=500)}
+
+
+def _note_book_edits(batch: Batch, stored: dict[str, Book]) -> None:
     edited = 0
-    for keys in in_batches(batch.books):
-        for book in Book.objects.filter(key__in=keys):
-            edited += any(value and value != getattr(book, name) for name, value in batch.books[book.key].items())
+    for key in batch.books.keys() & stored.keys():
+        edited += any(value and value != getattr(stored[key], name) for name, value in batch.books[key].items())
     if edited:
         note = ngettext(
             "New details of {count:,} stored book are not taken. An admin can repair those.",
@@ -119,22 +175,9 @@ def _note_book_edits(batch: Batch) -> None:
         batch.notes.append(note.format(count=edited))
 
 
-def _ids(model: Any, field: str, names: list[str], details: dict[str, dict[str, str]]) -> dict[str, int]:
-    ids: dict[str, int] = {}
-    for some in in_batches(dict.fromkeys(names)):
-        ids |= model.objects.filter(**{f"{field}__in": some}).values_list(field, "pk")
-        new = []
-        for name in some:
-            if name not in ids:
-                values = {key: storable(value) for key, value in details.get(name, {}).items()}
-                new.append(model(**{field: name}, **values))
-        ids |= {getattr(row, field): row.pk for row in model.objects.bulk_create(new)}
-    return ids
-
-
-def _store_steps(batch: Batch, found: dict[SummaryKey, Summary], added: Counter[str]) -> None:
-    systems = {key.system for key in batch.steps}
-    traced = set(Step.objects.filter(summary__system__name__in=systems).values_list("summary", flat=True))
+def _store_steps(batch: Batch, found: dict[SummaryKey, Summary], study: Study, added: Counter[str]) -> None:
+    systems = study.systems.filter(name__in={key.system for key in batch.steps})
+    traced = set(Step.objects.filter(summary__system__in=systems).values_list("summary", flat=True))
     rows = []
     for key, steps in batch.steps.items():
         summary = found.get(key)

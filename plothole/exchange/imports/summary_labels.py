@@ -12,6 +12,8 @@ from plothole.exchange.exports.table import TABLES
 from plothole.exchange.imports import cells
 from plothole.exchange.imports.batch import Batch, SummaryKey
 from plothole.exchange.imports.sheets import Record
+from plothole.exchange.imports.systems import note_if_shared
+from summarization.common.access import Person
 from summarization.models import NAME_LENGTH, Summary, SummaryLabel
 from summarization.text.cleaning import normalize
 
@@ -55,14 +57,13 @@ def _can_name_a_label(name: str) -> bool:
 
 
 def store_summary_labels(
-    batch: Batch, study: Study, summaries: Mapping[SummaryKey, Summary], added: Counter[str]
+    batch: Batch, study: Study, summaries: Mapping[SummaryKey, Summary], actor: Person | None, added: Counter[str]
 ) -> None:
     """A new value corrects the stored one. An empty cell changes nothing."""
     if not batch.summary_labels:
         return
-    of_the_systems = Summary.objects.filter(system__studies=study)
     stored = {
-        (pk, name): value for pk, name, value in labels_in(of_the_systems).values_list("summary", "name", "value")
+        (pk, name): value for pk, name, value in labels_in(study.all_summaries).values_list("summary", "name", "value")
     }
     labels = []
     for (key, name), value in batch.summary_labels.items():
@@ -70,11 +71,12 @@ def store_summary_labels(
             labels.append(SummaryLabel(summary=summaries[key], name=name, value=value))
     if count := sum((label.summary_id, label.name) in stored for label in labels):
         change = ngettext(
-            "{count:,} label gets a new value, in every study that has its summary.",
-            "{count:,} labels get a new value, in every study that has their summaries.",
+            "{count:,} label gets a new value.",
+            "{count:,} labels get a new value.",
             count,
         )
         batch.changes.append(change.format(count=count))
+    note_if_shared(batch, study, [label.summary_id for label in labels], actor)
     SummaryLabel.objects.bulk_create(
         labels, batch_size=500, update_conflicts=True, unique_fields=["summary", "name"], update_fields=["value"]
     )

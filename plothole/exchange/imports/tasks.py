@@ -22,7 +22,6 @@ class Tasks:
         self.submitted: list[Task] = []  # by this import
         self._raters = {rater.name: rater for rater in study.raters.all()}
         self._left_out = set(study.books_left_out.values_list("pk", flat=True))
-        self._systems: set[int] = set()
         self._unsaved: list[Task] = []
         self._tasks = {
             (task.kind, task.rater_id, task.summary_id, task.other_summary_id): task
@@ -32,15 +31,12 @@ class Tasks:
     def summary(self, key: SummaryKey) -> Summary | None:
         summary = self.summaries.get(key)
         if summary is None and not self.batch.may_be_partial:
-            problem = _("There is no summary of “{book}” by {system}. Import the summaries first, or with this.")
+            problem = _("The study has no summary of “{book}” by {system}. Import the summaries first, or with this.")
             raise Refused(problem.format(book=key.book, system=key.system))
         if summary is None:
             self.unplaced[key.system] += 1
         elif summary.book_id in self._left_out:
             raise Refused(_("The study leaves “{book}” out. Include it under Contents first.").format(book=key.book))
-        elif summary.system_id not in self._systems:
-            self._systems.add(summary.system_id)
-            self.study.systems.add(summary.system_id)
         return summary
 
     def rater(self, key: RaterKey) -> Rater:

@@ -12,8 +12,10 @@ from plothole.exchange.imports.batch import Batch, SummaryKey, folded
 from plothole.exchange.imports.error_types import known_severity
 from plothole.exchange.imports.files import records_of
 from plothole.exchange.imports.sheets import Record
+from plothole.exchange.imports.systems import systems_in_reach
 from scoring.judge.numbering import words_of
 from scoring.judge.spelling import name_spelled
+from summarization.common.access import Person
 from summarization.errors import Refused
 from summarization.models import Summary
 from summarization.text.cleaning import normalize, storable
@@ -43,9 +45,9 @@ class VerdictRow(NamedTuple):
 
 
 def read_rows(
-    batch: Batch, study: Study, name: str, data: bytes, system: str, true_means: str
+    batch: Batch, study: Study, name: str, data: bytes, system: str, true_means: str, actor: Person | None
 ) -> dict[Summary, list[VerdictRow]]:
-    reader = _RowReader(study, system, true_means)
+    reader = _RowReader(study, system, true_means, actor)
     rows = defaultdict(list)
     with batch.at(name):
         for place, record in records_of(batch, name, data, _is_header) or ():
@@ -84,7 +86,7 @@ def _is_header(columns: set[str]) -> bool:
 
 
 class _RowReader:
-    def __init__(self, study: Study, system: str, true_means: str) -> None:
+    def __init__(self, study: Study, system: str, true_means: str, actor: Person | None) -> None:
         self.system = system
         self.true_means = true_means
         self.unexplained = ""  # the first yes or no, while nobody has said what they mean
@@ -93,6 +95,8 @@ class _RowReader:
         self._types = list(study.error_types.values_list("name", flat=True))
         self._severities = study.protocol.severities
         self._left_out = set(study.books_left_out.values_list("key", flat=True))
+        in_reach = Summary.objects.filter(system__in=list(systems_in_reach(study, actor)))
+        self._in_reach = in_reach.exclude(pk__in=study.imported_elsewhere.all())
         self._summaries: dict[SummaryKey, Summary | None] = {}
 
     def summary(self, record: Record) -> Summary:
@@ -100,11 +104,11 @@ class _RowReader:
         if key.book in self._left_out:
             raise Refused(_("The study leaves “{book}” out. Include it under Contents first.").format(book=key.book))
         if key not in self._summaries:
-            found = Summary.objects.filter(book__key=key.book, system__name=key.system)
+            found = self._in_reach.filter(book__key=key.book, system__name=key.system)
             self._summaries[key] = found.select_related("book", "system").first()
         if summary := self._summaries[key]:
             return summary
-        problem = _("There is no summary of “{book}” by {system}. Import the summaries first.")
+        problem = _("The study has no summary of “{book}” by {system}. Import the summaries first.")
         raise Refused(problem.format(book=key.book, system=key.system))
 
     def row(self, where: str, record: Record, summary: Summary) -> VerdictRow:

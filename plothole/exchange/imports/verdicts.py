@@ -10,6 +10,7 @@ from django.utils.translation import gettext_noop, ngettext
 
 from annotation.models import EVERYONE, Rater, Study
 from annotation.models.events import log
+from annotation.studies.contents import add_systems, changing_contents
 from plothole.exchange.imports.batch import Batch, ImportOptions
 from plothole.exchange.imports.loading import Report, refuse_problems
 from plothole.exchange.imports.verdict_rows import VerdictRow, read_rows
@@ -51,7 +52,7 @@ def import_verdicts(
 ) -> Imported:
     """All or nothing, and nothing twice. A later file may add summaries and fill in failed sentences."""
     batch, name = Batch(options=ImportOptions(encoding=options.encoding)), storable(name)
-    rows = read_rows(batch, study, name, data, options.system, options.true_means)
+    rows = read_rows(batch, study, name, data, options.system, options.true_means, actor)
     decided = [row for own in rows.values() for row in own if row.is_decided]
     has_probabilities = _has_probabilities(batch, decided)
     refuse_problems(batch)
@@ -60,7 +61,7 @@ def import_verdicts(
     threshold = _threshold(options.threshold, decided, has_probabilities)
     judgements = {summary: _judgement(summary, own, options.missing_are_clean) for summary, own in rows.items()}
     _note_missing(batch, rows, options.missing_are_clean)
-    with rehearsal() if preview else study.locked():
+    with rehearsal() if preview else changing_contents(study):
         judge = _judge_named(study, clean_name(options.name, "judge"), threshold, has_probabilities)
         own_threshold = judge.grader.threshold if has_probabilities else None
         if own_threshold is None and not all(row.verdict for row in decided):
@@ -69,7 +70,7 @@ def import_verdicts(
         judgements = {summary: judgement.at(own_threshold) for summary, judgement in judgements.items()}
         added = _count_news(batch, judge, judgements)
         refuse_problems(batch)
-        study.systems.add(*{summary.system_id for summary in rows})
+        add_systems(study, {summary.system for summary in rows})
         store_verdicts(judge, judgements)
         if options.threshold is not None and options.threshold != own_threshold:
             judge = at_threshold(judge, options.threshold)

@@ -1,6 +1,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from annotation.studies.finding import find_system
 from plothole.management.base import add_book_arguments, add_study_argument, book_choice
 from plothole.management.running import ModelCommand
 from scoring.coverage.ledger import JOB
@@ -8,7 +9,6 @@ from scoring.coverage.starting import CoverageOrder, plan_measuring
 from scoring.judge.starting import study_to_judge_in
 from summarization.common.options import options_from
 from summarization.runs.control import check_nobody_is_running
-from summarization.systems import find_system
 
 
 class Command(ModelCommand):
@@ -22,9 +22,10 @@ class Command(ModelCommand):
 
     def handle(self, **options: Any) -> None:
         endpoint = self.endpoint(options)
-        systems = [find_system(name) for name in self.system_names(options)]
+        study = study_to_judge_in(options["study"])
+        systems = [find_system(name, study) for name in self.system_names(options)]
         order = options_from(CoverageOrder, options, systems=systems, endpoint=endpoint, books=book_choice(options))
-        plan = plan_measuring(study_to_judge_in(options["study"]), order, None, dry_run=options["dry_run"])
+        plan = plan_measuring(study, order, None, dry_run=options["dry_run"])
         for note in plan.notes:
             self.tell(note)
         if options["dry_run"]:

@@ -4,7 +4,8 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from annotation.studies.finding import find_study
+from annotation.models import Study
+from annotation.studies.finding import find_study, find_system
 from plothole.exchange.exports import EXPORTS, REPORT, REPORT_KINDS, export_whole, extension_of
 from plothole.exchange.exports.formats import WRITERS
 from plothole.exchange.exports.selection import FILTERS, Selection
@@ -13,7 +14,7 @@ from plothole.management import base
 from scoring.judge.calibration import stale_judges
 from summarization.errors import Refused
 from summarization.methods.prompt_files import write_prompts
-from summarization.systems import current_prompts, find_system, prompts_of
+from summarization.systems import current_prompts, prompts_of
 from summarization.text.cleaning import storable
 
 PROMPTS = "prompts"
@@ -40,7 +41,7 @@ class Command(base.Command):
 
     def handle(self, *, table: str, study: str | None, output: Path | None, names: bool, **options: Any) -> None:
         if table == PROMPTS:
-            self._export_prompts(options["system"], output)
+            self._export_prompts(options["system"], find_study(study) if study else None, output)
             return
         suffix = output.suffix.lower()[1:] if output else ""
         kind = options["format"] or (suffix if suffix in (REPORT_KINDS if table == REPORT else WRITERS) else "csv")
@@ -65,10 +66,10 @@ class Command(base.Command):
                 shutil.copyfileobj(whole, sys.stdout.buffer)
                 sys.stdout.buffer.flush()
 
-    def _export_prompts(self, system: str | None, folder: Path | None) -> None:
+    def _export_prompts(self, system: str | None, study: Study | None, folder: Path | None) -> None:
         """With no system, those that a new one would get."""
         if folder is None:
             raise Refused("Prompts go into a folder. Name it with --output.")
-        prompts = prompts_of(find_system(system)) if system else current_prompts()
+        prompts = prompts_of(find_system(system, study)) if system else current_prompts()
         for path in write_prompts(folder, prompts):
             self.stdout.write(str(path))

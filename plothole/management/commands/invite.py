@@ -8,20 +8,21 @@ from annotation.crowd.entry import open_entry, what_is_missing
 from annotation.models import Study
 from annotation.studies.finding import find_study
 from plothole.accounts.models import ROLES, User
-from plothole.accounts.people import invite, parse_people, reset_password, role_gains
+from plothole.accounts.name_lists import parse_people
+from plothole.accounts.people import Invitation, invite, reset_password, role_gains
 from plothole.management import base
 from summarization.errors import Refused
 
 
 class Command(base.Command):
-    help = "Print a one-time sign-in link for someone new, or for someone whose password and sessions it ends."
+    help = "Give people roles, and print a sign-in link for each who is new. A name alone resets their password."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("people", nargs="*", metavar="PERSON", help="a mail address or a user name")
         parser.add_argument(
-            "--role", action="append", default=[], choices=ROLES, help="needed for someone new; repeatable"
+            "--role", action="append", default=[], choices=ROLES, help="repeatable (default with --study: annotator)"
         )
-        parser.add_argument("--study", metavar="SLUG", help="add annotators to this study")
+        parser.add_argument("--study", metavar="SLUG", help="the roles hold in this study only")
         parser.add_argument("--open", action="store_true", help="switch the study's entry link on, and print it")
 
     def handle(self, *, people: list[str], role: list[str], study: str | None, **options: Any) -> None:
@@ -36,14 +37,27 @@ class Command(base.Command):
         if not people:
             raise Refused("Name the people to invite, or give --open for the study's entry link.")
         listed = parse_people("\n".join(people))
-        existing = list(User.objects.filter(username__in=[person.username for person in listed]))
-        self._ask_about(role_gains(listed, role))
-        for invitation in invite(listed, role, find_study(study) if study else None, None):
-            link = invitation.link
-            if invitation.user in existing:
-                link = reset_password(invitation.user, None).link
-                self.tell(f"The password and sessions of {invitation.user.username} have ended.")
-            self.stdout.write(f"{invitation.user.username}\t{site}{link}")
+        if role or study:
+            invitations = self._invite(listed, role or ["annotator"], find_study(study) if study else None)
+        else:
+            invitations = self._reset(listed)
+        for invitation in invitations:
+            name = invitation.user.username
+            if not invitation.link:
+                self.tell(f"{name} keeps their password. To reset it, run `plothole invite {name}` alone.")
+            elif invitation.note:
+                self.tell(f"{name}: {invitation.note}")
+            self.stdout.write(f"{name}\t{site + invitation.link if invitation.link else ''}")
+
+    def _invite(self, listed: list[User], roles: list[str], study: Study | None) -> list[Invitation]:
+        self._ask_about(role_gains(listed, roles, study, None))
+        return invite(listed, roles, study, None)
+
+    def _reset(self, listed: list[User]) -> list[Invitation]:
+        accounts = [invitation.user for invitation in invite(listed, [], None, None)]  # which refuses whom it must
+        for user in accounts:
+            self.tell(f"The password, sessions and export tokens of {user.username} have ended.")
+        return [reset_password(user, None) for user in accounts]
 
     def _open(self, site: str, study: Study) -> None:
         self.stdout.write(site + open_entry(study, None).get_absolute_url())

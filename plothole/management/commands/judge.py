@@ -2,6 +2,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from annotation.studies.finding import find_system
 from plothole.management.base import add_book_arguments, add_study_argument, book_choice
 from plothole.management.running import ModelCommand
 from scoring.judge.kinds import KINDS
@@ -12,7 +13,6 @@ from summarization.common.options import options_from
 from summarization.errors import Refused
 from summarization.models import Run
 from summarization.runs.control import check_nobody_is_running
-from summarization.systems import find_system
 from summarization.text.decoding import decode
 
 
@@ -34,10 +34,11 @@ class Command(ModelCommand):
 
     def handle(self, **options: Any) -> None:
         endpoint = self.endpoint(options)
-        systems = [find_system(name) for name in self.system_names(options)]
+        study = study_to_judge_in(options["study"])
+        systems = [find_system(name, study) for name in self.system_names(options)]
         settings = options_from(JudgeOptions, options, template=_read_prompt(options["prompt"]))
         order = Order(systems, endpoint, settings, book_choice(options), options["budget"], options["batch_api"])
-        plan = plan_judging(study_to_judge_in(options["study"]), order, None, dry_run=options["dry_run"])
+        plan = plan_judging(study, order, None, dry_run=options["dry_run"])
         for note in plan.notes:
             self.tell(note)
         report = self.stdout.write if options["dry_run"] else self.tell

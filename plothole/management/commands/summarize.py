@@ -2,7 +2,10 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from annotation.studies.finding import find_study
+from django.db.models import QuerySet
+
+from annotation.studies.books import books_in
+from annotation.studies.finding import find_study, find_system, only_study_slug
 from plothole.management.running import ModelCommand
 from scoring.revision.running import JOB as REVISE_JOB
 from scoring.revision.starting import RevisionOrder, find_judge, plan_revision
@@ -12,10 +15,11 @@ from summarization.llm.endpoint import PAPER_WINDOW
 from summarization.methods import REVISE, all_methods, prompts_for
 from summarization.methods.prompt_files import read_prompts
 from summarization.methods.recipe import SystemOptions
+from summarization.models import Book
 from summarization.runs.control import check_nobody_is_running
 from summarization.runs.estimates import describe
 from summarization.summarizing import books_left, find_books, forecast_summaries, on_earlier_spending, prepare_summaries
-from summarization.systems import define_system, find_system
+from summarization.systems import define_system
 from summarization.text.languages import language_tag
 
 
@@ -39,10 +43,10 @@ class Command(ModelCommand):
         parser.add_argument("--clean-up", action="store_true", help="remove traces of the process in a last call")
         parser.add_argument("--language", default="", metavar="CODE", help="of the summaries (default: each book's)")
         parser.add_argument("--prompts", type=Path, metavar="FOLDER", help="as `export prompts` writes it")
+        parser.add_argument("--study", metavar="SLUG", help="whose books to summarize, or whose judge to answer")
         revising = parser.add_argument_group("for --method revise")
         revising.add_argument("--from", metavar="SYSTEM", help="whose summaries to revise")
         revising.add_argument("--judge", metavar="NAME", help="whose questions to answer")
-        revising.add_argument("--study", metavar="SLUG", help="if several have a judge of that name")
         super().add_arguments(parser)
 
     def handle(self, **options: Any) -> None:
@@ -52,10 +56,15 @@ class Command(ModelCommand):
         prompts = self._read_prompts(options)
         if options["method"] == REVISE:
             self._revise(name, prompts, options)
-        elif options["from"] or options["judge"] or options["study"]:
-            raise Refused("--from, --judge and --study go with --method revise.")
+        elif options["from"] or options["judge"]:
+            raise Refused("--from and --judge go with --method revise.")
         else:
             self._summarize(name, prompts, options)
+
+    def _tell_of_other_books(self, books: list[Book]) -> None:
+        with_text = Book.objects.filter(content__isnull=False, is_sample=False)
+        if count := with_text.count() - len(books):
+            self.tell(f"Books that belong to a study, and are left out unless it is named with --study: {count:,}.")
 
     def _read_prompts(self, options: dict[str, Any]) -> dict[str, str] | None:
         if options["prompts"] is None:
@@ -71,8 +80,8 @@ class Command(ModelCommand):
             raise Refused("Say whose summaries to revise with --from, and whose questions to answer with --judge.")
         if options["clean_up"] or options["language"]:
             raise Refused("A revision keeps the original's language and has no clean-up. Leave those options out.")
-        original = find_system(options["from"])
         study = find_study(options["study"]) if options["study"] else None
+        original = find_system(options["from"], study)
         judge = find_judge(options["judge"], original, study)
         given = {"name": name, "original": original, "judge": judge, "prompts": prompts}
         plan = plan_revision(options_from(RevisionOrder, options, endpoint=self.endpoint(options), **given))
@@ -85,7 +94,9 @@ class Command(ModelCommand):
         self.run_to_the_end(plan.prepare())
 
     def _summarize(self, name: str, prompts: dict[str, str] | None, options: dict[str, Any]) -> None:
-        endpoint, books = self.endpoint(options), find_books(options["books"])
+        endpoint, books = self.endpoint(options), find_books(options["books"], _books_in_reach(options["study"]))
+        if not (options["books"] or options["study"]):
+            self._tell_of_other_books(books)
         if options["summary_tokens"] is None:
             options["summary_tokens"] = SystemOptions.summary_tokens
         settings = options_from(SystemOptions, options, language=language_tag(options["language"]))
@@ -104,3 +115,10 @@ class Command(ModelCommand):
         )
         for summary in system.summaries.exclude(flaw="").select_related("book"):
             self.tell(f"{summary.book.key} is marked: {summary.get_flaw_display().lower()}.")
+
+
+def _books_in_reach(slug: str | None) -> QuerySet[Book]:
+    """With several studies, the books that were imported into one are summarized only if it is named."""
+    if slug:
+        return books_in(find_study(slug))
+    return Book.objects.filter(study_slug__in=["", only_study_slug()])

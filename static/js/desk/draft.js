@@ -15,6 +15,7 @@ export class Draft extends EventTarget {
   problems = {}; // by key: why the server refused the change
   #pending = {};
   #seconds = {};
+  #savedSeconds = {};
   #trouble = "";
   #adopted = [];
   #timer = null;
@@ -26,7 +27,7 @@ export class Draft extends EventTarget {
     Object.assign(this, { entries, revision, readOnly, prefix: `plothole:${key}:` });
     this.#adopt();
     this.#merge(entries);
-    if (this.#hasNews || Object.keys(this.#seconds).length) this.#schedule(0);
+    if (this.#hasUnsaved) this.#schedule(0);
     addEventListener("online", () => this.sync());
     addEventListener("focus", () => this.sync());
     addEventListener("pagehide", () => this.#leave());
@@ -91,7 +92,12 @@ export class Draft extends EventTarget {
     this.#sending = (this.#sending ?? Promise.resolve()).then(async () => {
       const changes = this.#sendable();
       this.#sentAt = performance.now();
-      const reply = await this.call("save", { changes, seconds: this.#seconds, known: this.revision });
+      const seconds = { ...this.#seconds };
+      const reply = await this.call("save", { changes, seconds, known: this.revision });
+      if (reply && !reply.error) {
+        this.#savedSeconds = seconds;
+        this.#store();
+      }
       for (const [key, sent] of Object.entries(changes)) {
         const problem = reply?.error ?? reply?.problems[key];
         if (problem && this.#pending[key] === sent) this.problems[key] = problem;
@@ -138,6 +144,10 @@ export class Draft extends EventTarget {
     return Object.keys(this.#pending).length > 0;
   }
 
+  get #hasUnsaved() {
+    return this.#hasNews || Object.entries(this.#seconds).some(([tab, total]) => total !== this.#savedSeconds[tab]);
+  }
+
   get #pause() {
     return Math.max(TYPING_PAUSE, this.#sentAt + SAVE_INTERVAL - performance.now());
   }
@@ -170,15 +180,14 @@ export class Draft extends EventTarget {
   }
 
   #leave() {
-    if (this.#hasNews || Object.keys(this.#seconds).length) {
+    if (this.#hasUnsaved) {
       this.#post("save", { changes: this.#sendable(), seconds: this.#seconds, known: this.revision }, { keepalive: true }).catch(() => {});
     }
   }
 
   #store() {
     try {
-      const worthKeeping = this.#hasNews || Object.keys(this.#seconds).length;
-      if (worthKeeping) localStorage.setItem(this.prefix + this.tab, JSON.stringify([this.#pending, this.#seconds]));
+      if (this.#hasUnsaved) localStorage.setItem(this.prefix + this.tab, JSON.stringify([this.#pending, this.#seconds]));
       else localStorage.removeItem(this.prefix + this.tab);
       for (const name of this.#adopted.splice(0)) localStorage.removeItem(name);
       this.unprotected = false;

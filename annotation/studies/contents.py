@@ -1,0 +1,130 @@
+"""Which systems and books a study holds.
+
+A system that was run here is shared by the studies that hold it. An imported one belongs to one study, and any other
+gets a copy, so that no later import changes both.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+from django.db.models import Q, QuerySet
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
+
+from annotation.models import Study
+from annotation.models.events import log
+from annotation.studies.books import another_book, books_by_key, books_in, give_source, make_room_for
+from summarization.common.access import Person, may_use_library
+from summarization.common.database import exclusively
+from summarization.errors import Refused
+from summarization.models import Book, BookText, Step, Summary, SummaryLabel, System
+
+
+@contextmanager
+def changing_contents(study: Study) -> Iterator[None]:
+    with exclusively("library"), study.locked():
+        yield
+
+
+def systems_on_offer(study: Study, person: Person | None) -> QuerySet[System]:
+    """Its own and, for someone who may use the library, any that has none of their names."""
+    own = study.own_systems
+    if not may_use_library(person):
+        return own
+    return System.objects.filter(Q(pk__in=own) | ~Q(name__in=own.values("name")))
+
+
+def add_systems(study: Study, systems: Iterable[System]) -> list[System]:
+    """Returns them as the study holds them. Call it inside `changing_contents`."""
+    held = set(study.systems.all())
+    return [system if system in held else _add(study, system) for system in systems]
+
+
+def join_study(study: Study, systems: Sequence[System], actor: Person | None) -> tuple[list[System], list[str]]:
+    """For systems that are about to be judged. Returns them as the study holds them, and a note on each that is new."""
+    notes = []
+    with changing_contents(study):
+        held = set(study.systems.all())
+        joined = add_systems(study, systems)
+        for system in systems:
+            if system not in held:
+                name = system.name if system.study_slug == study.slug else system.full_name
+                log(study, actor, gettext_noop("added system"), _("{system}, to judge it").format(system=name))
+                notes.append(_("{system} joins the study {study}.").format(system=name, study=study.slug))
+    return joined, notes
+
+
+def choose_systems(study: Study, added: Iterable[System], removed: Iterable[System] = ()) -> None:
+    with changing_contents(study):
+        study.systems.remove(*removed)
+        add_systems(study, added)
+        _check_nothing_orphaned(study)
+
+
+def choose_books(study: Study, book_ids: list[int], *, included: bool) -> None:
+    with study.locked():
+        books = books_in(study).filter(pk__in=book_ids)
+        (study.books_left_out.remove if included else study.books_left_out.add)(*books)
+        _check_nothing_orphaned(study)
+
+
+def disown(study: Study) -> None:
+    """Before it is deleted. What was imported into it stays, and must not fall to a later study with its slug."""
+    former = f"{study.slug}, deleted {study.pk}"
+    System.objects.filter(study_slug=study.slug).update(study_slug=former)
+    Book.objects.filter(study_slug=study.slug).update(study_slug=former)
+
+
+def _add(study: Study, system: System) -> System:
+    if study.own_systems.filter(name=system.name).exclude(pk=system.pk).exists():
+        problem = _("The study has another system called “{system}”, so it cannot hold both.")
+        raise Refused(problem.format(system=system))
+    if system.is_imported and system.study_slug != study.slug:
+        system = _copy_system(study, system)
+    else:
+        make_room_for(study, books_in(study, System.objects.filter(pk=system.pk)))
+    study.systems.add(system)
+    return system
+
+
+def _copy_system(study: Study, original: System) -> System:
+    details = {"method": original.method, "is_sample": original.is_sample}
+    system = System.objects.create(name=original.name, study_slug=study.slug, **details)
+    held = books_by_key(study)
+    summaries = original.summaries.select_related("book").order_by("pk")
+    books = {}
+    for summary in summaries.defer("text", "sentences"):
+        if summary.book.key in books:
+            raise Refused(another_book(summary.book))
+        books[summary.book.key] = _copy_book(study, summary.book, held.get(summary.book.key))
+
+    copies = {summary.pk: summary for summary in summaries}
+    for summary in copies.values():
+        summary.pk, summary.system, summary.book = None, system, books[summary.book.key]
+    Summary.objects.bulk_create(copies.values(), batch_size=500)
+    for table in (SummaryLabel, Step):
+        rows = list(table.objects.filter(summary__system=original).order_by("pk").values())
+        parts = [table(**row | {"id": None, "summary_id": copies[row["summary_id"]].pk}) for row in rows]
+        table.objects.bulk_create(parts, batch_size=500)  # type: ignore[arg-type]
+    return system
+
+
+def _copy_book(study: Study, original: Book, held: Book | None) -> Book:
+    """The study's book for the summaries of `original`. `held` is the one that has its key."""
+    if original == held or (held is None and not original.study_slug):
+        return original
+    details = {"title": original.title, "author": original.author, "language": original.language}
+    book = held or Book.objects.create(key=original.key, study_slug=study.slug, **details)
+    if text := BookText.text_of(original):
+        if BookText.text_of(book) not in (None, text):
+            raise Refused(another_book(original))
+        return give_source(study, book, text, None) or book
+    return book
+
+
+def _check_nothing_orphaned(study: Study) -> None:
+    kept = study.summaries
+    comparisons = study.tasks.filter(other_summary__isnull=False)
+    if task := study.tasks.exclude(summary__in=kept).first() or comparisons.exclude(other_summary__in=kept).first():
+        problem = _("There are tasks on “{book}”, so it and its systems stay in the study.")
+        raise Refused(problem.format(book=task.summary.book))

@@ -1,0 +1,79 @@
+"""Which systems an import's names mean. They never mean one that was imported into another study."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+
+from django.db.models import Q, QuerySet
+from django.utils.translation import gettext as _
+
+from annotation.models import Study
+from annotation.studies.contents import add_systems
+from plothole.exchange.imports.batch import Batch, SummaryKey
+from summarization.common.access import Person, may_use_library
+from summarization.models import System
+from summarization.text.cleaning import storable
+
+
+def systems_in_reach(study: Study, actor: Person | None) -> QuerySet[System]:
+    """The study's own and, for someone who may use the library, those of the library that have other names."""
+    own = study.own_systems
+    if not may_use_library(actor):
+        return own
+    return System.objects.filter(Q(pk__in=own) | (Q(study_slug="") & ~Q(name__in=own.values("name"))))
+
+
+def take_systems(
+    batch: Batch, texts: Mapping[SummaryKey, str], study: Study, actor: Person | None, added: Counter[str]
+) -> dict[str, System]:
+    """The study's systems by name, once those that the batch names have joined it or have been made."""
+    with_summaries = dict.fromkeys(key.system for key in texts)
+    systems = {system.name: system for system in study.systems.all()}
+    named = (with_summaries.keys() | _labelled_systems(batch)) - systems.keys()
+    for system in systems_in_reach(study, actor).filter(name__in=named):
+        if system.study_slug or _has_all(system, texts):
+            add_systems(study, [system])
+            systems[system.name] = system
+            added["systems"] += 1
+            batch.changes.append(
+                _("The system {system} joins the study, with all of its summaries.").format(system=system)
+            )
+
+    new = []
+    for name in with_summaries:
+        if name not in systems:
+            details = {key: storable(value) for key, value in batch.systems.get(name, {}).items()}
+            new.append(System(name=name, study_slug=study.slug, **details))
+    study.systems.add(*System.objects.bulk_create(new))
+    return systems | {system.name: system for system in new}
+
+
+def _labelled_systems(batch: Batch) -> set[str]:
+    named = {rest.system for rest in batch.clean_rests}
+    for records in (batch.readings, batch.annotations, batch.marks, batch.event_answers):
+        named.update(record.summary.system for record in records)
+    for comparison in batch.comparisons:
+        if not comparison.by_text:
+            named.update(comparison.sides)
+    return named
+
+
+def _has_all(system: System, texts: Mapping[SummaryKey, str]) -> bool:
+    """Otherwise the batch means another system of that name."""
+    stored = dict(system.summaries.values_list("book__key", "text"))
+    return all(stored.get(key.book) == text for key, text in texts.items() if key.system == system.name)
+
+
+def note_if_shared(batch: Batch, study: Study, summaries: Iterable[int], actor: Person | None) -> None:
+    """For summaries whose labels or language change. Another study has the very same ones if it shares their system."""
+    ids = set(summaries)
+    others = Study.objects.filter(systems__in=study.systems.all()).exclude(pk=study.pk).distinct()
+    sharing = [other for other in others if ids.intersection(other.summaries.values_list("pk", flat=True))]
+    if sharing and not may_use_library(actor):
+        problem = _(
+            "This would change the labels or the language of summaries that another study has too. "
+            "Ask a researcher of all studies to import it."
+        )
+        batch.problems.append(problem)
+    elif sharing:
+        change = _("These studies have the same summaries, and get the same labels and languages: {studies}.")
+        batch.changes.append(change.format(studies=", ".join(other.slug for other in sharing)))
