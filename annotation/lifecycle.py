@@ -19,7 +19,7 @@
 | take in   | new                                  | withdrawn |
 
 Beside its status, a task can be left out: by an admin; as extra, if it lapsed and someone else took its place; or as
-outdated, if it checked a list of key events that has been edited since.
+outdated, if it checked a list of key events that has been edited since, or was to validate marks that are now excluded.
 
 Progress and the pool store no counts: both are read off the tasks, by `task_is_covered`. So keeping them in step means
 keeping each piece of work covered just as often as its design asks. A task that takes a free place withdraws a vacant
@@ -258,6 +258,7 @@ class Changes:
             has_answers = task.draft.keys() - set(MESSAGES)
             if task.pk not in still_needed and not has_answers:
                 _withdraw([task.pk])
+                Task.objects.filter(pk=task.pk).update(exclusion=Task.Exclusion.OUTDATED)  # so it can be given again
 
     def _count_late_work(self) -> None:
         """Where whoever took its place has not done it after all."""

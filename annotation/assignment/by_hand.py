@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop, ngettext
 
 from annotation.lifecycle import Changes, changing
-from annotation.models import Annotation, Rater, Study, Task, TaskQuerySet
+from annotation.models import Annotation, Rater, Study, Task, TaskQuerySet, Validation
 from annotation.planning.annotating import AnnotationDesign
 from annotation.planning.designs import annotation_design
 from annotation.planning.loading import as_assignment, assignable, load_rules, load_summaries
@@ -137,7 +137,8 @@ def _refusal(rules: AssignmentRules, assignment: Assignment) -> str:
     theirs = Annotation.objects.filter(pk__in=annotations)
     if theirs.filter(task__rater=rater).exists():
         return _("“{book}” cannot go to {person}, who wrote some of its annotations.")
-    if theirs.filter(validations__task__rater=rater).exists():
+    had = Validation.objects.filter(annotation__in=theirs, task__rater=rater)
+    if had.exclude(task__exclusion=Task.Exclusion.OUTDATED).exists():
         return _("“{book}” cannot go to {person}, who has already had some of its annotations.")
     return _refusal_for(rules.why_not_review(rater, summary.book))
 

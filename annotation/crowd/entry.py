@@ -12,9 +12,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
 from annotation.assignment.drawing import has_work
-from annotation.assignment.progress import totals_by_kind
 from annotation.crowd.ids import is_prolific_id, spellings_of
-from annotation.crowd.workers import tasks_yet_to_draw
 from annotation.models import Crowd, Rater, Study, Task, Worker
 from annotation.models.crowds import new_token
 from annotation.models.events import log
@@ -119,10 +117,9 @@ def on_short_shares(crowd: Crowd) -> list[str]:
     """For the admin, beforehand: who will get another number of tasks than the link says."""
     study, each = crowd.study, crowd.tasks_each
     notes = []
-    waiting = sum(total.pooled for total in totals_by_kind(study))
-    if rest := max(0, waiting - tasks_yet_to_draw(crowd)) % each:
-        note = _("The pool’s tasks do not divide by {each}: as it is now, the last worker will get only {rest}.")
-        notes.append(f"{note.format(each=each, rest=rest)} {crowd.get_if_short_display()}.")
+    if each > 1:
+        note = _("When the pool runs low, the last workers may get fewer than {each} tasks.")
+        notes.append(f"{note.format(each=each)} {crowd.get_if_short_display()}.")
     systems = assignable(study).values("system").distinct().count()
     goes_by_book = Task.Kind.ANNOTATE in study.pooled_kinds and study.grouping == Study.Grouping.TOGETHER
     if goes_by_book and systems and each % systems:

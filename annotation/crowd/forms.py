@@ -114,7 +114,6 @@ class PayForm(EditsOnlyForm):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.fields["reprices"].show_hidden_initial = False
         if self.instance.pay_rate is None and not self.instance.tasks.exclude(pay_rate=None).exists():
             del self.fields["reprices"]
 

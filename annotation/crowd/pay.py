@@ -178,12 +178,16 @@ def bonus_lines(accounts: list[Account]) -> list[BonusBlock]:
     return blocks
 
 
-def mark_paid(study: Study, amounts: Mapping[int, Decimal], last_seen: int, actor: Person | None) -> None:
-    """`amounts` are by rater, as they were shown. `last_seen` is the latest payment that was known by then."""
+def mark_paid(study: Study, amounts: Mapping[int, Decimal], last_seen: int, actor: Person | None) -> list[Rater]:
+    """`amounts` are by rater, as they were shown. `last_seen` is the latest payment that was known by then.
+
+    Returns those who are by now owed less, as a worker is who has finished after all.
+    """
     with study.locked():
         raters = list(study.raters.filter(pk__in=amounts))
         if Payment.objects.filter(rater__in=raters, pk__gt=last_seen).exists():
             raise Refused(_("Some of these people have been marked as paid since. Nothing changed: look again."))
+        overpaid = [account.rater for account in accounts_of(study) if account.owed < amounts.get(account.rater.pk, 0)]
         now = timezone.now()
         workers = Worker.objects.filter(rater__in=raters).select_related("rater__study", "crowd")
         leavers = {worker.rater_id: worker for worker in workers if _would_forgo_reward(worker)}
@@ -195,6 +199,7 @@ def mark_paid(study: Study, amounts: Mapping[int, Decimal], last_seen: int, acto
             update_outcome(worker)
         detail = ngettext("{count:,} payment, {total} in all", "{count:,} payments, {total} in all", len(raters))
         log(study, actor, gettext_noop("marked as paid"), detail.format(count=len(raters), total=sum(amounts.values())))
+    return overpaid
 
 
 def unmark_paid(study: Study, payment_id: int, actor: Person | None) -> None:

@@ -4,6 +4,7 @@ Whoever does all their tasks gets the completion code, for good. Whoever cannot 
 screened out. Whoever stops after real work gets no code: they return the study, and are paid for their part by a bonus.
 """
 
+from collections import Counter
 from datetime import timedelta
 
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
@@ -30,9 +31,12 @@ def tasks_in_all(worker: Worker) -> int:
 
 
 def has_done_real_work(worker: Worker) -> bool:
-    """Handing a task back is none."""
-    worked_on = worker.rater.tasks.work().worked_on()
-    return worked_on.filter(Q(return_reason="") | Q(submitted_at__isnull=False)).exists()
+    """They have submitted a task or, if they are paid by the hour, have worked on one."""
+    study, tasks = worker.rater.study, worker.rater.tasks.work()
+    is_by_the_hour = study.pay_rate and study.pay_unit == Study.PayUnit.HOUR
+    if is_by_the_hour and tasks.worked_on().filter(return_reason="").exists():
+        return True
+    return tasks.exclude(submitted_at=None).exists()
 
 
 def at_work(study: Study) -> QuerySet[Worker]:
@@ -44,13 +48,6 @@ def at_work(study: Study) -> QuerySet[Worker]:
     is_active = Exists(tasks.filter(Q(touched_at__gt=since) | Q(assigned_at__gt=since)))
     has_just_come = Q(~Exists(tasks), consented_at__gt=since)
     return Worker.objects.filter(is_active | has_just_come, rater__in=study.members, outcome="")
-
-
-def tasks_yet_to_draw(crowd: Crowd) -> int:
-    """By those who are at work."""
-    is_held = Q(rater__tasks__purpose=Task.Purpose.WORK, rater__tasks__status__in=Task.LIVE)
-    rows = at_work(crowd.study).annotate(held=Count("rater__tasks", filter=is_held))
-    return sum(max(0, worker.tasks_wanted - worker.held) for worker in rows)
 
 
 def next_task_for(worker: Worker) -> Task | None:
@@ -75,10 +72,11 @@ def next_task_for(worker: Worker) -> Task | None:
             _end(worker, "")
             return task
         # A book's tasks may have to go together, and a first book is given even if they are too many.
-        if draw(rater, most=left if done else None):
+        had_a_book = rater.tasks.work().done().exclude(exclusion=Task.Exclusion.EXTRA).exists()
+        if draw(rater, most=left if had_a_book else None):
             _end(worker, "")
             return next_task(rater.user)
-        if done and (worker.if_short == Crowd.IfShort.FULL or has_work(study, rater)):
+        if done and (worker.if_short == Crowd.IfShort.FULL or _is_next_book_too_many(rater, left)):
             _end(worker, Outcome.FINISHED)
     return None
 
@@ -87,19 +85,21 @@ def leave(worker: Worker) -> None:
     """Before real work, only someone who has to wait may: the code that they get is worth money."""
     with worker.rater.study.locked():
         update_outcome(worker)
-        if worker.outcome:
-            return
         stops_halfway = has_done_real_work(worker) and tasks_done(worker) < worker.tasks_wanted
-        if stops_halfway or not (next_task_for(worker) or worker.outcome):
+        task = None if stops_halfway else next_task_for(worker)
+        if task is None and not worker.outcome:
             _end(worker, Outcome.LEFT)
 
 
 def update_outcome(worker: Worker) -> None:
     """To what an admin has decided, either way. It locks the study only if there is something to change."""
-    if _outcome_due(worker) != worker.outcome:
-        with worker.rater.study.locked():
-            if (outcome := _outcome_due(worker)) != worker.outcome:
-                _end(worker, outcome)
+    worker.refresh_from_db(fields=["outcome", "code"])
+    if _outcome_due(worker) == worker.outcome:
+        return
+    with worker.rater.study.locked():
+        worker.refresh_from_db(fields=["outcome", "code"])
+        if (outcome := _outcome_due(worker)) != worker.outcome:
+            _end(worker, outcome)
 
 
 def may_go_on(worker: Worker) -> bool:
@@ -112,23 +112,36 @@ def exit_link(code: str, *, is_from_prolific: bool) -> str:
 
 
 def _outcome_due(worker: Worker) -> str:
-    worker.refresh_from_db(fields=["outcome", "code"])
     if worker.outcome in (Outcome.FINISHED, Outcome.LEFT):
         return worker.outcome
     if not _is_out(worker):
         return ""
-    return worker.outcome or (Outcome.LEFT if has_done_real_work(worker) else Outcome.SCREENED_OUT)
+    return worker.outcome or (Outcome.LEFT if _is_paid_by_bonus(worker) else Outcome.SCREENED_OUT)
 
 
 def _is_out(worker: Worker) -> bool:
     """Whoever has done all their tasks has earned the completion code, unless they were paid in its place."""
     rater = worker.rater
-    if rater.payments.filter(replaces_reward=True).exists():
+    if _was_paid_instead(worker):
         return True
     handed_back = rater.tasks.exclude(return_reason="").aggregate(books=Count("summary__book", distinct=True))
     can_work = rater.study.members.filter(pk=rater.pk).exists()
     is_stopped = not can_work or handed_back["books"] > MOST_HANDED_BACK
     return is_stopped and tasks_done(worker) < worker.tasks_wanted
+
+
+def _was_paid_instead(worker: Worker) -> bool:
+    return worker.rater.payments.filter(replaces_reward=True).exists()
+
+
+def _is_paid_by_bonus(worker: Worker) -> bool:
+    return _was_paid_instead(worker) or has_done_real_work(worker)
+
+
+def _is_next_book_too_many(rater: Rater, left: int) -> bool:
+    """For someone who could draw nothing that fits. If the pool is empty, their own books tell."""
+    by_book = Counter(rater.tasks.work().done().filter(kind=Task.Kind.ANNOTATE).values_list("summary__book"))
+    return left < max(by_book.values(), default=0) or has_work(rater.study, rater)
 
 
 def _has_to_wait(rater: Rater) -> bool:
@@ -137,15 +150,23 @@ def _has_to_wait(rater: Rater) -> bool:
 
 
 def _lapsed_task(rater: Rater) -> Task | None:
-    """One that they have written in, so that their work is not wasted."""
-    return rater.tasks.filter(status=Task.Status.LAPSED, revision__gt=0).first()
+    """One that they have written in, so that their work is not wasted, or else one whose place is still free."""
+    lapsed = rater.tasks.filter(status=Task.Status.LAPSED)
+    if written_in := lapsed.filter(revision__gt=0).first():
+        return written_in
+    for task in lapsed.exclude(exclusion=Task.Exclusion.OUTDATED).lock():
+        with changing(rater.study) as changes:
+            changes.reclaim(task)
+        if task.is_unfinished:
+            return task
+    return None
 
 
 def _end(worker: Worker, outcome: str) -> None:
     """An empty outcome puts them back to work."""
     if outcome == Outcome.FINISHED:
         worker.code = worker.crowd.finished_code
-    elif outcome and not has_done_real_work(worker):
+    elif outcome and not _is_paid_by_bonus(worker):
         worker.code = worker.crowd.screened_out_code
     else:
         worker.code = ""

@@ -76,7 +76,7 @@ class Migration(migrations.Migration):
             field=models.DecimalField(
                 decimal_places=2,
                 default=0,
-                help_text="What Prolific pays for the completion code. It is taken off a worker’s bonus. A change holds for newcomers.",
+                help_text="What Prolific pays for the completion code. It is taken off a worker’s bonus. The first amount that you enter holds for everyone, and a later change for newcomers.",
                 max_digits=9,
                 validators=[django.core.validators.MinValueValidator(0)],
                 verbose_name="reward for finishing",

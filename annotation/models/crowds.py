@@ -66,7 +66,7 @@ class Crowd(models.Model):
         validators=[MinValueValidator(0)],
         help_text=_(
             "What Prolific pays for the completion code. It is taken off a worker’s bonus. "
-            "A change holds for newcomers."
+            "The first amount that you enter holds for everyone, and a later change for newcomers."
         ),
     )
 

@@ -156,6 +156,7 @@ def load_annotations(study: Study, design: ValidationDesign, summaries: QuerySet
     annotations = to_validate(study, design).filter(task__summary__in=ready)
     validators: dict[int, dict[int, bool]] = defaultdict(dict)
     given = Validation.objects.filter(task__study=study, task__summary__in=ready)
+    given = given.exclude(task__exclusion=Task.Exclusion.OUTDATED)
     holders = given.annotate(live=task_is_covered("task__")).values_list("annotation", "task__rater", "live")
     for annotation, rater, live in holders:
         validators[annotation][rater] = bool(live)

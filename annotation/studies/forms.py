@@ -14,7 +14,7 @@ from annotation.studies.blinding import BLINDING_SETTINGS
 from annotation.studies.contents import systems_on_offer
 from annotation.studies.parts import BOOK_FIELDS, BookChoice
 from summarization.common.access import MANAGE, Person
-from summarization.common.edits import EditsOnlyForm
+from summarization.common.edits import EditsOnly, EditsOnlyForm
 from summarization.common.web import LanguageField, LinesField
 from summarization.errors import Refused
 from summarization.models import System
@@ -192,13 +192,14 @@ class StudyForm(forms.Form):
         return {}
 
 
-class WeightsForm(StudyForm):
+class WeightsForm(EditsOnly, StudyForm):
     """A field for each severity."""
 
     def __init__(self, study: Study, *args: Any, **kwargs: Any) -> None:
         super().__init__(study, *args, **kwargs)
         for name in study.protocol.severities:
             self.fields[name] = forms.FloatField(label=in_readers_language(name), min_value=0, max_value=MOST_WEIGHT)
+        self.track_edits()
 
     def remembered(self) -> dict[str, Any]:
         return dict(self.study.protocol.weights)

@@ -32,7 +32,7 @@ def shows_source(task: Task) -> bool:
     if study.status != Study.Status.OPEN or task.status in (Task.Status.RETURNED, Task.Status.WITHDRAWN):
         return False
     holders = study.members.filter(pk=task.rater_id)
-    if task.is_done:  # a worker who has finished or left has no more use for it
+    if not task.is_unfinished:  # a worker who has finished or left has no more use for it
         holders = holders.exclude(worker__outcome__gt="")
     return holders.exists()
 

@@ -64,7 +64,13 @@ def payment(request: HttpRequest, study: Study) -> HttpResponse:
         pay.unmark_paid(study, undone[0], request.user)
     elif amounts := _amounts(request):
         with refusals_as_messages(request):
-            pay.mark_paid(study, amounts, max(chosen_ids(request, "last_seen"), default=0), request.user)
+            last_seen = max(chosen_ids(request, "last_seen"), default=0)
+            if overpaid := pay.mark_paid(study, amounts, last_seen, request.user):
+                warning = _(
+                    "These people are now owed less than the page showed, for instance because they have finished "
+                    "and get the reward: {names}. If you have not yet paid them, undo this below."
+                )
+                messages.warning(request, warning.format(names=", ".join(rater.real_name for rater in overpaid)))
             messages.success(request, _("People marked as paid: {count}.").format(count=len(amounts)))
     else:
         last_seen = Payment.objects.aggregate(last=Max("pk", default=0))["last"]

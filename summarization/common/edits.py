@@ -6,13 +6,14 @@ from django import forms
 from django.utils.translation import gettext as _
 
 
-class EditsOnlyForm(forms.ModelForm):
+class EditsOnly(forms.BaseForm):
     """A field that was not edited keeps today's value. One that was also changed elsewhere is shown as a clash."""
 
-    def __init__(self, data: Any = None, *args: Any, **kwargs: Any) -> None:
-        super().__init__(None if data is None else data.copy(), *args, **kwargs)
+    def track_edits(self) -> None:
+        """The page then sends what it showed along with each field."""
         for name, field in self.fields.items():
-            field.show_hidden_initial = not self.is_bound or self.add_initial_prefix(name) in self.data
+            if name in self.initial:
+                field.show_hidden_initial = not self.is_bound or self.add_initial_prefix(name) in self.data
 
     def clean(self) -> Any:
         for field in self:
@@ -25,15 +26,24 @@ class EditsOnlyForm(forms.ModelForm):
         if field.name not in self.changed_data:
             self.cleaned_data[field.name] = self.initial[field.name]
         elif _differs(field, shown) and _differs(field, field.data):
-            self.data[field.html_initial_name] = _as_text(field.initial)  # type: ignore[index]
+            stored = "" if field.initial is None else str(field.initial)
+            self.data = self.data.copy()  # type: ignore[attr-defined]
+            self.data[field.html_initial_name] = stored  # type: ignore[index]
             clash = _("This was changed to “{value}” after you opened the page. Save again to replace that with yours.")
-            self.add_error(field.name, clash.format(value=_as_text(field.initial)))
+            self.add_error(field.name, clash.format(value=stored))
+
+
+class EditsOnlyForm(EditsOnly, forms.ModelForm):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.track_edits()
 
 
 def _differs(field: forms.BoundField, value: Any) -> bool:
-    """From what is stored now. Browsers send line ends as CRLF."""
-    return field.field.has_changed(field.initial, value.replace("\r\n", "\n") if isinstance(value, str) else value)
+    """From what is stored now."""
+    return field.field.has_changed(_with_plain_lines(field.initial), _with_plain_lines(value))
 
 
-def _as_text(value: object) -> str:
-    return "" if value is None else str(value)
+def _with_plain_lines(value: Any) -> Any:
+    """Browsers send line ends as CRLF."""
+    return value.replace("\r\n", "\n") if isinstance(value, str) else value

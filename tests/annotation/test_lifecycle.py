@@ -8,12 +8,13 @@ import pytest
 from annotation import lifecycle
 from annotation.assignment.drawing import has_work
 from annotation.models import Annotation, Preference, Validation
-from tests.annotation.world import KINDS, World
+from tests.annotation.world import KINDS, REWARD, World
 from tests.builders import rows_of
 
 STEPS = 90
+NEIGHBOURS_STEPS = 30  # in a study with the same book keys and system names
 SEEDS = (6, 13)  # between them they reach every change of state
-NOT_LOGGED = {"begin", "submit", "draw", "enter", "continue_as_worker", "walk_away"}
+NOT_LOGGED = {"begin", "submit", "draw", "enter", "continue_as_worker", "walk_away", "stop"}
 
 
 def allowed_changes():
@@ -72,7 +73,8 @@ def check_the_counts(world):
     accounts = world.page("people/pay/").context["accounts"]
     people = rows_of(study, "people")
     assert done == Counter({account.rater.name: account.tasks for account in accounts})
-    assert done == Counter({row["rater"]: row["earned"] / 2 for row in rows_of(study, "pay")})
+    assert done == Counter({row["rater"]: row["tasks"] for row in rows_of(study, "pay")})
+    check_the_pay(world, accounts)
     assert done == Counter({row["rater"]: row["done"] for row in people})
     for worker in world.page("people/crowd/").context["page"]:
         assert worker.done == done[worker.rater.name]
@@ -80,6 +82,24 @@ def check_the_counts(world):
     precision = {row["rater"]: row["precision"] for row in rows_of(study, "precision")}
     assert [row["precision"] for row in people] == [precision.get(row["rater"]) for row in people]
     return totals
+
+
+def check_the_pay(world, accounts):
+    """Each submitted task is owed once, at the rate at which it was begun."""
+    for account in accounts:
+        rater = account.rater
+        submitted = rater.tasks.filter(purpose="work", status="submitted")
+        assert account.earned == sum(world.rates[task.pk] for task in submitted)
+        paid = world.marked_paid[rater.pk]
+        if rater.pk in world.workers:
+            code = world.workers[rater.pk].get("/work/").context["code"]
+            if code == world.study.crowd.finished_code and rater.pk not in world.codes:
+                assert submitted.exists() and not paid
+                world.codes[rater.pk] = code
+            assert code == world.codes.get(rater.pk, code)
+            assert code != world.study.crowd.screened_out_code or not submitted.exists()
+        paid += REWARD if rater.pk in world.codes else 0
+        assert (account.paid, account.owed) == (paid, max(0, account.earned - paid))
 
 
 def check_against_the_designs(world, totals):
@@ -117,10 +137,19 @@ def check_the_work(world):
 
 def live_through(seed):
     """Returns the changes of state that came up."""
-    world = World(seed)
+    world, neighbour = World(seed), World(seed + 100)
+    theirs = neighbour.exports()
     watcher = Watcher(world)
     world.after_request = watcher.look
-    for _ in range(STEPS):
+    for step in range(1, STEPS + 1):
+        if step == STEPS // 2:
+            assert neighbour.exports() == theirs
+            ours = world.exports()
+            neighbour.import_again()
+            for _ in range(NEIGHBOURS_STEPS):
+                neighbour.step()
+            assert world.exports() == ours
+            theirs = neighbour.exports()
         changes, events = len(watcher.changes), world.study.events.count()
         action = world.step()
         print(seed, action, watcher.changes[changes:])
@@ -131,6 +160,7 @@ def live_through(seed):
         totals = check_the_counts(world)
         check_against_the_designs(world, totals)
         check_the_work(world)
+    assert neighbour.exports() == theirs
     # One request can hand a task back and find that it is replaced.
     changes = set(watcher.changes) - {("assigned", "withdrawn")}
     assert changes <= allowed_changes()

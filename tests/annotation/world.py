@@ -2,13 +2,31 @@
 
 import random
 import re
+from collections import Counter
 from decimal import Decimal
+
+from django.db.models import Q
 
 from annotation.crowd.entry import open_entry
 from annotation.models import Crowd, Task, Worker
 from plothole.accounts.people import update_person
-from tests.builders import Desk, enter, leave_alone, make_study, make_user, note, set_practice, signed_in
+from plothole.exchange.exports.table import TABLES
+from tests.builders import (
+    TEXT,
+    Desk,
+    enter,
+    exported,
+    import_files,
+    leave_alone,
+    make_study,
+    make_user,
+    note,
+    person_in,
+    set_practice,
+    signed_in,
+)
 
+REWARD = Decimal(5)
 KINDS = ("annotate", "validate", "compare")
 
 
@@ -18,12 +36,12 @@ class World:
         self.is_pooled = seed % 3 > 0
         self.is_ongoing = seed % 2 == 0
         self.wanted = {"annotate": self.dice.choice([1, 1, 2]), "validate": self.dice.choice([1, 1, 2]), "compare": 1}
-        self.admin = make_user(f"admin-{seed}", "admin")
         self.people = [make_user(f"person-{seed}-{number}") for number in range(5)]
         self.study = make_study(
             f"world-{seed}",
             ["one", "two", "practice"],
             self.people,
+            text=f"{TEXT} This is world {seed}.",
             seed=seed,
             grouping=self.dice.choice(["together", "apart"]),
             small_team=self.dice.random() < 0.3,
@@ -31,14 +49,19 @@ class World:
             pay_rate=Decimal(2),
             pay_unit="task",
         )
+        self.admin = person_in(self.study, f"admin-{seed}", "admin", "researcher")
         self.client = signed_in(self.admin)
+        self.rate = Decimal(2)
+        self.rates = {}  # at which each task was begun
+        self.codes = {}  # the completion codes that workers have seen, by rater
+        self.marked_paid = Counter()
         self.workers = {}  # each one's client, by rater
         self.planned = set()
         self.words = {}  # the last that were submitted, by task
         self.surplus = 0  # tasks that were counted again though someone else had taken their place
         self.after_request = lambda: None
         set_practice(self.study, self.admin, "practice", "Zed")
-        Crowd.objects.filter(pk=open_entry(self.study, None).pk).update(tasks_each=3)
+        Crowd.objects.filter(pk=open_entry(self.study, None).pk).update(tasks_each=3, reward=REWARD)
         self.plan("annotate")
 
     def step(self):
@@ -62,11 +85,16 @@ class World:
             self.toggle_account: 1,
             self.qualify: 1,
             self.bring_everyone_back: 2,
+            self.change_the_rate: 1,
+            self.pay: 1,
+            self.import_again: 1,
         }
         if self.is_pooled:
-            weights |= {self.draw: 8, self.enter: 2, self.continue_as_worker: 5, self.walk_away: 5}
+            weights |= {self.draw: 8, self.enter: 2, self.continue_as_worker: 5, self.walk_away: 5, self.stop: 1}
         (action,) = self.dice.choices(list(weights), list(weights.values()))
         action()
+        for pk in self.study.tasks.filter(Q(revision__gt=0) | Q(status="submitted")).values_list("pk", flat=True):
+            self.rates.setdefault(pk, self.rate)
         return action.__name__
 
     def page(self, path, **query):
@@ -146,6 +174,10 @@ class World:
         if self.workers:
             client = self.dice.choice(list(self.workers.values()))
             self._follow(client, client.post("/work/"))
+
+    def stop(self):
+        if self.workers:
+            self.checked(self.dice.choice(list(self.workers.values())).post("/work/", {"give-up": ""}))
 
     def _follow(self, client, response):
         self.checked(response)
@@ -261,6 +293,36 @@ class World:
             self.post(f"people/{rater.pk}/qualify/", verdict="")
         gone = self.study.raters.filter(user__in=self.people, is_member=False)
         self.post("people/", people=list(gone.values_list("user", flat=True)))
+
+    def change_the_rate(self):
+        self.rate = Decimal(self.dice.randint(1, 9))
+        fields = {"save": "", "pay_rate": self.rate, "pay_unit": "task", "currency": "$"}
+        if self.dice.random() < 0.25:
+            fields["reprices"] = "on"
+            self.rates.clear()
+        assert self.post("people/pay/", **fields).status_code == 302
+
+    def pay(self):
+        """Everyone, and the form is sent twice."""
+        page = self.post("people/pay/mark/", rater=list(self.study.raters.values_list("pk", flat=True)))
+        if page.status_code == 200:
+            amounts = {account.rater.pk: account.owed for account in page.context["accounts"]}
+            self.marked_paid.update(amounts)
+            lines = [f"{rater}:{amount}" for rater, amount in amounts.items()]
+            for _ in range(2):
+                self.post("people/pay/mark/", amount=lines, last_seen=page.context["last_seen"])
+
+    def import_again(self):
+        """With another label and a source, under the keys and names that every world has."""
+        extra = {"genre": f"genre {self.dice.random()}", "book_text": f"The source in {self.study}."}
+        rows = [
+            {"book": summary.book.key, "system": summary.system.name, "summary": summary.text} | extra
+            for summary in self.study.summaries
+        ]
+        import_files(self.study, {"rows.json": rows})
+
+    def exports(self):
+        return {table: exported(self.study, table) for table in [*TABLES, "report"]}
 
     def times_covered(self, statuses=("assigned", "started", "submitted")):
         """For each piece of work that the designs ask for. It reads the rows, and none of the product's rules."""

@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 
 from annotation.models import Worker
 from tests.browser.desk import DeskPage
-from tests.builders import leave_alone, make_study, open_crowd, rows_of, set_practice
+from tests.builders import annotate, enter, leave_alone, make_study, open_crowd, rows_of, set_practice
 
 pytestmark = pytest.mark.once
 
@@ -62,3 +62,38 @@ def test_workers_go_from_the_link_to_their_codes(server, new_page, admin):
 
     assert sorted(row["book"] for row in rows_of(study, "readings")) == ["one", "two"]
     assert [row["outcome"] for row in rows_of(study, "workers")] == ["screened_out", "finished", "", "finished"]
+
+
+def test_signing_out_sends_what_is_left_and_leaves_nothing_in_the_browser(server, new_page):
+    crowd = open_crowd(make_study())
+    page = new_page()
+    page.goto(f"{crowd.get_absolute_url()}?id=pupil")
+    page.get_by_role("button", name="I agree").click()
+    page.get_by_role("button", name="Start").click()
+    expect(page.locator("#save-state")).to_have_text("Saved")
+    page.route("**/save/", lambda route: route.abort())
+    DeskPage(page).write_note("Zed", "Unsent words")
+    page.goto("/work/")
+    page.unroute("**/save/")
+    assert "Unsent words" in page.evaluate("JSON.stringify(localStorage)")
+
+    page.get_by_role("button", name="Sign out").click()
+    expect(page.get_by_text("open that link again")).to_be_visible()
+    assert page.evaluate("localStorage.length") == 0
+    assert "Unsent words" in str(crowd.study.tasks.get(status="started").draft)
+
+
+def test_back_does_not_show_bonus_lines_that_were_marked_as_paid(server, new_page, admin):
+    crowd = open_crowd(make_study(pay_rate=2, pay_unit="task"))
+    enter(crowd, "abc123").client.post("/work/")
+    annotate(crowd.study.tasks.first())
+    page = new_page(admin)
+    page.goto("/studies/study/people/pay/")
+    page.get_by_label("annotator-1").check()
+    page.get_by_role("button", name="Pay the ticked").click()
+    expect(page.get_by_text("abc123,2.00")).to_be_visible()
+    page.get_by_role("button", name="I have paid these").click()
+    expect(page.get_by_role("heading", name="Marked as paid")).to_be_visible()
+    page.go_back()
+    expect(page.get_by_role("heading", name="Marked as paid")).to_be_visible()
+    expect(page.get_by_text("abc123,2.00")).to_have_count(0)

@@ -50,7 +50,7 @@ def test_signing_in_and_writing_over_https(site, tmp_path):
                 return browser.post(url, fields | {"csrfmiddlewaretoken": token}, headers={"Origin": address})
 
             home = submit(site.links[-1])
-            assert (home.status_code, "Strict-Transport-Security" in home.headers) == (200, True)
+            assert (home.status_code, home.headers["Strict-Transport-Security"]) == (200, "max-age=31536000")
             assert all(cookie.secure for cookie in browser.cookies)
             assert f"{address}/join/" in submit(f"{address}/people/invite/", people="one", roles="annotator").text
             assert browser.get(f"{address}/health/").json() == {"status": "ok"}
