@@ -24,7 +24,7 @@ def _systems(study: Study) -> Q:
 
 
 def _summaries(study: Study) -> Q:
-    return Q(system__in=study.own_systems) & ~Q(pk__in=study.imported_elsewhere.all())
+    return Q(system__in=study.own_systems)
 
 
 def _steps(study: Study) -> Q:

@@ -100,6 +100,7 @@ def prepare_summaries(
     with exclusively("library"):
         save_system(system)
         _check_keys_stay_unique(system, books)
+        _check_stays_in_its_study(system, books)
         asked = ask_for(JOB, system, [book.pk for book in books])
         title = _("Summarize as {system}").format(system=system)
         return prepare_run(JOB, system, title, endpoint, budget, "", batch_api=batch_api, **asked)
@@ -116,6 +117,18 @@ def _check_keys_stay_unique(system: System, books: Sequence[Book]) -> None:
                 "Leave one out, or use another system name."
             )
             raise Refused(problem.format(key=book.key, system=system))
+
+
+def _check_stays_in_its_study(system: System, books: Sequence[Book]) -> None:
+    """A study that holds the system would get the book with its summary."""
+    for slug in System.objects.filter(pk=system.pk, studies__isnull=False).values_list("studies__slug", flat=True):
+        held = set(books_of(System.objects.filter(studies__slug=slug)))
+        if foreign := [book for book in books if book.study_slug not in ("", slug) and book not in held]:
+            problem = _(
+                "“{key}” belongs to the study {owner}, and “{system}” would bring it into {study}. "
+                "Use another system name."
+            )
+            raise Refused(problem.format(key=foreign[0].key, owner=foreign[0].study_slug, system=system, study=slug))
 
 
 def store_summary(system: System, book: Book, steps: list[writer.Step], language: str) -> Summary:

@@ -82,6 +82,9 @@ def define_system(
     name = clean_name(name, "system")
     # The name of an imported system is refused, as its study could not hold both.
     system = System.objects.filter(name=name).order_by("study_slug").first() or System(name=name)
+    if system.study_slug and not system.is_imported:
+        problem = _("“{system}” belongs to the study {study}. Choose another name, or name that study with --study.")
+        raise Refused(problem.format(system=system, study=system.study_slug))
     return with_settings(system, method, endpoint, options, prompts)
 
 

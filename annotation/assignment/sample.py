@@ -21,12 +21,12 @@ from annotation.models import SampleDraw, Study, Task, TaskQuerySet
 from annotation.planning.annotating import AnnotationDesign
 from annotation.planning.designs import annotation_design
 from annotation.planning.loading import not_for_practice, unopened_books
-from annotation.studies.books import books_in
 from annotation.studies.parts import place_in_draw
 from summarization.common.access import Person
 from summarization.common.database import in_batches
 from summarization.errors import Refused
 from summarization.models import Summary, System
+from summarization.summarizing import books_of
 
 DISCARDED = gettext_noop("discarded a sample")
 Books = dict[str, set[str]]  # by key: the systems whose summaries of it are to be read
@@ -152,7 +152,7 @@ def draw_sample(
 def store_draw(draw: SampleDraw, systems: Collection[System], keys: Collection[str], practice: Collection[str]) -> None:
     draw.save()
     draw.systems.set(systems)
-    books = books_in(draw.study, draw.study.systems.all())
+    books = books_of(draw.study.systems.all())
     draw.practice_books.set(books.filter(key__in=practice))
     for some in in_batches(keys):
         draw.books.add(*books.filter(key__in=some))

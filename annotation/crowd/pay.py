@@ -158,7 +158,7 @@ def _account_for(rater: Rater, works: list[Work]) -> Account:
         if work.rate is not None and work.unit == Study.PayUnit.TASK:
             earned += work.rate * work.tasks
         elif work.rate is not None and work.seconds:
-            earned += work.rate * work.seconds * account.seconds / reported / 3600
+            earned += work.rate * Decimal(work.seconds) * account.seconds / reported / 3600
         elif work.rate is None and worker:  # the reward is all that was promised
             earned += worker.reward * min(work.tasks, worker.tasks_wanted) / worker.tasks_wanted
     account.earned = _in_cents(earned)

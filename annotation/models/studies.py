@@ -81,8 +81,6 @@ class Study(models.Model):
     seed = models.PositiveIntegerField(default=new_seed, help_text=_("The same seed gives the same plans."))
     systems = models.ManyToManyField(System, blank=True, related_name="studies")
     books_left_out = models.ManyToManyField(Book, blank=True, related_name="+")
-    # Earlier releases let studies share an imported system. What another imports under its name stays out of this one.
-    imported_elsewhere = models.ManyToManyField(Summary, blank=True, related_name="+")
     grouping = models.CharField(max_length=10, choices=Grouping, default=Grouping.TOGETHER)
     small_team = models.BooleanField(
         _("Small team: people may validate and compare a book that they annotate, once they have submitted it"),
@@ -161,7 +159,7 @@ class Study(models.Model):
     @property
     def all_summaries(self) -> models.QuerySet[Summary]:
         """With those of the books that it leaves out."""
-        return Summary.objects.filter(system__studies=self).exclude(pk__in=self.imported_elsewhere.all())
+        return Summary.objects.filter(system__studies=self)
 
     def has_the_book(self) -> models.Exists:
         """For tasks of other studies."""

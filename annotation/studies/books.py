@@ -2,32 +2,36 @@
 
 from collections.abc import Mapping
 
-from django.db.models import Model, Q, QuerySet
+from django.apps import apps
+from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
-from annotation.models import Study
-from summarization.common.access import Person, may_use_library
+from annotation.models import EventList, Study
 from summarization.common.database import exclusively, in_batches
 from summarization.errors import Refused
 from summarization.library import clean_name, digest_of_text, store_file, store_text, text_of_file
-from summarization.models import Book, BookText, Run, Summary, System
+from summarization.models import Book, BookText, Run, Summary
 from summarization.summarizing import books_of
 from summarization.text.books.parsed import ParsedBook
 
-# For a table that points to books: the way to its study, by the field that it begins with.
-_WAYS_TO_THE_STUDY = {"study": "study", "sampledraw": "sampledraw__study", "judge": "judge__rater__study"}
+# What else a study has on a book, with the way from there to the study.
+_ON_A_BOOK = {
+    "annotation.EventList": "study",
+    "annotation.Study_books_left_out": "study",
+    "annotation.SampleDraw_books": "sampledraw__study",
+    "annotation.SampleDraw_practice_books": "sampledraw__study",
+    "scoring.Judge_example_books": "judge__rater__study",
+}
 
 
-def books_in(study: Study, systems: QuerySet[System] | None = None) -> QuerySet[Book]:
-    """By default those of all its own systems, whether or not it holds them now."""
-    systems = study.own_systems if systems is None else systems
-    own = Summary.objects.filter(system__in=systems).exclude(pk__in=study.imported_elsewhere.all())
-    return Book.objects.filter(Q(pk__in=own.values("book")) | Q(pk__in=books_of(systems.exclude(settings={}))))
+def books_in(study: Study) -> QuerySet[Book]:
+    """Those of all its own systems, whether or not it holds them now."""
+    return books_of(study.own_systems)
 
 
 def books_by_key(study: Study) -> dict[str, Book]:
     books = {book.key: book for book in books_in(study)}
-    return books | {book.key: book for book in books_in(study, study.systems.all())}
+    return books | {book.key: book for book in books_of(study.systems.all())}
 
 
 def library_books(keys: list[str], texts: Mapping[str, str]) -> dict[str, Book]:
@@ -40,7 +44,7 @@ def library_books(keys: list[str], texts: Mapping[str, str]) -> dict[str, Book]:
     return found
 
 
-def book_to_take(study: Study, book: Book, text: str, actor: Person | None) -> Book | None:
+def book_to_take(study: Study, book: Book, text: str) -> Book | None:
     """The book in which this text can be stored as the source, or None if it has that text already.
 
     Where the library or another study has the book too, this study's summaries move to a book of its own.
@@ -49,23 +53,20 @@ def book_to_take(study: Study, book: Book, text: str, actor: Person | None) -> B
     if stored == digest_of_text(text):
         return None
     own = _own_summaries(study, book)
-    can_move = _can_move(study, own)
-    is_alone = bool(book.study_slug) and can_move and not book.summaries.exclude(pk__in=own).exists()
-    if stored and (is_alone or not can_move or study.tasks.filter(summary__book=book).exists()):
+    is_alone = bool(book.study_slug) and not book.summaries.exclude(pk__in=own).exists()
+    if stored and (is_alone or not _can_move(own) or _has_used_its_text(study, book)):
         raise Refused(_("“{key}” already has another text, which is never overwritten.").format(key=book.key))
-    if not can_move and not may_use_library(actor):
-        problem = _("Another study has the same summaries of “{key}”. Ask a researcher of all studies to add its text.")
-        raise Refused(problem.format(key=book.key))
-    if is_alone or not can_move:
+    if is_alone or not _can_move(own):
         return book
-    copy = Book.objects.create(key=book.key, study_slug=study.slug)
+    details = {} if stored else {"title": book.title, "author": book.author, "language": book.language}
+    copy = Book.objects.create(key=book.key, study_slug=study.slug, **details)
     _move(study, book, copy)
     return copy
 
 
-def give_source(study: Study, book: Book, text: str, actor: Person | None) -> Book | None:
+def give_source(study: Study, book: Book, text: str) -> Book | None:
     """Returns the book that took it, or None if it was no news."""
-    taker = book_to_take(study, book, text, actor)
+    taker = book_to_take(study, book, text)
     if taker:
         store_text(taker, text)
     return taker
@@ -79,7 +80,7 @@ def make_room_for(study: Study, books: QuerySet[Book]) -> None:
         if own == book:
             continue
         summaries = _own_summaries(study, own)
-        if _digest(own) not in ("", _digest(book)) or not summaries.exists() or not _can_move(study, summaries):
+        if _digest(own) not in ("", _digest(book)) or not summaries.exists() or not _can_move(summaries):
             raise Refused(another_book(book))
         _move(study, own, book)
 
@@ -91,9 +92,8 @@ def another_book(book: Book) -> str:
 class StudyShelf:
     """Takes the files of the books that a study knows by their summaries."""
 
-    def __init__(self, study: Study, actor: Person | None) -> None:
+    def __init__(self, study: Study) -> None:
         self.study = study
-        self.actor = actor
 
     def has(self, key: str) -> bool:
         return books_in(self.study).filter(key=key).exists()
@@ -104,7 +104,7 @@ class StudyShelf:
             book = books_by_key(self.study).get(key)
             if book is None:
                 raise Refused(_("The study has no summary of a book with the key “{key}”.").format(key=key))
-            if taker := book_to_take(self.study, book, text, self.actor):
+            if taker := book_to_take(self.study, book, text):
                 store_file(taker, parsed, text)
         return taker
 
@@ -114,15 +114,21 @@ def _digest(book: Book) -> str:
 
 
 def _own_summaries(study: Study, book: Book) -> QuerySet[Summary]:
-    return book.summaries.filter(system__in=study.own_systems).exclude(pk__in=study.imported_elsewhere.all())
+    return book.summaries.filter(system__in=study.own_systems)
 
 
-def _can_move(study: Study, summaries: QuerySet[Summary]) -> bool:
-    """They were imported, and no other study has them."""
-    if summaries.exclude(system__settings={}).exists():
-        return False
-    others = Study.objects.filter(systems__summaries__in=summaries).exclude(pk=study.pk).distinct()
-    return not any(other.all_summaries.filter(pk__in=summaries).exists() for other in others)
+def _can_move(summaries: QuerySet[Summary]) -> bool:
+    """Those that were made here stay with the text that they were made of."""
+    return not summaries.exclude(system__settings={}).exists()
+
+
+def _has_used_its_text(study: Study, book: Book) -> bool:
+    was_shown = Q(source_seen_at__isnull=False) | Q(source_shown__gt="")
+    return (
+        study.tasks.filter(was_shown, summary__book=book).exists()
+        or study.annotations.filter(task__summary__book=book).exclude(evidence=[]).exists()
+        or study.event_lists.filter(book=book, origin=EventList.Origin.BOOK).exists()
+    )
 
 
 def _move(study: Study, old: Book, new: Book) -> None:
@@ -130,16 +136,11 @@ def _move(study: Study, old: Book, new: Book) -> None:
     its_runs = Run.objects.filter(Q(system__in=study.own_systems) | Q(arguments__study=study.pk))
     if run := its_runs.exclude(job="summarize").filter(Q(status__in=Run.ACTIVE) | Q(batches__isnull=False)).first():
         raise Refused(_("“{run}” is under way. Try again when it has ended.").format(run=run))
-    Summary.objects.filter(pk__in=_own_summaries(study, old)).update(book=new)
-    for relation in Book._meta.get_fields(include_hidden=True):
-        if relation.one_to_many and isinstance(relation.related_model, type):
-            _move_rows(relation.related_model, study, old, new)
+    summaries = _own_summaries(study, old)
+    apps.get_model("scoring", "TextMeasure").objects.filter(summary__in=summaries).delete()  # made anew when needed
+    Summary.objects.filter(pk__in=summaries).update(book=new)
+    for table, way_to_study in _ON_A_BOOK.items():
+        apps.get_model(table).objects.filter(book=old, **{way_to_study: study}).update(book=new)
     if old.study_slug and not old.summaries.exists():
         old.calls.update(book=new)
         old.delete()
-
-
-def _move_rows(table: type[Model], study: Study, old: Book, new: Book) -> None:
-    for field in table._meta.fields:
-        if way := _WAYS_TO_THE_STUDY.get(field.name):
-            table._base_manager.filter(book=old, **{way: study}).update(book=new)

@@ -17,7 +17,9 @@ from annotation.studies.books import another_book, books_by_key, books_in, give_
 from summarization.common.access import Person, may_use_library
 from summarization.common.database import exclusively
 from summarization.errors import Refused
+from summarization.library import clean_name
 from summarization.models import Book, BookText, Step, Summary, SummaryLabel, System
+from summarization.summarizing import books_of
 
 
 @contextmanager
@@ -32,6 +34,12 @@ def systems_on_offer(study: Study, person: Person | None) -> QuerySet[System]:
     if not may_use_library(person):
         return own
     return System.objects.filter(Q(pk__in=own) | ~Q(name__in=own.values("name")))
+
+
+def own_system(study: Study, name: str) -> System:
+    """The study's system of that name, or a new unsaved one."""
+    name = clean_name(name, "system")
+    return study.own_systems.filter(name=name).first() or System(name=name, study_slug=study.slug)
 
 
 def add_systems(study: Study, systems: Iterable[System]) -> list[System]:
@@ -54,7 +62,12 @@ def join_study(study: Study, systems: Sequence[System], actor: Person | None) ->
     return joined, notes
 
 
-def choose_systems(study: Study, added: Iterable[System], removed: Iterable[System] = ()) -> None:
+def choose_systems(
+    study: Study, added: Iterable[System], removed: Sequence[System] = (), actor: Person | None = None
+) -> None:
+    if not may_use_library(actor) and (lent := [system for system in removed if system.study_slug != study.slug]):
+        problem = _("“{system}” is the library’s, and you could not add it again. Ask an admin of the installation.")
+        raise Refused(problem.format(system=lent[0]))
     with changing_contents(study):
         study.systems.remove(*removed)
         add_systems(study, added)
@@ -82,7 +95,7 @@ def _add(study: Study, system: System) -> System:
     if system.is_imported and system.study_slug != study.slug:
         system = _copy_system(study, system)
     else:
-        make_room_for(study, books_in(study, System.objects.filter(pk=system.pk)))
+        make_room_for(study, books_of(System.objects.filter(pk=system.pk)))
     study.systems.add(system)
     return system
 
@@ -92,15 +105,10 @@ def _copy_system(study: Study, original: System) -> System:
     system = System.objects.create(name=original.name, study_slug=study.slug, **details)
     held = books_by_key(study)
     summaries = original.summaries.select_related("book").order_by("pk")
-    books = {}
-    for summary in summaries.defer("text", "sentences"):
-        if summary.book.key in books:
-            raise Refused(another_book(summary.book))
-        books[summary.book.key] = _copy_book(study, summary.book, held.get(summary.book.key))
-
     copies = {summary.pk: summary for summary in summaries}
     for summary in copies.values():
-        summary.pk, summary.system, summary.book = None, system, books[summary.book.key]
+        summary.book = _copy_book(study, summary.book, held.get(summary.book.key))
+        summary.pk, summary.system = None, system
     Summary.objects.bulk_create(copies.values(), batch_size=500)
     for table in (SummaryLabel, Step):
         rows = list(table.objects.filter(summary__system=original).order_by("pk").values())
@@ -118,7 +126,7 @@ def _copy_book(study: Study, original: Book, held: Book | None) -> Book:
     if text := BookText.text_of(original):
         if BookText.text_of(book) not in (None, text):
             raise Refused(another_book(original))
-        return give_source(study, book, text, None) or book
+        return give_source(study, book, text) or book
     return book
 
 

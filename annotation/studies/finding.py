@@ -40,8 +40,8 @@ def find_system(name: str, study: Study | None) -> System:
         raise Refused(_("There is no system “{name}”. There are: {known}.").format(name=name, known=known))
     if found[0].study_slug and len(found) > 1:
         problem = _(
-            "Several studies have a system “{name}”: {slugs}. Name one of them with --study, or add the system to "
-            "this study under Contents."
+            "Several studies have a system “{name}”: {slugs}. To work in one of them, name it with --study. "
+            "To work in another, first add the system that you mean under its Contents."
         )
         raise Refused(problem.format(name=name, slugs="; ".join(system.study_slug for system in found)))
     return found[0]

@@ -26,12 +26,12 @@ def contents(request: HttpRequest, study: Study) -> HttpResponse:
     upload = BookUploadForm(request.POST, request.FILES) if "upload" in request.POST else BookUploadForm()
     if form.is_valid():
         with refusals_on(form):
-            choose_systems(study, *form.edits())
+            choose_systems(study, *form.edits(), request.user)
             messages.success(request, _("Saved."))
             return redirect(request.get_full_path())
     elif upload.is_valid():
         files = ((file.name, file.read) for file in upload.cleaned_data["uploads"])
-        shelf = StudyShelf(study, request.user)
+        shelf = StudyShelf(study)
         report_added(request, add_books(files, encoding=upload.cleaned_data["encoding"], shelf=shelf))
         return redirect(request.get_full_path())
     elif "books" in request.POST:

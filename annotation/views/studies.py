@@ -136,6 +136,7 @@ def study_weights(request: HttpRequest, study: Study) -> HttpResponse:
     return render_form(request, form, _("Weights of the severities"), _("Save"), intro=intro)
 
 
+@allow(MANAGE)  # as only they can make one
 @study_page(MANAGE)
 @require_POST
 def study_delete(request: HttpRequest, study: Study) -> HttpResponse:

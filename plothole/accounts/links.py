@@ -9,6 +9,7 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from annotation.models import Study
 from plothole.accounts.models import SignInLink, User
 from summarization.errors import Refused
 
@@ -21,11 +22,11 @@ def digest_of(token: str) -> str:
     return hashlib.sha256(token.encode(errors="replace")).hexdigest()
 
 
-def issue_link(user: User, *, needs_password: bool = True, seed: str = "") -> str:
+def issue_link(user: User, *, needs_password: bool = True, seed: str = "", study: Study | None = None) -> str:
     """The link's path. Any earlier link of this person stops working. The same `seed` gives the same link."""
     token = _token(user, seed or secrets.token_hex(32))
     details = {"digest": digest_of(token), "expires_at": timezone.now() + LIFETIME, "needs_password": needs_password}
-    SignInLink.objects.update_or_create(user=user, defaults=details | {"used_by": ""})
+    SignInLink.objects.update_or_create(user=user, defaults=details | {"used_by": "", "study": study})
     return reverse("join", args=[token])
 
 

@@ -7,7 +7,7 @@ from django.utils.functional import cached_property
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
-from annotation.models import StudyRole
+from annotation.models import Study, StudyRole
 from summarization.common.access import ANNOTATE, ANY_STUDY, MANAGE, RESEARCH
 
 ROLES = {"admin": "is_admin", "researcher": "is_researcher", "annotator": "is_annotator"}
@@ -97,6 +97,7 @@ class SignInLink(models.Model):
     user = models.OneToOneField(User, models.CASCADE, related_name="link")
     digest = models.CharField(max_length=64, unique=True)
     expires_at = models.DateTimeField()
+    study = models.ForeignKey(Study, models.SET_NULL, null=True, blank=True, related_name="+")  # that invited them
     needs_password = models.BooleanField(default=True)
     used_by = models.CharField(max_length=64, blank=True)  # the form submission, for the second half of a double click
 

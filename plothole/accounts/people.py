@@ -58,11 +58,12 @@ def _has_role(user: User, role: str, study: Study | None, actor: Person | None) 
 
 
 def invite(
-    people: Iterable[User], roles: Collection[str], study: Study | None, actor: Person | None, *, seed: str = ""
+    people: Collection[User], roles: Collection[str], study: Study | None, actor: Person | None, *, seed: str = ""
 ) -> list[Invitation]:
     """The roles hold in the study or, with none, in the whole installation. Nobody's password or session ends."""
     study_roles = [role for role in roles if study and role in StudyRole.Role.values]
     with exclusively("people"):
+        is_new = {person.username: not User.objects.filter(username=person.username).exists() for person in people}
         users = [_account_for(person, set(roles) - set(study_roles), actor) for person in people]
         log(study, actor, gettext_noop("invited"), ", ".join(user.username for user in users))
         follow_accounts(users)
@@ -72,10 +73,19 @@ def invite(
             add_members(study, users, actor)
         for user in users:
             _check_has_a_role(user, _("Give {name} at least one role.").format(name=user))
-        return [_invitation_for(user, actor, seed) for user in users]
+        invitations = []
+        for user in users:
+            if user.has_usable_password():
+                invitations.append(Invitation(user))
+            elif is_new[user.username] or _may_replace_link(user, study, actor):
+                invitations.append(_with_a_link(user, study, seed))
+            else:
+                invitations.append(Invitation(user, note=_("Their link comes from whoever invited them first.")))
+    return invitations
 
 
-def _account_for(person: User, roles: Collection[str], actor: Person | None) -> User:
+def find_account(person: User) -> User:
+    """The stored one of that name, if there is one."""
     user = User.objects.filter(username=person.username).first() or person
     if user.is_worker:
         problem = _("{name} is a crowd worker, who belongs to one study. Use another name.")
@@ -83,6 +93,11 @@ def _account_for(person: User, roles: Collection[str], actor: Person | None) -> 
     if not user.is_active:
         problem = _("{name} is deactivated. An admin of the installation can reactivate them under People.")
         raise Refused(problem.format(name=user.username))
+    return user
+
+
+def _account_for(person: User, roles: Collection[str], actor: Person | None) -> User:
+    user = find_account(person)
     is_new_role = "annotator" in roles and not user.is_annotator
     if user.pk and is_new_role and _studies_beyond(user, actor).filter(raters__user=user, raters__is_member=True):
         problem = _("{name} may no longer annotate. An admin of the installation can change that under People.")
@@ -94,16 +109,18 @@ def _account_for(person: User, roles: Collection[str], actor: Person | None) -> 
     return user
 
 
-def _invitation_for(user: User, actor: Person | None, seed: str) -> Invitation:
-    if user.has_usable_password():
-        return Invitation(user)
-    # Whoever makes a link can use it, so it must open nothing that they cannot open themselves.
+def _may_replace_link(user: User, study: Study | None, actor: Person | None) -> bool:
+    """Whoever makes a link can use it, so it must open nothing that they cannot open themselves."""
+    if _manages_accounts(actor):
+        return True
     reaches_further = user.is_admin or user.is_researcher or _studies_beyond(user, actor).exists()
-    if reaches_further and not _manages_accounts(actor):
-        return Invitation(user, note=_("Their link comes from whoever invited them first."))
+    return not reaches_further and SignInLink.objects.filter(user=user, study=study).exists()
+
+
+def _with_a_link(user: User, study: Study | None, seed: str) -> Invitation:
     had_a_link = SignInLink.objects.filter(user=user, used_by="").exists()
     note = _("Their earlier link no longer works.") if had_a_link else ""
-    return Invitation(user, issue_link(user, seed=seed), note=note)
+    return Invitation(user, issue_link(user, seed=seed, study=study), note=note)
 
 
 def _manages_accounts(actor: Person | None) -> bool:

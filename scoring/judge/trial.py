@@ -79,7 +79,6 @@ def try_judge(study: Study, order: Order) -> Trial:
 
 def _first_summary(study: Study, order: Order, example_books: set[int]) -> Summary:
     summaries = Summary.objects.filter(system__in=order.systems).exclude(book__in=study.books_left_out.all())
-    summaries = summaries.exclude(pk__in=study.imported_elsewhere.all())
     # A book that was named is tried even if the prompt quotes it. Otherwise a split study keeps its test books unseen.
     choice, without = order.books, set()
     if not choice.keys:

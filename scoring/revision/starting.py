@@ -8,13 +8,14 @@ from django.utils.translation import gettext as _
 
 from annotation.models import Annotation, Rater, Study
 from annotation.studies.books import books_in
+from annotation.studies.contents import own_system
 from scoring.analysis.study_evaluation import identities_of
 from scoring.analysis.tuning import TUNED_LABEL, label_of
 from scoring.models import Revision
 from scoring.revision.running import JOB
 from summarization.common.database import exclusively
 from summarization.errors import Refused
-from summarization.library import clean_name, get_tokenizer
+from summarization.library import get_tokenizer
 from summarization.llm.endpoint import Endpoint
 from summarization.llm.json_replies import MAX_ATTEMPTS
 from summarization.methods import REVISE, SHORTEST_SUMMARY, revise
@@ -111,11 +112,10 @@ def plan_revision(order: RevisionOrder) -> RevisionPlan:
 
 
 def _system_named(order: RevisionOrder) -> System:
-    """A new one is the study's own, and is unsaved."""
-    study, name = order.judge.study, clean_name(order.name, "system")
-    in_the_library = System.objects.filter(study_slug="", revisions__study=study)  # as earlier releases made them
-    existing = study.own_systems.filter(name=name).first() or in_the_library.filter(name=name).first()
-    return existing or System(name=name, study_slug=study.slug)
+    """The study's own, or the library's if an earlier release began it there."""
+    own = own_system(order.judge.study, order.name)
+    begun = System.objects.filter(name=own.name, study_slug="", revisions__study=order.judge.study)
+    return own if own.pk else begun.first() or own
 
 
 def _revision(judge: Rater, original: Summary, questions: list[Question]) -> Revision:
@@ -150,7 +150,7 @@ def _check_same_origin(order: RevisionOrder, system: System, earlier: list[Revis
 def _originals(order: RevisionOrder) -> tuple[list[Summary], list[str]]:
     """With notes on those that cannot be revised."""
     study = order.judge.study
-    summaries = order.original.summaries.exclude(pk__in=study.imported_elsewhere.all())
+    summaries = order.original.summaries.all()
     if order.books:
         summaries = summaries.filter(book__in=find_books(order.books, books_in(study)))
     readings = order.judge.tasks.readings().filter(summary__in=study.summaries)

@@ -28,7 +28,7 @@ class EditsOnly(forms.BaseForm):
         elif _differs(field, shown) and _differs(field, field.data):
             stored = "" if field.initial is None else str(field.initial)
             self.data = self.data.copy()  # type: ignore[attr-defined]
-            self.data[field.html_initial_name] = stored  # type: ignore[index]
+            self.data[field.html_initial_name] = stored
             clash = _("This was changed to “{value}” after you opened the page. Save again to replace that with yours.")
             self.add_error(field.name, clash.format(value=stored))
 

@@ -31,7 +31,8 @@ SETTINGS = "/studies/study/settings/"
 def fields_of(page, with_field):
     """What a browser would send."""
     form = next(form for form in html.fromstring(page.text).forms if with_field in form.inputs)
-    return {name: value.removeprefix("\n").replace("\n", "\r\n") for name, value in form.form_values()}
+    empty = {field.name: "" for field in form.xpath(".//input[@type='hidden']")}
+    return empty | {name: value.removeprefix("\n").replace("\n", "\r\n") for name, value in form.form_values()}
 
 
 def test_an_old_settings_page_changes_only_what_was_edited(study, admin):
@@ -79,7 +80,7 @@ def test_new_rows_and_texts_of_several_lines_are_saved_as_a_browser_sends_them(s
     assert (
         client.post("/models/new/", fields_of(client.get("/models/new/"), "model") | {"model": "m"}).url == "/models/"
     )
-    page = f"{SETTINGS}types/{study.error_types.first().pk}/"
+    page = f"/studies/study/types/{study.error_types.first().pk}/"
     for definition in ("One.\r\nTwo.", "Three."):
         assert client.post(page, fields_of(client.get(page), "definition") | {"definition": definition}).url == SETTINGS
 

@@ -46,13 +46,13 @@ GROUPS = [
     (
         {"admin"},
         "people invite person person-link providers provider provider-new provider-test provider-remove study-new "
-        "sample-remove admin:index",
+        "study-delete sample-remove admin:index",
     ),
     (
         ADMINS,
         "study-settings study-status study-contents error-type error-type-new error-type-delete study-log study-people "
         "member-remove study-practice study-assign plan-validation plan-comparison study-grid study-tasks "
-        "study-delete study-task practice-remove member-exclude member-qualify "
+        "study-task practice-remove member-exclude member-qualify "
         "study-qualification study-pay study-payment study-versions study-protocol study-sample study-weights "
         "study-agreed study-adjudicate study-crowd study-invite role-end "
         "worker-code plan-coverage revision-compare",

@@ -106,17 +106,6 @@ def test_a_study_takes_no_second_system_of_a_name_nor_book_of_a_key(novels, tick
         choose_systems(tickets, novels.systems.all())
 
 
-def test_studies_that_already_share_a_system_keep_it_and_nothing_later(novels, tickets):
-    tickets.systems.set(novels.systems.all())  # as earlier releases left them
-    before = exports(novels)
-    put(tickets, "The mouse is lost.", book="two")
-    assert (exports(novels), len(texts(tickets))) == (before, 2)
-
-    before = exports(tickets)
-    put(novels, "A second novel.", book="two")
-    assert (exports(tickets), texts(novels)["two", "gpt-4"]) == (before, "A second novel.")
-
-
 def test_a_source_for_a_book_that_studies_already_share_goes_to_one_of_them(novels, tickets):
     put(tickets, "The printer jams.", system="other")
     shared = novels.summaries.get().book
@@ -179,9 +168,27 @@ def test_commands_mean_the_named_studys_system_and_books(novels, tickets, model)
     with pytest.raises(Refused, match="Name that study with --study"):
         command(model, "summarize", "one", "--system=new", "--method=hierarchical")
     command(model, "summarize", "--system=new", "--method=hierarchical", "--study=tickets")
-    assert System.objects.get(name="new").summaries.get().book == tickets.summaries.get().book
-    with pytest.raises(Refused, match="Two different books have the key"):
-        command(model, "summarize", "--system=new", "--method=hierarchical", "--study=novels")
+    assert sources(tickets) == {"one": ("It jams again. " * 30).strip()}
+    before = exports(tickets)
+    command(model, "summarize", "--system=new", "--method=hierarchical", "--study=novels")
+    assert (exports(tickets), len(texts(novels)), len(texts(tickets))) == (before, 2, 2)
+
+
+def test_a_library_system_brings_no_book_of_one_study_into_another(novels, tickets, model):
+    put(novels, TEXT, book_text="A long night. " * 30)
+    put(tickets, "The printer jams.", book_text="It jams again. " * 30)
+    put(tickets, "The mouse is lost.", book="two", book_text="It is gone. " * 30)
+    choose_systems(novels, [summarize(endpoint_of(model), [novels.summaries.get().book]).system])
+    for key, refusal in (("one", "Two different books have the key"), ("two", "would bring it into novels")):
+        with pytest.raises(Refused, match=refusal):
+            summarize(endpoint_of(model), [tickets.summaries.get(book__key=key).book])
+
+
+def test_a_library_text_that_nobody_has_used_gives_way_to_the_studys_own(novels):
+    add_book(ParsedBook("one", "Quite another story.", "Another"))
+    assert rows_of(novels, "summaries")[0]["novel_trigrams"] == 100
+    put(novels, TEXT, book_text=TEXT)
+    assert (rows_of(novels, "summaries")[0]["novel_trigrams"], rows_of(novels, "books")[0]["title"]) == (0, "")
 
 
 def test_a_report_counts_no_spending_on_a_namesake(novels, model):

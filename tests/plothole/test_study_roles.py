@@ -2,6 +2,7 @@
 
 import io
 import re
+from contextlib import suppress
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -11,6 +12,7 @@ from django.test import Client
 from annotation.studies.contents import choose_systems
 from plothole.accounts.models import User
 from plothole.exchange.tokens import make_token
+from summarization.errors import Refused
 from summarization.models import Run
 from tests.builders import (
     endpoint_of,
@@ -55,8 +57,8 @@ def test_no_page_of_theirs_names_anything_of_another_study(full_study, first, re
     paths = addresses(full_study, first, researcher).values()
     other = make_study(f"{SECRET}study", [f"{SECRET}book"], [make_user(f"{SECRET}person")], [f"{SECRET}system"])
     person_in(other, f"{SECRET}admin", "admin")
-    model.reply = lambda seen: '{"problems": []}'
-    judge(model, other.slug, f"{SECRET}system")
+    with suppress(Refused):  # the model's replies are no verdicts here, but there is a run
+        judge(model, other.slug, f"{SECRET}system")
     client = signed_in(student)
     pages = [client.get(path, follow=True) for path in paths]
     assert sum(page.status_code == 200 for page in pages) > 45
@@ -99,6 +101,7 @@ def test_their_import_takes_nothing_from_the_library_and_changes_no_shared_summa
         choose_systems(one, [system])
     page = upload(client, f'book,system,summary,genre\ntale,made,"{system.summaries.get().text}",saga')
     assert "another study has too" in page.text
+    assert "could not add it again" in client.post("/studies/study/contents/", {"save": "", "shown": system.pk}).text
 
 
 def test_they_write_the_practice_reference(study, student):
@@ -112,7 +115,8 @@ def test_their_invitations_reach_no_further_than_their_study(study, student):
     assert "earlier link no longer works" in invite(client, "helper", "admin")
     assert User.objects.get(username="helper").roles == []
 
-    for user in (make_user("new-admin", "admin"), person_in(make_study("other"), "elsewhere", "annotator")):
+    elsewhere = person_in(make_study("other"), "elsewhere", "annotator")
+    for user in (make_user("new-admin", "admin"), elsewhere, *[make_user("in-no-study-yet")] * 2):
         page = invite(client, user.username, "annotator")
         assert "/join/" not in page and "whoever invited them first" in page
 

@@ -47,6 +47,7 @@ def assert_same_exports(site, release):
         for row in released_tables.get("pay", []):  # in which a reopened task was still done
             theirs = [task["status"] for task in released_tables["tasks"] if task["rater"] == row["rater"]]
             row["tasks"] -= theirs.count("reopened")
+            row["owed"] = max(0, row["earned"] - row["paid"])  # it held back the reward of a worker who might finish
         site.run("export", "all", "--study", slug, "--output", "all.zip")
         tables = tables_in(site.home / "all.zip")
         del tables["books"]  # the zip lacks their text

@@ -74,7 +74,7 @@ def load(batch: Batch, study: Study, source: str, actor: Person | None, *, previ
             record_version(study)
             summaries = store_summaries(batch, built, study, actor, added)
             store_summary_labels(batch, study, summaries, actor, added)
-            store_sources(batch, study, actor, added)
+            store_sources(batch, study, added)
             if added["sources"]:  # some summaries may have moved to a book of the study's own
                 summaries = summaries_by_key(study)
             _store_sample(batch, study, was_empty=was_empty)

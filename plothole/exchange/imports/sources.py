@@ -11,13 +11,12 @@ from annotation.models import Annotation, Study
 from annotation.studies.annotations import check_span
 from annotation.studies.books import books_by_key, give_source
 from plothole.exchange.imports.batch import Batch, Quote
-from summarization.common.access import Person
 from summarization.errors import Refused
 from summarization.models import BookText
 from summarization.text.cleaning import normalize
 
 
-def store_sources(batch: Batch, study: Study, actor: Person | None, added: Counter[str]) -> None:
+def store_sources(batch: Batch, study: Study, added: Counter[str]) -> None:
     """Where nothing is judged against them, a clash only costs the source, and not the summaries."""
     complaints = batch.problems if study.protocol.shows_source else batch.notes
     books = books_by_key(study) if batch.sources else {}
@@ -29,7 +28,7 @@ def store_sources(batch: Batch, study: Study, actor: Person | None, added: Count
             complaints.append(problem.format(other=others[0][1], book=key, where=where))
         elif book:
             try:
-                added["sources"] += bool(give_source(study, book, text, actor))
+                added["sources"] += bool(give_source(study, book, text))
             except Refused as refusal:
                 complaints.append(f"{where}: {refusal}")
 

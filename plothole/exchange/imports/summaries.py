@@ -2,7 +2,6 @@
 
 from collections import Counter
 
-from django.db.models import Q
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
@@ -11,10 +10,9 @@ from annotation.studies.books import books_by_key, library_books
 from plothole.exchange.imports.batch import Batch, SummaryKey
 from plothole.exchange.imports.systems import note_if_shared, take_systems
 from summarization.common.access import Person, may_use_library
-from summarization.common.database import in_batches
 from summarization.errors import Refused
 from summarization.library import build_summary
-from summarization.models import Book, Step, Summary, System
+from summarization.models import Book, Step, Summary
 from summarization.text.cleaning import normalize, storable
 
 Built = dict[SummaryKey, tuple[str, Summary]]  # with where each was read
@@ -75,7 +73,7 @@ def store_summaries(
         if systems[name].settings:
             problem = _("“{system}” is a system that was run here, so it takes no imports. Use another name.")
             batch.problems.append(problem.format(system=name))
-    _add_to(study, new)
+    Summary.objects.bulk_create(new.values(), batch_size=500)
     added["summaries"] += len(new)
 
     found |= new
@@ -86,30 +84,6 @@ def store_summaries(
 def summaries_by_key(study: Study) -> dict[SummaryKey, Summary]:
     summaries = study.all_summaries.select_related("book", "system")
     return {SummaryKey(summary.book.key, summary.system.name): summary for summary in summaries}
-
-
-def _add_to(study: Study, new: dict[SummaryKey, Summary]) -> None:
-    """And to no other study, though an earlier release may have let it hold the same system."""
-    theirs = {(summary.book_id, summary.system_id): summary for summary in study.imported_elsewhere.all()}
-    unsaved = []
-    for key, summary in new.items():
-        twin = theirs.get((summary.book_id, summary.system_id))
-        if twin is None:
-            unsaved.append(summary)
-        elif twin.text == summary.text:
-            study.imported_elsewhere.remove(twin)
-            new[key] = twin
-        else:
-            problem = _("“{book}” already has a different summary by {system} in another study. Use another name.")
-            raise Refused(problem.format(book=key.book, system=key.system))
-    Summary.objects.bulk_create(unsaved, batch_size=500)
-
-    systems = {summary.system_id for summary in unsaved}
-    owners = System.objects.filter(pk__in=systems).values("study_slug")
-    for other in Study.objects.filter(Q(systems__in=systems) | Q(slug__in=owners)).exclude(pk=study.pk).distinct():
-        shared = set(other.own_systems.values_list("pk", flat=True))
-        for some in in_batches(summary for summary in unsaved if summary.system_id in shared):
-            other.imported_elsewhere.add(*some)
 
 
 def _take_languages(

@@ -95,8 +95,7 @@ class _RowReader:
         self._types = list(study.error_types.values_list("name", flat=True))
         self._severities = study.protocol.severities
         self._left_out = set(study.books_left_out.values_list("key", flat=True))
-        in_reach = Summary.objects.filter(system__in=list(systems_in_reach(study, actor)))
-        self._in_reach = in_reach.exclude(pk__in=study.imported_elsewhere.all())
+        self._in_reach = Summary.objects.filter(system__in=list(systems_in_reach(study, actor)))
         self._summaries: dict[SummaryKey, Summary | None] = {}
 
     def summary(self, record: Record) -> Summary:

@@ -9,7 +9,7 @@ from annotation.models import Study
 from annotation.studies.finding import find_study
 from plothole.accounts.models import ROLES, User
 from plothole.accounts.name_lists import parse_people
-from plothole.accounts.people import Invitation, invite, reset_password, role_gains
+from plothole.accounts.people import Invitation, find_account, invite, reset_password, role_gains
 from plothole.management import base
 from summarization.errors import Refused
 
@@ -54,7 +54,9 @@ class Command(base.Command):
         return invite(listed, roles, study, None)
 
     def _reset(self, listed: list[User]) -> list[Invitation]:
-        accounts = [invitation.user for invitation in invite(listed, [], None, None)]  # which refuses whom it must
+        accounts = [find_account(person) for person in listed]
+        if new := [user.username for user in accounts if user.pk is None]:
+            raise Refused(f"There is no account “{new[0]}”. To make one, give at least one role, or a study.")
         for user in accounts:
             self.tell(f"The password, sessions and export tokens of {user.username} have ended.")
         return [reset_password(user, None) for user in accounts]

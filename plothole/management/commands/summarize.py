@@ -4,7 +4,9 @@ from typing import Any
 
 from django.db.models import QuerySet
 
+from annotation.models import Study
 from annotation.studies.books import books_in
+from annotation.studies.contents import choose_systems, own_system
 from annotation.studies.finding import find_study, find_system, only_study_slug
 from plothole.management.running import ModelCommand
 from scoring.revision.running import JOB as REVISE_JOB
@@ -19,7 +21,7 @@ from summarization.models import Book
 from summarization.runs.control import check_nobody_is_running
 from summarization.runs.estimates import describe
 from summarization.summarizing import books_left, find_books, forecast_summaries, on_earlier_spending, prepare_summaries
-from summarization.systems import define_system
+from summarization.systems import define_system, with_settings
 from summarization.text.languages import language_tag
 
 
@@ -43,7 +45,9 @@ class Command(ModelCommand):
         parser.add_argument("--clean-up", action="store_true", help="remove traces of the process in a last call")
         parser.add_argument("--language", default="", metavar="CODE", help="of the summaries (default: each book's)")
         parser.add_argument("--prompts", type=Path, metavar="FOLDER", help="as `export prompts` writes it")
-        parser.add_argument("--study", metavar="SLUG", help="whose books to summarize, or whose judge to answer")
+        parser.add_argument(
+            "--study", metavar="SLUG", help="summarize its books as a system of its own, or ask its judge"
+        )
         revising = parser.add_argument_group("for --method revise")
         revising.add_argument("--from", metavar="SYSTEM", help="whose summaries to revise")
         revising.add_argument("--judge", metavar="NAME", help="whose questions to answer")
@@ -94,13 +98,17 @@ class Command(ModelCommand):
         self.run_to_the_end(plan.prepare())
 
     def _summarize(self, name: str, prompts: dict[str, str] | None, options: dict[str, Any]) -> None:
-        endpoint, books = self.endpoint(options), find_books(options["books"], _books_in_reach(options["study"]))
-        if not (options["books"] or options["study"]):
+        study = find_study(options["study"]) if options["study"] else None
+        endpoint, books = self.endpoint(options), find_books(options["books"], _books_in_reach(study))
+        if not (options["books"] or study):
             self._tell_of_other_books(books)
         if options["summary_tokens"] is None:
             options["summary_tokens"] = SystemOptions.summary_tokens
         settings = options_from(SystemOptions, options, language=language_tag(options["language"]))
-        system = define_system(name, options["method"], endpoint, settings, prompts)
+        if study:
+            system = with_settings(own_system(study, name), options["method"], endpoint, settings, prompts)
+        else:
+            system = define_system(name, options["method"], endpoint, settings, prompts)
         if note := on_earlier_spending(system, options["budget"]):
             self.tell(note)
         if options["dry_run"]:
@@ -110,15 +118,16 @@ class Command(ModelCommand):
         check_nobody_is_running("summarize", system)
         if earlier := [book.key for book in books_left(system, books) if book not in books]:
             self.tell(f"These are waiting in its run already, and go with it: {', '.join(earlier)}.")
-        self.run_to_the_end(
-            prepare_summaries(system, books, endpoint, options["budget"], batch_api=options["batch_api"])
-        )
+        run = prepare_summaries(system, books, endpoint, options["budget"], batch_api=options["batch_api"])
+        if study:
+            choose_systems(study, [system])
+        self.run_to_the_end(run)
         for summary in system.summaries.exclude(flaw="").select_related("book"):
             self.tell(f"{summary.book.key} is marked: {summary.get_flaw_display().lower()}.")
 
 
-def _books_in_reach(slug: str | None) -> QuerySet[Book]:
+def _books_in_reach(study: Study | None) -> QuerySet[Book]:
     """With several studies, the books that were imported into one are summarized only if it is named."""
-    if slug:
-        return books_in(find_study(slug))
+    if study:
+        return books_in(study).exclude(pk__in=study.books_left_out.all())
     return Book.objects.filter(study_slug__in=["", only_study_slug()])
