@@ -13,7 +13,7 @@ from tests.builders import rows_of
 
 STEPS = 90
 NEIGHBOURS_STEPS = 30  # in a study with the same book keys and system names
-SEEDS = (6, 13)  # between them they reach every change of state
+SEEDS = (6, 10, 14)  # between them they reach every change of state, with and without a pool
 NOT_LOGGED = {"begin", "submit", "draw", "enter", "continue_as_worker", "walk_away", "stop"}
 
 
@@ -94,7 +94,7 @@ def check_the_pay(world, accounts):
         if rater.pk in world.workers:
             code = world.workers[rater.pk].get("/work/").context["code"]
             if code == world.study.crowd.finished_code and rater.pk not in world.codes:
-                assert submitted.exists() and not paid
+                assert rater.tasks.filter(purpose="work").exclude(submitted_at=None).exists() and not paid
                 world.codes[rater.pk] = code
             assert code == world.codes.get(rater.pk, code)
             assert code != world.study.crowd.screened_out_code or not submitted.exists()
@@ -168,7 +168,7 @@ def live_through(seed):
 
 
 def test_the_counts_agree_after_every_step(db):
-    assert ("started", "submitted") in live_through(8)
+    assert ("started", "submitted") in live_through(7)
 
 
 @pytest.mark.once
