@@ -258,7 +258,8 @@ class Changes:
             has_answers = task.draft.keys() - set(MESSAGES)
             if task.pk not in still_needed and not has_answers:
                 _withdraw([task.pk])
-                Task.objects.filter(pk=task.pk).update(exclusion=Task.Exclusion.OUTDATED)  # so it can be given again
+                if task.status != Status.RETURNED:  # so that they can be given it again
+                    Task.objects.filter(pk=task.pk).update(exclusion=Task.Exclusion.OUTDATED)
 
     def _count_late_work(self) -> None:
         """Where whoever took its place has not done it after all."""

@@ -38,9 +38,12 @@ def find_books(keys: Sequence[str], among: QuerySet[Book]) -> list[Book]:
     """The books with these keys, or with none given, all that have a text. The library's come before a study's."""
     books = {book.key: book for book in among.filter(content__isnull=False).order_by("key", "-study_slug")}
     if missing := [key for key in keys if key not in books]:
-        if imported := Book.objects.filter(key=missing[0], content__isnull=False).exclude(study_slug="").first():
+        elsewhere = Book.objects.filter(key=missing[0], content__isnull=False).order_by("study_slug").first()
+        if elsewhere and elsewhere.study_slug:
             problem = _("“{key}” belongs to the study {study}. Name that study with --study.")
-            raise Refused(problem.format(key=imported.key, study=imported.study_slug))
+            raise Refused(problem.format(key=elsewhere.key, study=elsewhere.study_slug))
+        if elsewhere:
+            raise Refused(_("“{key}” is in the library, but is no book of this study.").format(key=elsewhere.key))
         raise Refused(_("There is no book with a text called “{key}”. Add it with add_books.").format(key=missing[0]))
     found = [books[key] for key in dict.fromkeys(keys)] or [book for book in books.values() if not book.is_sample]
     if not found:

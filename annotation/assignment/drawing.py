@@ -53,10 +53,10 @@ def may_draw() -> Q:
     return can_work() & ready_for_work() & Q(has_a_pool, ~holds_work, study__status=Study.Status.OPEN)
 
 
-def has_work(study: Study, rater: Rater | None = None) -> bool:
-    """For this person, or for a newcomer."""
+def has_work(study: Study) -> bool:
+    """Whether a newcomer would find any."""
     release_idle(study)
-    return any(_offers(study, rater or Rater(pk=0, study=study)))
+    return any(_offers(study, Rater(pk=0, study=study)))
 
 
 def _offers(study: Study, rater: Rater) -> Iterator[Offer]:

@@ -117,6 +117,10 @@ class PayForm(EditsOnlyForm):
         if self.instance.pay_rate is None and not self.instance.tasks.exclude(pay_rate=None).exists():
             del self.fields["reprices"]
 
+    def is_meant(self, name: str) -> bool:
+        is_applied_to_the_past = name in ("pay_rate", "pay_unit") and self.cleaned_data.get("reprices", False)
+        return is_applied_to_the_past or super().is_meant(name)
+
     def clean_due_date(self) -> date | None:
         due = self.cleaned_data["due_date"]
         if due and not 2000 <= due.year < 2200:

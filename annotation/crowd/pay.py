@@ -62,7 +62,7 @@ class Account:
     @property
     def forgoes_reward(self) -> bool:
         """If they are paid now. Otherwise the bonus and the reward would pay for the same work."""
-        return self.worker is not None and _would_forgo_reward(self.worker)
+        return self.worker is not None and bool(self.worker.reward) and not self.worker.has_finished
 
     @property
     def is_usually_paid(self) -> bool:
@@ -107,6 +107,8 @@ def change_pay(study: Study, changed: list[str], actor: Person | None, *, repric
         elif rate is not None and {"pay_rate", "pay_unit"} & set(changed):
             begun = study.tasks.worked_on() | study.tasks.filter(active_seconds__gt=0)
             begun.filter(rater__user__isnull=False, pay_rate=None).update(pay_rate=rate, pay_unit=unit)
+        if rate is not None and "pay_rate" in changed:
+            log(study, actor, gettext_noop("changed"), _("The earlier pay rate was {rate}.").format(rate=rate))
         save_settings(study, changed, actor)
 
 
@@ -190,7 +192,7 @@ def mark_paid(study: Study, amounts: Mapping[int, Decimal], last_seen: int, acto
         overpaid = [account.rater for account in accounts_of(study) if account.owed < amounts.get(account.rater.pk, 0)]
         now = timezone.now()
         workers = Worker.objects.filter(rater__in=raters).select_related("rater__study", "crowd")
-        leavers = {worker.rater_id: worker for worker in workers if _would_forgo_reward(worker)}
+        leavers = {worker.rater_id: worker for worker in workers if not worker.has_finished}
         Payment.objects.bulk_create(
             Payment(rater=rater, amount=amounts[rater.pk], paid_at=now, replaces_reward=rater.pk in leavers)
             for rater in raters
@@ -210,10 +212,6 @@ def unmark_paid(study: Study, payment_id: int, actor: Person | None) -> None:
         if count:
             detail = ngettext("{count:,} payment", "{count:,} payments", count).format(count=count)
             log(study, actor, gettext_noop("unmarked as paid"), detail)
-
-
-def _would_forgo_reward(worker: Worker) -> bool:
-    return bool(worker.reward) and not worker.has_finished
 
 
 def _in_cents(amount: Decimal) -> Decimal:

@@ -10,7 +10,7 @@ from datetime import timedelta
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from annotation.assignment.drawing import draw, has_work
+from annotation.assignment.drawing import draw
 from annotation.desk.queue import next_task
 from annotation.lifecycle import changing
 from annotation.models import Crowd, Rater, Study, Task, Worker
@@ -33,8 +33,10 @@ def tasks_in_all(worker: Worker) -> int:
 def has_done_real_work(worker: Worker) -> bool:
     """They have submitted a task or, if they are paid by the hour, have worked on one."""
     study, tasks = worker.rater.study, worker.rater.tasks.work()
-    is_by_the_hour = study.pay_rate and study.pay_unit == Study.PayUnit.HOUR
-    if is_by_the_hour and tasks.worked_on().filter(return_reason="").exists():
+    is_by_the_hour = Q(pay_unit=Study.PayUnit.HOUR)
+    if study.pay_rate and study.pay_unit == Study.PayUnit.HOUR:
+        is_by_the_hour |= Q(pay_rate=None)
+    if tasks.worked_on().filter(is_by_the_hour, return_reason="").exists():
         return True
     return tasks.exclude(submitted_at=None).exists()
 
@@ -71,12 +73,12 @@ def next_task_for(worker: Worker) -> Task | None:
         if task := _lapsed_task(rater):
             _end(worker, "")
             return task
-        # A book's tasks may have to go together, and a first book is given even if they are too many.
-        had_a_book = rater.tasks.work().done().exclude(exclusion=Task.Exclusion.EXTRA).exists()
-        if draw(rater, most=left if had_a_book else None):
+        # A book's tasks may have to go together. A first whole book is given even if they are too many.
+        has_no_room = left < _tasks_in_a_book(rater)
+        if draw(rater, most=left if has_no_room else None):
             _end(worker, "")
             return next_task(rater.user)
-        if done and (worker.if_short == Crowd.IfShort.FULL or _is_next_book_too_many(rater, left)):
+        if has_no_room or (done and worker.if_short == Crowd.IfShort.FULL):
             _end(worker, Outcome.FINISHED)
     return None
 
@@ -112,7 +114,8 @@ def exit_link(code: str, *, is_from_prolific: bool) -> str:
 
 
 def _outcome_due(worker: Worker) -> str:
-    if worker.outcome in (Outcome.FINISHED, Outcome.LEFT):
+    has_stopped_halfway = worker.outcome == Outcome.LEFT and tasks_done(worker) < worker.tasks_wanted
+    if worker.has_finished or has_stopped_halfway:
         return worker.outcome
     if not _is_out(worker):
         return ""
@@ -122,7 +125,8 @@ def _outcome_due(worker: Worker) -> str:
 def _is_out(worker: Worker) -> bool:
     """Whoever has done all their tasks has earned the completion code, unless they were paid in its place."""
     rater = worker.rater
-    if _was_paid_instead(worker):
+    has_left_with_a_code = worker.outcome == Outcome.LEFT and worker.code
+    if has_left_with_a_code or _was_paid_instead(worker):
         return True
     handed_back = rater.tasks.exclude(return_reason="").aggregate(books=Count("summary__book", distinct=True))
     can_work = rater.study.members.filter(pk=rater.pk).exists()
@@ -131,17 +135,17 @@ def _is_out(worker: Worker) -> bool:
 
 
 def _was_paid_instead(worker: Worker) -> bool:
-    return worker.rater.payments.filter(replaces_reward=True).exists()
+    return bool(worker.reward) and worker.rater.payments.filter(replaces_reward=True).exists()
 
 
 def _is_paid_by_bonus(worker: Worker) -> bool:
     return _was_paid_instead(worker) or has_done_real_work(worker)
 
 
-def _is_next_book_too_many(rater: Rater, left: int) -> bool:
-    """For someone who could draw nothing that fits. If the pool is empty, their own books tell."""
-    by_book = Counter(rater.tasks.work().done().filter(kind=Task.Kind.ANNOTATE).values_list("summary__book"))
-    return left < max(by_book.values(), default=0) or has_work(rater.study, rater)
+def _tasks_in_a_book(rater: Rater) -> int:
+    """The most summaries of one book that they have annotated."""
+    books = rater.tasks.work().done().filter(kind=Task.Kind.ANNOTATE).values_list("summary__book")
+    return max(Counter(books).values(), default=0)
 
 
 def _has_to_wait(rater: Rater) -> bool:

@@ -70,7 +70,7 @@ class Migration(migrations.Migration):
             field=models.DecimalField(
                 decimal_places=2,
                 default=0,
-                help_text="What Prolific pays for the completion code. It is taken off a worker’s bonus. The first amount that you enter holds for everyone, and a later change for newcomers.",
+                help_text="What Prolific pays for the completion code. It is taken off a worker’s bonus. If you change it later, those who have entered keep the earlier amount, unless that was 0.",
                 max_digits=9,
                 validators=[django.core.validators.MinValueValidator(0)],
                 verbose_name="reward for finishing",

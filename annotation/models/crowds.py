@@ -66,7 +66,7 @@ class Crowd(models.Model):
         validators=[MinValueValidator(0)],
         help_text=_(
             "What Prolific pays for the completion code. It is taken off a worker’s bonus. "
-            "The first amount that you enter holds for everyone, and a later change for newcomers."
+            "If you change it later, those who have entered keep the earlier amount, unless that was 0."
         ),
     )
 
@@ -142,7 +142,7 @@ class Payment(models.Model):
     rater = models.ForeignKey(Rater, models.CASCADE, related_name="payments")
     amount = models.DecimalField(max_digits=12, decimal_places=2)
     paid_at = models.DateTimeField()
-    replaces_reward = models.BooleanField(default=False)  # paid to a worker who had not finished, and now cannot
+    replaces_reward = models.BooleanField(default=False)  # paid to a worker who had not finished
 
     def __str__(self) -> str:
         return f"{self.amount} to {self.rater}"

@@ -163,7 +163,7 @@ class Task(models.Model):
         TASK = "task", pgettext_lazy("exclusion", "Task")
         PERSON = "person", pgettext_lazy("exclusion", "Person")  # with all of its rater's work
         EXTRA = "extra", pgettext_lazy("exclusion", "Extra")  # it lapsed, and someone else has taken its place
-        OUTDATED = "outdated", pgettext_lazy("exclusion", "Out of date")  # its key events were edited since
+        OUTDATED = "outdated", pgettext_lazy("exclusion", "Out of date")  # see annotation.lifecycle
 
     class SourceShown(models.TextChoices):
         """To a judge."""

@@ -5,8 +5,11 @@ from collections.abc import Mapping
 from django.apps import apps
 from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
 from annotation.models import EventList, Study
+from annotation.models.events import log
+from summarization.common.access import Person
 from summarization.common.database import exclusively, in_batches
 from summarization.errors import Refused
 from summarization.library import clean_name, digest_of_text, store_file, store_text, text_of_file
@@ -44,7 +47,7 @@ def library_books(keys: list[str], texts: Mapping[str, str]) -> dict[str, Book]:
     return found
 
 
-def book_to_take(study: Study, book: Book, text: str) -> Book | None:
+def book_to_take(study: Study, book: Book, text: str, *, may_replace: bool = False) -> Book | None:
     """The book in which this text can be stored as the source, or None if it has that text already.
 
     Where the library or another study has the book too, this study's summaries move to a book of its own.
@@ -54,9 +57,12 @@ def book_to_take(study: Study, book: Book, text: str) -> Book | None:
         return None
     own = _own_summaries(study, book)
     is_alone = bool(book.study_slug) and not book.summaries.exclude(pk__in=own).exists()
-    if stored and (is_alone or not _can_move(own) or _has_used_its_text(study, book)):
-        raise Refused(_("“{key}” already has another text, which is never overwritten.").format(key=book.key))
-    if is_alone or not _can_move(own):
+    if stored and (not _can_move(own) or _has_used_its_text(study, book)):
+        raise Refused(_("“{key}” already has another text, which stays, as work rests on it.").format(key=book.key))
+    if stored and is_alone and not may_replace:
+        problem = _("“{key}” already has another text. To replace it, add the book’s file under Contents.")
+        raise Refused(problem.format(key=book.key))
+    if not stored and (is_alone or not _can_move(own)):
         return book
     details = {} if stored else {"title": book.title, "author": book.author, "language": book.language}
     copy = Book.objects.create(key=book.key, study_slug=study.slug, **details)
@@ -64,12 +70,12 @@ def book_to_take(study: Study, book: Book, text: str) -> Book | None:
     return copy
 
 
-def give_source(study: Study, book: Book, text: str) -> Book | None:
-    """Returns the book that took it, or None if it was no news."""
+def give_source(study: Study, book: Book, text: str) -> bool:
+    """Returns whether that was news."""
     taker = book_to_take(study, book, text)
     if taker:
         store_text(taker, text)
-    return taker
+    return taker is not None
 
 
 def make_room_for(study: Study, books: QuerySet[Book]) -> None:
@@ -92,8 +98,9 @@ def another_book(book: Book) -> str:
 class StudyShelf:
     """Takes the files of the books that a study knows by their summaries."""
 
-    def __init__(self, study: Study) -> None:
+    def __init__(self, study: Study, actor: Person | None) -> None:
         self.study = study
+        self.actor = actor
 
     def has(self, key: str) -> bool:
         return books_in(self.study).filter(key=key).exists()
@@ -104,8 +111,12 @@ class StudyShelf:
             book = books_by_key(self.study).get(key)
             if book is None:
                 raise Refused(_("The study has no summary of a book with the key “{key}”.").format(key=key))
-            if taker := book_to_take(self.study, book, text):
+            had_a_text = bool(_digest(book))
+            if taker := book_to_take(self.study, book, text, may_replace=True):
                 store_file(taker, parsed, text)
+                log(self.study, self.actor, gettext_noop("added a text"), key)
+            if taker and had_a_text:
+                notes.append(_("The earlier text of “{key}” is replaced.").format(key=key))
         return taker
 
 

@@ -13,11 +13,11 @@ from django.utils.translation import gettext_noop
 
 from annotation.models import Study
 from annotation.models.events import log
-from annotation.studies.books import another_book, books_by_key, books_in, give_source, make_room_for
+from annotation.studies.books import another_book, books_by_key, books_in, make_room_for
 from summarization.common.access import Person, may_use_library
 from summarization.common.database import exclusively
 from summarization.errors import Refused
-from summarization.library import clean_name
+from summarization.library import clean_name, store_text
 from summarization.models import Book, BookText, Step, Summary, SummaryLabel, System
 from summarization.summarizing import books_of
 
@@ -121,12 +121,15 @@ def _copy_book(study: Study, original: Book, held: Book | None) -> Book:
     """The study's book for the summaries of `original`. `held` is the one that has its key."""
     if original == held or (held is None and not original.study_slug):
         return original
-    details = {"title": original.title, "author": original.author, "language": original.language}
-    book = held or Book.objects.create(key=original.key, study_slug=study.slug, **details)
-    if text := BookText.text_of(original):
-        if BookText.text_of(book) not in (None, text):
+    text = BookText.text_of(original)
+    if held:  # it takes no text, as a key alone does not show that they are one book
+        if text and BookText.text_of(held) not in (None, text):
             raise Refused(another_book(original))
-        return give_source(study, book, text) or book
+        return held
+    details = {"title": original.title, "author": original.author, "language": original.language}
+    book = Book.objects.create(key=original.key, study_slug=study.slug, **details)
+    if text:
+        store_text(book, text)
     return book
 
 

@@ -35,7 +35,7 @@ class SystemsForm(forms.Form):
         widget=forms.CheckboxSelectMultiple,
         help_text=_(
             "The study holds all of their summaries, those made later too. "
-            "Of a system that was imported into another study, it gets a copy."
+            "A system that was imported into another study is copied into this one."
         ),
     )
 

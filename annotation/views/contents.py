@@ -10,7 +10,6 @@ from annotation.models import Study
 from annotation.studies.books import StudyShelf
 from annotation.studies.contents import choose_books, choose_systems
 from annotation.studies.forms import ContentsForm
-from annotation.studies.sources import books_without_text
 from annotation.views.access import study_page
 from summarization.common.access import MANAGE
 from summarization.common.web import chosen_ids, paginate, refusals_as_messages, refusals_on, search
@@ -31,7 +30,7 @@ def contents(request: HttpRequest, study: Study) -> HttpResponse:
             return redirect(request.get_full_path())
     elif upload.is_valid():
         files = ((file.name, file.read) for file in upload.cleaned_data["uploads"])
-        shelf = StudyShelf(study)
+        shelf = StudyShelf(study, request.user)
         report_added(request, add_books(files, encoding=upload.cleaned_data["encoding"], shelf=shelf))
         return redirect(request.get_full_path())
     elif "books" in request.POST:
@@ -45,7 +44,6 @@ def contents(request: HttpRequest, study: Study) -> HttpResponse:
         "study": study,
         "form": form,
         "upload": upload,
-        "sourceless": books_without_text(study).count(),
         "page": paginate(request, search(request, books, "key", "title").order_by("key")),
     }
     return render(request, "annotation/contents.html", context)

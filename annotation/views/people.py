@@ -32,6 +32,7 @@ def people(request: HttpRequest, study: Study) -> HttpResponse:
 def role_end(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     with refusals_as_messages(request):
         members.end_role(get_object_or_404(study.roles, pk=pk), request.user)
+        messages.success(request, _("The role has ended."))
     return redirect("study-people", study.slug)
 
 

@@ -80,7 +80,8 @@ def invite(
             elif is_new[user.username] or _may_replace_link(user, study, actor):
                 invitations.append(_with_a_link(user, study, seed))
             else:
-                invitations.append(Invitation(user, note=_("Their link comes from whoever invited them first.")))
+                note = _("They were invited before. Only an admin of the installation can make them a new link.")
+                invitations.append(Invitation(user, note=note))
     return invitations
 
 

@@ -44,13 +44,15 @@ def give_imports_to_studies(apps: Any, schema_editor: Any) -> None:
 
 
 def _give_books_to_studies(apps: Any) -> None:
-    """A book stays in the library if it was summarized here, or if its text surely came from a file."""
+    """A book stays in the library if it is summarized here, or if its text surely came from a file."""
     studies = apps.get_model("annotation.Study").objects
     systems = apps.get_model("summarization.System").objects
     books = apps.get_model("summarization.Book").objects
     unclaimed = books.filter(study_slug="", is_sample=False).exclude(
         summaries__system__in=systems.filter(study_slug="")
     )
+    for run in apps.get_model("summarization.Run").objects.filter(job="summarize").exclude(status="done"):
+        unclaimed = unclaimed.exclude(pk__in=run.arguments.get("books", []))
     for system in systems.exclude(study_slug="").order_by("pk"):
         came_with_it = Q(content=None)
         if studies.filter(BROUGHT_SOURCES, systems=system).exists():

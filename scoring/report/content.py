@@ -157,7 +157,7 @@ def _exclusions(study: Study, readings: list[Reading], scope: dict[str, str]) ->
     tasks = study.tasks.work().filter(**chosen_books(study, scope))
     annotations = study.annotations.filter(task__in=tasks)
     failed = study.raters.filter(qualification="failed")
-    outdated = tasks.filter(exclusion=Task.Exclusion.OUTDATED)
+    outdated = tasks.filter(kind=Task.Kind.COVERAGE, exclusion=Task.Exclusion.OUTDATED)
     left_out = {
         (in_a_sentence(study.protocol.words.source), "taken out of the study"): study.books_left_out.count(),
         ("task", "not submitted"): tasks.unfinished().count(),

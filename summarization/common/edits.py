@@ -15,6 +15,10 @@ class EditsOnly(forms.BaseForm):
             if name in self.initial:
                 field.show_hidden_initial = not self.is_bound or self.add_initial_prefix(name) in self.data
 
+    def is_meant(self, name: str) -> bool:
+        """Whether the person means the value that they sent, and has not just left it there."""
+        return name in self.changed_data
+
     def clean(self) -> Any:
         for field in self:
             if field.field.show_hidden_initial and field.name in self.cleaned_data:
@@ -23,7 +27,7 @@ class EditsOnly(forms.BaseForm):
 
     def _merge(self, field: forms.BoundField) -> None:
         shown = self.data[field.html_initial_name]
-        if field.name not in self.changed_data:
+        if not self.is_meant(field.name):
             self.cleaned_data[field.name] = self.initial[field.name]
         elif _differs(field, shown) and _differs(field, field.data):
             stored = "" if field.initial is None else str(field.initial)
@@ -41,9 +45,9 @@ class EditsOnlyForm(EditsOnly, forms.ModelForm):
 
 def _differs(field: forms.BoundField, value: Any) -> bool:
     """From what is stored now."""
-    return field.field.has_changed(_with_plain_lines(field.initial), _with_plain_lines(value))
+    return field.field.has_changed(_as_typed(field.initial), _as_typed(value))
 
 
-def _with_plain_lines(value: Any) -> Any:
-    """Browsers send line ends as CRLF."""
-    return value.replace("\r\n", "\n") if isinstance(value, str) else value
+def _as_typed(value: Any) -> Any:
+    """Browsers send line ends as CRLF, and forms strip a text."""
+    return value.replace("\r\n", "\n").strip() if isinstance(value, str) else value

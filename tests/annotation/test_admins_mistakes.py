@@ -15,6 +15,7 @@ from tests.builders import (
     Desk,
     annotate,
     assign,
+    exported,
     make_source_study,
     make_study,
     make_user,
@@ -65,6 +66,14 @@ def test_an_old_crowd_page_keeps_a_newer_consent_text(study, admin):
     assert (crowd.consent.text, crowd.consent.version, crowd.tasks_each) == ("New terms.", 2, 4)
 
 
+def test_an_old_pay_page_reprices_nothing_at_a_rate_that_it_did_not_show(db, admin):
+    make_study(pay_rate=2)
+    client, page = signed_in(admin), "/studies/study/people/pay/"
+    old = fields_of(client.get(page), "pay_rate")
+    client.post(page, old | {"save": "", "pay_rate": 20})
+    assert "was changed to “20.00”" in client.post(page, old | {"save": "", "reprices": "on"}).text
+
+
 def test_an_old_weights_page_keeps_a_newer_weight(db, admin):
     study = make_source_study("translation")
     client, page = signed_in(admin), "/studies/sourced/settings/weights/"
@@ -81,6 +90,7 @@ def test_new_rows_and_texts_of_several_lines_are_saved_as_a_browser_sends_them(s
         client.post("/models/new/", fields_of(client.get("/models/new/"), "model") | {"model": "m"}).url == "/models/"
     )
     page = f"/studies/study/types/{study.error_types.first().pk}/"
+    study.error_types.update(definition="From a file.\n")
     for definition in ("One.\r\nTwo.", "Three."):
         assert client.post(page, fields_of(client.get(page), "definition") | {"definition": definition}).url == SETTINGS
 
@@ -132,6 +142,8 @@ def test_excluded_marks_are_taken_back_from_validators(out_for_validation, first
     assert len(Desk(task).page_data()["asked"]) == 1
     validate(task)
     assert totals_by_kind(study)[-1][:3] == ("validate", 1, 1)
+
+    assert b"coverage" not in exported(study, "report")
 
     restore_person(first.raters.get(), None)
     assert totals_by_kind(study)[-1].unassigned == 2

@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from annotation.assignment.drawing import has_work
 from annotation.assignment.pool import release_idle
+from annotation.crowd.entry import save_crowd
 from annotation.models import Crowd, Study, Worker
 from annotation.review.exclusion import exclude_person
 from annotation.review.feedback import give_feedback
@@ -268,3 +269,29 @@ def test_someone_who_is_paid_by_bonus_gets_no_code_and_someone_owed_nothing_gets
     Desk(drafting.draw()).save("comment", "Thinking.")
     Study.objects.update(status="closed")
     assert [one.go_on(**{"give-up": ""}).context["code"] for one in (paid, drafting)] == ["", crowd.screened_out_code]
+
+
+def test_handing_back_half_a_book_does_not_finish_a_worker(db):
+    person = Person(open_crowd(make_study()))
+    person.do()
+    Desk(person.draw()).post("hand-back", reason="No.")
+    assert person.draw() is not None
+
+
+def test_someone_who_left_with_a_code_keeps_it(db):
+    crowd = crowd_with()
+    person = Person(crowd)
+    for status, fields in (("closed", {"give-up": ""}), ("open", {})):
+        Study.objects.update(status=status)
+        assert person.go_on(**fields).context["code"] == crowd.screened_out_code
+    assert not person.rater.tasks.exists()
+
+
+def test_a_reward_that_is_entered_late_does_not_pay_a_leaver_twice(db, admin):
+    crowd = crowd_with(rate=2)
+    person = Person(crowd)
+    person.do()
+    pay(signed_in(admin), person)
+    crowd.reward = 4
+    save_crowd(crowd, crowd.consent.text, ["reward"], None)
+    assert (person.draw(), person.go_on().context["code"]) == (None, "")

@@ -3,6 +3,7 @@
 import io
 
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import call_command
 
 from annotation.assignment.sample import store_draw
@@ -17,6 +18,7 @@ from summarization.models import Book, BookText, System
 from summarization.text.books.parsed import ParsedBook
 from tests.builders import (
     TEXT,
+    Desk,
     annotate,
     assign,
     endpoint_of,
@@ -130,6 +132,19 @@ def test_a_library_book_goes_to_imported_summaries_only_if_the_key_means_one_boo
     assert (sources(novels)["one"], sources(tickets)["one"]) == (None, "It jams.")
 
 
+def test_a_wrong_file_can_be_replaced_until_someone_has_seen_it(first, admin):
+    study = make_source_study(people=[first])
+    task = assign(study, first, "one")[0]
+
+    def upload(text):
+        fields = {"upload": "", "uploads": SimpleUploadedFile("one.txt", text.encode())}
+        return signed_in(admin).post("/studies/sourced/contents/", fields, follow=True).text
+
+    assert "is replaced" in upload("The right text.")
+    assert Desk(task).page_data()["source"]["text"] == "The right text."
+    assert "work rests on it" in upload("A third text.") and Book.objects.count() == 1
+
+
 def test_an_import_takes_the_librarys_book_unless_it_brings_another_text(novels, tickets):
     add_book(ParsedBook("tale", "A long night."))
     assert "library’s book" in put(novels, TEXT, book="tale").notes[0]
@@ -172,6 +187,21 @@ def test_commands_mean_the_named_studys_system_and_books(novels, tickets, model)
     before = exports(tickets)
     command(model, "summarize", "--system=new", "--method=hierarchical", "--study=novels")
     assert (exports(tickets), len(texts(novels)), len(texts(tickets))) == (before, 2, 2)
+
+
+def test_summarizing_for_a_study_touches_no_system_of_another(novels, tickets, model):
+    put(novels, TEXT, book_text="A long night. " * 30)
+    command(model, "summarize", "--system=new", "--method=hierarchical", "--study=novels")
+    choose_systems(tickets, novels.systems.filter(name="new"))
+    with pytest.raises(Refused, match="not its own"):
+        command(model, "summarize", "--system=new", "--method=hierarchical", "--study=tickets")
+
+
+def test_a_copy_gives_its_text_to_no_book_that_only_has_its_key(novels, tickets):
+    put(novels, TEXT, book_text="A long night.")
+    put(tickets, "The printer jams.", system="other")
+    choose_systems(tickets, novels.systems.all())
+    assert sources(tickets) == {"one": None}
 
 
 def test_a_library_system_brings_no_book_of_one_study_into_another(novels, tickets, model):

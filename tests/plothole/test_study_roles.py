@@ -118,7 +118,7 @@ def test_their_invitations_reach_no_further_than_their_study(study, student):
     elsewhere = person_in(make_study("other"), "elsewhere", "annotator")
     for user in (make_user("new-admin", "admin"), elsewhere, *[make_user("in-no-study-yet")] * 2):
         page = invite(client, user.username, "annotator")
-        assert "/join/" not in page and "whoever invited them first" in page
+        assert "/join/" not in page and "Only an admin of the installation" in page
 
     User.objects.filter(username="elsewhere").update(is_annotator=False)
     assert "may no longer annotate" in invite(client, "elsewhere", "annotator")

@@ -28,7 +28,7 @@ def store_sources(batch: Batch, study: Study, added: Counter[str]) -> None:
             complaints.append(problem.format(other=others[0][1], book=key, where=where))
         elif book:
             try:
-                added["sources"] += bool(give_source(study, book, text))
+                added["sources"] += give_source(study, book, text)
             except Refused as refusal:
                 complaints.append(f"{where}: {refusal}")
 

@@ -20,7 +20,7 @@ class Command(base.Command):
 
     def handle(self, *, files: list[Path], **options: Any) -> None:
         readers = ((path.name, partial(base.read_file, path)) for path in files)
-        shelf = StudyShelf(find_study(options["study"])) if options["study"] else None
+        shelf = StudyShelf(find_study(options["study"]), None) if options["study"] else None
         result = add_books(readers, allow_pickle=True, encoding=options["encoding"], shelf=shelf)
         for name, encoding in result.encodings.items():
             self.tell(f"Read {name} as {encoding}.")

@@ -2,10 +2,9 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from annotation.models import Study
-from annotation.studies.books import books_in
 from annotation.studies.contents import choose_systems, own_system
 from annotation.studies.finding import find_study, find_system, only_study_slug
 from plothole.management.running import ModelCommand
@@ -17,10 +16,17 @@ from summarization.llm.endpoint import PAPER_WINDOW
 from summarization.methods import REVISE, all_methods, prompts_for
 from summarization.methods.prompt_files import read_prompts
 from summarization.methods.recipe import SystemOptions
-from summarization.models import Book
+from summarization.models import Book, System
 from summarization.runs.control import check_nobody_is_running
 from summarization.runs.estimates import describe
-from summarization.summarizing import books_left, find_books, forecast_summaries, on_earlier_spending, prepare_summaries
+from summarization.summarizing import (
+    books_left,
+    books_of,
+    find_books,
+    forecast_summaries,
+    on_earlier_spending,
+    prepare_summaries,
+)
 from summarization.systems import define_system, with_settings
 from summarization.text.languages import language_tag
 
@@ -99,14 +105,14 @@ class Command(ModelCommand):
 
     def _summarize(self, name: str, prompts: dict[str, str] | None, options: dict[str, Any]) -> None:
         study = find_study(options["study"]) if options["study"] else None
-        endpoint, books = self.endpoint(options), find_books(options["books"], _books_in_reach(study))
+        endpoint, books = self.endpoint(options), find_books(options["books"], _books_in_reach(study, name))
         if not (options["books"] or study):
             self._tell_of_other_books(books)
         if options["summary_tokens"] is None:
             options["summary_tokens"] = SystemOptions.summary_tokens
         settings = options_from(SystemOptions, options, language=language_tag(options["language"]))
         if study:
-            system = with_settings(own_system(study, name), options["method"], endpoint, settings, prompts)
+            system = with_settings(_system_of(study, name), options["method"], endpoint, settings, prompts)
         else:
             system = define_system(name, options["method"], endpoint, settings, prompts)
         if note := on_earlier_spending(system, options["budget"]):
@@ -126,8 +132,18 @@ class Command(ModelCommand):
             self.tell(f"{summary.book.key} is marked: {summary.get_flaw_display().lower()}.")
 
 
-def _books_in_reach(study: Study | None) -> QuerySet[Book]:
+def _books_in_reach(study: Study | None, name: str) -> QuerySet[Book]:
     """With several studies, the books that were imported into one are summarized only if it is named."""
     if study:
-        return books_in(study).exclude(pk__in=study.books_left_out.all())
-    return Book.objects.filter(study_slug__in=["", only_study_slug()])
+        return books_of(study.systems.all()).exclude(pk__in=study.books_left_out.all())
+    begun = books_of(System.objects.filter(name=name, study_slug=""))
+    return Book.objects.filter(Q(study_slug__in=["", only_study_slug()]) | Q(pk__in=begun))
+
+
+def _system_of(study: Study, name: str) -> System:
+    system = own_system(study, name)
+    if system.study_slug != study.slug:
+        raise Refused(
+            f"The study holds “{system}”, but it is not its own, so others could change too. Use another name."
+        )
+    return system
