@@ -17,7 +17,7 @@ from plothole.exchange.imports.batch import Batch
 from plothole.exchange.imports.error_types import add_or_refuse_types, take_severities
 from plothole.exchange.imports.labels import store_labels
 from plothole.exchange.imports.sources import store_sources
-from plothole.exchange.imports.summaries import Built, build_summaries, store_summaries, summaries_by_key
+from plothole.exchange.imports.summaries import Built, build_summaries, store_summaries, summaries_named_in
 from plothole.exchange.imports.summary_labels import store_summary_labels
 from summarization.common.access import Person
 from summarization.common.database import exclusively, rehearsal
@@ -76,7 +76,7 @@ def load(batch: Batch, study: Study, source: str, actor: Person | None, *, previ
             store_summary_labels(batch, study, summaries, actor, added)
             store_sources(batch, study, added)
             if added["sources"]:  # some summaries may have moved to a book of the study's own
-                summaries = summaries_by_key(study)
+                summaries = summaries_named_in(batch, study)
             _store_sample(batch, study, was_empty=was_empty)
             if has_labels:
                 store_labels(batch, study, summaries, added)

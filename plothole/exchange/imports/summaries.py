@@ -8,7 +8,7 @@ from django.utils.translation import ngettext
 from annotation.models import Study
 from annotation.studies.books import books_by_key, library_books
 from plothole.exchange.imports.batch import Batch, SummaryKey
-from plothole.exchange.imports.systems import note_if_shared, take_systems
+from plothole.exchange.imports.systems import note_if_shared, systems_named_in, take_systems
 from summarization.common.access import Person, may_use_library
 from summarization.errors import Refused
 from summarization.library import build_summary
@@ -48,10 +48,10 @@ def _checked(sentences: list[list[int]], text: str) -> list[list[int]]:
 def store_summaries(
     batch: Batch, built: Built, study: Study, actor: Person | None, added: Counter[str]
 ) -> dict[SummaryKey, Summary]:
-    """Every summary of the study, old and new."""
+    """Every summary of the systems that the batch names, old and new."""
     texts = {key: summary.text for key, (_where, summary) in built.items()}
     systems = take_systems(batch, texts, study, actor, added)
-    found = summaries_by_key(study)
+    found = summaries_named_in(batch, study)
 
     new = {key: summary for key, (_where, summary) in built.items() if key not in found}
     for key, (where, summary) in built.items():
@@ -81,8 +81,10 @@ def store_summaries(
     return found
 
 
-def summaries_by_key(study: Study) -> dict[SummaryKey, Summary]:
+def summaries_named_in(batch: Batch, study: Study) -> dict[SummaryKey, Summary]:
     summaries = study.all_summaries.select_related("book", "system")
+    if not any(comparison.by_text for comparison in batch.comparisons):  # which may be of any system
+        summaries = summaries.filter(system__name__in=systems_named_in(batch))
     return {SummaryKey(summary.book.key, summary.system.name): summary for summary in summaries}
 
 

@@ -28,7 +28,7 @@ def take_systems(
     """The study's systems by name, once those that the batch names have joined it or have been made."""
     with_summaries = dict.fromkeys(key.system for key in texts)
     systems = {system.name: system for system in study.systems.all()}
-    named = (with_summaries.keys() | _labelled_systems(batch)) - systems.keys()
+    named = systems_named_in(batch) - systems.keys()
     for system in systems_in_reach(study, actor).filter(name__in=named):
         if system.study_slug or _has_all(system, texts):
             add_systems(study, [system])
@@ -47,9 +47,9 @@ def take_systems(
     return systems | {system.name: system for system in new}
 
 
-def _labelled_systems(batch: Batch) -> set[str]:
+def systems_named_in(batch: Batch) -> set[str]:
     named = {rest.system for rest in batch.clean_rests}
-    for records in (batch.readings, batch.annotations, batch.marks, batch.event_answers):
+    for records in (batch.summaries, batch.readings, batch.annotations, batch.marks, batch.event_answers):
         named.update(record.summary.system for record in records)
     for comparison in batch.comparisons:
         if not comparison.by_text:
