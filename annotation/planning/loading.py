@@ -82,7 +82,7 @@ def load_rules(study: Study, books: Collection[int] | None = None, *, only_opene
     """With `books`, they know only of the tasks on those, which is all that a rule asks about."""
     summaries = study.summaries
     tasks = study.tasks.work().by_people()
-    clashing = _clashing_tasks(study).filter(study.has_the_book(), rater__user__raters__study=study)
+    clashing = _clashing_tasks(study).filter(rater__user__raters__study=study)
     if books is not None:
         of_those_books = Summary.objects.filter(book__in=books)
         summaries = summaries.filter(book__in=books)
@@ -101,7 +101,7 @@ def load_rules(study: Study, books: Collection[int] | None = None, *, only_opene
     people = dict(study.team.values_list("pk", "name"))
     is_apart = study.grouping == Study.Grouping.APART
     rules = AssignmentRules(study.seed, people, held, apart=is_apart, small_team=study.small_team)
-    rules.elsewhere = set(clashing.values_list("rater__user__raters", "summary__book__key"))
+    rules.elsewhere = _people_and_books(study, clashing)
     if EventList.objects.exists():
         _note_events_elsewhere(rules, study, books)
     return rules
@@ -180,14 +180,20 @@ def _clashing_tasks(study: Study) -> TaskQuerySet:
 
 def _note_events_elsewhere(rules: AssignmentRules, study: Study, books: Collection[int] | None) -> None:
     """Key events tell the story, so they spoil a reading for coherence in any study."""
-    tasks = Task.objects.work().exclude(study=study).filter(study.has_the_book(), rater__user__raters__study=study)
+    tasks = Task.objects.work().exclude(study=study).filter(rater__user__raters__study=study)
     if books is not None:
         tasks = tasks.filter(summary__book__key__in=_keys_of(books))
-    person_and_book = ("rater__user__raters", "summary__book__key")
     if study.protocol.is_coherence:
-        rules.events_seen.update(tasks.filter(kind=Task.Kind.COVERAGE).values_list(*person_and_book))
+        rules.events_seen.update(_people_and_books(study, tasks.filter(kind=Task.Kind.COVERAGE)))
     annotating = tasks.unfinished().filter(kind=Task.Kind.ANNOTATE, study__in=Study.objects.filter(_IS_COHERENCE))
-    rules.annotating_elsewhere = set(annotating.values_list(*person_and_book))
+    rules.annotating_elsewhere = _people_and_books(study, annotating)
+
+
+def _people_and_books(study: Study, tasks: TaskQuerySet) -> set[tuple[int, str]]:
+    """Of those of other studies' tasks that are on this study's books."""
+    if not tasks.exists():  # as is usual, and telling whether two books are one takes a slow query
+        return set()
+    return set(tasks.filter(study.has_the_book()).values_list("rater__user__raters", "summary__book__key"))
 
 
 def _keys_of(books: Collection[int]) -> QuerySet[Book, tuple[str]]:
