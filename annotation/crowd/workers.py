@@ -60,7 +60,7 @@ def next_task_for(worker: Worker) -> Task | None:
         update_outcome(worker)
         if task := next_task(rater.user):
             return task
-        if worker.has_finished or _is_out(worker):
+        if worker.outcome and not may_go_on(worker):
             return None
 
         done = tasks_done(worker)
@@ -105,8 +105,8 @@ def update_outcome(worker: Worker) -> None:
 
 
 def may_go_on(worker: Worker) -> bool:
-    """For someone who has left."""
-    return not _is_out(worker)
+    """Someone who has left may come back, unless they are out."""
+    return worker.outcome == Outcome.LEFT and not _is_out(worker)
 
 
 def exit_link(code: str, *, is_from_prolific: bool) -> str:

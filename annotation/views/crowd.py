@@ -83,7 +83,7 @@ def worker_home(request: HttpRequest) -> HttpResponse:
         "done": workers.tasks_done(worker),
         "total": workers.tasks_in_all(worker),
         "has_worked": workers.has_done_real_work(worker),
-        "may_go_on": worker.outcome == Worker.Outcome.LEFT and workers.may_go_on(worker),
+        "may_go_on": workers.may_go_on(worker),
         "is_new": not worker.rater.tasks.exclude(status=Task.Status.ASSIGNED).exists(),
         "next": queue.next_task(request.user),
         "with_feedback": tasks.exclude(feedback=None),

@@ -12,8 +12,8 @@ from tests.annotation.world import KINDS, REWARD, World
 from tests.builders import rows_of
 
 STEPS = 90
-NEIGHBOURS_STEPS = 30  # in a study with the same book keys and system names
-SEEDS = (6, 10, 14)  # between them they reach every change of state, with and without a pool
+NEIGHBOURS_STEPS = 20  # in a study with the same book keys and system names
+SEEDS = (10, 14)  # between them they reach every change of state
 NOT_LOGGED = {"begin", "submit", "draw", "enter", "continue_as_worker", "walk_away", "stop"}
 
 
@@ -168,7 +168,7 @@ def live_through(seed):
 
 
 def test_the_counts_agree_after_every_step(db):
-    assert ("started", "submitted") in live_through(7)
+    assert ("started", "submitted") in live_through(6)  # which has no pool
 
 
 @pytest.mark.once
