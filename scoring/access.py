@@ -7,6 +7,7 @@ from django.db.models import Q, QuerySet
 from annotation.models import Study
 from annotation.models.studies import studies_of
 from scoring.models import Revision
+from scoring.runs import scoring_runs
 from summarization.common.access import RESEARCH, Person
 from summarization.models import Run, Step, Summary, System
 
@@ -32,8 +33,5 @@ def _steps(study: Study) -> Q:
 
 
 def _runs(study: Study) -> Q:
-    judges = [str(pk) for pk in study.judges.values_list("pk", flat=True)]
-    judging = Q(job="judge") & (Q(scope__in=judges) | Q(arguments__deleted_from=study.pk))
-    measuring = Q(job="coverage", arguments__study=study.pk)
     revising = Q(job="revise", system__in=Revision.objects.filter(study=study).values("system"))
-    return judging | measuring | revising
+    return Q(pk__in=scoring_runs(study)) | revising

@@ -116,11 +116,11 @@ def release_idle(study: Study) -> None:
 
 
 def _is_idle_for(study: Study, minutes: int) -> Q:
-    """For tasks: their holder is."""
+    """Matches the tasks whose holder has done nothing in the study for that long."""
     since = timezone.now() - timedelta(minutes=minutes)
     if study.opened_at and study.opened_at > since:  # nobody could work while it was closed
         return Q(pk__in=[])
-    recent = Task.objects.filter(Q(touched_at__gt=since) | Q(assigned_at__gt=since), rater=OuterRef("rater"))
+    recent = Task.objects.active_since(since).filter(rater=OuterRef("rater"))
     return Q(~Exists(recent))
 
 

@@ -17,7 +17,7 @@ def bare_id(given: str) -> str:
 
 
 def spellings_of(outside_id: str) -> list[str]:
-    """Under which it may be stored, as earlier releases kept the ending."""
+    """The forms in which the id may be stored. Earlier releases kept the ending of a mail address."""
     return [outside_id, *(outside_id + ending for ending in _MAIL_ENDINGS)]
 
 

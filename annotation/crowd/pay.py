@@ -160,6 +160,7 @@ def _account_for(rater: Rater, works: list[Work]) -> Account:
         if work.rate is not None and work.unit == Study.PayUnit.TASK:
             earned += work.rate * work.tasks
         elif work.rate is not None and work.seconds:
+            # Time that is not believed comes off each rate in proportion.
             earned += work.rate * Decimal(work.seconds) * account.seconds / reported / 3600
         elif work.rate is None and worker:  # the reward is all that was promised
             earned += worker.reward * min(work.tasks, worker.tasks_wanted) / worker.tasks_wanted

@@ -47,7 +47,7 @@ def at_work(study: Study) -> QuerySet[Worker]:
         return Worker.objects.none()
     since = timezone.now() - timedelta(minutes=study.pool_minutes)
     tasks = Task.objects.filter(rater=OuterRef("rater"))
-    is_active = Exists(tasks.filter(Q(touched_at__gt=since) | Q(assigned_at__gt=since)))
+    is_active = Exists(tasks.active_since(since))
     has_just_come = Q(~Exists(tasks), consented_at__gt=since)
     return Worker.objects.filter(is_active | has_just_come, rater__in=study.members, outcome="")
 

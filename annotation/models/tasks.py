@@ -1,6 +1,7 @@
 """Tasks, and what is asked of them everywhere: which are done, which count, and who may open one."""
 
 import uuid
+from datetime import datetime
 from typing import Self
 
 from django.db import models
@@ -98,6 +99,9 @@ class TaskQuerySet(models.QuerySet["Task"]):
     def worked_on(self) -> Self:
         """More than opened: written in, read for a while, or submitted."""
         return self.filter(Q(revision__gt=0) | Q(active_seconds__gt=GLANCE_SECONDS) | Q(submitted_at__isnull=False))
+
+    def active_since(self, moment: datetime) -> Self:
+        return self.filter(Q(touched_at__gt=moment) | Q(assigned_at__gt=moment))
 
     def submitted_references(self) -> Self:
         """One that is reopened serves with its last submission, whose rows stay until the next."""

@@ -190,7 +190,7 @@ def _note_events_elsewhere(rules: AssignmentRules, study: Study, books: Collecti
 
 
 def _people_and_books(study: Study, tasks: TaskQuerySet) -> set[tuple[int, str]]:
-    """Of those of other studies' tasks that are on this study's books."""
+    """`tasks` are from other studies. Returns a rater and a book key for each that is on one of this study's books."""
     if not tasks.exists():  # as is usual, and telling whether two books are one takes a slow query
         return set()
     return set(tasks.filter(study.has_the_book()).values_list("rater__user__raters", "summary__book__key"))

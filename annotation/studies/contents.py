@@ -56,7 +56,7 @@ def join_study(study: Study, systems: Sequence[System], actor: Person | None) ->
         joined = add_systems(study, systems)
         for system in systems:
             if system not in held:
-                name = system.name if system.study_slug == study.slug else system.full_name
+                name = system.name_in(study.slug)
                 log(study, actor, gettext_noop("added system"), _("{system}, to judge it").format(system=name))
                 notes.append(_("{system} joins the study {study}.").format(system=name, study=study.slug))
     return joined, notes

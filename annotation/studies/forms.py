@@ -24,7 +24,7 @@ class SystemsField(forms.ModelMultipleChoiceField):
     study_slug = ""  # whose systems need no study beside their name
 
     def label_from_instance(self, system: Any) -> str:
-        return system.name if system.study_slug == self.study_slug else system.full_name
+        return system.name_in(self.study_slug)
 
 
 class SystemsForm(forms.Form):

@@ -60,10 +60,11 @@ def _has_role(user: User, role: str, study: Study | None, actor: Person | None) 
 def invite(
     people: Collection[User], roles: Collection[str], study: Study | None, actor: Person | None, *, seed: str = ""
 ) -> list[Invitation]:
-    """The roles hold in the study or, with none, in the whole installation. Nobody's password or session ends."""
+    """The roles apply in the study or, with none, in the whole installation. Nobody's password or session ends."""
     study_roles = [role for role in roles if study and role in StudyRole.Role.values]
     with exclusively("people"):
-        is_new = {person.username: not User.objects.filter(username=person.username).exists() for person in people}
+        names = [person.username for person in people]
+        had_an_account = set(User.objects.filter(username__in=names))
         users = [_account_for(person, set(roles) - set(study_roles), actor) for person in people]
         log(study, actor, gettext_noop("invited"), ", ".join(user.username for user in users))
         follow_accounts(users)
@@ -77,7 +78,7 @@ def invite(
         for user in users:
             if user.has_usable_password():
                 invitations.append(Invitation(user))
-            elif is_new[user.username] or _may_replace_link(user, study, actor):
+            elif user not in had_an_account or _may_replace_link(user, study, actor):
                 invitations.append(_with_a_link(user, study, seed))
             else:
                 note = _("They were invited before. Only an admin of the installation can make them a new link.")

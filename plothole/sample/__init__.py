@@ -22,13 +22,13 @@ from plothole.accounts.models import User
 from plothole.exchange.imports import batch as b
 from plothole.exchange.imports.loading import load
 from scoring.analysis.readings import RaterKey
-from scoring.coverage.ledger import runs_in
 from scoring.models import Revision
+from scoring.runs import coverage_runs, judge_runs
 from summarization.common.access import Person
 from summarization.common.database import exclusively
 from summarization.errors import Refused
 from summarization.library import add_book
-from summarization.models import Book, Call, Run, Summary, System
+from summarization.models import Book, Call, Summary, System
 from summarization.text.books.parsed import ParsedBook
 
 CREDIT = gettext_noop("Model-labelled sample data: a model wrote these stories, summaries and labels, not annotators.")
@@ -75,8 +75,7 @@ def remove_sample(actor: Person | None) -> None:
     if user := sample_annotator():
         User.objects.filter(pk=user.pk).update(is_active=False)
     for study in Study.objects.filter(is_sample=True):
-        runs = Run.objects.filter(job="judge", scope__in=[str(rater.pk) for rater in study.raters.all()])
-        runs |= runs_in(study)
+        runs = judge_runs(study) | coverage_runs(study)
         Call.objects.filter(run__in=runs).update(run=None, book=None)  # what was paid stays in the ledger
         runs.delete()
         Validation.objects.filter(task__study=study).delete()

@@ -12,10 +12,10 @@ from django.utils.translation import gettext as _
 
 from annotation.models import CoverageCheck, EventAnswer, EventList, KeyEvent, Study
 from scoring.coverage.checking import Answer, check_prompt, check_summary
-from scoring.coverage.ledger import runs_in
 from scoring.coverage.listing import EVENT_TOKENS, EVENTS, Listed, Lister
 from scoring.coverage.lists import current_list, events_in, made_elsewhere, store_list
 from scoring.coverage.outcome import outcome_of
+from scoring.runs import coverage_runs
 from summarization.common.database import in_database
 from summarization.errors import Refused
 from summarization.library import get_tokenizer
@@ -86,7 +86,7 @@ class CoverageWork:
 def forecast_coverage(work: CoverageWork) -> Forecast:
     """What is still to do. It refuses a window that some book or summary would not fit."""
     total = Forecast()
-    paid = paid_for(runs_in(work.study).filter(scope=work.scope))
+    paid = paid_for(coverage_runs(work.study).filter(scope=work.scope))
     listed_before = set(work.study.event_lists.values_list("book", flat=True))
     for book in Book.objects.filter(pk__in=work.unchecked().values("book")):
         try:
@@ -138,7 +138,7 @@ class CoverageJob:
         work = _work_of(run)
         if work is None or work.endpoint.model == endpoint.model:
             return True
-        has_a_run = runs_in(work.study).filter(scope=replace(work, endpoint=endpoint).scope).exists()
+        has_a_run = coverage_runs(work.study).filter(scope=replace(work, endpoint=endpoint).scope).exists()
         return not has_a_run and not run.calls.usable().exists()
 
     @staticmethod

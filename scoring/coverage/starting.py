@@ -14,8 +14,8 @@ from annotation.studies.contents import join_study
 from annotation.studies.parts import BookChoice
 from annotation.studies.setup import create_study
 from annotation.studies.sources import books_without_text
-from scoring.coverage.ledger import JOB, runs_in
 from scoring.coverage.running import CoverageWork, forecast_coverage
+from scoring.runs import COVERAGE_JOB, coverage_runs
 from summarization.common.access import Person
 from summarization.common.database import exclusively
 from summarization.errors import Refused
@@ -50,7 +50,7 @@ class CoveragePlan:
         work, order = self.work, self.order
         _check_no_work_is_dropped(work)
         return prepare_run(
-            JOB,
+            COVERAGE_JOB,
             None,
             work.title,
             work.endpoint,
@@ -82,7 +82,7 @@ def plan_measuring(study: Study, order: CoverageOrder, actor: Person | None, *, 
 def queue_coverage(study: Study, order: CoverageOrder, actor: Person | None) -> Run:
     plan = plan_measuring(study, order, actor, dry_run=False)
     with study.locked():
-        if run := runs_in(study).filter(scope=plan.work.scope, status__in=Run.ACTIVE).first():
+        if run := coverage_runs(study).filter(scope=plan.work.scope, status__in=Run.ACTIVE).first():
             raise Refused(_("“{run}” is under way. Start this when it has ended.").format(run=run))
         run = plan.prepare()
         enqueue(run)
@@ -93,7 +93,7 @@ def queue_coverage(study: Study, order: CoverageOrder, actor: Person | None) -> 
 def _check_no_work_is_dropped(work: CoverageWork) -> None:
     """All systems share one run, and what it is asked for now takes the place of what it was asked for before."""
     under_way = Q(status__in=Run.ACTIVE) | Q(batches__isnull=False)
-    run = runs_in(work.study).filter(under_way, scope=work.scope).first()
+    run = coverage_runs(work.study).filter(under_way, scope=work.scope).first()
     if run is None:
         return
     systems, books = run.arguments["systems"], run.arguments["books"]
@@ -112,7 +112,7 @@ def _plan(study: Study, order: CoverageOrder, notes: list[str]) -> CoveragePlan:
     work = CoverageWork(study, order.endpoint, systems, keys, order.temperature, order.effort)
     if not work.summaries.exists():
         raise Refused(_("The study has no summaries by these systems."))
-    unfinished = runs_in(study).filter(scope=work.scope).exclude(status=Run.Status.DONE)
+    unfinished = coverage_runs(study).filter(scope=work.scope).exclude(status=Run.Status.DONE)
     work = replace(work, endpoint=keep_prompt_window(order.endpoint, unfinished))
     estimate = describe([(forecast_coverage(work), work.endpoint)], batch_api=order.batch_api, effort=order.effort)
     return CoveragePlan(order, work, estimate, notes + _on_pooling(work))

@@ -16,7 +16,6 @@ from scoring.analysis.precision import precision
 from scoring.analysis.readings import PEOPLE, Groups, RaterKey, Reading, count_failed, group, raters_in, system_score
 from scoring.analysis.report_cards import ReportCard, report_cards
 from scoring.analysis.study_evaluation import evaluate
-from scoring.coverage.ledger import runs_in
 from scoring.judge.calibration import books_in_words, stale_judges
 from scoring.judge.examples import keys_in_test
 from scoring.judge.managing import runs_of
@@ -29,6 +28,7 @@ from scoring.results.precision import figures as precision_figures
 from scoring.results.scope import chosen_books, shown_readings, shown_validations
 from scoring.results.systems import on_retrieval
 from scoring.results.wording import own_words, reword
+from scoring.runs import coverage_runs, judge_runs
 from summarization.common.database import in_batches
 from summarization.models import Run
 from summarization.runs.profiles import temperature_sent
@@ -258,14 +258,13 @@ def _costs(study: Study, readings: list[Reading]) -> Iterator[str]:
         yield f"People’s recorded active time in the whole study was {seconds / 3600:,.1f} hours."
     if by_people.in_results().filter(active_seconds=0).exists():
         yield f"Work with no recorded time took {blank('hours')}."
-    judging = Q(job="judge", scope__in=[str(pk) for pk in study.judges.values_list("pk", flat=True)])
     systems = study.systems.filter(name__in={reading.system for reading in readings})
     summarizing = Q(job__in=Run.WRITING_JOBS, system__in=systems)
     writing = "Summarizing" if study.protocol.words.text == "Summary" else "Writing the texts"
     stages = [  # with whether each had a cost even if Plothole did not run it
         (writing, summarizing, True),
-        ("Judging", judging, study.judges.exists()),
-        ("Measuring coverage", Q(pk__in=runs_in(study)), False),
+        ("Judging", Q(pk__in=judge_runs(study)), study.judges.exists()),
+        ("Measuring coverage", Q(pk__in=coverage_runs(study)), False),
     ]
     for name, runs, had_a_cost in stages:
         found = list(Run.objects.filter(runs).distinct())

@@ -11,8 +11,8 @@ from annotation.studies.books import books_in
 from annotation.views.access import study_page
 from scoring.coverage import lists, starting
 from scoring.coverage.forms import CoverageForm, edited_rows, events_formset
-from scoring.coverage.ledger import runs_in
 from scoring.results.coverage_notes import on_out_of_date
+from scoring.runs import coverage_runs
 from summarization.common.access import RESEARCH
 from summarization.common.web import chosen_ids, paginate, posted, refusals_as_messages, refusals_on
 from summarization.models import Provider
@@ -28,7 +28,7 @@ def coverage(request: HttpRequest, study: Study) -> HttpResponse:
         "form": form,
         "has_models": Provider.objects.exists(),
         "page": paginate(request, counted.order_by("book__key")),
-        "runs": runs_in(study),
+        "runs": coverage_runs(study),
         "out_of_date": on_out_of_date(study, {}),
     }
     if form.is_valid():

@@ -90,6 +90,10 @@ class System(models.Model):
         """For lists that hold the systems of several studies."""
         return f"{self.name} ({self.study_slug})" if self.study_slug else self.name
 
+    def name_in(self, study_slug: str) -> str:
+        """Names its study too, unless it is this one."""
+        return self.name if self.study_slug == study_slug else self.full_name
+
     @property
     def steps_title(self) -> str:
         return gettext(all_methods().get(self.method, hierarchical).STEPS_TITLE)

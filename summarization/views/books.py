@@ -26,14 +26,9 @@ def book_list(request: HttpRequest) -> HttpResponse:
         result = add_books(files, encoding=form.cleaned_data["encoding"])
         report_added(request, result)
         return redirect(result.books[0] if len(result.books) == 1 else "books")
-    books = search(
-        request, Book.objects.annotate(summary_count=Count("summaries")), "key", "title", "author", "study_slug"
-    )
-    return render(
-        request,
-        "summarization/books.html",
-        {"form": form, "page": paginate(request, books.order_by("key", "study_slug"))},
-    )
+    books = Book.objects.annotate(summary_count=Count("summaries")).order_by("key", "study_slug")
+    found = search(request, books, "key", "title", "author", "study_slug")
+    return render(request, "summarization/books.html", {"form": form, "page": paginate(request, found)})
 
 
 @allow(RESEARCH)

@@ -31,7 +31,7 @@ def system_list(request: HttpRequest) -> HttpResponse:
 @allow(RESEARCH, in_any_study=True)
 def system_detail(request: HttpRequest, pk: int) -> HttpResponse:
     system = get_object_or_404(readable(request.user, System.objects.all()), pk=pk)
-    summaries = readable(request.user, system.summaries.select_related("book").order_by("book__key"))
+    summaries = system.summaries.select_related("book").order_by("book__key")
     summaries = search(request, summaries, "book__key", "book__title")
     settings = {
         name_of_setting(name): value

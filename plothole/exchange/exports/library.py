@@ -9,7 +9,7 @@ from annotation.models import Study
 from annotation.studies.labels import labels_in
 from plothole.exchange.exports.table import BOOK, SYSTEM, Row, iso, table
 from scoring.analysis.readings import group_by
-from scoring.coverage.ledger import runs_in
+from scoring.runs import scoring_runs
 from summarization.models import Book, BookText, Call, Run, Summary
 
 
@@ -116,10 +116,8 @@ def with_label_columns(study: Study | None, columns: list[str], rows: Iterable[R
 def calls(study: Study | None) -> Iterator[Row]:
     found = Call.objects.all()
     if study:
-        judges = [str(pk) for pk in study.raters.filter(judge__isnull=False).values_list("pk", flat=True)]
-        by_its_judges = Q(run__scope__in=judges) | Q(run__arguments__deleted_from=study.pk)
         writing = Q(run__job__in=Run.WRITING_JOBS, run__system__studies=study)
-        found = found.filter(writing | (Q(run__job="judge") & by_its_judges) | Q(run__in=runs_in(study)))
+        found = found.filter(writing | Q(run__in=scoring_runs(study)))
         found = Call.objects.filter(pk__in=found.values("pk"))
     what = ("pk", "book__key", "run__system__name", "run__job", "model", "step", "attempt")
     spending = ("input_tokens", "cached_tokens", "output_tokens", "cost")

@@ -7,7 +7,7 @@ from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
 from annotation.models import Study
-from annotation.studies.contents import add_systems
+from annotation.studies.contents import add_systems, systems_on_offer
 from plothole.exchange.imports.batch import Batch, SummaryKey
 from summarization.common.access import Person, may_use_library
 from summarization.models import System
@@ -15,11 +15,8 @@ from summarization.text.cleaning import storable
 
 
 def systems_in_reach(study: Study, actor: Person | None) -> QuerySet[System]:
-    """The study's own and, for someone who may use the library, those of the library that have other names."""
-    own = study.own_systems
-    if not may_use_library(actor):
-        return own
-    return System.objects.filter(Q(pk__in=own) | (Q(study_slug="") & ~Q(name__in=own.values("name"))))
+    """The systems that the actor could add to the study, except those that belong to another study."""
+    return systems_on_offer(study, actor).filter(Q(pk__in=study.own_systems) | Q(study_slug=""))
 
 
 def take_systems(

@@ -4,9 +4,9 @@ from typing import Any
 from annotation.studies.finding import find_system
 from plothole.management.base import add_book_arguments, add_study_argument, book_choice
 from plothole.management.running import ModelCommand
-from scoring.coverage.ledger import JOB
 from scoring.coverage.starting import CoverageOrder, plan_measuring
 from scoring.judge.starting import study_to_judge_in
+from scoring.runs import COVERAGE_JOB
 from summarization.common.options import options_from
 from summarization.runs.control import check_nobody_is_running
 
@@ -32,5 +32,5 @@ class Command(ModelCommand):
             self.stdout.write(plan.estimate)
             return
         self.tell(plan.estimate)
-        check_nobody_is_running(JOB, None, plan.work.scope)
+        check_nobody_is_running(COVERAGE_JOB, None, plan.work.scope)
         self.run_to_the_end(plan.prepare())
