@@ -77,7 +77,7 @@ class InviteForm(forms.Form):
     )
     study = forms.ModelChoiceField(
         Study.objects.all(),
-        label=gettext_lazy("Where the roles hold"),
+        label=gettext_lazy("Where the roles apply"),
         required=False,
         to_field_name="slug",
         empty_label=gettext_lazy("In the whole installation"),

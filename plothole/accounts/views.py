@@ -78,7 +78,7 @@ def study_invite(request: HttpRequest, study: Study) -> HttpResponse:
         with refusals_on(form):
             return _invite(request, form, study)
     title = _("Invite people to {study}").format(study=study)
-    return render_form(request, form, title, _("Make the links"), intro=_("The roles hold in this study only."))
+    return render_form(request, form, title, _("Make the links"), intro=_("The roles apply in this study only."))
 
 
 def _invite(request: HttpRequest, form: InviteForm, study: Study | None) -> HttpResponse:

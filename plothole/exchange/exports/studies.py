@@ -144,7 +144,7 @@ def consents(study: Study) -> Iterator[Row]:
         "consent_version": "As in `consents`.",
         "consented_at": "In UTC.",
         "qualification": "`passed`, `failed` or `pending`; empty if the study has no gate, or they did not get there.",
-        "outcome": "`finished`, `screened_out` or `left`; empty while they may go on.",
+        "outcome": "`finished`, `screened_out` or `left`; empty until one of these happens.",
         "answers": "A list, each a question and their answer.",
         "prolific_study": "The `STUDY_ID` in their link, if it had one.",
     },

@@ -22,7 +22,7 @@ class Command(base.Command):
         parser.add_argument(
             "--role", action="append", default=[], choices=ROLES, help="repeatable (default with --study: annotator)"
         )
-        parser.add_argument("--study", metavar="SLUG", help="the roles hold in this study only")
+        parser.add_argument("--study", metavar="SLUG", help="the roles apply in this study only")
         parser.add_argument("--open", action="store_true", help="switch the study's entry link on, and print it")
 
     def handle(self, *, people: list[str], role: list[str], study: str | None, **options: Any) -> None:
