@@ -53,7 +53,10 @@ class BookUploadForm(forms.Form):
     uploads = FilesField(
         label=_("Book files"),
         help_text=format_lazy(
-            _("Text, Markdown, HTML, EPUB, PDF, or JSON like {example}. Up to {limit} MB at a time."),
+            _(
+                "Text, Markdown, HTML, DOCX, EPUB, PDF, a zip of one book’s chapter files, or JSON like {example}. "
+                "Up to {limit} MB at a time."
+            ),
             example=format_lazy("{{{}}}", _("“book”: “text”")),
             limit=MAX_FILE_BYTES // MEGABYTE,
         ),

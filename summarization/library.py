@@ -14,6 +14,7 @@ from summarization.common.database import exclusively
 from summarization.errors import Refused
 from summarization.models import NAME_LENGTH, Book, BookText, Summary
 from summarization.text.books import read_books
+from summarization.text.books.chapters import Folder
 from summarization.text.books.parsed import ParsedBook
 from summarization.text.cleaning import count_words, normalize, storable
 from summarization.text.languages import language_tag
@@ -92,13 +93,13 @@ class Library:
 
 
 def add_books(
-    files: Iterable[tuple[str, Callable[[], bytes]]],
+    files: Iterable[tuple[str, Callable[[], bytes | Folder]]],
     *,
     allow_pickle: bool = False,
     encoding: str = "",
     shelf: Shelf | None = None,
 ) -> AddedBooks:
-    """Add each (name, read) file. One that cannot be added does not hold up the rest."""
+    """Add each (name, read) file or folder. One that cannot be added does not hold up the rest."""
     shelf = shelf or Library()
     result = AddedBooks()
     for name, read in files:
@@ -114,6 +115,7 @@ def add_books(
             try:
                 if book := shelf.add(parsed, result.notes):
                     result.books.append(book)
+                    result.notes += _notes_on_chapters(name, parsed)
                     if parsed.encoding:
                         result.encodings[name] = parsed.encoding
                 else:
@@ -122,6 +124,17 @@ def add_books(
             except Refused as refusal:
                 result.problems.append(f"{name}: {refusal}")
     return result
+
+
+def _notes_on_chapters(name: str, parsed: ParsedBook) -> list[str]:
+    notes = []
+    if parsed.chapters:
+        note = _("{file} was read as one book, in this order: {chapters}.")
+        notes.append(note.format(file=name, chapters=", ".join(parsed.chapters)))
+    if parsed.skipped:
+        note = _("{file}: these are not chapters, and were skipped: {skipped}.")
+        notes.append(note.format(file=name, skipped=", ".join(parsed.skipped)))
+    return notes
 
 
 def add_book(parsed: ParsedBook) -> Book | None:
@@ -135,7 +148,11 @@ def add_book(parsed: ParsedBook) -> Book | None:
         if twin := library.filter(content__digest=digest).first():
             raise Refused(_("“{key}” is a duplicate: “{twin}” has the same text.").format(key=key, twin=twin.key))
         if library.filter(key=key, content__isnull=False).exists():
-            raise Refused(_("There is already a book “{key}”, with another text. Rename the file.").format(key=key))
+            problem = _(
+                "There is already a book “{key}”, with another text, which stays. If this is the same file, an earlier "
+                "version of Plothole read it differently. Rename the file to add it as another book."
+            )
+            raise Refused(problem.format(key=key))
         if imported := Book.objects.filter(key=key, content__digest=digest).first():
             Book.objects.filter(pk=imported.pk).update(study_slug="")
             return None

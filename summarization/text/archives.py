@@ -1,8 +1,9 @@
-"""Zip files, read within limits: EPUB, XLSX and uploaded folders."""
+"""Zip files, read within limits: EPUB, DOCX, XLSX and uploaded folders."""
 
 import io
 import zipfile
 import zlib
+from functools import cached_property
 
 from summarization.errors import Refused
 from summarization.text.decoding import MEGABYTE
@@ -11,6 +12,9 @@ from summarization.text.translation import gettext as _
 MAX_UNPACKED_BYTES = 500 * MEGABYTE
 MAX_MEMBERS = 20_000
 MAX_RATIO = 200  # prose packs about 3 to 1, and spreadsheets about 20 to 1
+_NAME_IS_UTF8 = 0x800  # a flag of each member
+_MADE_ON_WINDOWS = 0
+_CODE_PAGES = ("cp949", "cp932", "gb18030", "big5")
 
 # zipfile reports damage through all of these.
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, RuntimeError, OverflowError)
@@ -37,6 +41,33 @@ class Archive:
         if any(member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for member in members):
             raise Refused(_("The archive uses an unusual compression. Pack it again as a plain zip."))
         self.names = [member.filename for member in members if not member.filename.endswith("/")]
+
+    def as_typed(self, name: str) -> str:
+        """Windows writes names in its own code page and does not say which. zipfile reads them all as cp437."""
+        raw = self._unlabelled_names.get(name)
+        return raw.decode(self._name_encoding, errors="replace") if raw else name
+
+    @cached_property
+    def _unlabelled_names(self) -> dict[str, bytes]:
+        names = {}
+        for member in self._zip.infolist():
+            if not member.flag_bits & _NAME_IS_UTF8 and not member.filename.isascii():
+                names[member.filename] = member.orig_filename.encode("cp437")
+        return names
+
+    @cached_property
+    def _name_encoding(self) -> str:
+        import chardet
+
+        # macOS writes UTF-8 without saying so. Windows does not, though its 1화 would pass for UTF-8.
+        is_from_windows = self._zip.infolist()[0].create_system == _MADE_ON_WINDOWS
+        candidates = _CODE_PAGES if is_from_windows else ("utf-8", *_CODE_PAGES)
+        names = b" ".join(self._unlabelled_names.values())
+        found = chardet.detect(names, include_encodings=candidates, no_match_encoding="cp949", compat_names=False)
+        return found["encoding"] or "cp437"
+
+    def size(self, name: str) -> int:
+        return self._zip.getinfo(name).file_size
 
     def count(self, name: str, needle: bytes) -> int:
         """Roughly, and in little memory: one that straddles two pieces is missed."""

@@ -12,7 +12,7 @@ import pytest
 from summarization.errors import Refused
 from summarization.library import add_books
 from tests.builders import import_files, make_study
-from tests.summarization.book_files import epub_files, pdf, zipped
+from tests.summarization.book_files import docx_files, epub_files, pdf, run, zipped
 
 pytestmark = pytest.mark.once
 MEMORY = 1024**3
@@ -31,6 +31,8 @@ LAUGHS = (
         ("add_summaries", "bomb.xlsx", lambda: zipped({"sheet.xml": bytes(100_000_000)}), "unpacks to"),
         ("import_booookscore", "many.zip", lambda: zipped(dict.fromkeys(map(str, range(20_001)), "")), "20,000 files"),
         ("add_books", "laughs.epub", lambda: zipped({"META-INF/container.xml": LAUGHS}), "broken"),
+        ("add_books", "tags.docx", lambda: zipped(docx_files("<w:p/>" * 2_000_000)), "XML tags"),
+        ("add_books", "long.docx", lambda: zipped(docx_files("<w:p/>" * 300_000)), "300,000 paragraphs"),
         ("add_books", "memo.pkl", lambda: b"\x80\x04}r\xff\xff\xff\x7f.", "broken"),
         ("add_books", "huge.txt", lambda: None, "the limit is 200 MB"),
     ],
@@ -66,6 +68,8 @@ BOOKS = {
     "a.html": b"<html lang='en'><meta charset='utf-8'><title>A</title><nav>x</nav><p>One<br>two.",
     "a.md": b"---\ntitle: A\n---\n# One\n\n> *Two* [three](x)",
     "a.epub": zipped(epub_files({"c": "<p>One.</p>"}, ["c"])),
+    "a.docx": zipped(docx_files(f"<w:p>{run('One.')}</w:p>")),
+    "a.zip": zipped({"1.txt": "One.", "2.md": "Two."}),
     "a.pdf": pdf([["One line of some length.", "1"]]),
     "a.pkl": pickle.dumps({"a": "One."}),
 }

@@ -95,6 +95,11 @@ def test_pdf_loses_its_page_numbers_and_running_heads():
     assert not any(part in text for part in ("THE LAMP", "1", "\n"))
 
 
+@pytest.mark.parametrize("algorithm", ["RC4-128", "AES-128", "AES-256"])
+def test_an_encrypted_pdf_that_opens_without_a_password_is_read(algorithm):
+    assert read("a.pdf", pdf([["Mara lit the lamp."]], password="", algorithm=algorithm)).text == "Mara lit the lamp."
+
+
 def encrypted(part):
     listing = f'<encryption xmlns="e"><CipherReference URI="{part}"/></encryption>'
     return zipped(epub_files({"c1": "<p>One.</p>"}, ["c1"]) | {"META-INF/encryption.xml": listing})
@@ -109,12 +114,13 @@ def test_an_obfuscated_font_is_not_drm():
     [
         ("a.txt", lambda: b"", "empty"),
         ("a.txt", lambda: bytes(range(256)) * 9, "not text"),
-        ("a.docx", lambda: b"x", "cannot be read"),
+        ("a.odt", lambda: b"x", "cannot be read"),
         ("a.epub", lambda: b"PK nothing", "broken"),
         ("a.epub", lambda: encrypted("OPS/c1.xhtml"), "DRM"),
         ("a.epub", lambda: zipped({"bomb": bytes(30_000_000)}), "unpacks to"),
         ("a.pdf", lambda: pdf([[], []]), "scanned"),
         ("a.pdf", lambda: pdf([["Some words on a page."]], password="x"), "locked"),
+        ("a.pdf", lambda: pdf([["Some words on a page."]], password="x", algorithm="AES-256"), "password"),
         ("a.pdf", lambda: b"%PDF-1.4 nothing", "broken"),
         ("a.json", lambda: b'{"a": "x",', "line 1, column 11"),
         ("a.json", lambda: b'{"a": 3}', "does not name a text"),

@@ -1,25 +1,28 @@
+import os
 from argparse import ArgumentParser
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 from annotation.studies.books import StudyShelf
 from annotation.studies.finding import find_study
 from plothole.management import base
 from summarization.errors import Refused
 from summarization.library import add_books
+from summarization.text.archives import MAX_MEMBERS
+from summarization.text.books.chapters import Folder
 
 
 class Command(base.Command):
-    help = "Add books from text, Markdown, HTML, EPUB, PDF, JSON or pickle files."
+    help = "Add books from text, Markdown, HTML, DOCX, EPUB, PDF, JSON or pickle files, or from folders of chapters."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("files", nargs="+", type=Path, metavar="FILE")
+        parser.add_argument("files", nargs="+", type=Path, metavar="FILE", help="a folder or a zip is one book")
         parser.add_argument("--study", metavar="SLUG", help="give the texts to this study's books, not to the library")
         base.add_encoding_argument(parser)
 
     def handle(self, *, files: list[Path], **options: Any) -> None:
-        readers = ((path.name, partial(base.read_file, path)) for path in files)
+        readers = ((_name_of(path), partial(_read, path)) for path in files)
         shelf = StudyShelf(find_study(options["study"]), None) if options["study"] else None
         result = add_books(readers, allow_pickle=True, encoding=options["encoding"], shelf=shelf)
         for name, encoding in result.encodings.items():
@@ -32,3 +35,24 @@ class Command(base.Command):
             self.tell(note)
         if result.problems:
             raise Refused(*result.problems)
+
+
+def _name_of(path: Path) -> str:
+    return path.resolve().name if path.name in ("", "..") else path.name
+
+
+def _read(path: Path) -> bytes | Folder:
+    if not path.is_dir():
+        return base.read_file(path)
+    files = []
+    for folder, _folders, names in os.walk(path, onerror=_refuse, followlinks=True):
+        for name in names:
+            file = Path(folder, name)
+            files.append((file.relative_to(path).as_posix(), partial(base.read_file, file)))
+        if len(files) > MAX_MEMBERS:
+            raise Refused(f"The folder holds more than {MAX_MEMBERS:,} files, which is the limit.")
+    return files
+
+
+def _refuse(error: OSError) -> NoReturn:
+    raise Refused(f"{error.filename}: {error.strerror}.")

@@ -4,11 +4,10 @@ import posixpath
 from typing import Any
 from urllib.parse import unquote
 
-from lxml import etree
-
 from summarization.errors import Refused
 from summarization.text.archives import Archive
-from summarization.text.books.markup import NOT_THE_STORY, extract_prose, holds_story, parse_html
+from summarization.text.books.fan_archive import is_from_the_archive, keep_the_story
+from summarization.text.books.markup import NOT_THE_STORY, extract_prose, holds_story, parse_html, parse_xml
 from summarization.text.books.parsed import ParsedBook
 from summarization.text.books.plain import strip_gutenberg
 from summarization.text.decoding import check_prose_size
@@ -31,6 +30,7 @@ def read_epub(key: str, data: bytes) -> list[ParsedBook]:
     locked = _encrypted_parts(archive)
     texts: dict[str, str] = {}
     size = 0
+    is_fan_work = False
     for reference in package.iterfind(".//{*}spine/{*}itemref"):
         item = _readable(items, reference.get("idref"))
         if item is None:
@@ -48,6 +48,9 @@ def read_epub(key: str, data: bytes) -> list[ParsedBook]:
         size += len(content)
         check_prose_size(size)
         root = parse_html(content)
+        is_fan_work = is_fan_work or is_from_the_archive(root)  # its first page shows it, and its last may not
+        if is_fan_work:
+            keep_the_story(book, root)
         texts[path] = extract_prose(book, root)
         reason = marked.get(path) or ("outside the reading order" if reference.get("linear") == "no" else "")
         if reason and not (reason in ("frontmatter", "backmatter") and holds_story(root)):
@@ -99,7 +102,4 @@ def _resolve(base: str, href: str) -> str:
 
 
 def _xml(archive: Archive, name: str) -> Any:
-    try:
-        return etree.fromstring(archive.read(name).lstrip(), etree.XMLParser(resolve_entities=False, no_network=True))
-    except etree.XMLSyntaxError:
-        raise Refused(_("The file is broken: “{name}” is not valid XML.").format(name=name)) from None
+    return parse_xml(name, archive.read(name))

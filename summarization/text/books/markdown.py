@@ -8,6 +8,7 @@ from markdown_it.token import Token
 from mdit_py_plugins.footnote import footnote_plugin
 from mdit_py_plugins.front_matter import front_matter_plugin
 
+from summarization.text.books.cut_words import mark_cut_words
 from summarization.text.books.markup import extract_prose, parse_fragment
 from summarization.text.books.parsed import ParsedBook
 from summarization.text.books.plain import strip_gutenberg
@@ -21,7 +22,7 @@ _YEAR_FIRST = re.compile(r"^\d{3,9}(?=[.)] )", re.M)
 
 def read_markdown(key: str, data: bytes, encoding: str = "") -> list[ParsedBook]:
     book = ParsedBook(key)
-    text = _protect_prose(normalize(decode(data, encoding)))
+    text = _protect_prose(mark_cut_words(normalize(decode(data, encoding))))
     parser = MarkdownIt().enable(["table", "strikethrough"])
     parser.use(footnote_plugin, inline=False, move_to_end=False, always_match_refs=True)
     parser.add_render_rule("footnote_ref", lambda *_: "")

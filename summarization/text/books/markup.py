@@ -7,6 +7,8 @@ from typing import Any
 from lxml import etree, html
 
 from summarization.errors import Refused
+from summarization.text.books.cut_words import mark_cut_words, without_soft_hyphens
+from summarization.text.books.fan_archive import is_from_the_archive, keep_the_story
 from summarization.text.books.parsed import ParsedBook
 from summarization.text.books.plain import strip_gutenberg
 from summarization.text.cleaning import normalize
@@ -21,11 +23,14 @@ NOT_THE_STORY = frozenset(
 )
 _PAGE_FURNITURE = frozenset({"pagebreak", "noteref", "pagenum", "pageno"})
 _NOT_PROSE = frozenset("title script style template noscript svg iframe object button select textarea rt rp".split())
+# Without its line, crossed-out text would read as part of the sentence that replaces it.
+_CROSSED_OUT = {"del": "deleted text", "s": "struck-out text", "strike": "struck-out text"}
 _BLOCKS = frozenset(
     "p div section article main aside header footer h1 h2 h3 h4 h5 h6 blockquote pre li ul ol dl dt dd table tr "
     "hr figure figcaption caption address center".split()
 )
-_SELF_CLOSED = re.compile(r"<(title|script|style|textarea|iframe|a|span|div|p)(\s[^<>]*?)?/>", re.I)
+_SPACES = {"br": "\n", "td": " ", "th": " "}
+_SELF_CLOSED = re.compile(r"<(title|script|style|textarea|iframe|del|s|strike|a|span|div|p)(\s[^<>]*?)?/>", re.I)
 _CDATA = re.compile(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)", re.S)
 _BLANK_LINE = re.compile(r"(?:<br\s*+/?>\s*+){2,}", re.I)
 _NOTE_NUMBER = re.compile(r"[\[(]?(?:\d{1,4}|[*†‡]+)[\])]?")
@@ -41,6 +46,8 @@ def read_html(key: str, data: bytes, encoding: str = "") -> list[ParsedBook]:
     book.title = " ".join((root.findtext("head/title") or "").split())
     book.author = str(root.xpath("string(//meta[translate(@name, 'AUTHOR', 'author')='author']/@content)"))
     book.language = root.get("lang") or root.get("xml:lang") or ""
+    if is_from_the_archive(root):
+        keep_the_story(book, root)
     book.text = strip_gutenberg(book, extract_prose(book, root))
     return [book]
 
@@ -69,9 +76,12 @@ def extract_prose(book: ParsedBook, root: Any) -> str:
             text = element.text or ""
             if element.tag == "img" and _DROP_CAP.fullmatch(element.get("alt", "")):
                 text = element.get("alt")
-            parts.append(" " if element.tag in ("br", "td", "th") else "")
-            parts.append(text.replace("\n\n", _PARAGRAPH) if element.tag == "pre" else text)
-    paragraphs = (" ".join(part.split()) for part in "".join(parts).replace("\xad", "").split(_PARAGRAPH))
+            if element.tag == "pre":
+                text = mark_cut_words(text).replace("\n\n", _PARAGRAPH)
+            parts.append(_SPACES.get(element.tag, ""))
+            parts.append(text)
+    prose = re.sub(r"\n\s+", "\n", "".join(parts))  # a <br> and the line end after it are one break
+    paragraphs = (" ".join(part.split()) for part in without_soft_hyphens(prose).split(_PARAGRAPH))
     return "\n\n".join(filter(None, paragraphs))
 
 
@@ -81,6 +91,13 @@ def parse_fragment(text: str) -> Any:
     if any("depth" in error.message for error in parser.error_log):
         raise Refused(_("The markup is nested too deeply to be read whole."))
     return html.Element("html") if root is None else root
+
+
+def parse_xml(name: str, content: bytes) -> Any:
+    try:
+        return etree.fromstring(content.lstrip(), etree.XMLParser(resolve_entities=False, no_network=True))
+    except etree.XMLSyntaxError:
+        raise Refused(_("The file is broken: “{name}” is not valid XML.").format(name=name)) from None
 
 
 def holds_story(element: Any) -> bool:
@@ -107,6 +124,9 @@ def _is_note_number(element: Any) -> bool:
 
 def _is_left_out(book: ParsedBook, element: Any) -> bool:
     if element.tag in _NOT_PROSE:
+        return True
+    if element.tag in _CROSSED_OUT:
+        book.leave_out_more(_CROSSED_OUT[element.tag], " ".join(element.itertext()))
         return True
     marks = _marks_of(element)
     if marks & _MATTER and holds_story(element):

@@ -9,14 +9,14 @@ from pypdf import PdfReader
 from summarization.errors import Refused
 from summarization.text.books.parsed import ParsedBook
 from summarization.text.books.plain import FINISHED, mend_wraps, strip_gutenberg
-from summarization.text.cleaning import normalize
+from summarization.text.cleaning import storable
 from summarization.text.translation import gettext as _
 
 MAX_PAGES = 10_000
 _PAGE_NUMBER = re.compile(r"[-–—\[( ]*(?:[Pp]age )?(?:\d{1,5}|[ivx]{1,6})(?: ?(?:of|/) ?\d{1,5})?[-–—\]) ]*")
 _NUMBER = re.compile(r"\b\d{1,5}\b")
 _HEADING = re.compile(r"(?:chapter|part|book|section) \d+", re.IGNORECASE)
-_LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl"})
+_LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl", "ﬅ": "st", "ﬆ": "st"})
 
 
 def read_pdf(key: str, data: bytes) -> list[ParsedBook]:
@@ -24,7 +24,7 @@ def read_pdf(key: str, data: bytes) -> list[ParsedBook]:
     texts = _extract_pages(book, data)
     if sum(len(text.strip()) for text in texts) < 10 * max(1, len(texts)):
         raise Refused(_("The PDF has no text, so it is probably scanned. Run it through OCR first."))
-    pages = [[line.strip() for line in normalize(text).split("\n") if line.strip()] for text in texts]
+    pages = [_lines_of(text) for text in texts]
     _drop_page_furniture(book, pages)
     text = "\n".join(line for page in pages for line in page).translate(_LIGATURES)
     book.text = mend_wraps(strip_gutenberg(book, text), typeset=True)
@@ -50,11 +50,16 @@ def _extract_pages(book: ParsedBook, data: bytes) -> list[str]:
         raise Refused(_("The file is broken: it cannot be read as a PDF.")) from error
 
 
+def _lines_of(page: str) -> list[str]:
+    """With the spaces at their ends, which in Korean tell a break between words from one inside a word."""
+    return [line for line in re.split("[\r\n]", storable(page)) if line.strip()]
+
+
 def _drop_page_furniture(book: ParsedBook, pages: list[list[str]]) -> None:
     found_on = defaultdict(set)
     for index, page in enumerate(pages):
         for line in page[:2] + page[-2:]:
-            for shape in _shapes(line, index):
+            for shape in _shapes(line.strip(), index):
                 found_on[shape].add(index)
 
     def is_running(line: str, index: int) -> bool:
@@ -69,7 +74,8 @@ def _drop_page_furniture(book: ParsedBook, pages: list[list[str]]) -> None:
     dropped = []
     for index, page in enumerate(pages):
         for edge in (0, -1, 0, -1):
-            if page and (_PAGE_NUMBER.fullmatch(page[edge]) or is_running(page[edge], index)):
+            line = page[edge].strip() if page else ""
+            if line and (_PAGE_NUMBER.fullmatch(line) or is_running(line, index)):
                 dropped.append(page.pop(edge))
     book.leave_out("page numbers and running heads", " ".join(dropped))
 

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from itertools import pairwise
 
+from summarization.text.books.cut_words import SOFT_HYPHEN, mark_cut_words, without_soft_hyphens
 from summarization.text.books.parsed import ParsedBook
 from summarization.text.cleaning import normalize
 from summarization.text.decoding import check_prose_size, decode
@@ -48,19 +49,21 @@ def strip_gutenberg(book: ParsedBook, text: str) -> str:
 
 def mend_wraps(text: str, *, typeset: bool = False) -> str:
     """One line a paragraph, with a blank line between paragraphs."""
-    lines = [line.strip() for line in text.replace("\f", "\n").split("\n")]
+    text = mark_cut_words(text.replace("\f", "\n"))
+    lines = [line.strip() for line in text.split("\n")]
     width = _wrap_width(lines)
     if not width:
-        return "\n\n".join(filter(None, lines))
+        paragraphs = map(str.strip, without_soft_hyphens(text).split("\n"))
+        return "\n\n".join(filter(None, paragraphs))
     # Without blank lines between paragraphs, only a short line shows where one ends.
     spaced = lines.count("") * 40 >= len(lines)
-    vocabulary = set(_WORD.findall(text.lower()))
+    vocabulary = set(_WORD.findall(without_soft_hyphens(text).lower()))
     parts = []
     for line, following in pairwise([*lines, ""]):
         if line:
             ends = not following or (not spaced and len(line) < width * 0.8 and _may_end(line, following, width))
             parts.append(line + "\n\n" if ends else _continued(line, following, vocabulary, typeset))
-    return "".join(parts).strip()
+    return "".join(parts).replace(SOFT_HYPHEN, "").strip()
 
 
 def _without_aozora_marks(book: ParsedBook, text: str) -> str:
@@ -70,6 +73,8 @@ def _without_aozora_marks(book: ParsedBook, text: str) -> str:
 
 
 def _may_end(line: str, following: str, width: int) -> bool:
+    if line.endswith(SOFT_HYPHEN):
+        return False
     return not following[0].islower() and (line.endswith(FINISHED) or len(line) < width / 2)
 
 
@@ -85,7 +90,9 @@ def _wrap_width(lines: list[str]) -> int:
 
 def _continued(line: str, following: str, vocabulary: set[str], typeset: bool) -> str:
     """The line, ready to have the next one appended."""
-    if line[-1] == "-" and line[-2:-1].isalpha():
+    if line[-1] == SOFT_HYPHEN:
+        return line
+    if line[-1] in "-\u2010" and line[-2:-1].isalpha():
         # The rest of the book shows whether the hyphen belongs to the word.
         head, tail = _WORD.findall(line.lower())[-1], "".join(_WORD.findall(following.lower())[:1])
         broken = f"{head}-{tail}" not in vocabulary and (typeset or head + tail in vocabulary)
