@@ -1,5 +1,5 @@
 import hashlib
-from typing import Any
+from typing import Any, cast
 
 from django import forms
 from django.utils.text import format_lazy
@@ -13,7 +13,8 @@ from annotation.studies.forms import BookChoiceForm
 from plothole.exchange.exports import EXPORTS, REPORT_KINDS
 from plothole.exchange.exports.formats import WRITERS
 from plothole.exchange.exports.selection import FILTERS, Selection, filter_options
-from plothole.exchange.imports.batch import ImportOptions
+from plothole.exchange.imports.batch import ImportOptions, Questions
+from plothole.exchange.imports.source_column import LABEL, TEXT
 from plothole.exchange.imports.verdicts import VerdictOptions
 from scoring.judge.forms import threshold_field
 from summarization.common.options import options_from
@@ -82,6 +83,22 @@ class ExportForm(BookChoiceForm):
 
 
 class ImportForm(forms.Form):
+    # These two stay hidden until `ask` finds that the files need them.
+    system_columns = LabelsField(
+        label=gettext_lazy("Columns that are systems"),
+        required=False,
+        help_text=gettext_lazy("Each holds one system’s summaries. Short values in other columns are kept as labels."),
+    )
+    source_column = forms.ChoiceField(
+        label=gettext_lazy("The column ‘source’ holds"),
+        required=False,
+        widget=forms.HiddenInput,
+        choices=[
+            ("", gettext_lazy("Tell from its values, or ask me")),
+            (TEXT, gettext_lazy("The book’s text")),
+            (LABEL, gettext_lazy("A label, such as where the summary is from")),
+        ],
+    )
     uploads = FilesField(
         label=gettext_lazy("Files"),
         required=False,
@@ -117,12 +134,12 @@ class ImportForm(forms.Form):
         help_text=gettext_lazy("For labels that do not say whose they are."),
     )
     missing_books = forms.ChoiceField(
-        label=gettext_lazy("Books missing from a judge’s file"),
+        label=gettext_lazy("Summaries that the annotations leave out"),
         required=False,
         choices=[
             ("", gettext_lazy("Ask me if there are any")),
-            ("clean", gettext_lazy("Were judged clean")),
-            ("unread", gettext_lazy("Were not judged")),
+            ("clean", gettext_lazy("Were read and found clean")),
+            ("unread", gettext_lazy("Were not read")),
         ],
     )
 
@@ -134,6 +151,14 @@ class ImportForm(forms.Form):
     )
     encoding = EncodingField()
     add_types = forms.BooleanField(label=gettext_lazy("Add the error types that the study lacks"), required=False)
+
+    def ask(self, questions: Questions) -> None:
+        if questions.columns:
+            ticks = [(title, title) for title in questions.columns]
+            self.fields["system_columns"].widget = forms.CheckboxSelectMultiple(choices=ticks)
+        if questions.about_source:
+            field = cast(forms.ChoiceField, self.fields["source_column"])
+            field.widget = forms.Select(choices=field.choices)
 
     def options(self) -> ImportOptions:
         return options_from(ImportOptions, self.cleaned_data)

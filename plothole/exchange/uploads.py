@@ -14,7 +14,7 @@ from django.utils.translation import gettext as _
 
 from annotation.models import Study
 from annotation.studies.setup import draft_study
-from plothole.exchange.imports.batch import ImportOptions
+from plothole.exchange.imports.batch import ImportOptions, Questions
 from plothole.exchange.imports.files import read_files
 from plothole.exchange.imports.loading import Report, load
 from plothole.exchange.models import Upload
@@ -29,6 +29,13 @@ Files = list[tuple[str, bytes]]
 class Outcome(NamedTuple):
     study: Study
     report: Report
+    questions: Questions
+
+
+class NotImported(Refused):
+    """With what the user can be asked about these files."""
+
+    questions: Questions
 
 
 @transaction.atomic
@@ -88,7 +95,12 @@ def _import(
     if new_name:
         batch.study.pop("name", None)
     study = study or draft_study(new_name or "Main study")
-    report = load(batch, study, names_of(kept, owner), owner, preview=preview)
+    try:
+        report = load(batch, study, names_of(kept, owner), owner, preview=preview)
+    except Refused as refusal:
+        failure = NotImported(*refusal.problems)
+        failure.questions = batch.questions
+        raise failure from None
     if not preview:
         _kept(kept, owner).delete()
-    return Outcome(study, report)
+    return Outcome(study, report, batch.questions)

@@ -1,3 +1,4 @@
+import uuid
 from typing import Any
 
 from django.contrib import messages
@@ -108,26 +109,32 @@ def _import(request: HttpRequest, form: ImportForm) -> HttpResponse:
         kept = data["kept"]
         if data["uploads"]:
             kept = uploads.keep([(file.name, file.read()) for file in data["uploads"]], request.user)
-        form.data = request.POST.dict() | {"kept": kept}
+        answers = request.POST.copy()
+        answers["kept"] = str(kept or "")
+        form.data = answers
         is_confirmed = "confirm" in request.POST and not data["uploads"]  # new files are previewed first
         if is_confirmed and request.POST["confirm"] not in ("", form.fingerprint()):
             is_confirmed = False
             messages.warning(request, _("The settings changed after the preview, so nothing was imported. Look again."))
         with refusals_on(form):
             context["files"] = uploads.names_of(kept, request.user)
-            outcome = uploads.import_kept(
-                kept,
-                form.options(),
-                form.chosen_study(),
-                data.get("new_study", ""),
-                request.user,
-                preview=not is_confirmed,
-            )
+            outcome = _import_kept(form, kept, request.user, preview=not is_confirmed)
             if is_confirmed:
                 messages.success(request, " ".join([_imported(outcome.report), *outcome.report.notes]))
                 return redirect(outcome.study)
             context |= {"report": outcome.report, "into": outcome.study.name, "is_new": not form.chosen_study()}
     return render(request, "exchange/import.html", context)
+
+
+def _import_kept(form: ImportForm, kept: uuid.UUID, owner: Person, *, preview: bool) -> uploads.Outcome:
+    new_name = form.cleaned_data.get("new_study", "")
+    try:
+        outcome = uploads.import_kept(kept, form.options(), form.chosen_study(), new_name, owner, preview=preview)
+    except uploads.NotImported as refusal:
+        form.ask(refusal.questions)
+        raise
+    form.ask(outcome.questions)
+    return outcome
 
 
 @study_page(RESEARCH)

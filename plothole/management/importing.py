@@ -8,6 +8,7 @@ from annotation.studies.finding import find_or_draft_study
 from plothole.exchange.imports.batch import Batch, ImportOptions
 from plothole.exchange.imports.files import read_files
 from plothole.exchange.imports.loading import load
+from plothole.exchange.imports.source_column import LABEL, TEXT
 from plothole.management.base import Command, add_encoding_argument, add_study_argument, read_named_file
 from summarization.common.options import options_from
 
@@ -20,6 +21,23 @@ def files_at(path: Path) -> list[Path]:
 def read_paths(paths: list[Path], options: ImportOptions) -> Batch:
     files = [(file.name, read_named_file(file)) for path in paths for file in files_at(path)]
     return read_files(files, options)
+
+
+def add_column_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--system-columns",
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="COLUMN",
+        help="of a table with a column for each system",
+    )
+    parser.add_argument(
+        "--source-column",
+        default="",
+        choices=[TEXT, LABEL],
+        help="whether a column “source” is the book's text or a label (default: its values tell)",
+    )
 
 
 class ImportCommand(Command):

@@ -45,6 +45,14 @@ def gate(model, tmp_path, capsys):
     return run
 
 
+def test_it_reads_a_column_for_each_system(gate):
+    rows = [{"book": book, "first": text, "second": WORSE[book]} for book, text in REAL.items()]
+    code, output = gate(rows)
+    assert (code, "--system-columns" in output) == (2, True)
+    code, output = gate(rows, "--system-columns", "first", "second")
+    assert (code, "first" in output, "second" in output) == (0, True, True)
+
+
 def test_it_prints_the_score_the_worst_sentences_the_cost_and_a_signature(gate):
     code, output = gate(REAL, "--input-price=10", "--output-price=10")
     assert code == 0

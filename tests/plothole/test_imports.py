@@ -274,8 +274,7 @@ def test_export_import_and_export_again_gives_the_same(texts, kind):
 
 def test_failed_sentences_stay_failed_when_the_readings_come_second(study):
     who = "book,system,source,rater,{}\none,alpha-system,judge,j,{}"
-    report = import_files(study, {"a.csv": who.format("start,end,quote,question", "3,9, keeps,Why?")})
-    assert "readings table too" in report.notes[0]
+    import_files(study, {"a.csv": who.format("start,end,quote,question", "3,9, keeps,Why?")}, missing_books="unread")
     import_files(study, {"r.csv": who.format("failed_sentences", "2; 3")})
     assert [row["verdict"] for row in rows_of(study, "sentences")] == ["confusing", "failed", "failed", "clean"]
 

@@ -10,9 +10,11 @@ from django.utils.translation import gettext as _
 from annotation.models import Validation
 from plothole.exchange.imports import batch as b
 from plothole.exchange.imports.batch import need, texts
+from plothole.exchange.imports.summary_cells import summary_in
 from scoring.analysis.readings import RaterKey
 from summarization.errors import Refused
 from summarization.library import clean_name
+from summarization.text.sentences import split_sentences
 
 _VERDICTS = {"agree": "agree", "partially agree": "partial", "don't agree": "disagree"}
 _REASONS = dict(zip("ABCD", Validation.Reason.values, strict=True))
@@ -36,12 +38,20 @@ class AuthorsFile:
             return "steps" if isinstance(first[0], str) else "judge"
         return "judge" if first is None and None in self.content.values() else "summaries"
 
+    def lists_sentences(self) -> bool:
+        """Of a file that looks like steps. A step is a whole summary, so it has several sentences."""
+        first = next(value for value in self.content.values() if value)
+        if not isinstance(first, list):
+            return False
+        items = [item[:2000] for item in first[:20] if isinstance(item, str)]
+        return sum(len(split_sentences(item)) <= 1 for item in items) > len(items) / 2
+
     def read_summaries(self) -> None:
         for book, value in self.content.items():
             with self._at(book) as where:
-                self.batch.summaries.append(
-                    b.SummaryRecord(where, self._summary_key(book), need(value, str, _("The summary")))
-                )
+                given = value if isinstance(value, list) else need(value, str, _("The summary"))
+                text = summary_in(given, self.batch.notes)
+                self.batch.summaries.append(b.SummaryRecord(where, self._summary_key(book), text))
 
     def read_steps(self, *, are_final: bool) -> None:
         """Unless they `are_final`, the summaries are those of another file, after clean-up."""

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -39,11 +39,21 @@ class ImportOptions:
 
     system: str = ""
     rater: str = ""
-    missing_books: str = ""  # of a judge's flagged-only file: "clean" or "unread"
+    missing_books: str = ""  # what summaries are that the annotations leave out: "clean" or "unread"
     system_is_guessed: bool = False  # from the file's name
     encoding: str = ""
     language: str = ""  # of summaries
     add_types: bool = False
+    system_columns: Sequence[str] = ()  # of a table with a column for each system
+    source_column: str = ""  # what a column `source` holds: "text" or "label"
+
+
+@dataclass
+class Questions:
+    """What only some files raise, so that the Import page asks it only then."""
+
+    columns: list[str] = field(default_factory=list)  # that may be systems
+    about_source: bool = False
 
 
 class SummaryKey(NamedTuple):
@@ -219,6 +229,8 @@ class Batch:
     key_events: list[KeyEventRecord] = field(default_factory=list)
     event_answers: list[EventAnswerRecord] = field(default_factory=list)
     additions: list[str] = field(default_factory=list)  # the first few
+    questions: Questions = field(default_factory=Questions)
+    holds_mqm: bool = False
 
     @property
     def holds_labels(self) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from pathlib import PurePath, PurePosixPath
 from typing import Any
 
@@ -14,8 +15,9 @@ from annotation.protocols.files import read_protocol
 from annotation.studies.blinding import BLINDING_SETTINGS
 from plothole.exchange.exports import bundle
 from plothole.exchange.imports import batch as b
-from plothole.exchange.imports import label_studio, release, sheets, tables
+from plothole.exchange.imports import label_studio, mqm, release, sheets, tables, wide_tables
 from plothole.exchange.imports.authors import AuthorsFile
+from plothole.exchange.imports.summary_cells import summary_in
 from summarization.errors import Refused
 from summarization.text.archives import Archive
 from summarization.text.cleaning import storable
@@ -25,6 +27,7 @@ _BUNDLED = ("books", "summaries", "readings", "annotations", "validations", "com
 # An older zip lacks these.
 _BUNDLED_LATER = ("marks", "tasks", "excluded_preferences", "evidence", "key_events", "coverage")
 TEXT_SUFFIXES = (".txt", ".md")
+_COLUMNAR_SUFFIXES = (".parquet", ".pq", ".feather", ".arrow", ".ipc")
 
 
 def read_files(files: Iterable[tuple[str, bytes]], options: b.ImportOptions) -> b.Batch:
@@ -32,6 +35,7 @@ def read_files(files: Iterable[tuple[str, bytes]], options: b.ImportOptions) -> 
     for name, data in files:
         with batch.at(storable(name)):
             _read_file(batch, storable(name), data)
+    wide_tables.refuse_unknown_columns(batch)
     return batch
 
 
@@ -47,14 +51,41 @@ def _read_file(batch: b.Batch, name: str, data: bytes) -> None:
     named = replace(options, system=options.system or path.stem, system_is_guessed=not options.system)
     if _is_one_json_value(suffix, text):
         return _read_json(batch, name, parse_json(text), named)
-    records = _table_records(suffix, data, text, _is_header)
+    records = _table_records(batch, name, data, text, _is_header)
+    if records is None and mqm.lacks_its_header(text):
+        records = sheets.headless_records(text, mqm.USUAL_HEADER, partial(_remark, batch, name))
+    is_one_summary = suffix in TEXT_SUFFIXES and options.system and not options.system_columns
+    if records is None and not is_one_summary:
+        records = _table_records(batch, name, data, text, wide_tables.is_header)
     if records is not None:
-        return tables.read_records(batch, name, records, named)
+        return _read_table(batch, name, records, named)
     if suffix not in TEXT_SUFFIXES:
         raise Refused(_(tables.NO_TABLE))
     if not options.system:
         raise Refused(_("A text file is one summary, of the book that it is named for. Give the system's name."))
-    return batch.summaries.append(b.SummaryRecord(name, b.SummaryKey.named(path.stem, options.system), text))
+    key = b.SummaryKey.named(path.stem, options.system)
+    return batch.summaries.append(b.SummaryRecord(name, key, summary_in(text, batch.notes)))
+
+
+def _read_table(batch: b.Batch, name: str, records: sheets.Records, options: b.ImportOptions) -> None:
+    """Its first row tells what kind of table it is."""
+    top = []
+    first = sheets.Row()
+    for place, record in records:
+        top.append((place, record))
+        if not isinstance(record, Refused):
+            first = record
+            break
+        if len(top) > b.GIVE_UP_AFTER:
+            break
+    records = chain(top, records)
+    if mqm.is_header(first):
+        mqm.read(batch, name, records, options)
+    elif wide_tables.is_wide(first, options):
+        wide_tables.read(batch, name, first, records, options)
+    else:
+        wide_tables.offer_if_it_may_be_wide(batch, name, first)
+        tables.read_records(batch, name, records, options)
 
 
 def records_of(batch: b.Batch, name: str, data: bytes, is_header: sheets.IsHeader) -> sheets.Records | None:
@@ -63,7 +94,7 @@ def records_of(batch: b.Batch, name: str, data: bytes, is_header: sheets.IsHeade
     suffix = PurePath(name).suffix.lower()
     text = _text_of(batch, name, data)
     if not _is_one_json_value(suffix, text):
-        return _table_records(suffix, data, text, is_header)
+        return _table_records(batch, name, data, text, is_header)
     content = parse_json(text)
     if isinstance(content, dict):
         content = sheets.frame_records(content, is_header)
@@ -74,6 +105,9 @@ def _text_of(batch: b.Batch, name: str, data: bytes) -> str:
     suffix = PurePath(name).suffix.lower()
     if suffix in (".xls", ".ods", ".numbers"):
         raise Refused(_("“{suffix}” files cannot be read. Save it as XLSX or CSV.").format(suffix=suffix))
+    if suffix in _COLUMNAR_SUFFIXES:
+        problem = _("“{suffix}” files cannot be read. Convert it in Python, and import the result: {code}")
+        raise Refused(problem.format(suffix=suffix, code=_conversion(PurePath(name), data)))
     text = ""
     if suffix != ".xlsx":
         encoding = batch.options.encoding or detect_encoding(data)
@@ -86,16 +120,35 @@ def _text_of(batch: b.Batch, name: str, data: bytes) -> str:
     return text
 
 
+def _conversion(path: PurePath, data: bytes) -> str:
+    """To JSON Lines, which keeps lists and line ends as they are."""
+    if path.suffix.lower() in (".parquet", ".pq"):
+        frame = f"pandas.read_parquet({path.name!r})"
+    elif data.startswith(b"\xff\xff\xff\xff"):  # a stream, as Hugging Face's datasets are saved
+        frame = f"pyarrow.ipc.open_stream({path.name!r}).read_pandas()"
+    else:
+        frame = f"pandas.read_feather({path.name!r})"
+    return f"{frame}.to_json({path.stem + '.jsonl'!r}, orient='records', lines=True)"
+
+
+def _remark(batch: b.Batch, name: str, sentence: str) -> None:
+    batch.notes.append(f"{name}: {sentence}")
+
+
 def _is_one_json_value(suffix: str, text: str) -> bool:
     return suffix == ".json" and not _is_json_lines(text)
 
 
-def _table_records(suffix: str, data: bytes, text: str, is_header: sheets.IsHeader) -> sheets.Records | None:
+def _table_records(
+    batch: b.Batch, name: str, data: bytes, text: str, is_header: sheets.IsHeader
+) -> sheets.Records | None:
+    suffix = PurePath(name).suffix.lower()
+    remark = partial(_remark, batch, name)
     if suffix == ".xlsx":
-        return sheets.xlsx_records(data, is_header)
+        return sheets.xlsx_records(data, is_header, remark)
     if suffix in (".json", ".jsonl", ".ndjson"):
         return _json_lines(text)
-    return sheets.csv_records(text, is_header)  # Excel saves a table as .txt too
+    return sheets.csv_records(text, is_header, remark)  # Excel saves a table as .txt too
 
 
 def _json_items(content: list[Any]) -> sheets.Records:
@@ -105,7 +158,7 @@ def _json_items(content: list[Any]) -> sheets.Records:
 
 
 def _is_header(columns: set[str]) -> bool:
-    return tables.kind_of(columns) is not None
+    return tables.kind_of(columns) is not None or mqm.is_header(columns)
 
 
 def _is_json_lines(text: str) -> bool:
@@ -129,12 +182,14 @@ def _json_lines(text: str) -> sheets.Records:
 def _read_json(batch: b.Batch, name: str, content: Any, named: b.ImportOptions) -> None:
     if isinstance(content, dict):
         content = sheets.frame_records(content, _is_header) or content
+    if isinstance(content, dict) and not isinstance(content.get("book"), str):  # else it is a book's key
+        content = sheets.frame_records(content, wide_tables.is_header) or content
     if label_studio.looks_like_export(content):
         label_studio.read_export(batch, name, content, batch.options)
     elif label_studio.looks_like_json_min(content) and not _is_header(set(map(sheets.column_name, content[0]))):
         raise Refused(_("This is Label Studio’s JSON-MIN, which leaves too much out. Export it there as JSON."))
     elif isinstance(content, list):
-        tables.read_records(batch, name, _json_items(content), named)
+        _read_table(batch, name, _json_items(content), named)
     elif isinstance(content, dict):
         _read_authors_file(AuthorsFile(batch, name, content, named.system), batch.options)
     else:
@@ -143,7 +198,7 @@ def _read_json(batch: b.Batch, name: str, content: Any, named: b.ImportOptions) 
 
 def _read_authors_file(file: AuthorsFile, options: b.ImportOptions) -> None:
     shape = file.shape()
-    if shape == "summaries":
+    if shape == "summaries" or (shape == "steps" and file.lists_sentences()):
         return file.read_summaries()
     if shape == "steps":
         note = _("{file} was read as each summary's steps. A book's last text is its summary.")

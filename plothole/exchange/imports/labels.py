@@ -10,6 +10,7 @@ from plothole.exchange.imports import batch as b
 from plothole.exchange.imports.annotations import Annotations
 from plothole.exchange.imports.coverage import store_coverage
 from plothole.exchange.imports.marks import store_marks
+from plothole.exchange.imports.missing_readings import clean_readings
 from plothole.exchange.imports.sources import store_evidence
 from plothole.exchange.imports.tasks import EXCLUSIONS, Tasks
 from scoring.analysis.readings import RaterKey
@@ -17,7 +18,6 @@ from scoring.models import FailedSentence
 from summarization.errors import Refused
 from summarization.models import Summary
 from summarization.text.cleaning import normalize
-from summarization.text.controls import control
 
 
 def store_labels(batch: b.Batch, study: Study, summaries: dict[b.SummaryKey, Summary], added: Counter[str]) -> None:
@@ -67,8 +67,6 @@ def _note_gaps(batch: b.Batch, annotations: Annotations) -> None:
             count,
         )
         batch.notes.append(note.format(count=count))
-    if batch.annotations and not (batch.readings or batch.clean_rests) and annotations.added["readings"]:
-        batch.notes.append(_("This table lacks the summaries that were found clean. Import the readings table too."))
     for system, count in annotations.tasks.unplaced.items():
         note = ngettext(
             "{count:,} reading or label of {system} was left out: its summary is not here.",
@@ -124,27 +122,8 @@ def _store_left_out(batch: b.Batch, tasks: Tasks) -> None:
 
 
 def _store_readings(batch: b.Batch, tasks: Tasks) -> None:
-    readings, failed = list(batch.readings), []
-    for rest in batch.clean_rests:
-        others = [
-            key
-            for key in tasks.summaries
-            if key.system == rest.system and key.book not in rest.listed | rest.never_read
-        ]
-        if others and not rest.answer:
-            problem = ngettext(
-                "{where}: {count} book of {system} is not in this file, which lists only flagged sentences. "
-                "Say whether missing books were judged clean or are unread, with {control}.",
-                "{where}: {count} books of {system} are not in this file, which lists only flagged sentences. "
-                "Say whether missing books were judged clean or are unread, with {control}.",
-                len(others),
-            )
-            choice = control(_("“Books missing from a judge’s file”"), "--missing-books")
-            details = {"where": rest.where, "system": rest.system, "count": len(others), "control": choice}
-            batch.problems.append(problem.format(**details))
-        elif rest.answer == "clean":
-            readings += [b.ReadingRecord(rest.where, key, rest.rater) for key in others]
-    for record in readings:
+    failed = []
+    for record in [*batch.readings, *clean_readings(batch, tasks)]:
         with batch.at(record.where):
             if summary := tasks.summary(record.summary):
                 if not all(0 <= index < len(summary.sentences) for index in record.failed):

@@ -4,30 +4,42 @@ import csv
 import io
 import re
 import warnings
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import islice, zip_longest
 from typing import Any
 
 from django.utils.translation import gettext as _
-from django.utils.translation import pgettext
+from django.utils.translation import ngettext, pgettext
 
 from plothole.exchange.exports.formats import XLSX_AUTHOR
+from plothole.exchange.imports import quoting
+from plothole.exchange.imports.guards import GuardRemover, is_our_export
 from summarization.errors import Refused
 from summarization.text.archives import Archive
-from summarization.text.cells import unguard
 from summarization.text.decoding import MAX_FILE_BYTES
 
 MAX_ROWS = 1_000_000
 MAX_COLUMNS = 1000
 HEADER_WITHIN = 50
 Record = dict[str, Any]
-Records = Iterator[tuple[str, Record | Refused]]  # with where each is, as in "row 7"
 IsHeader = Callable[[set[str]], bool]
+Remark = Callable[[str], None]  # takes a sentence on how the file was read
 
 csv.field_size_limit(MAX_FILE_BYTES)
 warnings.filterwarnings("ignore", module="openpyxl")  # it warns of styles and extensions, which we never read
+
+
+class Row(Record):
+    """A record that knows how its columns were spelled."""
+
+    titles: Mapping[str, str] = {}
+
+    def title_of(self, column: str) -> str:
+        return " ".join(self.titles.get(column, column).replace("\ufeff", "").split())
+
+
+Records = Iterator[tuple[str, Row | Refused]]  # with where each is, as in "row 7"
 
 
 def check_rows(count: int) -> None:
@@ -39,22 +51,28 @@ def column_name(cell: Any) -> str:
     return "_".join(str(cell).replace("\ufeff", "").lower().split()) if cell is not None else ""
 
 
-def csv_records(text: str, is_header: IsHeader) -> Records | None:
+def csv_records(text: str, is_header: IsHeader, remark: Remark) -> Records | None:
     """None if no separator gives a header."""
     for separator in ",;\t|":
         try:
-            has_header = _has_header(_csv_rows(text[:100_000], separator, strict=False), is_header)
+            header = _find_header(_csv_rows(text[:100_000], separator, strict=False), is_header)
         except Refused:
             continue
-        if has_header:
+        if header:
             _count_before_reading(text, separator)
-            # Many programs just join cells with tabs, and there a quotation mark is text.
-            quoted = separator != "\t" or _is_well_quoted(text, separator)
-            return _records(_csv_rows(text, separator, strict=True, quoted=quoted), is_header)
+            quoted = _is_quoted(text, separator, header, remark)
+            return _records(_csv_rows(text, separator, strict=True, quoted=quoted), is_header, remark)
     return None
 
 
-def xlsx_records(data: bytes, is_header: IsHeader) -> Records | None:
+def headless_records(text: str, header: Sequence[str], remark: Remark) -> Records:
+    """Of cells that are joined by tabs."""
+    _count_before_reading(text, "\t")
+    rows = _csv_rows(text, "\t", strict=True, quoted=_is_quoted(text, "\t", header, remark))
+    return _records_below(header, enumerate(rows, start=1), remark, may_have_guards=False)
+
+
+def xlsx_records(data: bytes, is_header: IsHeader, remark: Remark) -> Records | None:
     from openpyxl import load_workbook
 
     archive = Archive(data)
@@ -63,7 +81,7 @@ def xlsx_records(data: bytes, is_header: IsHeader) -> Records | None:
             if name.startswith("xl/worksheets/sheet"):
                 check_rows(archive.count(name, b"</row>"))
         workbook = load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-        found = [sheet for sheet in workbook.worksheets if _has_header(_sheet_rows(sheet), is_header)]
+        found = [sheet for sheet in workbook.worksheets if _find_header(_sheet_rows(sheet), is_header)]
         rows = list(islice(_sheet_rows(found[0]), MAX_ROWS + HEADER_WITHIN + 1)) if found else []
     except Refused:
         raise
@@ -73,9 +91,8 @@ def xlsx_records(data: bytes, is_header: IsHeader) -> Records | None:
         conjunction = pgettext("between names", "and")
         titles = f" {conjunction} ".join(sheet.title for sheet in found)
         raise Refused(_("The sheets {titles} each hold a table. Keep one in a file.").format(titles=titles))
-    if workbook.properties.creator != XLSX_AUTHOR:  # it may have begun as our CSV, whose cells are guarded
-        rows = [[unguard(cell) if isinstance(cell, str) else cell for cell in row] for row in rows]
-    return _records(iter(rows), is_header) if found else None
+    may_have_guards = workbook.properties.creator != XLSX_AUTHOR  # it may have begun as our CSV
+    return _records(iter(rows), is_header, remark, may_have_guards=may_have_guards) if found else None
 
 
 def frame_records(content: dict[str, Any], is_header: IsHeader) -> list[Any] | None:
@@ -99,10 +116,10 @@ def json_records(items: Iterable[tuple[str, Any]]) -> Records:
     for where, item in items:
         if not isinstance(item, dict):
             yield where, Refused(_("Each record must be an object."))
-        elif len(record := {column_name(key): value for key, value in item.items()}) < len(item):
+        elif len(titles := {column_name(key): key for key in item}) < len(item):
             yield where, Refused(_("Two of its keys differ only in case or spaces."))
         else:
-            yield where, record
+            yield where, _row(titles, item.values(), titles)
 
 
 def _count_before_reading(text: str, separator: str) -> None:
@@ -112,12 +129,31 @@ def _count_before_reading(text: str, separator: str) -> None:
             check_rows(sum(1 for _row in islice(csv.reader(lines, delimiter=separator), 2 * MAX_ROWS)))
 
 
-def _is_well_quoted(text: str, separator: str) -> bool:
+def _is_quoted(text: str, separator: str, header: Sequence[str], remark: Remark) -> bool:
+    """Many programs just join cells with tabs, and there a quotation mark is text."""
+    is_tsv = separator == "\t"
+    if '"' not in text:
+        return True
+    is_spaced = f"{separator} {header[-1]}" in text[:100_000]
     try:
-        deque(_csv_rows(text, separator, strict=True), maxlen=0)
+        rows = _csv_rows(text, separator, strict=True)
+        long_cells = quoting.find_long_cells(rows, separator, len(header), is_spaced=is_spaced)
     except Refused:
-        return False
-    return True
+        return not is_tsv  # reading a CSV names the row
+    is_ours = is_our_export(set(map(column_name, header)))
+    encloses_cells = is_ours or long_cells.others > 0 or quoting.doubles_its_quotes(text, separator)
+    if not long_cells.like_rows:
+        return encloses_cells or not (is_tsv and quoting.leaves_quotes_bare(text))
+    finding = _("Row {number} opens a quotation that runs over lines that look like other rows.")
+    finding = finding.format(number=long_cells.like_rows[0])
+    if encloses_cells:
+        remark(finding + " " + _("They are read as one cell, as the file puts cells in quotation marks."))
+    elif is_tsv:
+        remark(finding + " " + _("They are read as rows, and quotation marks as text."))
+    else:
+        advice = _("If they are rows, close the quotation in its own row. If they are one text, use XLSX or JSON.")
+        raise Refused(finding + " " + advice)
+    return encloses_cells
 
 
 def _csv_rows(text: str, separator: str, *, strict: bool, quoted: bool = True) -> Iterator[list[Any]]:
@@ -135,7 +171,7 @@ def _csv_rows(text: str, separator: str, *, strict: bool, quoted: bool = True) -
     number = 1
     try:
         for row in reader:
-            yield ["" if from_r and cell == "NA" else unguard(cell) for cell in row]
+            yield ["" if cell == "NA" else cell for cell in row] if from_r else row
             number += 1
     except csv.Error:
         problem = _("Row {number} has a quotation mark that is not closed, or not doubled inside its cell.")
@@ -153,30 +189,58 @@ def _unescape(cell: str) -> str:
     return re.sub(r"_x(00[01][0-9A-F]|005F|FFF[EF])_", lambda match: chr(int(match[1], 16)), cell)
 
 
-def _has_header(rows: Iterable[list[Any]], is_header: IsHeader) -> bool:
-    top = list(islice(rows, HEADER_WITHIN))
-    return any(is_header(set(map(column_name, row[:MAX_COLUMNS]))) for row in top)
+def _find_header(rows: Iterable[list[Any]], is_header: IsHeader) -> list[Any] | None:
+    for row in list(islice(rows, HEADER_WITHIN)):
+        if is_header(set(map(column_name, row[:MAX_COLUMNS]))):
+            return row[:MAX_COLUMNS]
+    return None
 
 
-def _records(rows: Iterator[list[Any]], is_header: IsHeader) -> Records:
-    header: list[str] = []
+def _records(
+    rows: Iterator[list[Any]], is_header: IsHeader, remark: Remark, *, may_have_guards: bool = True
+) -> Records:
+    numbered = enumerate(rows, start=1)
+    for number, row in numbered:
+        if header := _find_header([row], is_header):
+            names = list(map(column_name, header))
+            if twice := [name for name in names if name and names.count(name) > 1]:
+                problem = _("Row {number} has the column “{column}” twice. Remove one.")
+                raise Refused(problem.format(number=number, column=twice[0]))
+            yield from _records_below(header, numbered, remark, may_have_guards=may_have_guards)
+
+
+def _records_below(
+    header: Sequence[Any], rows: Iterator[tuple[int, list[Any]]], remark: Remark, *, may_have_guards: bool
+) -> Records:
+    names = list(map(column_name, header))
+    titles = dict(zip(names, map(str, header), strict=True))
+    guards = GuardRemover(names if may_have_guards else ())
     place = _("row {number}")
-    for number, row in enumerate(rows, start=1):
+    for number, row in rows:
         check_rows(number)
         where = place.format(number=number)
-        if not header:
-            if _has_header([row], is_header):
-                header = [column_name(cell) for cell in row[:MAX_COLUMNS]]
-                if twice := [name for name in header if name and header.count(name) > 1]:
-                    problem = _("Row {number} has the column “{column}” twice. Remove one.")
-                    raise Refused(problem.format(number=number, column=twice[0]))
-        elif all(map(_is_blank, row)) or (column_name(row[0]) == header[0] and list(map(column_name, row)) == header):
+        if all(map(is_blank, row)) or (column_name(row[0]) == names[0] and list(map(column_name, row)) == names):
             continue  # also the header of a second table that was pasted below
-        elif not all(map(_is_blank, row[len(header) :])):
-            yield where, Refused(_("It has more cells than the header. Put text with separators in quotation marks."))
+        if all(map(is_blank, row[len(names) :])):
+            yield where, _row(names, guards.cells_of(row[: len(names)]), titles)
         else:
-            yield where, dict(zip_longest(header, row[: len(header)]))
+            yield where, Refused(_("It has more cells than the header. Put text with separators in quotation marks."))
+    if guards.doubtful:
+        note = ngettext(
+            "{count:,} cell loses its first apostrophe, which Plothole’s exports put before =, +, - and @. "
+            "To keep it, use JSON.",
+            "{count:,} cells lose their first apostrophe, which Plothole’s exports put before =, +, - and @. "
+            "To keep it, use JSON.",
+            guards.doubtful,
+        )
+        remark(note.format(count=guards.doubtful))
 
 
-def _is_blank(cell: Any) -> bool:
+def _row(columns: Iterable[str], cells: Iterable[Any], titles: Mapping[str, str]) -> Row:
+    row = Row(zip_longest(columns, cells))
+    row.titles = titles
+    return row
+
+
+def is_blank(cell: Any) -> bool:
     return cell is None or (isinstance(cell, str) and (not cell or cell.isspace()))

@@ -21,7 +21,7 @@ MOST_LABELS = 30  # of one file
 _READ_OTHERWISE = {"summary", "source", "book_text", RANDOM_SAMPLE}
 # With one of these, the exported table could be taken for another kind.
 _OF_OTHER_TABLES = {"quote", "verdict", "source_quote", "system_a", "failed_sentences", "event"}
-_ROW_NUMBERS = re.compile(r"|index|unnamed:_\d+")  # as pandas writes its index
+ROW_NUMBERS = re.compile(r"|index|unnamed:_\d+")  # as pandas writes its index
 
 
 class ExtraColumns:
@@ -34,14 +34,17 @@ class ExtraColumns:
 
     def add(self, summary: SummaryKey, row: Record) -> None:
         for name in row:
-            if name in self._reserved or name in self._unfit or _ROW_NUMBERS.fullmatch(name):
+            if name in self._reserved or name in self._unfit or ROW_NUMBERS.fullmatch(name):
                 continue
             if isinstance(row[name], list | dict):
                 self._unfit.add(name)
-                continue
-            value = " ".join(normalize(cells.text(row, name)).split())
-            if len(value) > NAME_LENGTH or (value and self._values[name].setdefault(summary, value) != value):
-                self._unfit.add(name)
+            else:
+                self.add_value(summary, name, cells.text(row, name))
+
+    def add_value(self, summary: SummaryKey, name: str, text: str) -> None:
+        value = " ".join(normalize(text).split())
+        if len(value) > NAME_LENGTH or (value and self._values[name].setdefault(summary, value) != value):
+            self._unfit.add(name)
 
     def hand_over(self, batch: Batch) -> list[str]:
         """Returns the names of those that are kept."""

@@ -1,6 +1,5 @@
 """Records of summaries, and of our own exported tables. A table is known by its columns."""
 
-from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
@@ -13,6 +12,8 @@ from annotation.protocols.base import REMARKS
 from plothole.exchange.imports import batch as b
 from plothole.exchange.imports import cells, coverage
 from plothole.exchange.imports.sheets import Record, Records
+from plothole.exchange.imports.source_column import LABEL, SourceColumn
+from plothole.exchange.imports.summary_cells import refuse_error_value, summary_in
 from plothole.exchange.imports.summary_labels import ExtraColumns
 from plothole.exchange.imports.tasks import EXCLUSIONS
 from scoring.analysis.readings import RaterKey
@@ -25,9 +26,10 @@ from summarization.text.cleaning import normalize, storable
 
 Reader = Callable[[b.Batch, str, Record, b.ImportOptions], None]
 NO_TABLE = gettext_noop(
-    "No header was found. A table of summaries needs the columns book and summary (or text). "
-    "One of annotations needs book, quote and question."
+    "No header was found. A table of summaries needs the columns book and summary (or text), or book and a column for "
+    "each system. One of annotations needs book, quote and question."
 )
+_TEXT_COLUMNS = ("book", "system", "rater", "summary", "text", "book_text", "source", "question")
 
 
 def kind_of(columns: set[str]) -> Reader | None:
@@ -49,10 +51,11 @@ class _Watched(dict[str, Any]):
 def read_records(
     batch: b.Batch, name: str, records: Records, options: b.ImportOptions, *, is_our_own: bool = False
 ) -> None:
-    names_systems, first_annotation = False, len(batch.annotations)
+    names_systems = False
     columns: set[str] = set()
     asked = {""}
     extra = ExtraColumns()
+    source = SourceColumn()
     for place, record in records:
         with batch.at(f"{name}, {place}") as where:
             if isinstance(record, Refused):
@@ -60,7 +63,10 @@ def read_records(
             reader = kind_of(set(record))
             if reader is None:
                 raise Refused(_("A summary needs the keys book and summary (or text)."))
-            watched = record
+            if not is_our_own:
+                for column in _TEXT_COLUMNS:
+                    refuse_error_value(record.get(column), column)
+            watched: Record = record
             if not record.keys() <= columns:
                 columns.update(record)
                 watched = _Watched(record, asked)
@@ -71,14 +77,15 @@ def read_records(
             reader(batch, where, watched, options)
             if reader is _summary:
                 extra.add(batch.summaries[-1].summary, record)
+                source.add(where, batch.summaries[-1].summary, watched)
+    if source.hand_over(batch, name, options, extra) == LABEL:
+        asked.discard("source")
     if kept := extra.hand_over(batch):
         note = _("{file}: these columns are kept as labels: {columns}.")
         batch.notes.append(note.format(file=name, columns=", ".join(kept)[:500]))
     if (unread := sorted(columns - asked - set(kept))) and not is_our_own:
         note = _("{file}: these columns are not taken: {columns}.")
         batch.notes.append(storable(note.format(file=name, columns=", ".join(unread)[:500])))
-    if options.missing_books:
-        _note_missing_books(batch, name, batch.annotations[first_annotation:], options.missing_books)
 
 
 def read_sentences(batch: b.Batch, records: Records) -> None:
@@ -91,16 +98,17 @@ def read_sentences(batch: b.Batch, records: Records) -> None:
             batch.sentences.setdefault(cells.summary_key(row), {})[number] = [start, end]
 
 
-def _note_missing_books(batch: b.Batch, name: str, records: list[b.AnnotationRecord], answer: str) -> None:
-    """Where a table has judges and people, it is about the judges."""
-    listed = defaultdict(set)
-    for record in [record for record in records if record.rater.source == "judge"] or records:
-        listed[record.summary.system, record.rater].add(record.summary.book)
-    batch.clean_rests += [b.CleanRest(name, system, rater, books, answer) for (system, rater), books in listed.items()]
+def _summary_text(batch: b.Batch, row: Record, column: str) -> str:
+    value = row.get(column)
+    if isinstance(value, list):
+        return summary_in(value, batch.notes)
+    text = cells.text(row, column)
+    # What we exported is what a study holds, whatever it looks like.
+    return text if "repeated_trigrams" in row else summary_in(text, batch.notes)
 
 
 def _summary(batch: b.Batch, where: str, row: Record, options: b.ImportOptions) -> None:
-    summary, text = cells.text(row, "summary"), cells.text(row, "text")
+    summary, text = _summary_text(batch, row, "summary"), _summary_text(batch, row, "text")
     if summary.strip() and text.strip() and summary != text:
         raise Refused(_("Both “summary” and “text” are filled in, so it is unclear which is the summary. Remove one."))
     summary_key = cells.summary_key(row, options.system)
@@ -108,8 +116,7 @@ def _summary(batch: b.Batch, where: str, row: Record, options: b.ImportOptions) 
     flaw = flaw if flaw in Summary.Flaw.values else ""
     language = cells.text(row, "language")
     batch.summaries.append(b.SummaryRecord(where, summary_key, summary if summary.strip() else text, flaw, language))
-    source = cells.text(row, "book_text") or cells.text(row, "source")
-    if source.strip() and source not in Rater.Source.values:
+    if (source := cells.text(row, "book_text")).strip():
         batch.sources.setdefault(summary_key.book, {}).setdefault(source, where)
     if (method := cells.text(row, "method")) in all_methods():
         batch.systems[summary_key.system] = {"method": method}

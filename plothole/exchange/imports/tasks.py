@@ -1,6 +1,7 @@
 """The raters and tasks that imported labels hang on."""
 
 from collections import Counter
+from collections.abc import Container
 from datetime import datetime
 
 from django.utils.translation import gettext as _
@@ -49,6 +50,22 @@ class Tasks:
             problem = _("“{name}” is a {stored} in this study, not a {source}.")
             raise Refused(problem.format(name=key.name, stored=self._raters[key.name].source, source=key.source))
         return self._raters[key.name]
+
+    def works_here(self, key: RaterKey) -> bool:
+        """A person with an account, or a judge that was run here."""
+        rater = self._raters.get(key.name)
+        return rater is not None and (rater.user_id is not None or hasattr(rater, "judge"))
+
+    def unread_by(self, rater_key: RaterKey, systems: Container[str]) -> list[SummaryKey]:
+        """The summaries of these systems on which the rater has no work, counted or not."""
+        rater = self._raters.get(rater_key.name)
+        unread = []
+        for key, summary in self.summaries.items():
+            if key.system in systems and summary.book_id not in self._left_out:
+                task = self._tasks.get((Task.Kind.ANNOTATE, rater.pk, summary.pk, None)) if rater else None
+                if task is None or task.status == Task.Status.WITHDRAWN:
+                    unread.append(key)
+        return unread
 
     def get(
         self,

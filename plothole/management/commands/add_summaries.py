@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from plothole.management.importing import ImportCommand
+from plothole.management.importing import ImportCommand, add_column_arguments
 from summarization.errors import Refused
 
 
@@ -14,6 +14,7 @@ class Command(ImportCommand):
         parser.add_argument(
             "--system", default="", metavar="NAME", help="for rows that name none (default: the file's name)"
         )
+        add_column_arguments(parser)
         super().add_arguments(parser)
 
     def handle(self, *, files: list[Path], **options: Any) -> None:

@@ -2,11 +2,11 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from plothole.management.importing import ImportCommand
+from plothole.management.importing import ImportCommand, add_column_arguments
 
 
 class Command(ImportCommand):
-    help = "Import Plothole's own tables or zip, or single files in the authors' formats."
+    help = "Import Plothole's own tables or zip, WMT's MQM tables, or single files in the authors' formats."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("files", nargs="+", type=Path, metavar="FILE")
@@ -16,9 +16,10 @@ class Command(ImportCommand):
             "--missing-books",
             default="",
             choices=["clean", "unread"],
-            help="what a book missing from a judge's file is",
+            help="whether the summaries that the annotations leave out were found clean, or not read",
         )
         self.add_types_argument(parser)
+        add_column_arguments(parser)
         super().add_arguments(parser)
 
     def handle(self, *, files: list[Path], **options: Any) -> None:

@@ -15,7 +15,7 @@ from plothole.gate import output
 from plothole.gate.checks import Gate, Result, overall
 from plothole.gate.files import Submission, submission_of, with_baseline
 from plothole.management import base
-from plothole.management.importing import files_at, read_paths
+from plothole.management.importing import add_column_arguments, files_at, read_paths
 from plothole.management.running import add_model_arguments
 from scoring.judge.marks import DEFAULT_THRESHOLD
 from summarization.common.options import options_from
@@ -43,6 +43,7 @@ class Command(base.Command):
         parser.add_argument("--language", default="", metavar="CODE", help="of summaries that name none")
         parser.add_argument("--cache", type=Path, metavar="FOLDER", help="of replies, which makes a rerun free")
         parser.add_argument("--json", action="store_true", help="print the results as JSON")
+        add_column_arguments(parser)
         base.add_encoding_argument(parser)
         add_model_arguments(parser.add_argument_group("the model"))
 
