@@ -13,6 +13,7 @@ from annotation.models.events import log
 from annotation.protocols import in_readers_language
 from annotation.studies.setup import create_study, give_protocol
 from annotation.studies.versions import record_version
+from plothole.exchange.imports import mqm
 from plothole.exchange.imports.batch import Batch
 from plothole.exchange.imports.error_types import add_or_refuse_types, take_severities
 from plothole.exchange.imports.labels import store_labels
@@ -69,6 +70,8 @@ def load(batch: Batch, study: Study, source: str, actor: Person | None, *, previ
         _prepare_study(batch, built, study, has_labels)
         was_empty = not study.systems.exists()
         with nullcontext() if preview else study.locked():
+            if batch.holds_mqm:
+                mqm.fit_severities(batch, study)
             take_severities(batch, study)
             add_or_refuse_types(batch, study)
             record_version(study)
@@ -103,8 +106,8 @@ def _prepare_study(batch: Batch, built: Built, study: Study, has_labels: bool) -
         study.pk = made.pk
         study.refresh_from_db()
     if study.pk is None:
-        if batch.protocol:
-            give_protocol(study, batch.protocol)
+        if batch.protocol or batch.holds_mqm:
+            give_protocol(study, batch.protocol or mqm.protocol_for(batch))
             study.shows_source = False  # which is for an admin to turn on
         if not batch.study:  # a zip brings its own settings
             _take_language(batch, built, study)
