@@ -132,6 +132,12 @@ def test_cells_that_a_program_quoted_read_as_written(separator, text):
     assert texts(table(("x", text), ("y", "Fine."), delimiter=separator)) == [text, "Fine."]
 
 
+def test_a_quoted_header_shows_that_a_tsv_quotes_its_cells():
+    text = "One.\nlike\ta row."
+    assert texts(table(("x", text), delimiter="\t", quoting=csv.QUOTE_ALL)) == [text]
+    assert "Row 2 has a quotation mark" in read('"book"\t"summary"\n"x"\t"Say \\"no\\"."\n').problems[0]
+
+
 def test_in_a_tsv_that_quotes_nothing_a_quoted_line_keeps_its_marks():
     assert texts('book\tsummary\nx\t"Run."\ny\tShe said "no".\n') == ['"Run."', 'She said "no".']
 

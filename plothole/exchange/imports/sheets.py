@@ -6,7 +6,7 @@ import re
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from itertools import islice, zip_longest
+from itertools import islice, pairwise, zip_longest
 from typing import Any
 
 from django.utils.translation import gettext as _
@@ -134,14 +134,17 @@ def _is_quoted(text: str, separator: str, header: Sequence[str], remark: Remark)
     is_tsv = separator == "\t"
     if '"' not in text:
         return True
-    is_spaced = f"{separator} {header[-1]}" in text[:100_000]
+    top = text[:100_000]
+    is_spaced = any(f"{name}{separator} {following}" in top for name, following in pairwise(header) if name)
+    has_quoted_header = any(f'"{name}"{separator}"{following}"' in top for name, following in pairwise(header))
     try:
         rows = _csv_rows(text, separator, strict=True)
         long_cells = quoting.find_long_cells(rows, separator, len(header), is_spaced=is_spaced)
     except Refused:
-        return not is_tsv  # reading a CSV names the row
+        return has_quoted_header or not is_tsv  # reading it then names the row
     is_ours = is_our_export(set(map(column_name, header)))
-    encloses_cells = is_ours or long_cells.others > 0 or quoting.doubles_its_quotes(text, separator)
+    encloses_cells = is_ours or has_quoted_header or long_cells.others > 0
+    encloses_cells = encloses_cells or quoting.doubles_its_quotes(text, separator)
     if not long_cells.like_rows:
         return encloses_cells or not (is_tsv and quoting.leaves_quotes_bare(text))
     finding = _("Row {number} opens a quotation that runs over lines that look like other rows.")
@@ -207,6 +210,8 @@ def _records(
                 problem = _("Row {number} has the column “{column}” twice. Remove one.")
                 raise Refused(problem.format(number=number, column=twice[0]))
             yield from _records_below(header, numbered, remark, may_have_guards=may_have_guards)
+            return
+    raise Refused(_("Its header is in quotation marks, but other rows do not close or double theirs."))
 
 
 def _records_below(
