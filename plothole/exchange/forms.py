@@ -1,5 +1,5 @@
 import hashlib
-from typing import Any, cast
+from typing import Any
 
 from django import forms
 from django.utils.text import format_lazy
@@ -29,6 +29,11 @@ _FILTER_LABELS = {
     "type": gettext_lazy("Type"),
     "status": gettext_lazy("Status"),
 }
+_SOURCE_MEANINGS = [
+    ("", gettext_lazy("Tell from its values, or ask me")),
+    (TEXT, gettext_lazy("The book’s text")),
+    (LABEL, gettext_lazy("A label, such as where the summary is from")),
+]
 _OPTION_LABELS = {
     ("rater", EVERYONE): pgettext_lazy("export filter", "humans"),
     ("source", "human"): pgettext_lazy("export filter", "human"),
@@ -93,11 +98,7 @@ class ImportForm(forms.Form):
         label=gettext_lazy("The column ‘source’ holds"),
         required=False,
         widget=forms.HiddenInput,
-        choices=[
-            ("", gettext_lazy("Tell from its values, or ask me")),
-            (TEXT, gettext_lazy("The book’s text")),
-            (LABEL, gettext_lazy("A label, such as where the summary is from")),
-        ],
+        choices=_SOURCE_MEANINGS,
     )
     uploads = FilesField(
         label=gettext_lazy("Files"),
@@ -157,8 +158,7 @@ class ImportForm(forms.Form):
             ticks = [(title, title) for title in questions.columns]
             self.fields["system_columns"].widget = forms.CheckboxSelectMultiple(choices=ticks)
         if questions.about_source:
-            field = cast(forms.ChoiceField, self.fields["source_column"])
-            field.widget = forms.Select(choices=field.choices)
+            self.fields["source_column"].widget = forms.Select(choices=_SOURCE_MEANINGS)
 
     def options(self) -> ImportOptions:
         return options_from(ImportOptions, self.cleaned_data)

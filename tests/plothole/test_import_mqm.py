@@ -28,7 +28,7 @@ ROWS = "".join(
         row("Style/Awkward", "Neutral", " Mara  verkauft die <v>Lampe."),
         row("Source issue", "Minor", source="<v>Mara</v> keeps the old lamp."),
         row("Found", "HOTW-test", "Mara <v>tfuakrev</v> die Lampe."),
-        row("No-error", "No-error", rater="r2"),
+        row("No-error", "No-error", source="Mara keeps a lamp.", rater="r2"),
         row("Non-translation!", "Critical", '"Tom Tom', '"Tom sails.', segment=2),
         row("Other", "Minor", '"Tom<v> </v>Tom', '"Tom sails.', segment=2, rater="r2"),
         row("Accuracy/Omission", "Major", "", "It rains.", segment=3),
@@ -78,6 +78,7 @@ def test_every_kind_of_row_is_taken_or_named(content):
     assert [one["weighted_errors"] for one in rows_of(study, "readings")] == [6, 0, 25, 1]
     for remark in ("HOTW-test", "errors of the source", "empty translations", "stand on all of it", "get no type"):
         assert remark in notes
+    assert "source differs between rows, the first is kept (1 row" in notes
     assert not import_files(study, {"a.tsv": content}).added
     assert not import_files(study, {"a.csv": exported(study, "annotations", "csv")}).added
 

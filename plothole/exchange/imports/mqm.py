@@ -14,7 +14,7 @@ from annotation.protocols import translation
 from annotation.protocols.base import Protocol, usual_weights
 from plothole.exchange.imports import batch as b
 from plothole.exchange.imports import cells
-from plothole.exchange.imports.mqm_tags import Tagged, read_tags, without_spaces
+from plothole.exchange.imports.mqm_tags import Tagged, read_tags
 from plothole.exchange.imports.sheets import Record, Records
 from plothole.exchange.imports.summary_cells import refuse_error_value
 from scoring.analysis.readings import RaterKey
@@ -145,7 +145,8 @@ class _Table:
             return
         key = cells.summary_key({"book": _book(row), "system": row.get("system")}, self.options.system)
         rater = RaterKey("human", clean_name(cells.text(row, "rater").strip() or self.options.rater, "rater"))
-        self._add_texts(where, key, source.text, target.text, row)
+        self._add_texts(where, key, source.text, target, row)
+        passages = self._passages(place, source, self._sources[key.book])
         if (key, rater) not in self._read:
             self._read.add((key, rater))
             self.batch.readings.append(b.ReadingRecord(where, key, rater))
@@ -158,25 +159,27 @@ class _Table:
             quotes = self._quotes(place, target, self._targets[key])
             comment = ": ".join(filter(None, [cells.text(row, "category").strip(), _comment(row)]))
             record = b.AnnotationRecord(where, key, rater, quotes, comment, self._types(place, row), severity=severity)
-            self._add_error(record, source.quotes_in(self._sources[key.book]))
+            self._add_error(record, passages)
 
-    def _add_texts(self, where: str, key: b.SummaryKey, source: str, target: str, row: Record) -> None:
+    def _add_texts(self, where: str, key: b.SummaryKey, source: str, target: Tagged, row: Record) -> None:
         if key not in self._targets:
-            self._targets[key] = target
-            self.batch.summaries.append(b.SummaryRecord(where, key, target, language=cells.text(row, "language")))
+            self._targets[key] = target.text
+            self.batch.summaries.append(b.SummaryRecord(where, key, target.text))
             if document := cells.text(row, "doc").strip():
                 self.batch.summary_labels[key, "doc"] = clean_name(document, "book")
         if key.book not in self._sources:
             self._sources[key.book] = source
             if source:
                 self.batch.sources.setdefault(key.book, {}).setdefault(source, where)
-        for column, text, first in (
-            ("source", source, self._sources[key.book]),
-            ("target", target, self._targets[key]),
-        ):
-            if text != first and without_spaces(text) != without_spaces(first):
-                problem = _("Its {column} differs from that of an earlier row of the segment “{segment}”.")
-                raise Refused(problem.format(column=column, segment=key.book))
+        if not target.is_like(self._targets[key]):
+            problem = _("Its target differs from that of an earlier row of the segment “{segment}”.")
+            raise Refused(problem.format(segment=key.book))
+
+    def _passages(self, place: str, source: Tagged, text: str) -> list[b.Quote]:
+        if source.is_like(text):
+            return source.quotes_in(text)
+        self.remarks[_("where a segment’s source differs between rows, the first is kept")].append(place)
+        return [b.Quote(quote.text) for quote in source.quotes_in(source.text)]
 
     def _quotes(self, place: str, target: Tagged, text: str) -> list[b.Quote]:
         quotes = target.quotes_in(text)

@@ -15,6 +15,9 @@ class Tagged(NamedTuple):
     text: str
     marks: list[tuple[int, int]]
 
+    def is_like(self, text: str) -> bool:
+        return text == self.text or _without_spaces(text) == _without_spaces(self.text)
+
     def quotes_in(self, text: str) -> list[Quote]:
         """`text` is this text, whatever its white space."""
         if not self.marks:
@@ -38,13 +41,13 @@ def read_tags(cell: str) -> Tagged:
             marks.append((start, count))
             start, is_open = count, False
         else:
-            count += len(without_spaces(part))
+            count += len(_without_spaces(part))
     if is_open:
         marks.append((start, count))
     return Tagged(normalize(_TAG.sub("", cell)), marks if count else [])
 
 
-def without_spaces(text: str) -> str:
+def _without_spaces(text: str) -> str:
     return "".join(text.split())
 
 
