@@ -145,7 +145,7 @@ def test_an_agreed_reading_is_the_reference_for_a_judge_and_for_practice(study, 
     desk = adjudicate(study, admin, read_twice, "Who?")
     desk.submit()
     mark = {"book": "one", "system": "alpha-system", "source": "judge", "rater": "j", "quote": "Zed", "question": "?"}
-    import_files(study, {"judge.json": [mark]})
+    import_files(study, {"judge.json": [mark]}, missing_books="unread")
     kappas = {row["part"]: row["kappa"] for row in rows_of(study, "judges")}
     assert kappas["agreed"] == 1 and kappas["all"] < 1
     assert "against the agreed reading" in signed_in(researcher).get("/studies/study/results/agreement/").text

@@ -81,7 +81,7 @@ def test_no_byte_sent_to_a_coherence_annotator_holds_book_text(first, second, ad
     mark = {"annotation": "a1", "book": "two", "system": "alpha-system", "quote": "Zed", "question": "Who?"}
     evidence = {"annotation": "a1", "source_quote": "Xyzzyplugh", "source_start": len(SOURCE) + 1}
     files = {"marks.json": [mark | {"rater": "x"}], "evidence.json": [evidence | {"source_end": len(SOURCE) + 11}]}
-    import_files(study, files)
+    import_files(study, files, missing_books="unread")
     assign(study, first, "one")
     apply_plan(study, ComparisonDesign("alpha-system", "beta-system"), None)
     apply_plan(study, ValidationDesign(validators=2), None)

@@ -24,7 +24,7 @@ def add_validated_labels(study, books, quotes_of):
         for system in SYSTEMS
         for quote in quotes_of(book)
     ]
-    import_files(study, {"annotations.json": annotations})
+    import_files(study, {"annotations.json": annotations}, missing_books="unread")
     ids = [row["annotation"] for row in rows_of(study, "annotations") if row["book"] in books]
     import_files(study, {"v.json": [{"annotation": one, "validator": "checker", "verdict": "agree"} for one in ids]})
 

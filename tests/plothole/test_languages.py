@@ -134,7 +134,8 @@ def test_no_page_has_english_left_in_korean(db, model, settings):
     call_command("judge", system="갑", mode="graded", name="심판", provider="openai", model="모델", base_url=model.url)
     for task in assign(study, people[0], "하나"):
         annotate(task, note(task, "칠성", question="누구?"))
-    import_files(study, {"표.json": [{"book": "둘", "system": "갑", "rater": "다", "quote": "순덕", "question": "?"}]})
+    row = {"book": "둘", "system": "갑", "rater": "다", "quote": "순덕", "question": "?"}
+    import_files(study, {"표.json": [row]}, missing_books="unread")
     apply_plan(study, ValidationDesign(), None)
     validate(study.tasks.filter(kind="validate").first())
     apply_plan(study, ComparisonDesign("갑", "을"), None)

@@ -46,7 +46,7 @@ FILES = {
 _MAIN = ["--study", "main"]
 IMPORTS = [
     ["add_summaries", "summaries.json", *_MAIN],
-    ["import_annotations", "notes.csv", *_MAIN],
+    ["import_annotations", "notes.csv", "--missing-books", "unread", *_MAIN],
     ["import_annotations", "flags.json", "--system", "alpha", "--rater", "flagger", "--missing-books", "clean", *_MAIN],
     ["import_label_studio", "studio.json", "--system", "gamma", *_MAIN],
 ]

@@ -103,7 +103,7 @@ def test_names_stay_text_in_svg_latex_and_csv(first, researcher):
 
 def test_a_repeated_quote_can_be_placed_by_hand(study, researcher):
     table = {"a.csv": "book,system,rater,quote,question\none,alpha-system,r,Ana,Who?"}
-    import_files(study, table)
+    import_files(study, table, missing_books="unread")
     annotation, client = Annotation.objects.get(anchoring="ambiguous", start=0), signed_in(researcher)
     address = f"/studies/study/annotations/{annotation.pk}/place/"
     assert "Choose one of the places" in client.post(address, {"start-1": 5}).text
