@@ -30,9 +30,9 @@ _SEGMENT_COLUMNS = ("docsegid", "doc_seg_id", "seg_id", "doc_id", "globalsegid",
 _TAKEN = {"", "system", "doc", "rater", "comment", *_NEEDED, *_SEGMENT_COLUMNS}
 _NO_ERROR, _ATTENTION_TEST = "no error", "hotw test"
 _LEVELS = {
-    "neutral": gettext_noop("A matter of taste, and no error."),
+    gettext_noop("neutral"): gettext_noop("A matter of taste, and no error."),
     **translation.PROTOCOL.severities,
-    "critical": gettext_noop("The translation cannot be used, or could do harm."),
+    gettext_noop("critical"): gettext_noop("The translation cannot be used, or could do harm."),
 }
 _TYPES = {  # of the categories that have another name here
     "non translation": "accuracy",
