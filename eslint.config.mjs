@@ -1,10 +1,7 @@
 import js from "@eslint/js";
 import globals from "globals";
 
-const olderThanThisCheck = [
-  "static/js/site.js",
-  "static/js/desk/{compare,dom,help,margin,selecting,task,validate}.js",
-];
+const olderThanThisCheck = ["static/js/site.js"];
 
 const fromTheCatalog = { gettext: "readonly", ngettext: "readonly", pgettext: "readonly", interpolate: "readonly" };
 

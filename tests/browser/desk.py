@@ -50,6 +50,41 @@ FIND_OVERFLOW = """() => {
   return tooWide.map((box) => `${box.id || box.localName} needs ${box.scrollWidth} px and has ${box.clientWidth}`);
 }"""
 
+# Within one layer: the page scrolls under the bar and the sheets. What a control's words take up counts as its own.
+FIND_OVERLAPS = """() => {
+  const inView = (control) => {
+    const range = new Range();
+    range.selectNodeContents(control);
+    const boxes = [control.getBoundingClientRect()];
+    if (getComputedStyle(control).overflow === "visible") boxes.push(...range.getClientRects());
+    const scroller = control.parentElement.closest("#item, #items, #editor, #source-window, #source-hits");
+    const frame = scroller?.getBoundingClientRect();
+    return {
+      left: Math.min(...boxes.map((box) => box.left)),
+      right: Math.max(...boxes.map((box) => box.right)),
+      top: Math.max(boxes[0].top, frame?.top ?? -Infinity),
+      bottom: Math.min(boxes[0].bottom, frame?.bottom ?? Infinity),
+    };
+  };
+  const layerOf = (control) => {
+    if (control.closest(".sheet, #floating, #typing")) return "foot";
+    return control.closest(".bar, dialog, main");
+  };
+  const selector = "a, button, label, summary, textarea, [type=search], #save-state, #typing, #toast";
+  const controls = [...document.querySelectorAll(selector)].filter((control) => control.checkVisibility());
+  const found = [];
+  for (const [index, one] of controls.entries()) {
+    for (const other of controls.slice(index + 1)) {
+      if (layerOf(one) !== layerOf(other) || one.contains(other)) continue;
+      const [a, b] = [inView(one), inView(other)];
+      const width = Math.min(a.right, b.right) - Math.max(a.left, b.left);
+      const height = Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top);
+      if (width > 1 && height > 1) found.push(`${one.id || one.textContent} and ${other.id || other.textContent}`);
+    }
+  }
+  return found;
+}"""
+
 
 def widen_letters(page):
     language = page.locator("html").get_attribute("lang")
@@ -66,6 +101,14 @@ def assert_fits(page):
     assert not overflow, f"{page.url}: {overflow}"
 
 
+def assert_no_overlap(page):
+    """No control lies on another, with very wide letters or with the installed fonts."""
+    widen_letters(page)
+    overlaps = page.evaluate(FIND_OVERLAPS)
+    page.evaluate("document.adoptedStyleSheets = []")
+    assert overlaps + page.evaluate(FIND_OVERLAPS) == [], page.url
+
+
 class Gestures:
     def middle_of(self, words):
         (left, y), (right, _) = self.evaluate(LOCATE, words)
@@ -76,7 +119,7 @@ class Gestures:
         self.drag(*((end, start) if backwards else (start, end)))
 
     def wait_until_saved(self):
-        wait_until(lambda: self.evaluate("() => document.getElementById('save-state').textContent") == "Saved", 30)
+        wait_until(lambda: self.evaluate("() => document.getElementById('save-state').dataset.state") == "saved", 30)
 
     def saved_notes(self):
         self.wait_until_saved()
@@ -129,7 +172,7 @@ class DeskPage(Gestures):
 
     def submit(self):
         with self.page.expect_navigation():
-            self.press("Control+Enter")
+            self.page.locator("#submit").click()
 
 
 class FirefoxDesk(Gestures):

@@ -3,6 +3,7 @@ from playwright.sync_api import expect
 
 from annotation.models import Task
 from annotation.studies.practice import start_reference
+from tests.browser.desk import DeskPage
 from tests.builders import annotate, assign, note, rows_of
 
 pytestmark = pytest.mark.once
@@ -43,12 +44,12 @@ def test_by_keyboard_alone(open_desk, task):
     desk = open_desk(task)
     desk.press("ArrowRight", "ArrowDown", "Shift+ArrowRight", "Enter")
     desk.type("Who is number 1?")
-    desk.press("Enter", "1", "2", "p", "ArrowDown", "s", "Enter", "Enter")
-    desk.press("ArrowRight", "x", "Shift+ArrowLeft", "Enter")
+    desk.press("Enter", "1", "2", "Alt+p", "ArrowDown", "Alt+a", "Enter", "Enter")
+    desk.press("ArrowRight", "Alt+x", "Shift+ArrowLeft", "Enter")
     desk.type("Part of a word?")
     desk.press("Alt+6", "Enter")
     assert desk.saved_quotes() == ["Zed arrives", "The lamp is out.", "An"]
-    desk.press("j", "Delete")
+    desk.press("Alt+j", "Delete")
     assert desk.saved_quotes() == ["An"]
     desk.press("Control+z", "Control+z", "Control+y")
     desk.submit()
@@ -167,11 +168,11 @@ def test_help_is_one_key_away_from_home_onwards(server, new_page, study, first):
     page = new_page(first)
     page.goto("/")
     for _ in ("home", "task"):
-        page.keyboard.press("g")
+        page.keyboard.press("F1")
         expect(page.get_by_role("dialog")).to_contain_text("Nothing elsewhere in the summary answers it.")
         expect(page.get_by_role("dialog")).to_contain_text("Who is Corvin?")
         page.keyboard.press("Escape")
-        page.keyboard.press("?")
+        page.keyboard.press("F2")
         expect(page.get_by_role("dialog")).to_contain_text("Turn a type on or off")
         page.keyboard.press("Escape")
         page.goto("/tasks/next/")
@@ -186,6 +187,24 @@ def test_practice_shows_the_reference_after_submission(open_desk, study, admin, 
     desk.submit()
     expect(desk.page.locator(".note.reference")).to_contain_text("The reference question?")
     assert desk.lit("reference") == ["Zed"]
+
+
+def test_nothing_confusing_is_quiet_until_the_text_can_have_been_read(server, new_page, task_on):
+    task = task_on("The keeper walks along the shore. " * 200)
+    page = new_page(task.rater.user)
+    page.clock.install()
+    button = page.locator("#submit")
+    DeskPage(page).open(task)
+    page.clock.fast_forward("05:00")
+    expect(button).not_to_contain_class("primary")
+    page.locator("#undo").scroll_into_view_if_needed()
+    expect(button).to_contain_class("primary")
+    page.reload()
+    page.locator("#undo").scroll_into_view_if_needed()
+    page.clock.fast_forward("00:30")
+    expect(button).not_to_contain_class("primary")
+    page.clock.fast_forward("05:00")
+    expect(button).to_contain_class("primary")
 
 
 def test_a_drag_near_the_foot_of_the_window_does_not_scroll_the_text_away(open_desk, task_on):

@@ -3,71 +3,20 @@ from playwright.sync_api import expect
 
 from annotation.assignment.plans import apply_plan
 from annotation.desk.drafts import values_of
-from annotation.models import Study, Task
-from annotation.planning.reviewing import ComparisonDesign, ValidationDesign
+from annotation.models import Study
+from annotation.planning.reviewing import ValidationDesign
 from tests.browser.desk import LOCATE
 from tests.builders import Desk, annotate, note
 
 pytestmark = pytest.mark.once
 
-PROSE = "we are just guessing, but is it in line 3 or 12? Maybe quote x"
 LONG = " ".join(f"Keeper{n} walks along the shore at night." for n in range(120))
-TEXTS = {"question", "reason", "comment"}
-# Read from the draft, which the page's own scripts share.
-VALUES = """async () => {
-  const { draft } = await import("/static/js/desk/task.js");
-  return Object.fromEntries(draft.keys().map((key) => [key, draft.get(key)]));
-}"""
 
 
-def without_text(values):
-    entries = {key: value for key, value in values.items() if isinstance(value, dict)}
-    return {
-        (key, name): field
-        for key, value in entries.items()
-        for name, field in value.items()
-        if field and name not in TEXTS
-    }
-
-
-def task_of(kind, study, task):
-    if kind == "annotate":
-        for number, words in enumerate(["Zed", "good"]):
-            Desk(task).save(f"note:{number}", note(task, words))
-        return task
+def validation_of(study, task):
     annotate(task, note(task, "Zed"), note(task, "Ana keeps", "Ana leaves"))
     apply_plan(study, ValidationDesign(), None)
-    apply_plan(study, ComparisonDesign("alpha-system", "beta-system"), None)
-    return study.tasks.filter(kind=kind).first()
-
-
-@pytest.mark.parametrize("kind", ["annotate", "validate", "compare"])
-def test_prose_typed_after_a_click_on_any_control_changes_only_text(open_desk, study, task, kind):
-    desk = open_desk(task_of(kind, study, task))
-    page = desk.page
-    controls = page.locator(":is(main, .bar) :is(button, input, summary):not([data-submits], #delete, #undo):visible")
-
-    def clickable():
-        page.reload()
-        if kind == "validate":
-            page.locator("#items button").first.click()  # the pair, which has the most controls
-        if kind == "annotate":
-            page.locator("#notes .note").first.click()
-        return controls
-
-    for index in range(clickable().count()):
-        control = clickable().nth(index)
-        has_a_box = control.evaluate("(control) => control.matches('input, #verdicts *')")
-        control.click()
-        before, dialogs = page.evaluate(VALUES), page.locator("dialog[open]").count()
-        desk.type(PROSE)
-        desk.press("Backspace")
-        after = page.evaluate(VALUES)
-        assert without_text(after) == without_text(before)
-        assert page.locator("dialog[open]").count() == dialogs
-        assert not has_a_box or str(after).count(PROSE[:-1]) == str(before).count(PROSE[:-1]) + 1
-    assert index > 8
-    assert Task.objects.get(pk=desk.task.pk).is_unfinished
+    return study.tasks.get(kind="validate")
 
 
 @pytest.mark.parametrize("beyond", [25, 300])
@@ -106,8 +55,8 @@ def test_the_same_words_as_a_second_span_are_refused_aloud(open_desk, task):
 
 
 def test_agreeing_drops_the_reasons_and_space_submits_nothing(open_desk, study, task):
-    desk = open_desk(task_of("validate", study, task))
-    desk.press("w", "3", "1", "ArrowLeft", "1", "Space")
+    desk = open_desk(validation_of(study, task))
+    desk.press("5", "3", "1", "ArrowLeft", "1", "Space")
     desk.wait_until_saved()
     desk.task.refresh_from_db()
     assert [(answer["verdict"], answer["reasons"]) for answer in values_of(desk.task.draft).values()] == [
@@ -142,14 +91,6 @@ def test_markdown_is_shown_without_its_markup_and_selected_across_it(open_desk, 
     desk.select("Mara** keeps the *old")
     assert desk.saved_quotes() == ["Mara** keeps the *old"]
     expect(desk.page.locator("#spans .quote")).to_have_text("Mara keeps the old")
-
-
-def test_a_digit_after_a_clicked_verdict_is_the_next_verdict(open_desk, study, task):
-    desk = open_desk(task_of("validate", study, task))
-    desk.page.locator("#verdicts button").first.click()
-    desk.press("3")
-    answers = desk.evaluate(VALUES).values()
-    assert sorted((answer["verdict"], answer["comment"]) for answer in answers) == [("agree", ""), ("disagree", "")]
 
 
 def test_a_question_goes_on_with_a_space_after_a_click_beside_it(open_desk, task):

@@ -84,12 +84,15 @@ def test_a_notice_does_not_move_the_text_between_two_clicks(server, new_page, ta
     assert desk.saved_quotes() == ["Zed"]
 
 
-def test_the_gap_under_a_notice_takes_no_press(open_desk, task):
-    page = open_desk(task).page
+@pytest.mark.parametrize("width", [390, 1440])
+def test_a_notice_moves_nothing_and_covers_no_open_note(open_desk, task, width):
+    desk = open_desk(task, width=width)
+    page = desk.page
+    desk.select("Zed")
+    before = [page.locator(name).bounding_box() for name in ("#text", "#editor")]
     set_offline(page, True)
-    box = page.locator("#offline").bounding_box()
-    below = [box["x"] + 20, box["y"] + box["height"] + 6]
-    assert not page.evaluate("([x, y]) => document.elementFromPoint(x, y).closest('#alerts') !== null", below)
+    assert [page.locator(name).bounding_box() for name in ("#text", "#editor")] == before
+    page.locator("#done").click(trial=True)
 
 
 def test_a_tab_closed_while_offline(open_desk, task):

@@ -15,7 +15,7 @@ from annotation.planning.reviewing import ComparisonDesign, ValidationDesign
 from annotation.protocols import PROTOCOLS
 from plothole.accounts.people import admin_without_a_way_in
 from plothole.sample import add_sample_once
-from tests.browser.desk import DeskPage, assert_fits, widen_letters
+from tests.browser.desk import DeskPage, assert_fits, assert_no_overlap, widen_letters
 from tests.builders import annotate, assign, make_source_study, make_study, make_user, note, passage
 
 pytestmark = pytest.mark.once
@@ -61,7 +61,7 @@ def test_the_desk_meets_wcag_and_fits(new_page, newcomer, width, scheme):
     check(page)
     desk.open(tasks.get(kind="compare"))
     check(page)
-    desk.press("?")
+    desk.press("F2")
     check(page)
 
 
@@ -84,6 +84,7 @@ def assert_desk_fits(page):
     for width in DESK_WIDTHS:
         page.set_viewport_size({"width": width, "height": 850})
         assert_fits(page)
+        assert_no_overlap(page)
 
 
 @pytest.mark.parametrize("locale", ["en", "ko"])
@@ -95,11 +96,19 @@ def test_every_protocols_desk_fits(open_desk, locale):
         desk.press("ArrowRight", "Enter", "Alt+1")
         expect(desk.page.locator("#editor")).to_be_visible()
         assert_desk_fits(desk.page)
-        desk.press("Escape", "?")
+        desk.press("Escape", "F2")
         expect(desk.page.locator("#shortcuts")).to_be_visible()
         assert_desk_fits(desk.page)
         for task in (validating, comparing):
             assert_desk_fits(open_desk(task, locale=locale).page)
+
+
+def test_every_highlight_has_a_colour():
+    """Firefox before 146 and Safari before 26.2 draw nothing else on one."""
+    styles = "".join(path.read_text() for path in Path(finders.find("css/site.css")).parent.glob("*.css"))
+    rules = re.findall(r"::highlight\((.+)\) \{([^}]+)\}", styles)
+    assert "reference" in dict(rules)
+    assert [name for name, declarations in rules if "background:" not in declarations] == []
 
 
 def test_the_bar_keeps_its_height_when_its_button_needs_two_lines(open_desk, task):

@@ -32,8 +32,8 @@ def test_a_study_is_annotated_by_keyboard_validated_judged_and_exported(
     desk.press("ArrowRight", "Enter")
     if not is_translation:
         desk.type("Not so in the book")
-    severity = ["v", "v"] if is_translation else []
-    desk.press("Enter", "1", *severity, "o", "ArrowRight", "ArrowRight", "Enter")
+    severity = ["Alt+w", "Alt+w"] if is_translation else []
+    desk.press("Enter", "1", *severity, "Alt+o", "ArrowRight", "ArrowRight", "Enter")
     expect(desk.page.locator("#evidence li")).to_have_count(1)
     assert desk.evaluate("() => document.documentElement.scrollWidth") <= width
     desk.press("Enter")

@@ -24,7 +24,7 @@ def test_one_key_for_each_verdict_in_reading_order(open_desk, validation):
     assert desk.lit("active") == ["Ana keeps", "Ana leaves"]
     desk.press("1")
     expect(desk.page.locator("#asked")).to_have_text("Second?")
-    desk.press("w", "c")
+    desk.press("5", "Alt+c")
     desk.type("See line 1.")
     desk.press("Enter", "3", "Control+Enter")
     expect(desk.page.get_by_text("still needs a verdict")).to_be_visible()
@@ -85,13 +85,13 @@ def test_comparing(open_desk, study):
     task = study.tasks.first()
     desk = open_desk(task)
     assert "-system" not in desk.page.content()
-    for key in "abt":
-        desk.press(key)
+    for key, digit in zip("abt", "132", strict=True):
+        desk.press(digit)
         desk.type(f"Because {key}.")
         desk.press("Tab")
     desk.press("Control+Enter")
     expect(desk.page.get_by_text("“Overall” still needs a choice.")).to_be_visible()
-    desk.press("b")
+    desk.press("3")
     desk.type("All told.")
     desk.page.get_by_label("contradict").fill("On the lamp.")
     desk.reload()

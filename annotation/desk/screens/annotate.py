@@ -26,8 +26,9 @@ class AnnotateScreen(Screen):
         "margin",
         "annotate/editor",
         "annotate/form",
-        "annotate/keys",
         "annotate/notes",
+        "annotate/reading",
+        "annotate/shortcuts",
         "annotate/undo",
     )
 

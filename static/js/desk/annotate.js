@@ -2,9 +2,11 @@
 
 import * as editor from "./annotate/editor.js";
 import { firstMissing, tickedTypes } from "./annotate/form.js";
-import { listenForKeys } from "./annotate/keys.js";
 import { allNotes, lengthOf, newKey, sizeOf } from "./annotate/notes.js";
+import { whenRead } from "./annotate/reading.js";
+import { declareShortcuts } from "./annotate/shortcuts.js";
 import { $, quoted } from "./dom.js";
+import { enterBoxAfterClick } from "./keys.js";
 import { watchPointer } from "./selecting.js";
 import { source } from "./source.js";
 import { ask, data, draft, start, toast } from "./task.js";
@@ -21,6 +23,7 @@ function listenToForm() {
   });
   $("types").addEventListener("change", () => editor.editNote({ types: tickedTypes() }));
   $("severities")?.addEventListener("change", ({ target }) => editor.editNote({ severity: target.value }));
+  enterBoxAfterClick($("editor"));
   $("pair").addEventListener("click", () => editor.pickSpan(1));
   $("stop-picking").addEventListener("click", editor.backToNote);
   $("mentions").addEventListener("click", editor.toggleMentions);
@@ -122,11 +125,13 @@ draft.addEventListener("change", () => editor.undoHistory.clear());
 listenToForm();
 if (source) listenToSource();
 listenToPointer();
-listenForKeys();
+declareShortcuts();
+whenRead(passage, editor.markAsRead);
 start({
   render: editor.render,
   describe: describeNote,
   keepBoth: (note) => draft.set(newKey(), note),
-  boxFor: () => editor.openKey && $("question"),
+  box: editor.questionBox,
+  checkpoint: editor.checkpoint,
   ready: prepareSubmission,
 });

@@ -1,6 +1,7 @@
 // The coverage screen. Each key event is one entry of the draft: {sentence}, which is null if it is not told.
 
-import { $, element, hasModifier, onKey } from "./dom.js";
+import { $, element } from "./dom.js";
+import { shortcut } from "./keys.js";
 import { Passage } from "./passage.js";
 import "./source.js";
 import { data, draft, start, toast } from "./task.js";
@@ -87,21 +88,18 @@ $("text").addEventListener("click", ({ clientX, clientY }) => {
   const index = found.find((candidate) => candidate >= 0);
   if (index !== undefined && events.length) choose(index);
 });
-// A double click or a held key would answer the next event unseen.
+// A double click would answer the next event unseen.
 $("told").addEventListener("click", (event) => event.detail > 1 || answerTold());
 $("not-told").addEventListener("click", (event) => event.detail > 1 || answer(null));
-$("verdicts").addEventListener("keydown", (event) => event.repeat && event.key === "Enter" && event.preventDefault());
 
-onKey((key, event, isTyping) => {
-  if (!events.length || isTyping || hasModifier(event)) return false;
-  if (key === "1") return event.repeat || answerTold();
-  if (key === "2") return event.repeat || answer(null);
-  if (key === "ArrowDown") return moveBy(1);
-  if (key === "ArrowUp") return moveBy(-1);
-  if (key === "ArrowRight") return go(at + 1);
-  if (key === "ArrowLeft") return go(at - 1);
-  return false;
-});
+if (events.length) {
+  shortcut("1", answerTold);
+  shortcut("2", () => answer(null));
+  shortcut("ArrowDown", () => moveBy(1));
+  shortcut("ArrowUp", () => moveBy(-1));
+  shortcut("ArrowRight", () => go(at + 1));
+  shortcut("ArrowLeft", () => go(at - 1));
+}
 
 start({
   render,
@@ -109,7 +107,14 @@ start({
     const text = events.find((event) => event.key === key)?.text;
     return [text, inWords(given)].filter(Boolean).join(" · ");
   },
-  boxFor: () => null,
+  box: () => null,
+  checkpoint() {
+    const before = { at, chosen, lastChosen };
+    return () => {
+      ({ at, chosen, lastChosen } = before);
+      render();
+    };
+  },
   ready() {
     if (firstOpen() < 0) return {};
     go(firstOpen());

@@ -1,7 +1,5 @@
 const AND = new Intl.ListFormat(document.documentElement.lang);
 
-export const TEXT_BOXES = "textarea, input[type=search]";
-
 export const $ = (id) => document.getElementById(id);
 
 /** Children that are strings become text, never markup. */
@@ -33,23 +31,3 @@ export const quoted = (texts) => AND.format(texts.map((text) => `“${text}”`)
 export function randomId() {
   return [...crypto.getRandomValues(new Uint8Array(8))].map((byte) => byte.toString(16).padStart(2, "0")).join("");
 }
-
-/** Safari sends the Enter that ends a composition after `compositionend`, with only the legacy code to show it. */
-const isComposing = (event) => event.isComposing || event.keyCode === 229;
-
-/** An input method may claim a letter or a digit outside a text box too, where it has nothing to compose. */
-const isStray = (event) => !event.isComposing && !event.target.matches(TEXT_BOXES) && /^(Key|Digit)/.test(event.code);
-
-/** Call `handle(key, event, isTyping)`. If it returns anything but false, the key is used up. */
-export function onKey(handle) {
-  document.addEventListener("keydown", (event) => {
-    if (event.defaultPrevented || document.querySelector("dialog[open]")) return;
-    if (isComposing(event) && !isStray(event)) return;
-    // On an AZERTY keyboard the digit row gives other characters, and on a Cyrillic or Korean one the letters do.
-    const digit = !event.altKey && event.key !== "?" && /^Digit(\d)$/.exec(event.code)?.[1];
-    const letter = /^(\P{ASCII}|Process)$/u.test(event.key) && !event.altKey && /^Key(\w)$/.exec(event.code)?.[1].toLowerCase();
-    if (handle(digit || letter || event.key, event, event.target.matches(TEXT_BOXES)) !== false) event.preventDefault();
-  });
-}
-
-export const hasModifier = (event) => event.ctrlKey || event.metaKey || event.altKey;

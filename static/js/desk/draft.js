@@ -52,6 +52,17 @@ export class Draft extends EventTarget {
     this.#announce("state");
   }
 
+  /** Returns a function that gives every entry the value that it has now. */
+  checkpoint() {
+    const values = new Map(this.keys().map((key) => [key, this.get(key)]));
+    return () => {
+      for (const key of new Set([...values.keys(), ...this.keys()])) {
+        const value = values.get(key) ?? null;
+        if (fingerprint(value) !== fingerprint(this.get(key))) this.set(key, value);
+      }
+    };
+  }
+
   addSeconds(count) {
     const total = (this.#seconds[this.tab] = (this.#seconds[this.tab] ?? 0) + count);
     this.#store();

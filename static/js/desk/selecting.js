@@ -1,6 +1,9 @@
 // Turning what a mouse, a finger or the keyboard selects into a span.
 
-import { $, hasModifier, onKey } from "./dom.js";
+import { $ } from "./dom.js";
+import { shortcut } from "./keys.js";
+
+const STEPS = { ArrowRight: 1, ArrowLeft: -1, ArrowDown: 1, ArrowUp: -1 };
 
 /** Calls `choose(span)` with a raw selection, and `click(x, y)` for a click or tap that selects nothing. */
 export function watchPointer(passage, { choose, click }) {
@@ -45,18 +48,25 @@ export class Cursor {
     Object.assign(this, { passage, onMove, sentences: sentences.map(([start, end]) => ({ start, end })) });
     passage.root.addEventListener("blur", () => passage.paint("cursor", []));
     passage.root.addEventListener("mousedown", () => this.clear());
-    onKey((key, event, isTyping) => {
-      const inText = event.target === passage.root || event.target === document.body;
-      if (isTyping || !inText || hasModifier(event)) return false;
-      if (key === "Enter") {
-        const span = passage.selected() ?? this.span; // caret browsing and screen readers make a real selection
-        return span ? choose(span, { exact: this.#unit === "character" }) : false;
-      }
+    this.#declareShortcuts(choose);
+  }
+
+  #declareShortcuts(choose) {
+    const { passage } = this;
+    const isInText = () => [passage.root, document.body].includes(document.activeElement);
+    const isCalledUp = () => isInText() && this.#head !== null;
+    const selection = () => passage.selected() ?? this.span; // caret browsing and screen readers make a real one
+
+    const chooseSelection = () => choose(selection(), { exact: this.#unit === "character" });
+    shortcut("Enter", chooseSelection, () => isInText() && selection() !== null);
+    shortcut("Alt+A", () => this.#move("sentence"), isInText);
+    shortcut("Alt+X", () => this.#move("unit"), isInText);
+    for (const key of Object.keys(STEPS)) {
       // Up and down go on scrolling the page until the cursor has been called up.
-      if (!this.#head && (key === "ArrowUp" || key === "ArrowDown")) return false;
-      if (key === "Escape" && this.#head) return this.clear(), false;
-      return this.#move(key, event.shiftKey);
-    });
+      const when = key === "ArrowUp" || key === "ArrowDown" ? isCalledUp : isInText;
+      shortcut(key, () => this.#move(key, false), when);
+      shortcut(`Shift+${key}`, () => this.#move(key, true), when);
+    }
   }
 
   get span() {
@@ -77,20 +87,20 @@ export class Cursor {
     this.passage.paint("cursor", [this.span]);
   }
 
+  /** `key` is an arrow, "sentence" to select the whole one, or "unit" to switch between words and letters. */
   #move(key, extend) {
     const { passage, sentences } = this;
-    const step = { ArrowRight: 1, ArrowLeft: -1, ArrowDown: 1, ArrowUp: -1 }[key];
-    if (!step && !["s", "x"].includes(key)) return false;
+    const step = STEPS[key];
     const called = !this.#head;
     if (called) {
       const visible = sentences.find((s) => passage.range(s).getBoundingClientRect().top > 50) ?? sentences[0];
       this.#anchor = this.#head = this.#next(visible.start, 1) ?? passage.unitAt(0, this.#unit);
     }
     const index = Math.max(0, sentences.findLastIndex(({ start }) => start <= this.#head.start));
-    if (key === "s") {
+    if (key === "sentence") {
       this.#anchor = passage.unitAt(sentences[index].start, this.#unit);
       this.#head = passage.unitAt(sentences[index].end - 1, this.#unit);
-    } else if (key === "x") {
+    } else if (key === "unit") {
       const { start, end } = this.span;
       this.#unit = this.#unit === "word" ? "character" : "word";
       [this.#anchor, this.#head] = [passage.unitAt(start, this.#unit), passage.unitAt(end - 1, this.#unit)];

@@ -1,6 +1,7 @@
 // The source beside the text: a window onto it that is loaded in parts, search, related passages, and picking evidence.
 
-import { $, element, hasModifier, onKey } from "./dom.js";
+import { $, element } from "./dom.js";
+import { isTyping, shortcut } from "./keys.js";
 import { Passage } from "./passage.js";
 import { data, toast } from "./task.js";
 
@@ -26,6 +27,7 @@ class Source {
   constructor(first) {
     this.#load(first.start, first.text);
     this.#listen();
+    this.#declareShortcuts();
     if (first.length > PART) this.#fetch({ like: "" }); // so that the server has its index by the first click
     $("source-search").hidden = $("source-related").hidden = first.length < 1000;
   }
@@ -50,7 +52,7 @@ class Source {
       this.#load(part.start, part.text);
     }
     this.#choose(this.#local(span));
-    this.enter();
+    if (!isTyping()) this.enter();
   }
 
   enter() {
@@ -83,7 +85,7 @@ class Source {
     if (isEarlier) this.#load(part.start, [...part.text].slice(0, start - part.start).join("") + text);
     else this.#load(start, text + part.text);
     if (isEarlier) pane.scrollTop = pane.scrollHeight - below;
-    pane.focus({ preventScroll: true });
+    if (!isTyping()) pane.focus({ preventScroll: true });
   }
 
   async #fetch(parameters) {
@@ -107,6 +109,7 @@ class Source {
     const row = (hit) => element("button", { onclick: () => this.show(hit) }, hit.before, element(hit.before || hit.after ? "mark" : "span", {}, hit.quote), hit.after);
     $("source-hits").replaceChildren(...found.hits.map((hit) => element("li", {}, row(hit))));
     $("source-hits").hidden = !found.count;
+    if (isTyping()) return;
     $("source").scrollIntoView({ block: "nearest" });
     $("source-hits").querySelector("button")?.focus({ preventScroll: true });
   }
@@ -173,25 +176,22 @@ class Source {
       before.setEnd(anchorNode, anchorOffset);
       this.#about = sentencesAround(prose.textContent, before.toString().length);
     });
-    // Keys in the pane are the pane's, and no screen's shortcuts.
-    $("source").addEventListener("keydown", (event) => {
-      if (event.key === "F1" || event.ctrlKey || event.metaKey) return;
-      const inWindow = event.target === $("source-window");
-      const step = inWindow && { ArrowRight: 1, ArrowLeft: -1 }[event.key];
-      if (event.key === "Escape") leave();
-      else if (event.key === "Enter" && event.target === $("source-search")) event.isComposing || this.#look({ q: event.target.value });
-      else if (event.key === "Enter" && inWindow) this.#attach();
-      else if (step) this.#step(step, event.shiftKey);
-      else return void (event.target === $("source-search") && event.stopPropagation());
-      event.preventDefault();
-      event.stopPropagation();
-    });
-    onKey((key, event, isTyping) => {
-      if (isTyping ? !event.altKey || event.ctrlKey : hasModifier(event)) return false;
-      if (key === "/") return $("source-search").focus();
-      if (key === "l") return this.#related();
-      return key === "o" ? this.enter() : false;
-    });
+  }
+
+  #declareShortcuts() {
+    const isInPane = () => $("source").contains(document.activeElement);
+    const isInSearch = () => document.activeElement === $("source-search");
+    const isInWindow = () => document.activeElement === $("source-window");
+    shortcut("Alt+Q", () => $("source-search").focus());
+    shortcut("Alt+L", () => this.#related());
+    shortcut("Alt+O", () => this.enter());
+    shortcut("Escape", leave, isInPane);
+    shortcut("Enter", () => this.#look({ q: $("source-search").value }), isInSearch);
+    shortcut("Enter", () => this.#attach(), isInWindow);
+    for (const [key, step] of Object.entries({ ArrowRight: 1, ArrowLeft: -1 })) {
+      shortcut(key, () => this.#step(step, false), isInWindow);
+      shortcut(`Shift+${key}`, () => this.#step(step, true), isInWindow);
+    }
   }
 }
 

@@ -1,12 +1,11 @@
 // What all screens share: the save state, clashes, active time, the comment, submitting and handing back.
 
-import { $, element, onKey, setValue } from "./dom.js";
+import { $, element, setValue } from "./dom.js";
 import { Draft } from "./draft.js";
 import "./help.js";
-import { routeTyping } from "./typing.js";
+import { enterBox, isInTextBox, isTyping, routeTyping, settleShortcuts, shortcut, showDestination } from "./keys.js";
 
 const IDLE_SECONDS = 90; // about the time it takes to read a screen of text without touching anything
-const DOUBLE_CLICK_MILLISECONDS = 500;
 const STATES = {
   saved: gettext("Saved"),
   saving: gettext("Saving…"),
@@ -30,8 +29,8 @@ export function toast(message, action) {
 
 /**
  * `screen` has: render(); describe(key, value), an entry as text; and ready(), which points the person to what is
- * unfinished and returns nothing, or returns what to submit; and boxFor(control), the text box that belongs to a
- * control. It may have keepBoth(value), so that a clash can keep both sides.
+ * unfinished and returns nothing, or returns what to submit; and box() and checkpoint(), as `routeTyping` describes
+ * them. Its checkpoint need not cover the draft. It may have keepBoth(value), so that a clash can keep both sides.
  */
 export function start(screen) {
   const describe = (key, value) => (value === null ? gettext("(deleted)") : typeof value === "string" ? value : screen.describe(key, value));
@@ -53,17 +52,47 @@ export function start(screen) {
     });
   };
   for (const button of document.querySelectorAll("[data-submits]")) button.addEventListener("click", submit);
-  onKey((key, event) => (key === "Enter" && (event.ctrlKey || event.metaKey) ? void submit() : false));
+  shortcut("Ctrl+Enter", submit, () => !isInTextBox());
   $("hand-back-form")?.addEventListener("submit", (event) => {
     if (event.submitter.value === "confirm") finish("hand-back", () => ({ reason: $("return-reason").value }));
   });
   // A page that comes back through the Back button would show the task as it was before submission.
   addEventListener("pageshow", (event) => event.persisted && location.reload());
-  routeTyping(screen.boxFor, () => draft.readOnly || toast(gettext("There is nowhere to type here. Press Esc to use shortcuts.")));
-  holdStillWhilePressed($("alerts"));
+  keepNoticesAboveSheet();
   countActiveTime();
   render();
   showState(screen, describe);
+  connectKeys(screen, render);
+}
+
+function connectKeys(screen, render) {
+  function checkpoint() {
+    const restoreDraft = draft.checkpoint();
+    const restoreScreen = screen.checkpoint();
+    return () => {
+      restoreDraft();
+      render();
+      restoreScreen();
+      $("toast").hidden = true;
+    };
+  }
+
+  function explain() {
+    toast(draft.readOnly || gettext("There is nowhere to type here. Press Esc to use shortcuts."));
+  }
+
+  routeTyping({ box: () => (draft.readOnly ? null : screen.box()), checkpoint, explain });
+  shortcut("Alt+C", () => enterBox());
+  draft.addEventListener("change", settleShortcuts); // or taking them back would undo another tab's work
+  draft.addEventListener("state", showDestination);
+
+  const fold = $("comment").closest("details");
+  fold.querySelector("summary").addEventListener("click", (event) => {
+    if (fold.open) return;
+    event.preventDefault();
+    fold.open = true;
+    $("comment").focus();
+  });
 }
 
 /** A yes or no from a dialog whose yes button has the value "confirm". */
@@ -84,6 +113,7 @@ async function finish(action, prepare) {
   draft.removeEventListener("change", notice);
   if (draft.state !== "saved") toast(gettext("Not sent, because your work is not saved yet. See the notice at the top."));
   else if (changedElsewhere && action === "submit") toast(gettext("Another tab changed this task. Look it over, then submit."));
+  else if (isTyping() && action === "submit") toast(gettext("Not sent, because you went on typing."));
   else {
     const body = await prepare();
     const reply = body && (await draft.call(action, body));
@@ -141,24 +171,12 @@ function showReadOnly(reason) {
   for (const field of document.querySelectorAll("main input:not([type=hidden], [type=search]), #verdicts button")) field.disabled = Boolean(reason);
 }
 
-/** A notice that comes or goes during a drag or a click would move other words, or another button, under the pointer. */
-function holdStillWhilePressed(notices) {
-  let timer;
-
-  function hold() {
-    clearTimeout(timer);
-    notices.style.height = `${notices.getBoundingClientRect().height}px`;
-  }
-
-  // Never at once: the mouseup and the click come after the pointerup, and must find the page as it was.
-  function release({ target }) {
-    const mayBeDoubleClick = $("text")?.contains(target);
-    clearTimeout(timer);
-    timer = setTimeout(() => (notices.style.height = ""), mayBeDoubleClick ? DOUBLE_CLICK_MILLISECONDS : 0);
-  }
-
-  addEventListener("pointerdown", hold, true);
-  for (const name of ["pointerup", "pointercancel", "contextmenu"]) addEventListener(name, release, true);
+/** Notices float, so that one which comes or goes moves no text. On a narrow screen, a sheet has the foot. */
+function keepNoticesAboveSheet() {
+  const sheet = document.querySelector(".sheet");
+  if (!sheet) return;
+  const observer = new ResizeObserver(() => $("floating").style.setProperty("--sheet", `${sheet.offsetHeight}px`));
+  observer.observe(sheet);
 }
 
 function countActiveTime() {

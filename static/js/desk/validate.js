@@ -1,12 +1,12 @@
 // The validation screen. Each annotation is one entry of the draft: {verdict, reasons, comment}.
 
-import { $, element, hasModifier, labelFor, onKey, setValue } from "./dom.js";
+import { $, element, labelFor, setValue } from "./dom.js";
+import { enterBox, isInTextBox, shortcut } from "./keys.js";
 import { Passage } from "./passage.js";
 import { showEvidence, source } from "./source.js";
 import { data, draft, start, toast } from "./task.js";
 
 const SIGNS = { agree: "✓", partial: "~", disagree: "✗" };
-const REASON_KEYS = ["q", "w", "e", "r"];
 
 const passage = new Passage($("text"), data.particles);
 const items = data.asked.map((item) => ({ ...item, spans: item.spans.map(([start, end]) => ({ start, end })) }));
@@ -16,11 +16,13 @@ const answerTo = (item) => draft.get(item.key) ?? { verdict: "", reasons: [], co
 const firstOpen = () => items.findIndex((item) => !answerTo(item).verdict);
 const steps = items.map((_, index) => element("button", { onclick: () => go(index) }));
 let at = Math.max(0, firstOpen());
-let decided = at; // the annotation that last got a verdict
+let justDecided = null; // the annotation that has just got a verdict, and so takes the typing
+let resumeAt = null; // where to go on, once its comment is written
 let showMentions = false;
 
 function answer(fields) {
   if (draft.readOnly) return;
+  justDecided = null;
   draft.set(items[at].key, { ...answerTo(items[at]), ...fields });
   render();
 }
@@ -31,15 +33,23 @@ function decide(verdict) {
   const dropsReasons = verdict === "agree" && earlier !== "agree" && reasons.length > 0;
   answer({ verdict, reasons: dropsReasons ? [] : reasons });
   if (dropsReasons) toast(gettext("You now agree, so your reasons against it are unticked."));
-  decided = at;
-  const next = items.findIndex((item, index) => index > at && !answerTo(item).verdict);
-  if (firstOpen() >= 0) return go(next >= 0 ? next : firstOpen());
+  if (isInTextBox()) document.activeElement.blur();
+  if (firstOpen() >= 0) {
+    const decided = at;
+    const next = items.findIndex((item, index) => index > at && !answerTo(item).verdict);
+    go(next >= 0 ? next : firstOpen());
+    justDecided = decided;
+    return;
+  }
+  resumeAt = null;
   if (!dropsReasons) toast(gettext("Every annotation has a verdict. Submit when you are ready."));
   passage.root.focus({ preventScroll: true }); // where Space scrolls
 }
 
 function go(index) {
   at = Math.min(Math.max(index, 0), items.length - 1);
+  justDecided = null;
+  resumeAt = null;
   render();
   // Both ends of a pair if they fit on the screen, and the first in any case.
   const { spans } = items[at];
@@ -56,6 +66,7 @@ function render() {
   $("position").textContent = interpolate(gettext("%(number)s of %(total)s"), position, true);
   if ($("asked").dataset.key !== item.key) {
     $("asked").dataset.key = item.key;
+    $("item").scrollTop = 0;
     $("asked").textContent = item.question || (item.labels ? "" : gettext("(No question was given.)"));
     $("labels").replaceChildren(...(item.labels ?? []).map((label) => element("span", { className: "tag" }, label)));
     $("labels").hidden = !item.labels;
@@ -84,33 +95,64 @@ function render() {
 
 function toggleMentions() {
   showMentions = !showMentions;
+  justDecided = null;
   render();
+}
+
+function commentBox() {
+  if (!items.length) return null;
+  const index = justDecided ?? at;
+  const name = interpolate(gettext("Comment on annotation %(number)s"), { number: index + 1 }, true);
+  function open() {
+    $("why").open = true;
+    if (index === at) return;
+    const next = at;
+    go(index);
+    resumeAt = next;
+  }
+  const shownBox = $("why").open ? $("remark") : $("why");
+  return { field: $("remark"), name, open, outline: index === at ? shownBox : steps[index] };
+}
+
+function commentOnShown() {
+  justDecided = null;
+  enterBox(commentBox());
+}
+
+function leaveComment() {
+  $("remark").blur();
+  if (resumeAt !== null) go(resumeAt);
+}
+
+function declareShortcuts() {
+  const isInComment = () => document.activeElement === $("remark");
+  // The digits go on from the verdicts to the reasons.
+  const actions = [
+    ...verdictButtons.map((button) => () => decide(button.value)),
+    ...reasonBoxes.map((box) => () => box.click()),
+  ];
+  for (const [index, action] of actions.entries()) shortcut(String(index + 1), action);
+  for (const name of ["Enter", "Ctrl+Enter", "Escape"]) shortcut(name, leaveComment, isInComment);
+  for (const name of ["ArrowRight", "Alt+J"]) shortcut(name, () => go(at + 1));
+  for (const name of ["ArrowLeft", "Alt+K"]) shortcut(name, () => go(at - 1));
+  shortcut("Alt+M", toggleMentions);
+  shortcut("Alt+C", commentOnShown);
 }
 
 $("items").append(...steps);
 $("panel").hidden = !items.length;
 $("why").open = matchMedia("(min-width: 56rem)").matches;
-// A double click or a held key would give the next annotation a verdict unseen.
+// A double click would give the next annotation a verdict unseen.
 for (const button of verdictButtons) button.addEventListener("click", (event) => event.detail > 1 || decide(button.value));
-$("verdicts").addEventListener("keydown", (event) => event.repeat && event.key === "Enter" && event.preventDefault());
 $("reasons").addEventListener("change", () => answer({ reasons: reasonBoxes.filter((box) => box.checked).map((box) => box.value) }));
 $("remark").addEventListener("input", () => draft.set(items[at].key, { ...answerTo(items[at]), comment: $("remark").value }));
 $("mentions").addEventListener("click", toggleMentions);
-
-onKey((key, event, isTyping) => {
-  if (key === "Enter" && event.target === $("remark") && hasModifier(event)) return event.target.blur(); // and not submit
-  if (!items.length || hasModifier(event)) return false;
-  if (isTyping) {
-    const leaves = key === "Escape" || (key === "Enter" && !event.shiftKey && event.target === $("remark"));
-    return leaves ? event.target.blur() : false;
-  }
-  if (/^[1-3]$/.test(key)) return event.repeat || decide(verdictButtons[key - 1].value);
-  if (REASON_KEYS.includes(key)) return reasonBoxes[REASON_KEYS.indexOf(key)].click();
-  if (key === "ArrowRight" || key === "j") return go(at + 1);
-  if (key === "ArrowLeft" || key === "k") return go(at - 1);
-  if (key === "m") return toggleMentions();
-  return key === "c" ? (($("why").open = true), $("remark").focus()) : false;
+// Whoever turns to the annotation on screen is done with the one before.
+$("remark").addEventListener("focus", () => (justDecided = null));
+document.addEventListener("pointerdown", ({ target }) => {
+  if (!$("verdicts").contains(target)) justDecided = null;
 });
+if (items.length) declareShortcuts();
 
 start({
   render,
@@ -119,11 +161,13 @@ start({
     const ticked = reasons.map((reason) => labelFor(reason, reasonBoxes));
     return [question, labelFor(verdict, verdictButtons), ...ticked, comment].filter(Boolean).join(" · ");
   },
-  boxFor(control) {
-    if (!items.length) return null;
-    if ($("verdicts").contains(control) && at !== decided) go(decided); // the click had gone on to the next
-    $("why").open = true;
-    return $("remark");
+  box: commentBox,
+  checkpoint() {
+    const before = { at, justDecided, resumeAt };
+    return () => {
+      if (at !== before.at) go(before.at);
+      ({ justDecided, resumeAt } = before);
+    };
   },
   ready() {
     if (firstOpen() < 0) return {};

@@ -15,16 +15,39 @@ const MOST_EVIDENCE = 10;
 export const passage = new Passage($("text"), data.particles);
 export const margin = new Margin(passage, data.types, openNote, (note) => form.firstMissing(note)?.tag ?? "");
 export const undoHistory = new UndoHistory(draft);
-const cursor = new Cursor(passage, data.sentences, useSelection, (span) => source?.about(passage, span));
+export const cursor = new Cursor(passage, data.sentences, useSelection, (span) => source?.about(passage, span));
 
 export let openKey = null;
 let lastOpenKey = null;
 let pickedIndex = null; // which of the open note's spans the next selection sets
 let lastSelection = null; // snapped to words, and exactly as it was made
 let mentionsAreOn = false;
+let isRead = false;
 
 export function isPicking() {
   return pickedIndex !== null;
+}
+
+// For the keys
+
+export function questionBox() {
+  if (!openKey) return null;
+  function open() {
+    if (!$("question").checkVisibility()) backToNote(); // a narrow screen hides it while a span is picked
+  }
+  return { field: $("question"), open };
+}
+
+/** Returns a function that goes back to the note that is open now. */
+export function checkpoint() {
+  const key = openKey;
+  const span = margin.anchor?.span;
+  const restoreHistory = undoHistory.checkpoint();
+  return () => {
+    if (key && key !== openKey) openNote(key, span);
+    restoreHistory();
+    form.showError("");
+  };
 }
 
 // Opening and closing
@@ -46,7 +69,7 @@ export function openNote(key, span) {
   source?.about(passage, anchor);
   render();
   passage.reveal(anchor, $("editor"));
-  margin.layOut({ span: anchor, floor: scrollY + innerHeight });
+  margin.layOut({ span: anchor, floor: scrollY + $("typing").getBoundingClientRect().top });
   $("question").focus({ preventScroll: true });
 }
 
@@ -62,9 +85,8 @@ export function stepThroughNotes(step) {
   const current = notes.findIndex((note) => note.key === (openKey ?? lastOpenKey));
   const next = step > 0 ? (current + 1) % notes.length : Math.max(current, 0) - 1;
   openNote(notes.at(next).key);
-  // Out of the question, so that the next key is a shortcut too.
-  const control = draft.readOnly ? $("done") : form.typeBoxes[0];
-  control.focus({ preventScroll: true });
+  // Out of the question, so that a digit picks a type.
+  $("types").focus({ preventScroll: true });
 }
 
 export function closeNote() {
@@ -162,7 +184,7 @@ function showRestored(key) {
   }
   render();
   if (draft.get(key)) openNote(key);
-  form.typeBoxes[0].focus({ preventScroll: true });
+  $("types").focus({ preventScroll: true });
 }
 
 // Spans and evidence
@@ -248,6 +270,11 @@ export function toggleMentions() {
   renderOpenNote();
 }
 
+export function markAsRead() {
+  isRead = true;
+  renderSubmit(ownNotes().length);
+}
+
 export function render() {
   const openNoteIsGone = openKey && !draft.get(openKey);
   if (openNoteIsGone) {
@@ -258,7 +285,13 @@ export function render() {
   margin.render(notes, openKey);
   renderOpenNote();
   const ownCount = notes.filter((note) => !note.isReference).length;
-  $("submit").textContent = submitLabel(ownCount);
+  renderSubmit(ownCount);
+}
+
+/** "Nothing confusing" always works, but does not invite a click before the text is read. */
+function renderSubmit(count) {
+  $("submit").textContent = submitLabel(count);
+  $("submit").classList.toggle("primary", count > 0 || isRead);
 }
 
 function submitLabel(count) {

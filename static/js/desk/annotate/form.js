@@ -12,10 +12,10 @@ export function firstMissing(note) {
     return { tag: gettext("Needs a question"), hint: data.words.question_missing, field: $("question") };
   }
   if (!note.types.length) {
-    return { tag: gettext("Needs a type"), hint: gettext("Pick at least one type."), field: typeBoxes[0] };
+    return { tag: gettext("Needs a type"), hint: gettext("Pick at least one type."), field: $("types") };
   }
   if (severityRadios.length && !note.severity) {
-    return { tag: gettext("Needs a severity"), hint: gettext("Pick how severe it is."), field: severityRadios[0] };
+    return { tag: gettext("Needs a severity"), hint: gettext("Pick how severe it is."), field: $("severities") };
   }
   return null;
 }

@@ -39,6 +39,16 @@ export class UndoHistory {
     while (isEmptyStep(this.#undoSteps.at(-1))) this.#undoSteps.pop();
   }
 
+  /** Returns a function that forgets whatever happens from now on. */
+  checkpoint() {
+    const undoSteps = [...this.#undoSteps];
+    const redoSteps = [...this.#redoSteps];
+    return () => {
+      this.#undoSteps = undoSteps;
+      this.#redoSteps = redoSteps;
+    };
+  }
+
   clear() {
     this.#undoSteps = [];
     this.#redoSteps = [];
