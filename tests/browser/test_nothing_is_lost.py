@@ -167,8 +167,8 @@ def test_two_tabs_merge_different_notes_and_ask_about_the_same_one(open_desk, ta
     one.type(" in one?")
     one.wait_until_saved()
     two.page.unroute("**/save/")
-    expect(two.page.get_by_role("alert").first).to_contain_text("Who in one?")
-    expect(two.page.get_by_role("alert").first).to_contain_text("Who in two?")
+    expect(two.page.locator("#alerts")).to_contain_text("Who in one?")
+    expect(two.page.locator("#alerts")).to_contain_text("Who in two?")
     two.page.get_by_role("button", name="Keep both").click()
     assert sorted(questions(two)) == ["Who in one?", "Who in two?", "Why?"]
     one.page.locator("#submit").click()

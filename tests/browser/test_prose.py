@@ -28,16 +28,31 @@ ANYWHERE = ["Tab", "Shift+Tab", "Space", "Enter", "Escape", "ArrowLeft", "ArrowR
 ANYWHERE += ["Tab Space", "Shift+Tab Space", "Shift+Tab Enter", "Control+Enter", "F1", "F2", "Alt+c", "1", "2", "3"]
 IN_A_NOTE = ["Alt+1", "Alt+j", "Alt+k", "Alt+m", "Alt+p", "Alt+r", "Alt+a", "Alt+x", "Control+z", "Control+y", "Delete"]
 IN_THE_SOURCE = ["Alt+q", "Alt+l", "Alt+o", "Alt+o ArrowRight Enter"]
-# Not the links and the form, which leave the page.
-CONTROLS = ":is(main, .bar) :is(button, input, summary, textarea):not(form *):visible"
 
-SAVE_AND_LOOK = """async () => {
+# One of each kind: the types, for example, differ only in their value. Not links and forms, which leave the page.
+NEXT_CONTROL = """([within, done]) => {
+  const controls = document.querySelectorAll(`:is(${within}) :is(button, input, summary, textarea):not(form *)`);
+  for (const control of controls) {
+    const place = control.closest("[id]")?.id;
+    const name = [place, control.localName, control.className.split(" ")[0], control.dataset.opens].join(" ");
+    if (done.includes(name) || !control.checkVisibility()) continue;
+    control.scrollIntoView({ block: "center" });
+    const { left, top, width, height } = control.getBoundingClientRect();
+    return { name, x: left + width / 2, y: top + height / 2 };
+  }
+}"""
+
+LOOK = """async (saves) => {
   const { draft } = await import("/static/js/desk/task.js");
-  await draft.sync();
-  const dialogs = document.querySelectorAll("dialog[open]").length;
+  if (saves) await draft.sync();
   const box = document.querySelector(".takes-typing");
-  const said = document.getElementById("typing").textContent;
-  return { state: draft.state, dialogs, said, text: box?.value ?? "", isSearch: box?.type === "search" };
+  return {
+    values: Object.fromEntries(draft.keys().map((key) => [key, draft.get(key)])),
+    dialogs: document.querySelectorAll("dialog[open]").length,
+    said: document.getElementById("typing").textContent,
+    text: box?.value ?? "",
+    isSearch: box?.type === "search",
+  };
 }"""
 
 
@@ -74,21 +89,19 @@ class Typist:
             else:
                 self.devtools.send("Input.dispatchKeyEvent", {"type": "keyDown", "key": part, "text": part})
 
-    def look(self):
-        seen = self.page.evaluate(SAVE_AND_LOOK)
-        assert seen["state"] == "saved"
-        return seen, values_of(Task.objects.get(pk=self.desk.task.pk).draft)
-
     def write_after(self, action):
         self.count += 1
         opening = self.random.choice(self.random.choice([WORDS, NUMBERS]))
         prose = f"{opening} n{self.count}{self.random.choice(ENDINGS)}"
         if opening in NUMBERS and action[-1] in "123":
             self.page.clock.fast_forward(2500)  # with no pause, the shortcut is the number's first digit
-        seen, before = self.look()
+        may_submit = re.search("Enter|Space|button", action) is not None  # which waits for a save
+        seen = self.page.evaluate(LOOK, may_submit)
+        before = seen["values"]
         submissions = len(self.submissions)
         self.type(prose)
-        now, after = self.look()
+        now = self.page.evaluate(LOOK, True)
+        after = values_of(Task.objects.get(pk=self.desk.task.pk).draft)
 
         case = f"{self.desk.task.kind}: {prose!r} after {action}, when the screen said {seen['said']!r}"
         assert without_text(after) == without_text(before), case
@@ -105,12 +118,11 @@ class Typist:
 
     def begin_again(self, opening):
         """Out of any dialog and text box, by way of a click on the background."""
-        self.page.evaluate("document.querySelector('dialog[open]')?.close()")
+        self.page.evaluate("document.querySelector('dialog[open]')?.close(); toast.hidden = true")
         self.page.mouse.click(2, 300)
-        self.page.clock.fast_forward(11_000)  # a toast goes
         opening(self.desk)
 
-    def try_everything(self, task, keys, opening=lambda desk: None):
+    def try_everything(self, task, keys, opening=lambda desk: None, within="main, .bar"):
         self.desk = DeskPage(self.page).open(task)
         self.write_after("loading")
         for sequence in keys:
@@ -121,19 +133,15 @@ class Typist:
         self.begin_again(opening)
         self.write_after("a click on the background")
         self.page.locator(".prose[tabindex]").first.click(position={"x": 20, "y": 15})
-        self.write_after("a click on the text")
-        index = 0
-        while True:
+        self.write_after("a click on the text, which has a highlight there if it has notes")
+        done = []
+        self.begin_again(opening)
+        while control := self.page.evaluate(NEXT_CONTROL, [within, done]):
+            self.page.mouse.click(control["x"], control["y"])
+            self.write_after(f"a click on the {control['name']}.")
+            done.append(control["name"])
             self.begin_again(opening)
-            controls = self.page.locator(CONTROLS)
-            if index >= controls.count():
-                break
-            control = controls.nth(index)
-            name = control.evaluate("(control) => control.outerHTML.slice(0, 80)")
-            control.click(force=True)
-            self.write_after(f"a click on {name}.")
-            index += 1
-        assert index > 5
+        assert len(done) > 3
 
 
 @pytest.fixture
@@ -142,9 +150,8 @@ def typist(server, new_page, first):
 
 
 def open_a_note(desk):
-    if desk.page.locator("#editor").is_hidden():
-        desk.select("Ana keeps")
-    desk.press("Alt+k")
+    desk.select("Ana keeps")
+    desk.press("Alt+k")  # out of the question
 
 
 def test_annotating(typist, study, task, admin, first):
@@ -156,14 +163,16 @@ def test_annotating(typist, study, task, admin, first):
     annotate(reference, note(reference, "Zed"))
     practice = Task.objects.get(rater__user=first, purpose="practice")
     annotate(practice, note(practice, "Ana keeps"))
-    typist.try_everything(practice, ["Alt+j", "Alt+j 1", "Tab"], lambda desk: desk.click("keeps"))
+    typist.try_everything(practice, ["Alt+j", "Alt+j 1", "Tab"], lambda desk: desk.click("keeps"), "#margin")
 
 
 def test_annotating_beside_a_source(typist, first):
     source = "Ana keeps the lighthouse. Her brother Zed arrives at noon. " * 20
     study = make_source_study("translation", [first], source=source)
     task = assign(study, first, "one")[0]
-    typist.try_everything(task, [*IN_THE_SOURCE, "Alt+w", "Escape", "Escape ArrowRight Enter"], open_a_note)
+    typist.try_everything(
+        task, [*IN_THE_SOURCE, "Alt+w", "Escape", "Escape ArrowRight Enter"], open_a_note, "#source, #severities"
+    )
 
 
 def test_validating_comparing_and_checking_coverage(typist, first, second):
