@@ -51,7 +51,9 @@ FIND_OVERFLOW = """() => {
 }"""
 
 # Within one layer: the page scrolls under the bar and the sheets. What a control's words take up counts as its own.
-FIND_OVERLAPS = """() => {
+FIND_OVERLAPS = """async () => {
+  // Notices follow a sheet's height a frame later.
+  for (const _ of [1, 2]) await new Promise(requestAnimationFrame);
   const inView = (control) => {
     const range = new Range();
     range.selectNodeContents(control);
@@ -106,7 +108,8 @@ def assert_no_overlap(page):
     widen_letters(page)
     overlaps = page.evaluate(FIND_OVERLAPS)
     page.evaluate("document.adoptedStyleSheets = []")
-    assert overlaps + page.evaluate(FIND_OVERLAPS) == [], page.url
+    overlaps += page.evaluate(FIND_OVERLAPS)
+    assert not overlaps, f"{page.url}: {overlaps}"
 
 
 class Gestures:
