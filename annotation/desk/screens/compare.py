@@ -23,6 +23,8 @@ class CompareScreen(Screen):
         if key in REMARKS:
             return text(value)
         one_of(key, self.task.study.protocol.criteria, "criterion")
+        if value is None:  # taken back
+            return None
         choice = one_of(expect(value, dict).get("choice"), ["", *Preference.Choice.values], "choice")
         return {"choice": choice, "reason": text(value.get("reason"))}
 

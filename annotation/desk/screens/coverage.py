@@ -23,6 +23,8 @@ class CoverageScreen(Screen):
         # Events of earlier lists too: the list may be edited while the page is open.
         events = KeyEvent.objects.filter(event_list__in=self._lists)
         one_of(key, {event.key for event in events}, "key event")
+        if value is None:  # taken back
+            return None
         sentence = expect(value, dict).get("sentence")
         if sentence is not None:
             one_of(sentence, range(len(self.task.summary.sentences)), "sentence")

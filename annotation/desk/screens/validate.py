@@ -32,6 +32,8 @@ class ValidateScreen(Screen):
 
     def clean(self, key: str, value: Any) -> Any:
         one_of(key, self._items, "annotation of this task")
+        if value is None:  # taken back
+            return None
         given = expect(expect(value, dict).get("reasons"), list)
         reasons = {one_of(reason, Validation.Reason.values, "reason") for reason in given}
         return {
