@@ -7,8 +7,9 @@ from markdown_it import MarkdownIt
 
 from annotation.protocols import in_readers_language
 from summarization.text.languages import known_tag
-from summarization.text.markup import runs_of, without_markup
+from summarization.text.markup import runs_between, without_markup
 from summarization.text.scripts import script_of
+from summarization.text.tables import Row, Table, tables_in
 
 register = template.Library()
 
@@ -32,7 +33,38 @@ def _safe_markdown() -> MarkdownIt:
 @register.filter
 def prose(text: str) -> SafeString:
     """A summary with its Markdown shown as such. Every character stays in the page, so offsets hold."""
-    return mark_safe("".join(styled(text[start:end], looks) for start, end, looks in runs_of(text)))
+    parts, position = [], 0
+    for table in tables_in(text):
+        parts += [_styled_between(text, position, table.header.start), _table(text, table)]
+        position = table.end
+    parts.append(_styled_between(text, position, len(text)))
+    return mark_safe("".join(parts))
+
+
+def _styled_between(text: str, start: int, end: int) -> SafeString:
+    runs = runs_between(text, start, end)
+    return mark_safe("".join(styled(text[run.start : run.end], run.looks) for run in runs))
+
+
+def _table(text: str, table: Table) -> SafeString:
+    """Of spans, since a browser would move the markup between the cells out of a real table."""
+    parts, position = [], table.header.start
+    for row in table.rows:
+        role = "columnheader" if row is table.header else "cell"
+        parts += [_styled_between(text, position, row.start), _row(text, row, role)]
+        position = row.end
+    parts.append(_styled_between(text, position, table.end))
+    return format_html('<span class="md-table" role="table">{}</span>', mark_safe("".join(parts)))
+
+
+def _row(text: str, row: Row, role: str) -> SafeString:
+    parts, position = [], row.start
+    for start, end in row.cells:
+        parts.append(_styled_between(text, position, start))
+        parts.append(format_html('<span class="md-cell" role="{}">{}</span>', role, _styled_between(text, start, end)))
+        position = end
+    parts.append(_styled_between(text, position, row.end))
+    return format_html('<span class="md-row" role="row">{}</span>', mark_safe("".join(parts)))
 
 
 @register.filter

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
 
+from summarization.text.markup import span_with_markup, without_markup
 from summarization.text.sentences import Span
 
 PASSAGE_LENGTH = 900  # characters, about a long paragraph
@@ -32,6 +33,14 @@ def find_quote(quote: str, text: str) -> Span | None:
         if found := re.search(attempt, text):
             return found.span()
     return None
+
+
+def find_in_markdown(quote: str, text: str) -> Span | None:
+    """The quote may have the text's markup, or read as the page does."""
+    if found := find_quote(quote, text):
+        return found
+    found = find_quote(quote, without_markup(text))
+    return span_with_markup(text, *found) if found else None
 
 
 def find_words(quote: str, text: str) -> Span | None:

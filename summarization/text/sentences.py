@@ -12,6 +12,7 @@ import sentencex
 from summarization.text.cleaning import with_plain_spaces
 from summarization.text.languages import known_tag
 from summarization.text.markup import unscored_lines
+from summarization.text.tables import tables_in
 
 Span = tuple[int, int]
 
@@ -27,19 +28,25 @@ _BREAK = re.compile(
 # sentencex takes these for abbreviations (Ill., No., Me.). In lower case and before a capital, they end a sentence.
 _NOT_ABBREVIATED = re.compile(r"\. (?:(?<= (?:me|no)\. )|(?<= (?:ill|art|may|ore|ark|arc|con|fig)\. ))(?=[A-Z])")
 _LABEL = re.compile(r"\n(?=[ \t]*\*\*[^*\n]{1,60}(?::\*\*|\*\*:))")  # a line like "**Hero:** Mara"
-_WRAPPING = re.compile(r"""["“”„«»*`'‘’_](?!(?<=\w['‘’_])\w)""")  # but not an apostrophe inside a word
-_CLOSING = re.compile(r"""(?:["“”«»'‘’*_`]++(?![A-Za-z])|["”’*_`]| [»”](?=\s))*+""")
-_SAYS = "say said ask repl answer cr shout whisper exclaim call yell scream demand mutter murmur add wonder plead beg"
-# After a quotation, a speech tag goes on with its sentence.
+_WRAPPING = re.compile(r"""["“”„«»「」『』*`'‘’_](?!(?<=\w['‘’_])\w)""")  # but not an apostrophe inside a word
+_CLOSING = re.compile(r"""(?:["“”«»'‘’*_`]++(?![A-Za-z])|["”’*_`」』]| [»”](?=\s))*+""")
+_END_OF_QUOTATION = r"""[*_]*(?:["“”«»'’」』]|[ ]»)+[*_]*"""
+# After a quotation, lower case or a particle goes on with its sentence.
 _GOES_ON = re.compile(
-    rf"""[*_]*(?:["“”«»'’]|[ ]»)+[*_]*(?:
-        \s*(?:[a-zß-ÿа-яё,;:—–)]|(?:이?라고|하고|라며|하며|라는|하는|고)\b|[とっ])
+    rf"""{_END_OF_QUOTATION}(?:
+        \s*(?:[a-zß-ÿа-яё,;:—–)、，]|(?:이?라고|하고|라며|하며|라는|하는|고)\b|[とっをがの])
         | [가-힣]
-        | (?<![.]["”'’])\s+(?:[\w.'’]+\s+){{1,3}}(?:{"|".join(_SAYS.split())})(?:s|ed|ies|ied)?
-          (?:\s+(?:\w+ly|him|her|them|back))?[.,]
     )""",
     re.VERBOSE,
 )
+# Where case does not tell, a speech tag is a short clause. Chinese and Japanese have one after a full stop too.
+_SHORT_CLAUSE = re.compile(
+    rf"""(?<=[!?…]){_END_OF_QUOTATION}[ ]+(?:(?:[A-Z][a-z]{{0,2}}\.|\w[\w'’-]*)[ ]){{1,3}}\w+(?:,|\.(?!\w))
+    | (?<=[！？。]){_END_OF_QUOTATION}[\u3040-\u30ff\u3400-\u9fff]{{2,10}}[。，：]""",
+    re.VERBOSE,
+)
+_OPENING = re.compile(r"""(?<![A-Za-z.!?])(?:["'](?=[\w*¿¡])|[“„«‘「『])""")
+_LONGEST_QUOTATION = 2000
 _START, _END = itemgetter(0), itemgetter(1)
 _LETTER = re.compile(r"[^\W\d_]")
 
@@ -47,15 +54,18 @@ _LETTER = re.compile(r"[^\W\d_]")
 def split_sentences(text: str, language: str = "") -> list[Span]:
     """Half-open code point offsets of a summary's sentences, without the white space around them.
 
-    Headings and rules are no sentences, unless there is nothing else.
+    Headings, labels and rules are no sentences, unless there is nothing else.
     """
     text, code = with_plain_spaces(text), _code_of(language)
     prose = _blanked(text, unscored_lines(text))
     if not prose.strip():
         return rough_sentences(text, language)
+    row_edges = _row_edges(text)
     spans = []
     for start, end in _blocks(prose):
-        for line_start, line_end in pairwise([start, *(m.end() for m in _LABEL.finditer(prose, start, end)), end]):
+        cuts = {label.end() for label in _LABEL.finditer(prose, start, end)}
+        cuts.update(row_edges[bisect_left(row_edges, start) : bisect_right(row_edges, end)])
+        for line_start, line_end in pairwise([start, *sorted(cuts), end]):
             spans += _split_through_quotations(prose, line_start, line_end, code)
     return spans
 
@@ -101,13 +111,24 @@ def numbered(sentences: Sequence[str]) -> str:
     return "\n".join(f"{number}. {sentence}" for number, sentence in enumerate(flat, start=1))
 
 
-def has_scored_headings(text: str, sentences: Sequence[Sequence[int]]) -> bool:
-    return any(sentences_touched(sentences, *line) for line in unscored_lines(text))
+def counts_labels(text: str, sentences: Sequence[Sequence[int]], language: str) -> bool:
+    """Whether stored sentences include lines that today's split leaves out."""
+    if not any(sentences_touched(sentences, *line) for line in unscored_lines(text)):
+        return False
+    return list(map(tuple, sentences)) != split_sentences(text, language)
 
 
 def _code_of(language: str) -> str:
     """sentencex wants two letters."""
     return known_tag(language).split("-")[0] or "en"
+
+
+def _row_edges(text: str) -> list[int]:
+    edges = []
+    for table in tables_in(text):
+        for row in table.body:
+            edges += [row.start, row.end]
+    return edges
 
 
 def _blanked(text: str, lines: list[Span]) -> str:
@@ -125,7 +146,7 @@ def _split_through_quotations(text: str, start: int, end: int, language: str) ->
     cuts = [0]
     for _, last in _split_block(bare, 0, len(bare), language)[:-1]:
         closing = _CLOSING.match(block, last)
-        if closing and not _GOES_ON.match(block, last):
+        if closing and not _has_speech_tag(block, last, cuts):
             cuts.append(closing.end())
     spans = []
     for first, last in pairwise([*cuts, len(block)]):
@@ -133,6 +154,21 @@ def _split_through_quotations(text: str, start: int, end: int, language: str) ->
             first += start + block[first:last].index(sentence)
             spans.append((first, first + len(sentence)))
     return spans
+
+
+def _has_speech_tag(block: str, position: int, cuts: list[int]) -> bool:
+    """Whether a quotation closes here, and its sentence goes on. `cuts` are where the earlier sentences start."""
+    if _GOES_ON.match(block, position):
+        return True
+    if not _SHORT_CLAUSE.match(block, position):
+        return False
+    openings = list(_OPENING.finditer(block, max(0, position - _LONGEST_QUOTATION), position))
+    if not openings:
+        return True
+    # Words before the quotation have said who speaks, so the clause after it is a new sentence.
+    opening = openings[-1].start()
+    sentence_start = cuts[bisect_right(cuts, opening) - 1]
+    return not _LETTER.search(block, sentence_start, opening)
 
 
 def _blocks(text: str) -> Iterator[Span]:

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { IndexedText } from "../../static/js/desk/text.js";
+import { IndexedText, MARKUP } from "../../static/js/desk/text.js";
 import { forAll } from "./random.js";
 
 const ASTRONAUT = "👩🏽‍🚀"; // four code points and seven UTF-16 units
@@ -27,7 +27,7 @@ function snapped(marked, { exact = false } = {}) {
   const text = before + selected + after;
   const start = [...before].length;
   const end = start + [...selected].length;
-  const indexed = new IndexedText(text, text.replaceAll("*", " "));
+  const indexed = new IndexedText(text, text.replaceAll("*", MARKUP));
   const span = indexed.snap({ start, end }, exact);
   return span && indexed.quote(span);
 }
@@ -77,6 +77,12 @@ test("white space and markup are trimmed from the ends, and kept inside", () => 
   assert.equal(snapped("Ana[ keeps\n]the lamp"), "keeps");
   assert.equal(snapped("Ana [**keeps**] the lamp"), "keeps");
   assert.equal(snapped("[Ana **keeps** the] lamp"), "Ana **keeps** the");
+});
+
+test("a word is whole across markup", () => {
+  assert.equal(snapped("**김철수**[는] 떠났다"), "김철수**는");
+  assert.equal(snapped("It is un*b[eli]ev*able now"), "un*believ*able");
+  assert.equal(snapped("**[김철수]**는 떠났다", { exact: true }), "김철수");
 });
 
 test("a blank selection gives no span", () => {

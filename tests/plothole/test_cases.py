@@ -53,6 +53,12 @@ def test_sentences():
         "speech-tag": 1,
         "korean": 2,
         "markdown": 4,
+        "numbered-labels": 2,
+        "bulleted-label": 2,
+        "any-speech-verb": 2,
+        "japanese-speech": 2,
+        "korean-bold": 1,
+        "table": 2,
     }
 
 

@@ -1,20 +1,39 @@
+from html import unescape
+
 import pytest
+from django.utils.html import strip_tags
 from hypothesis import given
 from hypothesis import strategies as st
 
 from annotation.templatetags.prose import prose
-from summarization.text.markup import runs_of, without_markup
+from summarization.text.markup import as_seen, runs_of, without_markup
+from summarization.text.passages import find_in_markdown
 from summarization.text.sentences import sentences_marked, split_sentences
 
-MARKUP = st.sampled_from([*"*_`~#\\-+> a\n", "**", "``", "## ", "---", "\n\n", "word", "🦊"])
+MARKUP = st.sampled_from([*"*_`~#\\-+> a\n", "**", "``", "## ", "---", "\n\n", "word", "🦊", *"한('|", "|\n|-|\n|"])
 SENTENCES = st.sampled_from(["Mara waits.", "Tom sails at dawn!", '"Where is he?" she asks.', "**It** is *late*."])
-FURNITURE = st.sampled_from(["", "# The Lamp", "## 2. Who lit it?", "---", "* * *", "**Part One**", "___\n### End."])
+FURNITURE = st.sampled_from(
+    [
+        "",
+        "# The Lamp",
+        "## 2. Who lit it?",
+        "---",
+        "* * *",
+        "**Part One**",
+        "___\n### End.",
+        "1. **발단**",
+        "- **Cast:**",
+    ]
+)
 
 
 @pytest.mark.parametrize(
     ("text", "shown"),
     [
         ("## Part *One* ##", "Part One"),
+        ("**'붉은 등'**을 지키는 **마라(馬羅)**는", "'붉은 등'을 지키는 마라(馬羅)는"),
+        ("彼は**「灯」**を守る", "彼は「灯」を守る"),
+        ("| Who | What |\n|:--|--:|\n| **Mara** | a \\| b |", "Who | What\nMara | a | b"),
         ("- **Mara** keeps `the` lamp\\*", "Mara keeps the lamp*"),
         ("2 * 3 * 4, snake_case_name, #1 and <b>", "2 * 3 * 4, snake_case_name, #1 and <b>"),
     ],
@@ -31,6 +50,13 @@ def test_html_stays_text():
 def test_the_runs_cover_the_text_and_hide_no_word(text):
     assert "".join(text[start:end] for start, end, _ in runs_of(text)) == text
     assert [c for c in without_markup(text) if c.isalpha()] == [c for c in text if c.isalpha()]
+    assert unescape(strip_tags(prose(text))) == text
+
+
+def test_a_quote_with_one_end_of_a_bold_phrase_reads_as_on_the_page():
+    text = "**김철수**는 떠났다."
+    assert (text[2:8], as_seen(text, 2, 8)) == ("김철수**는", "김철수는")
+    assert find_in_markdown("김철수는", text) == (2, 8)
 
 
 @given(st.lists(st.tuples(FURNITURE, SENTENCES, st.booleans()), min_size=1), st.sampled_from(["\n", "\n\n"]))

@@ -7,7 +7,8 @@ from summarization.text.markup import unscored_lines
 from summarization.text.sentences import sentences_touched, split_sentences
 
 PROSE = st.lists(
-    st.sampled_from([*'ab Z.?!“”"\n#-*1)🦊한。\xa0\u3000', " me. ", "\n\n"]) | st.characters(codec="utf-8")
+    st.sampled_from([*'ab Z.?!“”"\n#-*1)🦊한。「」|:\xa0\u3000', "|\n|-|\n|", " me. ", "\n\n"])
+    | st.characters(codec="utf-8")
 ).map("".join)
 
 
@@ -34,6 +35,17 @@ PROSE = st.lists(
         ("**The storm.** Mara waits.", ["**The storm.**", "Mara waits."]),
         ("**Part One**\nShe left.\n---\nHe came.\n\nTwo\n===", ["She left.", "He came."]),
         ("# Nothing else", None),
+        ('"Stop!" Ann hissed, turning away. Tom left.', ['"Stop!" Ann hissed, turning away.', "Tom left."]),
+        ('She asks, "Why?" Tom stops.', ['She asks, "Why?"', "Tom stops."]),
+        ('"멈춰!" 앤이 소리쳤다. 톰은 멈췄다.', ['"멈춰!" 앤이 소리쳤다.', "톰은 멈췄다."]),
+        ("「行くな！」マラは叫んだ。トムは戻った。", ["「行くな！」マラは叫んだ。", "トムは戻った。"]),
+        ("“别灭灯！”玛拉喊道。汤姆回来了。", ["“别灭灯！”玛拉喊道。", "汤姆回来了。"]),
+        ("Characters:\n- Mara waits.", ["- Mara waits."]),
+        ("1. 발단\n   - 마라는 지킨다.", ["- 마라는 지킨다."]),
+        ("1. **Opening** (chapters 1 to 3):\nMara waits.", ["Mara waits."]),
+        ("- Tom sails\n- Ann stays", ["- Tom sails", "- Ann stays"]),
+        ("- **Mara dies.**\n- **Tom:** he sails", ["- **Mara dies.**", "- **Tom:** he sails"]),
+        ("So:\nA|B\n-|-\nMara|waits\nTom sails.", ["So:", "Mara|waits", "Tom sails."]),
         ('그는 "어디 가니?" 하고 물었다.', None),
         ("그는 떠났다. 그녀는 남았다.", ["그는 떠났다.", "그녀는 남았다."]),
     ],

@@ -10,14 +10,15 @@ const CASED_LETTER = "[\\p{Lu}\\p{Ll}]";
  * `particles` is a pattern for what may follow a Korean name.
  */
 export function findMentions(indexed, span, particles) {
-  const quote = indexed.quote(span);
-  const patterns = capitalizedNames(quote, indexed.text).map(escapeRegExp);
+  const quote = indexed.seenPart(span);
+  if (!quote) return [];
+  const patterns = capitalizedNames(quote, indexed.seen).map(escapeRegExp);
   if (particles) patterns.push(...koreanNounPatterns(quote, particles));
   if (!patterns.length) patterns.push(escapeRegExp(quote));
 
   // Scripts with capitals put spaces between words. In others, a name runs straight into what follows it.
   const anyName = new RegExp(`(?<!${CASED_LETTER})(?:${patterns.join("|")})(?!${CASED_LETTER})`, "gu");
-  const matches = [...indexed.text.matchAll(anyName)];
+  const matches = [...indexed.seen.matchAll(anyName)];
   const mentions = matches.map((match) => indexed.spanOf(match[0], match.index));
   return mentions.filter((mention) => mention.end <= span.start || mention.start >= span.end);
 }

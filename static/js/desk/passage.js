@@ -1,7 +1,7 @@
 // A text on the page: from the browser's selection to spans, and from spans to highlights and places on the screen.
 
 import { findMentions } from "./mentions.js";
-import { IndexedText } from "./text.js";
+import { IndexedText, MARKUP } from "./text.js";
 
 const HIGHLIGHT_PRIORITY = { active: 1, mention: 2, chosen: 2, cursor: 3 };
 
@@ -24,8 +24,10 @@ function readPieces(root) {
   return pieces;
 }
 
-function blankIfHidden({ node, isHidden }) {
-  return isHidden ? " ".repeat(node.length) : node.data;
+/** The pipe between a table's cells counts as white space. */
+function masked({ node, isHidden }) {
+  if (isHidden) return MARKUP.repeat(node.length);
+  return node.parentElement.matches(".md-divider") ? " ".repeat(node.length) : node.data;
 }
 
 export class Passage extends IndexedText {
@@ -35,7 +37,7 @@ export class Passage extends IndexedText {
   /** `particles` is a pattern for what may follow a Korean name. */
   constructor(root, particles = "") {
     const pieces = readPieces(root);
-    super(root.textContent, pieces.map(blankIfHidden).join(""));
+    super(root.textContent, pieces.map(masked).join(""));
     this.root = root;
     this.#pieces = pieces;
     this.#particles = particles;

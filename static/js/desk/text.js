@@ -4,17 +4,29 @@ const WORDS = new Intl.Segmenter(undefined, { granularity: "word" });
 const CHARACTERS = new Intl.Segmenter(undefined, { granularity: "grapheme" });
 const EMOJI = /\p{Extended_Pictographic}/u;
 
+/** Stands for a UTF-16 unit that the page hides. No stored text has this character. */
+export const MARKUP = "\0";
+
 export class IndexedText {
   #utf16Indexes = []; // by code point offset
   #codePointOffsets = []; // by UTF-16 index
-  #withoutMarkup;
+  #seenIndexes = []; // by UTF-16 index, the index in `seen`
+  #textIndexes = []; // by index in `seen`, the UTF-16 index
+  #masked;
   #segments;
 
-  /** `withoutMarkup` is the text with a space for each UTF-16 unit that the page hides. */
-  constructor(text, withoutMarkup = text) {
+  /** `masked` is the text with MARKUP in place of what the page hides. Words are those of `seen`, which lacks it. */
+  constructor(text, masked = text) {
     this.text = text;
-    this.#withoutMarkup = withoutMarkup;
-    this.#segments = { word: WORDS.segment(text), character: CHARACTERS.segment(text) };
+    this.seen = masked.replaceAll(MARKUP, "");
+    this.#masked = masked;
+    this.#segments = { word: WORDS.segment(this.seen), character: CHARACTERS.segment(this.seen) };
+
+    for (let index = 0; index < masked.length; index += 1) {
+      this.#seenIndexes.push(this.#textIndexes.length);
+      if (masked[index] !== MARKUP) this.#textIndexes.push(index);
+    }
+    this.#seenIndexes.push(this.seen.length);
 
     let offset = 0;
     for (const codePoint of text) {
@@ -38,9 +50,24 @@ export class IndexedText {
     return this.#codePointOffsets[index];
   }
 
-  /** The span of a piece of the text that starts at a UTF-16 index. */
+  /** The span of a piece of `seen` that starts at a UTF-16 index there. */
   spanOf(piece, index) {
-    return { start: this.toCodePoint(index), end: this.toCodePoint(index + piece.length) };
+    const first = this.#textIndexes[index];
+    const last = this.#textIndexes[index + piece.length - 1];
+    return { start: this.toCodePoint(first), end: this.toCodePoint(last + 1) };
+  }
+
+  /** The part of `seen` that a span covers. */
+  seenPart({ start, end }) {
+    return this.seen.slice(this.#seenIndexOf(start), this.#seenIndexOf(end));
+  }
+
+  #seenIndexOf(offset) {
+    return this.#seenIndexes[this.toUtf16(offset)];
+  }
+
+  #isMarkupAt(offset) {
+    return this.#masked[this.toUtf16(offset)] === MARKUP;
   }
 
   quote({ start, end }) {
@@ -49,7 +76,7 @@ export class IndexedText {
 
   /** Whether the code point is white space or markup. */
   isBlankAt(offset) {
-    return this.#withoutMarkup[this.toUtf16(offset)].trim() === "";
+    return this.#isMarkupAt(offset) || this.#masked[this.toUtf16(offset)].trim() === "";
   }
 
   /**
@@ -72,7 +99,8 @@ export class IndexedText {
    * `isStop` says whether the keyboard's cursor stops on it.
    */
   unitAt(offset, unit) {
-    const { index, segment, isWordLike } = this.#segments[unit].containing(this.toUtf16(offset));
+    if (this.#isMarkupAt(offset)) return { start: offset, end: offset + 1, isStop: false };
+    const { index, segment, isWordLike } = this.#segments[unit].containing(this.#seenIndexOf(offset));
     const span = this.spanOf(segment, index);
     if (unit === "word") return { ...span, isStop: isWordLike || EMOJI.test(segment) };
     return { ...span, isStop: segment.trim() !== "" };
