@@ -99,13 +99,14 @@ class TextMeasure(models.Model):
 
 
 class Revision(models.Model):
-    """One summary that a system revises. The questions are copied, so that it stays whole if the judge goes."""
+    """One summary that a system revises. It has copies, so it stays whole if the judge goes or the split changes."""
 
     system = models.ForeignKey(System, models.CASCADE, related_name="revisions", db_index=False)
     original = models.ForeignKey(Summary, models.PROTECT, related_name="+")
     study = models.ForeignKey(Study, models.SET_NULL, null=True, blank=True, related_name="+")
     judge_name = models.CharField(max_length=NAME_LENGTH)
     tuned_to = models.CharField(max_length=NAME_LENGTH)  # the label that its result gets; see scoring.analysis.tuning
+    sentences = models.JSONField(default=list)  # the original's, by which the questions and changes count
     questions = models.JSONField()  # these three are as in summarization.methods.revise
     answers = models.JSONField(default=list, blank=True)
     changes = models.JSONField(default=list, blank=True)

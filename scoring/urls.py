@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from scoring.views import coverage, evidence, judge, results, revision, sample
+from scoring.views import coverage, evidence, judge, results, revision, sample, sentences
 
 study_patterns = [
     path("judge/", judge.judge, name="judge"),
@@ -24,6 +24,7 @@ study_patterns = [
     path("verdicts/", evidence.verdict_list, name="results-verdicts"),
     path("headline/", results.headline, name="results-headline"),
     path("choices/", evidence.choice_list, name="results-choices"),
+    path("split-again/", sentences.split_again, name="split-again"),
     path("summaries/", evidence.summary_list, name="results-summaries"),
     path("summaries/<int:pk>/", evidence.marked_summary, name="results-summary"),
 ]

@@ -13,6 +13,7 @@ from django.utils.translation import gettext_lazy as _
 from annotation.models.studies import ErrorType, Study
 from annotation.models.tasks import Task, task_counts, task_is_done
 from annotation.protocols import in_readers_language
+from summarization.text.markup import quote_as_seen
 
 STATUS_LABELS = {  # an annotation counts, or one of the others says why not
     "counted": pgettext_lazy("annotation status", "counted"),
@@ -149,6 +150,15 @@ class Annotation(models.Model):
 
     def __str__(self) -> str:
         return self.question or self.quote
+
+    @property
+    def quote_as_seen(self) -> str:
+        """Without the Markdown that the page hid."""
+        return quote_as_seen(self.task.summary.text, self.start, self.end, self.quote)
+
+    @property
+    def quote_2_as_seen(self) -> str:
+        return quote_as_seen(self.task.summary.text, self.start_2, self.end_2, self.quote_2)
 
     @property
     def found_evidence(self) -> list[dict[str, Any]]:

@@ -23,6 +23,7 @@ from annotation.studies.sources import MOST_EVIDENCE
 from summarization.common.access import Person
 from summarization.errors import Refused
 from summarization.models import Summary
+from summarization.text.markup import as_seen
 from summarization.text.sentences import sentences_marked
 
 
@@ -69,10 +70,10 @@ def places_in(study: Study, summary: Summary) -> list[Place]:
     readings = peoples_readings(study).filter(summary=summary)
     marks = Annotation.objects.in_results().filter(task__in=readings).exclude(start=None)
     places: dict[int, Place] = {}
-    for mark in marks.select_related("task__rater").prefetch_related("types").order_by("start", "pk"):
+    for mark in marks.select_related("task__rater", "task__summary").prefetch_related("types").order_by("start", "pk"):
         index = min(sentences_marked(summary.sentences, *mark.spans[0]), default=0)
         start, end = summary.sentences[index]
-        places.setdefault(index, Place(index + 1, summary.text[start:end])).marks.append(mark)
+        places.setdefault(index, Place(index + 1, as_seen(summary.text, start, end))).marks.append(mark)
     return list(places.values())
 
 

@@ -134,7 +134,9 @@ def submitted_task(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
         "feedback": task.feedback.all(),
         "form": form,
         "annotations": annotations.prefetch_related("types").order_by("start", "pk"),
-        "validations": task.validations.exclude(verdict="").select_related("annotation").order_by("annotation__start"),
+        "validations": task.validations.exclude(verdict="")
+        .select_related("annotation__task__summary")
+        .order_by("annotation__start"),
         "answers": EventAnswer.objects.filter(coverage_check__task=task).select_related("event").order_by("event"),
         "remarks": [
             (in_readers_language(label), task.remarks[key]) for key, label in REMARKS.items() if key in task.remarks

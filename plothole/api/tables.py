@@ -11,6 +11,7 @@ from scoring.stats.intervals import mean_of
 from scoring.stats.score import summary_score, verdict_of
 from scoring.stats.trigrams import repeated_share, trigrams
 from summarization.text.cleaning import count_words
+from summarization.text.markup import quote_as_seen
 from summarization.text.sentences import span_fields
 from summarization.text.tokens import ENCODING
 
@@ -103,5 +104,7 @@ class _Tables:
     def _annotations(self, text: str, judgement: Judgement) -> Iterator[Row]:
         for mark in judgement.annotations:
             row = span_fields(text, mark.spans)
+            row["quote_as_seen"] = quote_as_seen(text, row["start"], row["end"], row["quote"])
+            row["quote_2_as_seen"] = quote_as_seen(text, row["start_2"], row["end_2"], row["quote_2"])
             row |= {"question": mark.question, "types": list(mark.types), "probability": mark.probability}
             yield row | {"severity": mark.severity, "evidence": list(mark.evidence)}

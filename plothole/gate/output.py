@@ -10,6 +10,7 @@ from plothole.gate.checks import Finding, Result, overall
 from plothole.templatetags.pages import dollars
 from scoring.stats.cautions import Caution
 from scoring.stats.estimate import Estimate
+from summarization.text.markup import without_markup
 from summarization.text.plurals import quantity
 
 MOST_SENTENCES = 5  # of each system
@@ -60,7 +61,7 @@ def _lines(comparison: Comparison, candidates: list[str], findings: list[Finding
         if worst := _worst_sentences(comparison.scores[system]):
             yield from ("", f"The worst sentences of {system}:")
         for sentence in worst:
-            yield f"- {sentence['book']}, sentence {sentence['sentence']}: {sentence['text']}"
+            yield f"- {sentence['book']}, sentence {sentence['sentence']}: {without_markup(sentence['text'])}"
             yield from (f"    ? {question}" for question in sentence["questions"])
     yield ""
     yield "Cost: unknown, as no prices are set" if comparison.cost is None else f"Cost: {dollars(comparison.cost)}"

@@ -10,7 +10,7 @@ from scoring.judge.graded_replies import Answer, read_marks
 from scoring.judge.marks import JudgeMark
 from scoring.judge.mending import ReadReply
 from summarization.llm.json_replies import object_schema
-from summarization.text.passages import find_quote
+from summarization.text.passages import find_in_markdown
 from summarization.text.sentences import Span, numbered
 from summarization.text.translation import gettext_noop
 
@@ -135,5 +135,5 @@ def _count(summary: str) -> int:
 
 def _locate(quote: str, text: str, start: int, end: int) -> Span:
     """Where the quote stands in its sentence. Else the sentence."""
-    found = find_quote(quote, text[start:end])
+    found = find_in_markdown(quote, text[start:end])
     return (start + found[0], start + found[1]) if found else (start, end)

@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from scoring.judge.mending import Mend, Unreadable
-from summarization.text.passages import find_quote
+from summarization.text.passages import find_in_markdown
 from summarization.text.translation import gettext as _
 
 LONG_WORD = 10  # characters; in a script without spaces, that is a phrase
@@ -42,7 +42,7 @@ def find_sentences(references: Sequence[Reference], sentences: Sequence[str], me
             raise unclear(reference)
         if number != reference.number:
             mends[Mend.NUMBER] += 1
-        if reference.quote and not find_quote(reference.quote, sentences[number - 1]):
+        if reference.quote and not find_in_markdown(reference.quote, sentences[number - 1]):
             mends[Mend.QUOTE] += 1
         indexes.append(number - 1)
     return indexes

@@ -21,6 +21,7 @@ from summarization.models import Book, Call, Summary
 from summarization.runs.control import check_budget
 from summarization.runs.ledger import build_call
 from summarization.runs.profiles import profile_of
+from summarization.text.markup import as_seen
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ class Trial:
     def marks(self) -> list[tuple[JudgeMark, list[str]]]:
         """In reading order, each with its quotes."""
         marks = sorted(self.judgement.marks, key=lambda mark: mark.spans)
-        return [(mark, [self.summary.text[start:end] for start, end in mark.spans]) for mark in marks]
+        return [(mark, [as_seen(self.summary.text, *span) for span in mark.spans]) for mark in marks]
 
 
 def try_judge(study: Study, order: Order) -> Trial:

@@ -13,6 +13,7 @@ from django.utils.translation import get_language
 
 from annotation.models import CoverageCheck, EventAnswer, Label, Preference, Study, Validation
 from annotation.studies.labels import labels_in
+from scoring.analysis.old_splits import summaries_that_count_labels
 from scoring.models import FailedSentence, Grader, Grading
 from summarization.common.database import snapshot
 
@@ -30,8 +31,19 @@ def remembered(study: Study, what: object, work: Callable[[], T]) -> T:
         return cache.get_or_set(digest.hexdigest(), work, KEPT_SECONDS)  # type: ignore[return-value]
 
 
+def count_old_splits(study: Study) -> int:
+    """It rests on the summaries alone, so a submission does not throw it away."""
+    with snapshot():
+        key = hashlib.sha256(b"old splits" + _contents(_splits(study))).hexdigest()
+        return cache.get_or_set(key, lambda: len(summaries_that_count_labels(study)), KEPT_SECONDS) or 0
+
+
+def _splits(study: Study) -> QuerySet[Any, Any]:
+    return study.all_summaries.values_list("pk", "language", Cast("sentences", TextField()))
+
+
 def _inputs(study: Study) -> list[QuerySet[Any, Any]]:
-    """Whatever a results page reads must be here. A summary's text and sentences never change."""
+    """Whatever a results page reads must be here. A summary's text never changes."""
     counted = study.tasks.in_results()
     spans = ("start", "end", "start_2", "end_2")
     return [
@@ -44,6 +56,7 @@ def _inputs(study: Study) -> list[QuerySet[Any, Any]]:
         study.error_types.values_list("pk", "name"),
         study.systems.values_list("pk", "name", "method"),
         study.summaries.values_list("pk", "book__key", "language", "words", "measure__tokens", "measure__had_book"),
+        _splits(study),
         counted.values_list("pk", "rater", "summary", "kind", "active_seconds", "source_shown"),
         study.annotations.values_list("pk", "task", "standing", "anchoring", "severity", *spans),
         Label.objects.filter(error_type__study=study).values_list("annotation", "error_type"),

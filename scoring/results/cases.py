@@ -8,6 +8,7 @@ from scoring.analysis.agreement import Comparison
 from scoring.analysis.readings import Reading, group_by
 from scoring.results.scope import shown_readings
 from summarization.models import Summary
+from summarization.text.markup import as_seen
 from summarization.text.sentences import sentences_under
 
 Case = tuple[int, int]  # a summary and a sentence of it
@@ -72,7 +73,7 @@ def in_context(study: Study, cases: Sequence[Case], filters: Mapping[str, str]) 
                         questions.append((reading.rater.name, mark.question))
             elif index not in reading.failed:
                 unmoved.append(reading.rater.name)
-        texts = ["", *(summary.text[start:end] for start, end in summary.sentences), ""]
+        texts = ["", *(as_seen(summary.text, start, end) for start, end in summary.sentences), ""]
         before, sentence, after = texts[index : index + 3]
         shown.append(ShownCase(summary, index + 1, before, sentence, after, questions, unmoved))
     return shown

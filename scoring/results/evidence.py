@@ -13,6 +13,7 @@ from scoring.models import FailedSentence
 from scoring.results.preferences import TIE
 from scoring.results.scope import chosen_books, chosen_raters, preference_scope, shown_readings, validation_scope
 from summarization.models import Summary
+from summarization.text.markup import as_seen
 
 CONTEXT = 80  # characters on each side of a quote
 SUMMARIES_WITH = ("failed sentences", "several people", "length", "repeated trigrams", "novel trigrams")
@@ -105,7 +106,7 @@ def with_details(annotations: QuerySet[Annotation]) -> QuerySet[Annotation]:
     """All that a list shows of each, in a fixed number of queries."""
     return (
         annotations.select_related("task__rater", "task__summary__book", "task__summary__system")
-        .defer("task__draft", "task__summary__text", "task__summary__sentences")
+        .defer("task__draft", "task__summary__sentences")
         .prefetch_related("types", Prefetch("validations", Validation.objects.submitted()))
     )
 
@@ -160,8 +161,9 @@ def places_of(annotation: Annotation) -> list[list[Place]]:
     for quote, current in quotes:
         places = []
         for start, end in occurrences(text, quote):
-            before, after = text[max(0, start - CONTEXT) : start], text[end : end + CONTEXT]
-            places.append(Place(start, start == current, before, quote, after))
+            before = as_seen(text, max(0, start - CONTEXT), start)
+            after = as_seen(text, end, end + CONTEXT)
+            places.append(Place(start, start == current, before, as_seen(text, start, end), after))
         found.append(places)
     return found
 

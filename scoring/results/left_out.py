@@ -6,6 +6,7 @@ from typing import NamedTuple
 from annotation.models import CoverageCheck, EventAnswer, EventList, KeyEvent, Study
 from scoring.analysis.readings import group_by
 from summarization.models import Summary
+from summarization.text.markup import as_seen
 
 
 class Answered(NamedTuple):
@@ -43,7 +44,7 @@ def _answered(event_list: EventList, checks: list[CoverageCheck], summary: Summa
     for event, own in group_by(answers, lambda answer: answer.event).items():
         missed_by = [names[answer.coverage_check_id] for answer in own if answer.sentence is None]
         spans = [summary.sentences[answer.sentence] for answer in own if answer.sentence is not None]
-        rows.append(Answered(event, missed_by, summary.text[slice(*spans[0])] if spans else ""))
+        rows.append(Answered(event, missed_by, as_seen(summary.text, *spans[0]) if spans else ""))
     return AnsweredList(
         event_list,
         models=[check.model for check in checks if check.task is None],

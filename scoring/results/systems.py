@@ -21,7 +21,6 @@ from scoring.results.scope import chosen_books, chosen_systems, shown_readings, 
 from scoring.results.wording import gettext as _
 from scoring.results.wording import ngettext
 from scoring.stats.estimate import CONFIDENCE, FEWEST_BOOKS
-from summarization.text.sentences import has_scored_headings
 
 WEAK_KAPPA = 0.4
 
@@ -127,16 +126,6 @@ def _warnings(study: Study, groups: Groups, readings: list[Reading]) -> list[str
         )
         warnings.append(text.format(count=failed))
     warnings += on_retrieval(readings)
-    if count := _count_with_scored_headings(study, readings):
-        text = ngettext(
-            "Headings or rules count as sentences in {count:,} summary, which raises their scores.",
-            "Headings or rules count as sentences in {count:,} summaries, which raises their scores.",
-            count,
-        )
-        advice = _(
-            "Stored sentences never change. To leave headings out, import the summaries under another system name."
-        )
-        warnings.append(f"{text.format(count=count)} {advice}")
     return warnings
 
 
@@ -166,16 +155,6 @@ def on_retrieval(readings: list[Reading]) -> list[str]:
         ).format(count=count, judge=judge)
         for judge, count in retrieved.items()
     ]
-
-
-def _count_with_scored_headings(study: Study, readings: list[Reading]) -> int:
-    read = {reading.summary for reading in readings}
-    rows = study.summaries.filter(system__name__in={reading.system for reading in readings})
-    return sum(
-        has_scored_headings(text, sentences)
-        for pk, text, sentences in rows.values_list("pk", "text", "sentences").iterator(200)
-        if pk in read
-    )
 
 
 def _judge_against_people(study: Study, groups: Groups) -> Figure:

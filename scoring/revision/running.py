@@ -72,7 +72,7 @@ class ReviseJob(WritingJob):
         text = await in_database(lambda: BookText.objects.get(book=book).text)
         recipe, original = self.recipe, revision.original
         asker = JsonAsker(recipe.tokenizer, recipe.window, recipe.temperature, recipe.effort)
-        sentences = edits.editable(original.text, original.sentences)
+        sentences = edits.editable(original.text, revision.sentences)
         reviser = Reviser(recipe, asker, text, original.text, sentences)
         try:
             revised = await reviser.revise(revision.questions, ask)

@@ -32,7 +32,7 @@ def rows_of(revision: Revision) -> list[Row]:
         revision.changes, key=lambda change: ("rejected" in change, change["edits"][0]["sentence"])
     )
     original = revision.original
-    sentences = editable(original.text, original.sentences)
+    sentences = editable(original.text, revision.sentences)
     rows = []
     for change in changes:
         edits = []

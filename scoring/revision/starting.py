@@ -28,6 +28,7 @@ from summarization.runs.estimates import describe
 from summarization.runs.ledger import paid_for
 from summarization.summarizing import find_books, save_system
 from summarization.systems import recipe_of, with_settings
+from summarization.text.markup import as_seen
 from summarization.text.sentences import sentences_under
 
 ROUNDS = 3  # looking up, revising and verifying
@@ -124,7 +125,14 @@ def _revision(judge: Rater, original: Summary, questions: list[Question]) -> Rev
     if len(tuned_to) > NAME_LENGTH:
         message = _("The names of the judges that it is revised from may have {limit} characters in all.")
         raise Refused(message.format(limit=NAME_LENGTH))
-    return Revision(original=original, study=judge.study, judge_name=judge.name, tuned_to=tuned_to, questions=questions)
+    return Revision(
+        original=original,
+        sentences=original.sentences,
+        study=judge.study,
+        judge_name=judge.name,
+        tuned_to=tuned_to,
+        questions=questions,
+    )
 
 
 def _limit(order: RevisionOrder, system: System) -> int:
@@ -170,16 +178,17 @@ def _originals(order: RevisionOrder) -> tuple[list[Summary], list[str]]:
 
 def _questions(judge: Rater, originals: list[Summary]) -> tuple[dict[int, list[Question]], int]:
     """By summary, in reading order. With how many marks have no question, or no place in the text."""
-    sentences = {original.pk: original.sentences for original in originals}
+    by_id = {original.pk: original for original in originals}
     marks = Annotation.objects.in_results().filter(task__rater=judge, task__summary__system=originals[0].system_id)
     questions = defaultdict(list)
     passed_over = 0
     for mark in marks.select_related("task").defer("task__draft").order_by("start", "pk"):
         summary = mark.task.summary_id
-        if summary in sentences and mark.question and mark.spans:
-            places = sorted(sentences_under(sentences[summary], mark.spans))
-            questions[summary].append(Question(sentences=places, quote=mark.quote, text=mark.question))
-        elif summary in sentences:
+        if summary in by_id and mark.question and mark.spans:
+            places = sorted(sentences_under(by_id[summary].sentences, mark.spans))
+            quote = as_seen(by_id[summary].text, *mark.spans[0])
+            questions[summary].append(Question(sentences=places, quote=quote, text=mark.question))
+        elif summary in by_id:
             passed_over += 1
     return dict(questions), passed_over
 

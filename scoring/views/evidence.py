@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from django.db.models import TextField, Value
+from django.db.models.functions import Replace
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
@@ -52,7 +54,10 @@ def annotation_list(request: HttpRequest, study: Study) -> HttpResponse:
     if severities := study.protocol.severities:
         filters["severity"] = list(severities)
     found = evidence.filter_annotations(study, _given(request, *filters, *NARROWINGS))
-    found = search(request, found, "quote", "quote_2", "question", "task__summary__book__key")
+    found = found.alias(unstarred=_unstarred("quote"), unstarred_2=_unstarred("quote_2"))
+    found = search(
+        request, found, "quote", "quote_2", "unstarred", "unstarred_2", "question", "task__summary__book__key"
+    )
     page = paginate(request, evidence.with_details(found).order_by("pk"))
     return _list(request, study, "annotations", page, filters)
 
@@ -78,9 +83,15 @@ def verdict_list(request: HttpRequest, study: Study) -> HttpResponse:
     filters = _filters(study, "system", "rater", "type")
     filters |= {"verdict": ["doubted", *Validation.Verdict.values], "reason": [*Validation.Reason.values, "none"]}
     found = evidence.filter_verdicts(study, _given(request, *filters))
-    found = search(request, found, "comment", "annotation__quote", "annotation__question", "task__summary__book__key")
+    found = found.alias(unstarred=_unstarred("annotation__quote"))
+    fields = ("comment", "annotation__quote", "unstarred", "annotation__question", "task__summary__book__key")
+    found = search(request, found, *fields)
     found = found.select_related(
-        "annotation__task__rater", "task__rater", "task__summary__book", "task__summary__system"
+        "annotation__task__rater",
+        "annotation__task__summary",
+        "task__rater",
+        "task__summary__book",
+        "task__summary__system",
     )
     return _list(request, study, "verdicts", paginate(request, found.order_by("pk")), filters)
 
@@ -188,6 +199,11 @@ def place_annotation(request: HttpRequest, study: Study, pk: int) -> HttpRespons
             return redirect("results-summary", study.slug, annotation.task.summary_id)
     quotes = evidence.places_of(annotation)
     return render(request, "scoring/place.html", {"study": study, "annotation": annotation, "quotes": quotes})
+
+
+def _unstarred(field: str) -> Replace:
+    """So that a search finds a quote that runs over the edge of a bold phrase."""
+    return Replace(field, Value("*"), output_field=TextField())
 
 
 def _given(request: HttpRequest, *names: str) -> dict[str, str]:

@@ -8,7 +8,7 @@ from scoring.analysis.calibrations import out_of_date
 from scoring.analysis.measures import measure
 from scoring.judge.calibration import stale_judges
 from scoring.results import across, agreement, coverage, error_types, precision, preferences, systems, texts
-from scoring.results.caching import remembered
+from scoring.results.caching import count_old_splits, remembered
 from scoring.results.figure import Figure
 from scoring.results.scope import chosen_books
 from scoring.views.scope import book_filters, results_page, scope_context
@@ -33,6 +33,7 @@ DOWNLOADS = {
 @results_page
 def results(request: HttpRequest, study: Study, page: str = "systems") -> HttpResponse:
     context = scope_context(request, study) | {"figures": _figures(request, study, page), "results_page": page}
+    context["old_splits"] = count_old_splits(study)
     return render(request, "scoring/results.html", context)
 
 
@@ -49,6 +50,7 @@ def headline(request: HttpRequest, study: Study) -> HttpResponse:
         "poor_judges": [(card.title, finding) for card in cards for finding in card.findings if finding.is_bad],
         "stale_judges": stale_judges(study),
         "ambiguous": unplaced.count(),
+        "old_splits": count_old_splits(study),
     }
     return render(request, "scoring/_headline.html", context)
 

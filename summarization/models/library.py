@@ -100,7 +100,7 @@ class System(models.Model):
 
 
 class Summary(models.Model):
-    """Its text and sentences never change: annotations point into them."""
+    """Its text never changes, as annotations point into it. Its sentences change only if a researcher asks."""
 
     class Flaw(models.TextChoices):
         OVER_LIMIT = "over_limit", _("Over its length limit")

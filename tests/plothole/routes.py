@@ -39,7 +39,7 @@ GROUPS = [
         "system summary step study-import judge "
         "results results-page results-download results-annotations results-disagreements results-choices "
         "results-verdicts results-headline "
-        "results-summaries results-summary annotation-place token-new results-judges "
+        "results-summaries results-summary annotation-place split-again token-new results-judges "
         "judge-split judge-import judge-detail judge-calibrate judge-hide judge-delete "
         "judge-revise coverage coverage-events",
     ),

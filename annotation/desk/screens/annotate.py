@@ -16,6 +16,7 @@ from annotation.studies.gate import marked_sentences, score_practice
 from annotation.studies.practice import reference_annotations
 from summarization.errors import Refused
 from summarization.text.cleaning import normalize, storable
+from summarization.text.markup import as_seen
 from summarization.text.sentences import sentences_under, span_fields
 
 
@@ -64,7 +65,8 @@ class AnnotateScreen(Screen):
     def commit(self, values: dict[str, Any]) -> None:
         for key, note in values.items():
             self.clean(key, note)  # a type may have been deleted since
-            quote = note["spans"][0]["quote"][:60]
+            span = note["spans"][0]
+            quote = as_seen(self.task.summary.text, span["start"], span["end"])[:60]
             if self._protocol.needs_question and not note["question"].strip():
                 problem = _("The note on “{quote}” has no question. Write one, or delete the note.")
                 raise Refused(problem.format(quote=quote))

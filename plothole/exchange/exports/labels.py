@@ -16,6 +16,8 @@ from scoring.analysis.readings import RaterKey
 from scoring.judge.verdicts import load_judgements
 from scoring.models import Grader
 from summarization.common.database import in_batches
+from summarization.models import Summary
+from summarization.text.markup import quote_as_seen
 
 _ABOUT_TASK = ("summary__book__key", "summary__system__name", "rater__source", "rater__name")
 _SUBMITTED = {"submitted_at": "In UTC; empty for imported work that has no time."}
@@ -35,7 +37,7 @@ _PAIR_FIELDS = ("summary__system__name", "other_summary__system__name")
     | {
         "start": "Code points into the summary's text, from 0; empty if unlocated.",
         "end": "Exclusive, so that `text[start:end] == quote`.",
-        "quote": "The marked text.",
+        "quote": "The marked text as it is stored, with any Markdown.",
         "start_2": "The second span of a pair; empty for a single span.",
         "end_2": "Its end.",
         "quote_2": "Its text.",
@@ -48,7 +50,11 @@ _PAIR_FIELDS = ("summary__system__name", "other_summary__system__name")
     }
     | _SUBMITTED
     | CREDIT
-    | {"severity": "One of the protocol's levels; empty if it has none."},
+    | {
+        "severity": "One of the protocol's levels; empty if it has none.",
+        "quote_as_seen": "The marked text as it read on the page, without Markdown.",
+        "quote_2_as_seen": "The same for the second span.",
+    },
 )
 def annotations(study: Study) -> Iterator[Row]:
     names = dict(study.error_types.values_list("pk", "name"))
@@ -57,15 +63,18 @@ def annotations(study: Study) -> Iterator[Row]:
         "pk", "task", "public_id", "status", "severity", *spans, "anchoring", "question"
     )
     for batch in in_batches(rows.order_by("pk").iterator()):
-        tasks = Task.objects.filter(pk__in={row[1] for row in batch}).values_list("pk", "submitted_at", *_ABOUT_TASK)
-        about = {pk: (iso(submitted_at), rest) for pk, submitted_at, *rest in tasks}
+        tasks = Task.objects.filter(pk__in={row[1] for row in batch})
+        fields = tasks.values_list("pk", "summary", "submitted_at", *_ABOUT_TASK)
+        about = {pk: (summary, iso(submitted_at), rest) for pk, summary, submitted_at, *rest in fields}
+        texts = dict(Summary.objects.filter(pk__in=tasks.values("summary")).values_list("pk", "text"))
         types = defaultdict(list)
         labels = Label.objects.filter(annotation__in=[row[0] for row in batch])
         for pk, error_type in sorted(labels.values_list("annotation", "error_type")):
             types[pk].append(names[error_type])
         for pk, task, public_id, status, severity, *content in batch:
-            submitted_at, rater = about[task]
-            yield public_id, *rater, *content, types[pk], status == "counted", status, submitted_at, severity
+            summary, submitted_at, rater = about[task]
+            seen = quote_as_seen(texts[summary], *content[:3]), quote_as_seen(texts[summary], *content[3:6])
+            yield public_id, *rater, *content, types[pk], status == "counted", status, submitted_at, severity, *seen
 
 
 @table(

@@ -9,12 +9,21 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from annotation.models import Annotation, Label, Task
-from annotation.studies.annotations import Labelled, anchor, check_span, retire, store_annotations, wording_of
+from annotation.studies.annotations import (
+    Labelled,
+    anchor,
+    check_span,
+    occurrences,
+    retire,
+    store_annotations,
+    wording_of,
+)
 from plothole.exchange.imports.batch import AnnotationRecord, Quote, SummaryKey, folded
 from plothole.exchange.imports.error_types import type_names
 from plothole.exchange.imports.tasks import Tasks
 from summarization.errors import Refused
 from summarization.text.cleaning import normalize, storable
+from summarization.text.markup import as_seen, span_with_markup, without_markup
 
 # How each exported status is stored: the annotation's standing, and its task's.
 _STORED_AS: dict[str, tuple[str, dict[str, Any]]] = {
@@ -203,6 +212,8 @@ def _placed(record: AnnotationRecord, text: str) -> Annotation:
     quotes = [quote._replace(text=_as_in(text, storable(quote.text))) for quote in record.quotes]
     if not all(quote.text for quote in quotes):
         raise Refused(_("The quote is empty."))
+    if record.anchoring != Annotation.Anchoring.UNLOCATED:
+        quotes = [_with_markup(quote, text) for quote in quotes]
     given = [_given_span(quote, text) for quote in quotes]
     words = [
         quote.text if span or quote.text in text else normalize(quote.text)
@@ -223,6 +234,19 @@ def _as_in(text: str, quote: str) -> str:
     """Some programs compose or decompose accents when they save."""
     forms = (quote, unicodedata.normalize("NFC", quote), unicodedata.normalize("NFD", quote))
     return next((form for form in forms if form in text), quote)
+
+
+def _with_markup(quote: Quote, text: str) -> Quote:
+    """A quote may be given as it read on the page. It is stored as it stands in the text."""
+    if quote.start is not None and quote.end is not None:
+        stored = text[quote.start : quote.end]
+        is_as_seen = quote.text != stored and quote.text == as_seen(text, quote.start, quote.end)
+        return quote._replace(text=stored) if is_as_seen else quote
+    places = [] if quote.text in text else occurrences(without_markup(text), quote.text)
+    if not places:
+        return quote
+    start, end = span_with_markup(text, *places[0])
+    return quote._replace(text=text[start:end])
 
 
 def _given_span(quote: Quote, text: str) -> tuple[int, int] | None:
