@@ -24,10 +24,8 @@ def test_a_table_has_columns_and_its_words_can_be_marked(open_desk, task_on):
     assert "*" not in desk.page.inner_text("#text")
     desk.write_note("at dawn", "Why?")
     assert desk.saved_quotes() == ["at dawn"]
-    desk.page.screenshot(path="/tmp/w/shots/md-wide.png")
     desk.page.set_viewport_size({"width": 390, "height": 800})
     assert_fits(desk.page)
-    desk.page.screenshot(path="/tmp/w/shots/md-narrow.png")
 
 
 def test_snapping_and_mentions_read_through_markup(open_desk, task_on):
