@@ -149,3 +149,15 @@ def test_the_fan_archives_page_as_a_browser_saves_it():
 def test_another_books_preface_and_afterword_stay():
     page = '<div id="preface">One.</div><div id="chapters"><div class="meta"><p>Two.</p></div></div>'
     assert read("a.html", f'{page}<div id="afterword">Three.</div>').text == "One.\n\nTwo.\n\nThree."
+
+
+def test_tildes_that_draw_out_a_korean_word_strike_nothing_out():
+    book = read("a.md", "바다는 아~~주 넓고 등대는 너~~무 높다. ~~촛불~~등불을 켠다.".encode())
+    assert book.text == "바다는 아~~주 넓고 등대는 너~~무 높다. 등불을 켠다."
+    assert left_out(book) == {"struck-out text": "촛불"}
+
+
+@pytest.mark.parametrize("name", ["a.html", "a.md"])
+def test_a_tag_that_is_never_closed_strikes_nothing_out(name):
+    book = read(name, b"Mara <strike>waits<strike> and lights the <s>candle</s> lamp.<hr>Tom sails.")
+    assert book.text == "Mara waits and lights the lamp.\n\nTom sails."

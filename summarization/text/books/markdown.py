@@ -18,6 +18,8 @@ from summarization.text.decoding import decode
 _FIELD = re.compile(r"^(\w[\w-]*):(.*)", re.M)
 _ANGLED = re.compile(r"</?([A-Za-z]\w*+)([^<>]*+)>")
 _YEAR_FIRST = re.compile(r"^\d{3,9}(?=[.)] )", re.M)
+# Korean draws a syllable out with tildes, as in 아~~주. Two such words would strike out all between them.
+_TILDES = re.compile(r"(?<=[가-힣])(?P<drawn_out>~{2,})|~~[^~]++~~")
 
 
 def read_markdown(key: str, data: bytes, encoding: str = "") -> list[ParsedBook]:
@@ -42,8 +44,13 @@ def _protect_prose(text: str) -> str:
     """Escape what only looks like markup."""
     text = _YEAR_FIRST.sub(r"\g<0>\\", text)  # or "1984. It was cold" would be a list item, and lose its number
     text = _ANGLED.sub(lambda match: match[0] if _is_tag(*match.groups()) else "&lt;" + match[0][1:], text)
+    text = _TILDES.sub(_escape_drawn_out, text)
     before, closing, after = text.rpartition("-->")
     return before + closing + after.replace("<!--", "&lt;!--")
+
+
+def _escape_drawn_out(tildes: re.Match[str]) -> str:
+    return tildes[0].replace("~", r"\~") if tildes["drawn_out"] else tildes[0]
 
 
 def _is_tag(name: str, rest: str) -> bool:

@@ -25,6 +25,7 @@ _PAGE_FURNITURE = frozenset({"pagebreak", "noteref", "pagenum", "pageno"})
 _NOT_PROSE = frozenset("title script style template noscript svg iframe object button select textarea rt rp".split())
 # Without its line, crossed-out text would read as part of the sentence that replaces it.
 _CROSSED_OUT = {"del": "deleted text", "s": "struck-out text", "strike": "struck-out text"}
+_CROSSING_TAG = re.compile(r"(</?(?:del|s|strike)(?:\s[^<>]*+)?>)", re.I)
 _BLOCKS = frozenset(
     "p div section article main aside header footer h1 h2 h3 h4 h5 h6 blockquote pre li ul ol dl dt dd table tr "
     "hr figure figcaption caption address center".split()
@@ -86,6 +87,7 @@ def extract_prose(book: ParsedBook, root: Any) -> str:
 
 
 def parse_fragment(text: str) -> Any:
+    text = _without_unclosed_crossings(text)
     parser = html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
     root = etree.fromstring(text.encode(), parser) if text.strip() else None
     if any("depth" in error.message for error in parser.error_log):
@@ -103,6 +105,20 @@ def parse_xml(name: str, content: bytes) -> Any:
 def holds_story(element: Any) -> bool:
     """A prologue or an epilogue is story, though publishers file it under front or back matter."""
     return any(_marks_of(inner) & _STORY for inner in element.iter() if inner.tag != "a")
+
+
+def _without_unclosed_crossings(text: str) -> str:
+    """A tag that is never closed would cross out the rest of its paragraph, or of the book."""
+    pieces = _CROSSING_TAG.split(text)
+    unclosed = []
+    for index in range(1, len(pieces), 2):
+        if not pieces[index].startswith("</"):
+            unclosed.append(index)
+        elif unclosed:
+            unclosed.pop()
+    for index in unclosed:
+        pieces[index] = ""
+    return "".join(pieces)
 
 
 def _mark_all_but_story(matter: Any) -> None:
