@@ -85,3 +85,15 @@ def test_no_other_file_is_read(tmp_path):
 def test_names_why_a_document_is_refused(name, make, message):
     with pytest.raises(Refused, match=message):
         read(name, make())
+
+
+def test_text_that_is_not_struck_out_stays_and_counts_as_plain(monkeypatch):
+    monkeypatch.setattr("summarization.text.books.docx.MAX_PIECES", 20)
+    off = '<w:b w:val="0"/><w:i w:val="0"/><w:strike w:val="0"/>'
+    runs = [run("Mara ", off), run("lit ", off), run("it.", '<w:strike w:val="off"/>'), run("x", off + "<w:dstrike/>")]
+    assert read("a.docx", zipped(docx_files(paragraph(*runs)))).text == "Mara lit it."
+
+
+def test_the_last_paragraph_stays_though_its_end_was_deleted():
+    body = paragraph(run("One.")) + paragraph(run("Two."), properties="<w:rPr><w:del/></w:rPr>")
+    assert read("a.docx", zipped(docx_files(body))).text == "One.\n\nTwo."

@@ -70,6 +70,7 @@ def _take_story(book: ParsedBook, archive: Archive) -> io.BytesIO:
             if kind in _BESIDE_THE_STORY:
                 book.leave_out_more(_BESIDE_THE_STORY[kind], _text_of(root))
             if kind == "document":
+                _drop_effects_that_are_off(root)
                 _leave_out_asides(book, root)
                 _simplify(root)
                 _drop_formatting(root)
@@ -95,6 +96,13 @@ def _read_parts(archive: Archive) -> dict[str, bytes]:
     return parts
 
 
+def _drop_effects_that_are_off(document: Any) -> None:
+    """Some programs write on every run of text that it is not struck out."""
+    for effect in list(document.iter("{*}strike", "{*}dstrike", "{*}vanish")):
+        if {"0", "false", "off"}.intersection(effect.values()):
+            effect.getparent().remove(effect)
+
+
 def _leave_out_asides(book: ParsedBook, document: Any) -> None:
     if document.find(".//{*}altChunk") is not None:
         raise Refused(_("Part of the text is in an embedded file. Open the document in Word, and save it again."))
@@ -103,8 +111,7 @@ def _leave_out_asides(book: ParsedBook, document: Any) -> None:
     for equation in document.iter("{*}oMath"):
         book.leave_out_more("equations", _text_of(equation))
     for run in document.findall(".//{*}r"):
-        hiding = run.find("{*}rPr/{*}vanish")
-        if hiding is not None and not {"0", "false", "off"}.intersection(hiding.values()):
+        if run.find("{*}rPr/{*}vanish") is not None:
             book.leave_out_more("hidden", _text_of(run))
             run.clear()
     etree.strip_elements(document, "{*}footnoteReference", "{*}endnoteReference", "{*}commentReference")
@@ -121,6 +128,9 @@ def _simplify(document: Any) -> None:
         rest = next(drop_cap.itersiblings("{*}p"), None)
         if rest is not None:
             rest[:0] = drop_cap.findall("{*}r")
+    # It moves the text of a paragraph whose end was deleted into the next, so the last needs one after it.
+    for body in document.findall("{*}body"):
+        etree.SubElement(body, etree.QName(etree.QName(body).namespace, "p"))
 
 
 def _drop_formatting(document: Any) -> None:
