@@ -69,6 +69,9 @@ def test_a_study_takes_a_zip_under_its_contents(admin):
     "names",
     [
         ["ch1", "Ch 02", "chapter_3", "ch10"],
+        ["第一章", "第二章 灯", "第三章", "第十章", "第十一章", "第二十章", "第二一章", "第一百零二章", "后记"],
+        ["Kapitel I", "Kapitel V", "Kapitel IX", "Epilog", "Afterword", "Appendix"],
+        ["Lamp 1 Henry V", "Lamp 2 Charles I"],
         ["1 The Lamp", "1.5", "2 The Bell", "10 A Boat"],
         ["part2/ch9", "part2/ch10", "part10/ch1"],
         ["Prologue", "Chapter IV", "Chapter V", "Chapter IX", "Epilogue"],
@@ -85,7 +88,7 @@ def test_chapters_come_in_natural_order(names):
 
 @pytest.mark.parametrize("pattern", ["{}화.txt", "소설/제{}화.txt", "등대/{}장.txt"])
 def test_korean_names_in_a_zip_from_windows(pattern):
-    files = {pattern.format(number): "그는 바다로 갔다.".encode("cp949") for number in (1, 2, 10)}
+    files = {pattern.format(number): f"그는 {number}일에 바다로 갔다.".encode("cp949") for number in (1, 2, 10)}
     book = read("a.zip", zipped_on_windows(files))
     assert book.chapters == list(files)
     assert book.text.count("바다로") == 3
@@ -102,6 +105,7 @@ def test_korean_names_in_a_zip_from_windows(pattern):
         ({"a.epub": "x", "b.epub": "x"}, "“a.epub” seems to be a whole book"),
         ({"pg11.txt": GUTENBERG, "pg12.txt": GUTENBERG}, "whole book"),
         ({"emma.txt": "word " * 30_000, "1984.txt": "word " * 30_000}, "whole book"),
+        ({"三国演义.txt": "a " * 30_000, "百年孤独.txt": "b " * 30_000}, "whole book"),
         (epub_files({"c": "<p>One.</p>"}, ["c"]), "Add it as one .epub file"),
     ],
 )
@@ -116,3 +120,15 @@ def test_a_book_that_was_stored_as_an_earlier_version_read_it_stays(db, tmp_path
     with pytest.raises(Refused, match="an earlier version of Plothole read it differently"):
         call_command("add_books", tmp_path / "lamp.txt")
     assert Book.objects.get().content.digest == stored.content.digest
+
+
+@pytest.mark.parametrize("copy", ["1 (1).txt", "backup/1.md"])
+def test_a_copy_of_a_chapter_is_refused(copy):
+    with pytest.raises(Refused, match="seem to be the same chapter"):
+        read("a.zip", zipped({"1.txt": "One.", copy: "One.", "2.txt": "Two."}))
+
+
+def test_what_a_browser_saved_beside_a_page_is_no_chapter():
+    files = {"1.html": "<p>One.</p>", "1_files/frame.html": "<p>Buy now.</p>", "more_files/2.txt": "Two."}
+    book = read("a.zip", zipped(files))
+    assert (book.text, book.skipped) == ("One.\n\nTwo.", ["1_files"])

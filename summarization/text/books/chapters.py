@@ -47,6 +47,7 @@ def read_chapters(key: str, folder: Folder, encoding: str) -> ParsedBook:
     if not chapters:
         raise Refused(_("It holds no chapters. These can be text, Markdown, HTML, DOCX or PDF files."))
     _check_for_whole_books(chapters)
+    _check_for_copies(chapters)
     _join(book, chapters)
     return book
 
@@ -55,10 +56,12 @@ def _choose_chapters(book: ParsedBook, folder: Folder) -> Folder:
     """In reading order. The other files are noted as skipped."""
     files = []
     by_name: dict[PurePosixPath, str] = {}
-    for raw_path, read in folder:
-        path = PurePosixPath(unicodedata.normalize("NFC", storable(raw_path)).replace("\\", "/"))
+    entries = [(_path_of(name), read) for name, read in folder]
+    # A browser saves a page's frames and pictures in a folder beside it.
+    parts_of_pages = {f"{path.stem}_files" for path, _read in entries if path.suffix in (".html", ".htm")}
+    for path, read in entries:
         suffix = path.suffix.lower()
-        if litter := _left_by_a_program(path):
+        if litter := _left_by_a_program(path, parts_of_pages):
             book.skipped.append(litter)
         elif suffix in _WHOLE_BOOKS:
             raise Refused(_several_books(str(path)))
@@ -67,20 +70,35 @@ def _choose_chapters(book: ParsedBook, folder: Folder) -> Folder:
         elif suffix not in _CHAPTERS + _OTHER_DOCUMENTS or path.stem.lower() in _NOT_CHAPTERS or not path.name:
             book.skipped.append(str(path))
         elif twin := by_name.get(path.with_suffix("")):
-            message = _("“{file}” and “{other}” seem to be the same chapter. Remove one of them.")
-            raise Refused(message.format(file=twin, other=path))
+            raise Refused(_same_chapter(twin, str(path)))
         else:
             by_name[path.with_suffix("")] = str(path)
             files.append((str(path), read))
     return sorted(files, key=lambda file: place_in_book(file[0]))
 
 
-def _left_by_a_program(path: PurePosixPath) -> str:
-    """The hidden file, or the hidden folder that it is in."""
+def _path_of(name: str) -> PurePosixPath:
+    return PurePosixPath(unicodedata.normalize("NFC", storable(name)).replace("\\", "/"))
+
+
+def _left_by_a_program(path: PurePosixPath, parts_of_pages: set[str]) -> str:
+    """The hidden file, or the program's folder that it is in."""
     for depth, part in enumerate(path.parts, start=1):
-        if part.startswith(_LEFT_BY_PROGRAMS):
+        if part.startswith(_LEFT_BY_PROGRAMS) or part in parts_of_pages:
             return str(PurePosixPath(*path.parts[:depth]))
     return ""
+
+
+def _check_for_copies(chapters: dict[str, ParsedBook]) -> None:
+    by_text: dict[str, str] = {}
+    for path, chapter in chapters.items():
+        if twin := by_text.get(chapter.text):
+            raise Refused(_same_chapter(twin, path))
+        by_text[chapter.text] = path
+
+
+def _same_chapter(path: str, other: str) -> str:
+    return _("“{file}” and “{other}” seem to be the same chapter. Remove one of them.").format(file=path, other=other)
 
 
 def _check_for_whole_books(chapters: dict[str, ParsedBook]) -> None:
