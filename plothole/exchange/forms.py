@@ -159,6 +159,8 @@ class ImportForm(forms.Form):
             self.fields["system_columns"].widget = forms.CheckboxSelectMultiple(choices=ticks)
         if questions.about_source:
             self.fields["source_column"].widget = forms.Select(choices=_SOURCE_MEANINGS)
+        if questions.about_missing_readings:
+            self.order_fields(["missing_books"])  # right under the question
 
     def options(self) -> ImportOptions:
         return options_from(ImportOptions, self.cleaned_data)

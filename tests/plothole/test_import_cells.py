@@ -163,6 +163,14 @@ def test_every_form_of_list_reads_the_same(name, content):
     assert texts(content, name) == [" ".join(SENTENCES)]
 
 
+def test_the_first_book_alone_does_not_tell_steps_from_sentences(empty):
+    steps = {"x": ["A short tale."], "y": ["Zed comes. Ana stays.", "Zed comes. Ana goes."]}
+    sentences = {"x": ["Go! He left."], "y": ["Zed comes.", "Ana stays."]}
+    import_files(empty, {"a.json": steps, "b.json": sentences})
+    stored = {row["system"]: row["text"] for row in rows_of(empty, "summaries") if row["book"] == "y"}
+    assert stored == {"a": "Zed comes. Ana goes.", "b": "Zed comes. Ana stays."}
+
+
 def test_items_with_no_full_stop_stay_apart_and_steps_stay_steps(empty):
     steps = ["Zed comes. Ana stays.", "Zed comes. Ana goes."]
     import_files(empty, {"a.json": {"x": ["Mara keeps the lamp", "Tom sails"]}, "b.json": {"x": steps}})
@@ -228,6 +236,11 @@ def test_a_column_for_each_system(db, capsys):
         ("model-a", "Mara keeps the lamp.", "mystery"),
         ("model-b", "Tom sails at dawn.", "mystery"),
     ]
+
+
+def test_a_system_that_the_first_record_lacks(empty):
+    rows = [{"book": "x", "A": "One."}, {"book": "y", "A": "Two.", "B": "Three."}]
+    assert import_files(empty, {"a.json": rows}, system_columns=["A", "B"]).added["summaries"] == 3
 
 
 WIDE = pd.DataFrame({"Book": ["x", "y"], "GPT 4": ["One.", None], "text": ["Two.", "Three."]})
@@ -305,3 +318,13 @@ def test_unclear_verdicts_are_refused(db, name, cause):
     )
     with pytest.raises(Refused, match=cause):
         import_verdicts(study, name, case(name)[name], VerdictOptions("j"), None)
+
+
+def test_a_title_may_look_like_a_spreadsheets_error():
+    (summary,) = read("book,summary\n#GIRLBOSS!,Mara waits.").summaries
+    assert summary.summary.book == "#GIRLBOSS!"
+
+
+def test_system_columns_that_no_table_has_are_named():
+    batch = read("book,system,summary\nlamp,a,Mara waits.", system_columns=["b"])
+    assert "No table has a column for each system" in " ".join(batch.notes)

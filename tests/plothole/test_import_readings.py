@@ -49,6 +49,17 @@ def test_a_rater_with_a_table_of_readings_needs_no_answer_and_takes_none(study):
     assert (len(read_by(study, "ann")), len(read_by(study, "j"))) == (1, 2)
 
 
+def test_readings_that_were_imported_first_outlast_the_answer():
+    study = make_study(books=["one", "two", "three", "four"], systems=["alpha-system"])
+    import_files(study, {"r.csv": READINGS + "one,alpha-system,human,ann,\ntwo,alpha-system,human,ann,"})
+    files = {"a.csv": HEADER + row() + row(source="judge", rater="j")}
+    with pytest.raises(Refused, match=r"raters: j \(3\)\."):
+        import_files(study, files)
+    import_files(study, files, missing_books="clean")
+    assert (len(read_by(study, "ann")), len(read_by(study, "j"))) == (2, 4)
+    assert not import_files(study, {"a.csv": exported(study, "annotations", "csv")}, missing_books="clean").added
+
+
 def test_nothing_is_asked_where_it_makes_no_difference(study):
     report = import_files(study, {"a.csv": HEADER + row() + row("two")})
     assert "No row is about beta-system" in report.notes[0]

@@ -81,6 +81,12 @@ def test_korean_wraps_of_either_kind(width):
         assert read("a.pdf", pdf([lines])).text.split() == text.split()
 
 
+def test_a_stray_space_in_a_short_korean_text_glues_no_words():
+    text = " ".join([KOREAN] * 2)
+    first, *others = textwrap.wrap(text, 24)
+    assert read("a.txt", "\n".join([first + " ", *others])).text.split() == text.split()
+
+
 def test_korean_wraps_in_decomposed_letters():
     assert read("a.txt", unicodedata.normalize("NFD", case("korean-wrapped.txt"))).text == KOREAN
 

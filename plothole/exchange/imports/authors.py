@@ -40,10 +40,10 @@ class AuthorsFile:
 
     def lists_sentences(self) -> bool:
         """Of a file that looks like steps. A step is a whole summary, so it has several sentences."""
-        first = next(value for value in self.content.values() if value)
-        if not isinstance(first, list):
-            return False
-        items = [item[:2000] for item in first[:20] if isinstance(item, str)]
+        lists = [value for value in self.content.values() if isinstance(value, list)]
+        items = []
+        for value in lists[:20]:
+            items += [item[:2000] for item in value[:20] if isinstance(item, str)]
         return sum(len(split_sentences(item)) <= 1 for item in items) > len(items) / 2
 
     def read_summaries(self) -> None:

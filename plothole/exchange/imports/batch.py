@@ -54,6 +54,7 @@ class Questions:
 
     columns: list[str] = field(default_factory=list)  # that may be systems
     about_source: bool = False
+    about_missing_readings: bool = False
 
 
 class SummaryKey(NamedTuple):

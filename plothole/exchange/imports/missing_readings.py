@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
+from annotation.models import Task
 from plothole.exchange.imports.batch import AnnotationRecord, Batch, ReadingRecord
 from plothole.exchange.imports.tasks import Tasks
 from scoring.analysis.readings import RaterKey
@@ -33,6 +34,7 @@ def _of_judges_files(batch: Batch, tasks: Tasks) -> list[ReadingRecord]:
             )
             details = {"where": rest.where, "system": rest.system, "count": len(others), "control": _control()}
             batch.problems.append(problem.format(**details))
+            batch.questions.about_missing_readings = True
         elif rest.answer == "clean":
             readings += [ReadingRecord(rest.where, key, rest.rater) for key in others]
     return readings
@@ -60,6 +62,10 @@ def _of_tables(batch: Batch, tasks: Tasks) -> list[ReadingRecord]:
         is_known = _are_read_already(unlisted, tasks)
         if is_known and tasks.works_here(rater):  # the study knows all that they read
             continue
+        if is_known:
+            with_readings[rater] |= _systems_with_a_clean_reading(rater, tasks)
+            if all(row.summary.system in with_readings[rater] for row in unlisted):
+                continue
         annotated = {row.summary for row in own}
         others = [key for key in tasks.unread_by(rater, systems - with_readings[rater]) if key not in annotated]
         missing += [ReadingRecord(unlisted[0].where, key, rater) for key in others]
@@ -87,6 +93,12 @@ def _are_read_already(rows: list[AnnotationRecord], tasks: Tasks) -> bool:
     return tasks.study.annotations.filter(public_id__in=ids[:500]).exists()
 
 
+def _systems_with_a_clean_reading(rater: RaterKey, tasks: Tasks) -> set[str]:
+    """Annotations alone never make one, so the rater's readings there were imported, or answered for."""
+    readings = tasks.study.tasks.filter(kind=Task.Kind.ANNOTATE, rater__name=rater.name).in_results()
+    return set(readings.filter(annotations=None).values_list("summary__system__name", flat=True))
+
+
 def _report(batch: Batch, missing: list[ReadingRecord], answer: str) -> None:
     counts = Counter(reading.rater.name for reading in missing)
     raters = _listed([f"{name} ({count:,})" for name, count in counts.items()])
@@ -102,6 +114,7 @@ def _report(batch: Batch, missing: list[ReadingRecord], answer: str) -> None:
             "If some were read and some were not, import a table of readings with this."
         )
         batch.problems.append(gap + " " + question.format(control=_control()))
+        batch.questions.about_missing_readings = True
 
 
 def _listed(names: list[str]) -> str:

@@ -12,8 +12,9 @@ from summarization.errors import Refused
 from summarization.text.summaries import clean_summary
 
 # Spreadsheets translate their errors, but keep the form: #NAME?, #¡VALOR!, #ССЫЛКА!, #N/D.
-_ERROR = re.compile(r"#[¡¿]?[\w/.]{1,25}[!?]|#\w/\w")
-_OTHER_ERRORS = re.compile(
+_LIKE_AN_ERROR = re.compile(r"#[¡¿]?[\w/.]{1,25}[!?]|#\w/\w")
+_KNOWN_ERRORS = re.compile(
+    r"#(?:NAME\?|N/A|(?:VALUE|REF|DIV/0|NUM|NULL|SPILL|CALC|ERROR)!)|"
     r"#(?:NV|YOK|HIÁNYZIK|NEDOSTUPNÝ|NENÍ_K_DISPOZICI|GETTING_DATA|ERROR|FMT|#{2,})|(?:Err|Fehler) ?: ?[57]\d\d"
 )
 _PLACEHOLDERS = {"nan", "none", "null", "na", "n/a", "<na>", "nat", "nil", "undefined", "\\n", "[object object]"}
@@ -30,7 +31,9 @@ def refuse_error_value(value: Any, column: str) -> None:
     if not isinstance(value, str) or len(value) > 40:
         return
     value = value.strip()
-    if (_ERROR.fullmatch(value) and value.isupper()) or _OTHER_ERRORS.fullmatch(value):
+    # A title or a translated post may be "#WOW!". A summary is not.
+    seems_one = column == "summary" and _LIKE_AN_ERROR.fullmatch(value) and value.isupper()
+    if seems_one or _KNOWN_ERRORS.fullmatch(value):
         problem = _("“{column}” holds {value}, which is a spreadsheet’s error. Put the text back, or remove it.")
         raise Refused(problem.format(column=column, value=value))
 

@@ -8,7 +8,7 @@ from django.utils.translation import ngettext
 
 from plothole.exchange.imports import tables
 from plothole.exchange.imports.batch import Batch, ImportOptions
-from plothole.exchange.imports.sheets import Records, Row, column_name, is_blank
+from plothole.exchange.imports.sheets import MAX_COLUMNS, Records, Row, column_name, is_blank
 from plothole.exchange.imports.source_column import is_prose
 from plothole.exchange.imports.summary_cells import ends_a_sentence
 from plothole.exchange.imports.summary_labels import ROW_NUMBERS
@@ -17,7 +17,7 @@ from summarization.text.cleaning import storable
 from summarization.text.controls import control
 
 SHOWN_PLACES = 10
-_OF_OTHER_TABLES = {"system", "rater", "quote", "question", "annotation", "system_a"}
+_OF_OTHER_TABLES = {"system", "rater", "quote", "annotation", "system_a"}
 _NO_SYSTEMS = {"book", "book_text", "language"}
 _SUMMARY_COLUMNS = ("summary", "text")
 
@@ -56,7 +56,7 @@ def read(batch: Batch, name: str, first: Row, records: Records, options: ImportO
         titles = ", ".join(first.title_of(column) for column in _candidates(first))
         raise Refused(problem.format(control=_control(), columns=titles[:500]))
     empty: dict[str, list[str]] = defaultdict(list)
-    tables.read_records(batch, name, _one_for_each_summary(records, _chosen(options), empty), options)
+    tables.read_records(batch, name, _one_for_each_summary(batch, records, _chosen(options), empty), options)
     if left := [column for column in _SUMMARY_COLUMNS if column in first and column not in chosen]:
         note = _("{file}: these columns are not taken: {columns}.")
         batch.notes.append(note.format(file=name, columns=", ".join(left)))
@@ -73,17 +73,24 @@ def read(batch: Batch, name: str, first: Row, records: Records, options: ImportO
 def refuse_unknown_columns(batch: Batch) -> None:
     """Once all files are read, as each may have only some of the systems."""
     offered = set(map(column_name, batch.questions.columns))
+    if batch.options.system_columns and not offered:
+        note = _("No table has a column for each system, so {control} is not used.")
+        batch.notes.append(note.format(control=_control()))
     for title in batch.options.system_columns:
         if offered and column_name(title) not in offered:
             problem = _("There is no column “{column}” that could be a system. There are: {columns}.")
             batch.problems.append(problem.format(column=title[:60], columns=", ".join(batch.questions.columns)[:500]))
 
 
-def _one_for_each_summary(records: Records, chosen: set[str], empty: dict[str, list[str]]) -> Records:
+def _one_for_each_summary(batch: Batch, records: Records, chosen: set[str], empty: dict[str, list[str]]) -> Records:
+    seen: set[str] = set()
     for place, record in records:
         if isinstance(record, Refused):
             yield place, record
             continue
+        if len(seen) < MAX_COLUMNS and not record.keys() <= seen:  # in JSON, the first row may lack a system
+            seen.update(record)
+            _offer(batch, record)
         shared = {column: record[column] for column in record if column not in (*chosen, *_SUMMARY_COLUMNS)}
         for column in filter(chosen.__contains__, record):
             system = storable(record.title_of(column))

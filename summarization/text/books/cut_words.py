@@ -70,8 +70,11 @@ def _kept_its_spaces(wraps: list[tuple[str, str]]) -> bool:
         return False
     if endings := sum(bool(_ENDING.match(line)) for line in unspaced):
         return endings * 50 >= len(unspaced)
-    # A few lines may show no ending by chance. People leave stray spaces after a sentence, but seldom inside one.
-    return len(unspaced) < 20 and any(HANGUL.match(line[-1]) for line in spaced)
+    # A few lines may show no ending by chance. Then they must be even, which lines that end between words seldom are.
+    # People leave stray spaces after a sentence, but seldom inside one.
+    widths = [len(line) for line, _following in wraps]
+    is_even = max(widths) - min(widths) <= 1
+    return len(unspaced) < 20 and is_even and any(HANGUL.match(line[-1]) for line in spaced)
 
 
 def _has_space(line: str, following: str) -> bool:
