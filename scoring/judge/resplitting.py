@@ -3,16 +3,18 @@
 Marks are kept by offset, and stay as they are. What is kept by a sentence's number moves to the new sentences.
 """
 
-from contextlib import ExitStack, nullcontext
+from contextlib import ExitStack
 from typing import NamedTuple
 
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop, ngettext
 
-from annotation.desk.rebuilding import repairing
-from annotation.models import CoverageCheck, Study, Task
+from annotation.desk.drafts import values_of
+from annotation.desk.rebuilding import write_entries
+from annotation.models import EventAnswer, Study, Task
 from annotation.models.events import log
+from annotation.studies.gate import apply_gate
 from scoring.analysis.old_splits import summaries_that_count_labels
 from scoring.judge.verdicts import load_judgements
 from scoring.models import FailedSentence, Grading
@@ -34,6 +36,11 @@ class NewSplit(NamedTuple):
         """The stored sentences that will not be scored."""
         gone = [span for span in self.summary.sentences if not sentences_touched(self.sentences, *span)]
         return [as_seen(self.summary.text, *span) for span in gone]
+
+    def new_index(self, old: int | None) -> int | None:
+        if old is None:
+            return None
+        return min(sentences_marked(self.sentences, *self.summary.sentences[old]), default=0)
 
 
 def new_splits(study: Study) -> list[NewSplit]:
@@ -65,6 +72,7 @@ def split_again(study: Study, actor: Person | None) -> int:
             count = sum(split.summary.system_id in systems for split in splits)
             detail = ngettext("{count:,} summary", "{count:,} summaries", count).format(count=count)
             log(holder, actor, gettext_noop("split again"), detail)
+            apply_gate(holder)  # practice is scored by sentence
     return len(splits)
 
 
@@ -91,9 +99,7 @@ def _refuse_if_in_use(studies: list[Study], splits: list[NewSplit], actor: Perso
 def _store(split: NewSplit) -> None:
     summary = split.summary
     _move_failures(split)
-    for check in CoverageCheck.objects.filter(summary=summary):
-        with repairing(check.task_id) if check.task_id else nullcontext():
-            _move_answers(split, check)
+    _move_coverage_answers(split)
     Summary.objects.filter(pk=summary.pk).update(sentences=split.sentences)
     for task in summary.tasks.filter(grading__isnull=False):
         for _summary, judgement in load_judgements(Task.objects.filter(pk=task.pk)):
@@ -113,9 +119,15 @@ def _move_failures(split: NewSplit) -> None:
     FailedSentence.objects.bulk_create(moved.values())
 
 
-def _move_answers(split: NewSplit, check: CoverageCheck) -> None:
-    for answer in check.answers.all():
-        if answer.sentence is not None:
-            old = split.summary.sentences[answer.sentence]
-            answer.sentence = min(sentences_marked(split.sentences, *old), default=0)
-            answer.save(update_fields=["sentence"])
+def _move_coverage_answers(split: NewSplit) -> None:
+    """In drafts too, as a task that was handed back or has lapsed can still be submitted."""
+    for answer in EventAnswer.objects.filter(coverage_check__summary=split.summary):
+        answer.sentence = split.new_index(answer.sentence)
+        answer.save(update_fields=["sentence"])
+    for task in split.summary.tasks.filter(kind=Task.Kind.COVERAGE).select_for_update():
+        moved = {}
+        for key, value in values_of(task.draft).items():
+            if isinstance(value, dict) and "sentence" in value:
+                moved[key] = {"sentence": split.new_index(value["sentence"])}
+        write_entries(task, moved)
+        task.save(update_fields=["draft", "revision"])

@@ -11,6 +11,7 @@ from operator import attrgetter
 from typing import Any, NamedTuple
 
 from summarization.text.cleaning import with_plain_spaces
+from summarization.text.list_labels import is_label
 from summarization.text.tables import Row, Span, tables_in
 
 HIDDEN = "markup"
@@ -19,25 +20,13 @@ _RULE = re.compile(r" {0,3}([-*_=])(?:[ \t]*\1){2,}[ \t]*")
 _UNDERLINE = re.compile(r"\n {0,3}={3,}[ \t]*(?![^\n])")
 _HASHES = re.compile(r" {0,3}#{1,6}(?:[ \t]+|$)")
 _CLOSING_HASHES = re.compile(r"[ \t]#+[ \t]*$")
-_BOLD = r"(\*{2,3}|__)[^*_\s][^*_]{0,120}(?<![.。\s])\1(?: ?\([^()]{1,40}\))?[:：]?[ \t]*"
-_BOLD_LINE = re.compile(rf" {{0,3}}{_BOLD}")
-_ITEM = r"(?:[-*+•]|\d{1,3}[.)])[ \t]+"
-_FEW_WORDS = r"[^\s.!?。:：]{1,20}(?:[ ][^\s.!?。:：]{1,20}){0,2}"
-_BOLD_LABEL = re.compile(rf"[ \t]*(?:{_ITEM})?{_BOLD}")
-# A few words with a list under them: after a colon, or as an item with deeper ones.
-_PLAIN_LABEL = re.compile(
-    rf"""(?P<indent>[ \t]*+)(?:
-        (?:{_ITEM})?{_FEW_WORDS}[:：][ \t]*\n+(?P=indent)[ \t]*
-        | {_ITEM}{_FEW_WORDS}[ \t]*\n+(?P=indent)[ \t]+
-    ){_ITEM}""",
-    re.VERBOSE,
-)
+_BOLD_LINE = re.compile(r" {0,3}(\*{2,3}|__)[^*_\s][^*_]{0,120}(?<![.。\s])\1(?: ?[:：])?[ \t]*")
 _OPENING = re.compile(r"[ \t]*(?:(?P<bullet>[-*+])[ \t]+|>[ \t]+)")
 _INLINE = re.compile(r"[*_`\\]|~~")
 _ANY = re.compile(r"[*_`\\#|]|~~|===|^[ \t]*[-+>]", re.M)
 _CJK = r"[\u1100-\u11ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]"
 _PUNCTUATION = r"[^\w\s*~`\\]"
-_BEFORE_CLOSING = re.compile(rf"{_PUNCTUATION}(?=[*~]{{1,3}}{_CJK})")
+_BEFORE_CLOSING = re.compile(rf"{_PUNCTUATION}(?=[*~]{{1,3}}{_CJK})|(?<={_CJK}){_PUNCTUATION}(?=[*~]{{1,3}}\w)")
 _AFTER_OPENING = re.compile(rf"({_CJK}[*~]{{1,3}}){_PUNCTUATION}")
 _LONGEST_LINE = 20_000  # the inline parser slows down on floods of markup
 
@@ -111,8 +100,7 @@ def unscored_lines(text: str) -> list[Span]:
 
 
 def _is_unscored(text: str, start: int, end: int) -> bool:
-    is_label = _BOLD_LABEL.fullmatch(text, start, end) or _PLAIN_LABEL.match(text, start)
-    return bool(is_label or _RULE.fullmatch(text, start, end) or _is_heading(text, start, end))
+    return bool(_RULE.fullmatch(text, start, end)) or _is_heading(text, start, end) or is_label(text, start, end)
 
 
 def _is_heading(text: str, start: int, end: int) -> bool:

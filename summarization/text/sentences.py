@@ -12,7 +12,7 @@ import sentencex
 from summarization.text.cleaning import with_plain_spaces
 from summarization.text.languages import known_tag
 from summarization.text.markup import unscored_lines
-from summarization.text.tables import tables_in
+from summarization.text.tables import tables_in, trimmed
 
 Span = tuple[int, int]
 
@@ -30,22 +30,25 @@ _NOT_ABBREVIATED = re.compile(r"\. (?:(?<= (?:me|no)\. )|(?<= (?:ill|art|may|ore
 _LABEL = re.compile(r"\n(?=[ \t]*\*\*[^*\n]{1,60}(?::\*\*|\*\*:))")  # a line like "**Hero:** Mara"
 _WRAPPING = re.compile(r"""["“”„«»「」『』*`'‘’_](?!(?<=\w['‘’_])\w)""")  # but not an apostrophe inside a word
 _CLOSING = re.compile(r"""(?:["“”«»'‘’*_`]++(?![A-Za-z])|["”’*_`」』]| [»”](?=\s))*+""")
+# With no space after a full stop, other marks open the next sentence.
+_CLOSING_UNSPACED = re.compile(r"""(?:["'”’」』]|[*_`]++(?!\S))*+""")
 _END_OF_QUOTATION = r"""[*_]*(?:["“”«»'’」』]|[ ]»)+[*_]*"""
 # After a quotation, lower case or a particle goes on with its sentence.
 _GOES_ON = re.compile(
     rf"""{_END_OF_QUOTATION}(?:
-        \s*(?:[a-zß-ÿа-яё,;:—–)、，]|(?:이?라고|하고|라며|하며|라는|하는|고)\b|[とっをがの])
+        \s*(?:[a-zß-ÿа-яё,;:—–)、，]|(?:이?라고|하고|라며|하며|라는|하는|고)\b|と(?!ころ|うとう|にかく|ても)|って|を)
         | [가-힣]
     )""",
     re.VERBOSE,
 )
 # Where case does not tell, a speech tag is a short clause. Chinese and Japanese have one after a full stop too.
 _SHORT_CLAUSE = re.compile(
-    rf"""(?<=[!?…]){_END_OF_QUOTATION}[ ]+(?:(?:[A-Z][a-z]{{0,2}}\.|\w[\w'’-]*)[ ]){{1,3}}\w+(?:,|\.(?!\w))
+    rf"""(?<=[!?…]){_END_OF_QUOTATION}[ ]+(?:[A-Z][a-z]{{0,2}}\.[ ])?(?:\w[\w'’-]*[ ]){{1,3}}\w+(?:,|\.(?!\w))
     | (?<=[！？。]){_END_OF_QUOTATION}[\u3040-\u30ff\u3400-\u9fff]{{2,10}}[。，：]""",
     re.VERBOSE,
 )
-_OPENING = re.compile(r"""(?<![A-Za-z.!?])(?:["'](?=[\w*¿¡])|[“„«‘「『])""")
+_OPENING_MARKS = {'"': '"', "'": "'", "”": "“", "’": "‘", "“": "„", "»": "«", "«": "»", "」": "「", "』": "『"}
+_BOLD_PHRASE = re.compile(r"\*\*[^*\n]{1,60}\*\*")
 _LONGEST_QUOTATION = 2000
 _START, _END = itemgetter(0), itemgetter(1)
 _LETTER = re.compile(r"[^\W\d_]")
@@ -57,17 +60,15 @@ def split_sentences(text: str, language: str = "") -> list[Span]:
     Headings, labels and rules are no sentences, unless there is nothing else.
     """
     text, code = with_plain_spaces(text), _code_of(language)
-    prose = _blanked(text, unscored_lines(text))
-    if not prose.strip():
+    rows = _table_rows(text)
+    prose = _blanked(text, sorted(unscored_lines(text) + rows))
+    if not (rows or prose.strip()):
         return rough_sentences(text, language)
-    row_edges = _row_edges(text)
     spans = []
     for start, end in _blocks(prose):
-        cuts = {label.end() for label in _LABEL.finditer(prose, start, end)}
-        cuts.update(row_edges[bisect_left(row_edges, start) : bisect_right(row_edges, end)])
-        for line_start, line_end in pairwise([start, *sorted(cuts), end]):
+        for line_start, line_end in pairwise([start, *(m.end() for m in _LABEL.finditer(prose, start, end)), end]):
             spans += _split_through_quotations(prose, line_start, line_end, code)
-    return spans
+    return sorted(spans + rows)
 
 
 def rough_sentences(text: str, language: str = "") -> list[Span]:
@@ -123,12 +124,12 @@ def _code_of(language: str) -> str:
     return known_tag(language).split("-")[0] or "en"
 
 
-def _row_edges(text: str) -> list[int]:
-    edges = []
+def _table_rows(text: str) -> list[Span]:
+    """Each is one sentence, or a cell with just a name would count as a clean one."""
+    rows = []
     for table in tables_in(text):
-        for row in table.body:
-            edges += [row.start, row.end]
-    return edges
+        rows += [trimmed(text, row.start, row.end) for row in table.body]
+    return rows
 
 
 def _blanked(text: str, lines: list[Span]) -> str:
@@ -145,7 +146,8 @@ def _split_through_quotations(text: str, start: int, end: int, language: str) ->
     bare = _WRAPPING.sub(" ", block)
     cuts = [0]
     for _, last in _split_block(bare, 0, len(bare), language)[:-1]:
-        closing = _CLOSING.match(block, last)
+        is_unspaced = block[last - 1] in "。！？"
+        closing = (_CLOSING_UNSPACED if is_unspaced else _CLOSING).match(block, last)
         if closing and not _has_speech_tag(block, last, cuts):
             cuts.append(closing.end())
     spans = []
@@ -162,13 +164,16 @@ def _has_speech_tag(block: str, position: int, cuts: list[int]) -> bool:
         return True
     if not _SHORT_CLAUSE.match(block, position):
         return False
-    openings = list(_OPENING.finditer(block, max(0, position - _LONGEST_QUOTATION), position))
+    closing = block[position : position + 10].lstrip("*_ ")[:1]
+    mark = re.compile(f"(?<![A-Za-z]){re.escape(_OPENING_MARKS.get(closing, closing))}")
+    openings = list(mark.finditer(block, max(0, position - _LONGEST_QUOTATION), position))
     if not openings:
         return True
     # Words before the quotation have said who speaks, so the clause after it is a new sentence.
     opening = openings[-1].start()
     sentence_start = cuts[bisect_right(cuts, opening) - 1]
-    return not _LETTER.search(block, sentence_start, opening)
+    introduction = _BOLD_PHRASE.sub("", block[sentence_start:opening])
+    return not _LETTER.search(introduction)
 
 
 def _blocks(text: str) -> Iterator[Span]:

@@ -53,9 +53,9 @@ def _row(text: str, start: int, end: int) -> Row:
     cells = []
     position = start
     for pipe in _PIPE.finditer(text, start, end):
-        cells.append(_trimmed(text, position, pipe.start()))
+        cells.append(trimmed(text, position, pipe.start()))
         position = pipe.end()
-    cells.append(_trimmed(text, position, end))
+    cells.append(trimmed(text, position, end))
     # The pipes at the two ends of a row are optional, and open no cell.
     for side in (0, -1):
         first, last = cells[side]
@@ -64,7 +64,7 @@ def _row(text: str, start: int, end: int) -> Row:
     return Row(start, end, cells)
 
 
-def _trimmed(text: str, start: int, end: int) -> Span:
+def trimmed(text: str, start: int, end: int) -> Span:
     cell = text[start:end]
     first = end - len(cell.lstrip())
     return first, first + len(cell.strip())

@@ -10,7 +10,7 @@ from summarization.models import Run, Summary
 from tests.builders import annotate, assign, exported, import_files, make_study, note, person_in, rows_of, signed_in
 
 KOREAN = "**김철수**는 떠났다. 영희는 남았다."
-LINES = ["1. **Opening**", "- Mara waits.", "- Tom sails.", "2. **Middle**", "- Zed comes.", "3. **End**"]
+LINES = ["1. **Opening**", "- Mara waits.", "- Tom sails.", "2. **Middle**", "- Zed comes.", "3. **End:**"]
 TEXT = "\n".join(LINES)
 OLD_SPLIT = [[TEXT.index(line), TEXT.index(line) + len(line)] for line in LINES]
 PAGE = "/studies/study/split-again/"
@@ -64,7 +64,7 @@ def test_splitting_again_corrects_the_scores_and_keeps_every_mark(old, researche
     before = client.get("/studies/study/results/").text
     assert PAGE in before
     assert "83.3" in before
-    assert "1. Opening · 2. Middle · 3. End" in client.get(PAGE).text
+    assert "1. Opening · 2. Middle · 3. End:" in client.get(PAGE).text
 
     after = client.post(PAGE, follow=True).text
 
@@ -87,6 +87,15 @@ def test_splitting_again_waits_for_work_that_counts_sentences(old, researcher):
     Task.objects.create(study=old, rater=person, summary=Summary.objects.get(), kind="coverage", status="started")
     assert "checking the coverage" in client.post(PAGE).text
     assert Summary.objects.get().sentences == OLD_SPLIT
+
+
+def test_the_draft_of_a_coverage_task_that_lapsed_moves_too(old, researcher):
+    draft = {"event:a": {"value": {"sentence": 4}, "clock": {"tab": 1}}}
+    about = {"study": old, "rater": old.raters.get(source="human"), "summary": Summary.objects.get()}
+    task = Task.objects.create(**about, kind="coverage", status="lapsed", draft=draft)
+    signed_in(researcher).post(PAGE)
+    task.refresh_from_db()
+    assert task.draft["event:a"]["value"] == {"sentence": 2}
 
 
 def test_a_researcher_of_one_study_cannot_change_the_scores_of_another(old):

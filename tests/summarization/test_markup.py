@@ -32,6 +32,7 @@ FURNITURE = st.sampled_from(
     [
         ("## Part *One* ##", "Part One"),
         ("**'붉은 등'**을 지키는 **마라(馬羅)**는", "'붉은 등'을 지키는 마라(馬羅)는"),
+        ("**主角：**Tom", "主角：Tom"),
         ("彼は**「灯」**を守る", "彼は「灯」を守る"),
         ("| Who | What |\n|:--|--:|\n| **Mara** | a \\| b |", "Who | What\nMara | a | b"),
         ("- **Mara** keeps `the` lamp\\*", "Mara keeps the lamp*"),
