@@ -13,6 +13,7 @@ from scoring.coverage.lists import store_list
 from summarization.models import Book
 from tests.browser.desk import assert_no_overlap
 from tests.builders import annotate, assign, make_study, note
+from tests.processes import wait_until
 
 pytestmark = pytest.mark.once
 
@@ -29,6 +30,20 @@ def answers(desk):
     values = saved(desk)
     keys = desk.evaluate("() => JSON.parse(document.getElementById('task-data').text).asked.map((item) => item.key)")
     return [(values[key]["verdict"], values[key]["reasons"], values[key]["comment"]) for key in keys if key in values]
+
+
+def compose(desk, *pieces):
+    """As an input method types: its keys name no character, and each piece is committed when the next begins."""
+    devtools = desk.page.context.new_cdp_session(desk.page)
+    key = {"key": "Process", "code": "KeyD", "windowsVirtualKeyCode": 229}
+    for index, piece in enumerate(pieces):
+        devtools.send("Input.dispatchKeyEvent", {"type": "rawKeyDown", **key})
+        if index:
+            devtools.send("Input.insertText", {"text": pieces[index - 1]})
+        devtools.send("Input.imeSetComposition", {"text": piece, "selectionStart": 1, "selectionEnd": 1})
+        devtools.send("Input.dispatchKeyEvent", {"type": "keyUp", **key})
+    devtools.send("Input.insertText", {"text": pieces[-1]})
+    devtools.send("Input.dispatchKeyEvent", {"type": "keyUp", **key})
 
 
 @pytest.fixture
@@ -55,11 +70,7 @@ def test_verdicts_and_comments_in_a_hurry(open_desk, long_study):
     desk.press("3")
     page.get_by_label("The summary answers it").click()
     desk.press("2")
-    devtools = page.context.new_cdp_session(page)
-    input_method = {"type": "rawKeyDown", "key": "Process", "code": "KeyD", "windowsVirtualKeyCode": 229}
-    devtools.send("Input.dispatchKeyEvent", input_method)
-    devtools.send("Input.imeSetComposition", {"text": "ㅇ", "selectionStart": 1, "selectionEnd": 1})
-    devtools.send("Input.insertText", {"text": "왜"})
+    compose(desk, "왜")
     assert answers(desk) == [
         ("disagree", [], "we read it"),
         ("agree", [], ""),
@@ -67,6 +78,48 @@ def test_verdicts_and_comments_in_a_hurry(open_desk, long_study):
         ("disagree", [], ""),
         ("partial", ["answered"], "왜"),
     ]
+
+
+def test_the_word_after_a_digit_tells_a_number_from_a_verdict(open_desk, long_study):
+    desk = open_desk(long_study.tasks.get(kind="validate"))
+    desk.page.clock.install(time=0)
+    desk.page.clock.pause_at(1)
+    desk.press("3")
+    compose(desk, "명")
+    desk.page.clock.run_for(3000)  # choosing among an input method's words takes time
+    compose(desk, "이")
+    desk.press("Space")
+    expect(desk.page.locator("#toast")).to_contain_text("“3” was read as text")
+    compose(desk, "나", "온", "다")
+    desk.press("Escape", "ArrowRight", "3")
+    compose(desk, "명", "확", "하", "다")
+    desk.press("Escape", "2")
+    compose(desk, "人いる")
+    desk.press("Escape", "ArrowRight", "2")
+    compose(desk, "人物が多い")
+    desk.press("Escape", "3", "D", "Escape", "ArrowRight", "1", "t", "h", "Backspace")
+    desk.type("rue")
+    desk.page.clock.resume()
+    assert answers(desk) == [
+        ("", [], "3명이 나온다"),
+        ("disagree", [], "명확하다"),
+        ("", [], "2人いる"),
+        ("partial", [], "人物が多い"),
+        ("", [], "3D"),
+        ("agree", [], "true"),
+    ]
+
+
+def test_scrolling_undoing_and_pasting_after_a_verdict(open_desk, long_study):
+    desk = open_desk(long_study.tasks.get(kind="validate"), permissions=["clipboard-write"])
+    desk.type("3no")
+    desk.press("Escape", "Control+z", "2")
+    desk.evaluate("() => navigator.clipboard.writeText('pasted')")
+    desk.press("Shift+Insert", "Escape", "1")
+    top = desk.evaluate("() => scrollY")
+    desk.press("Space", "Space")
+    wait_until(lambda: desk.evaluate("() => scrollY") > top, 10)
+    assert answers(desk) == [("disagree", [], "no"), ("partial", [], "pasted"), ("agree", [], "")]
 
 
 def test_a_verdict_that_was_saved_is_still_taken_back(server, open_desk, long_study):

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { characterOf, meaningOf, nameOf } from "../../static/js/desk/keystrokes.js";
+import { beginsWithCounter, beginsWord, characterOf, nameOf } from "../../static/js/desk/keystrokes.js";
 
 test("a shortcut has the same name on any layout", () => {
   assert.equal(nameOf({ key: "m", code: "Semicolon", altKey: true }), "Alt+M"); // AZERTY
@@ -27,13 +27,21 @@ test("a key that an input method has claimed is known by its place", () => {
   assert.match(characterOf({ key: "Process", code: "KeyS" }), /^\p{L}$/u);
 });
 
-test("digits are text if they go on as a number does, and shortcuts if a word follows at once", () => {
-  const meaning = (typed) => meaningOf(typed.slice(0, -1), typed.at(-1));
-  for (const typed of ["3 b", "19", "2.", "3-", "1,", "3\b", "3rd ", "21st,", "\nA", "\n\nA", "\n2 s"]) {
-    assert.equal(meaning(typed), "text", typed);
-  }
-  for (const typed of ["3T", "3a", "3“", "3(", "3the", "1sta", "3re", "\n1A", "3명"]) {
-    assert.equal(meaning(typed), "shortcuts", typed);
-  }
-  for (const typed of ["3r", "3rd", "4th"]) assert.equal(meaning(typed), "unsure", typed);
+test("a letter or an opening mark begins a word, and the rest may go on from a number", () => {
+  for (const character of "Ta명“(¿") assert.ok(beginsWord(character), character);
+  for (const character of " 9.-,%\b") assert.ok(!beginsWord(character), character);
+});
+
+test("a counter goes on from a number", () => {
+  const texts = ["rd ", "st,", "D film", "pm\n", "명이 나온다", "번째 문장", "장에서는 ", "년 뒤", "人が出る", "つの話", "个人物", "年後"];
+  for (const text of texts) assert.ok(beginsWithCounter(text), text);
+});
+
+test("a comment does not, though it begins like one", () => {
+  const texts = ["Not confusing", "the ", "A is", "I see", "혼란스럽지 않다", "명확하지 않다", "개연성이 ", "장면이 ", "人物が", "つまり"];
+  for (const text of texts) assert.ok(!beginsWithCounter(text), text);
+});
+
+test("a word that is still being typed decides nothing", () => {
+  for (const text of ["", "th", "D", "명", "명이", "人"]) assert.ok(!beginsWithCounter(text), text);
 });

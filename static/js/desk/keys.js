@@ -6,7 +6,7 @@
 // once, unless the person is typing. If the next keys show them to be part of a sentence, what they did is taken back.
 
 import { $ } from "./dom.js";
-import { characterOf, isComposing, isModifier, meaningOf, nameOf } from "./keystrokes.js";
+import { beginsWithCounter, beginsWord, characterOf, isComposing, isModifier, nameOf } from "./keystrokes.js";
 
 const SENTENCE_PAUSE = 2000; // after this many milliseconds, a shortcut is no longer taken back
 const NUMBER_PAUSE = 700; // digits that are further apart are not one number
@@ -17,11 +17,14 @@ const BUTTONS = "button, summary, a";
 const CONTROLS = "button, summary, a, input";
 const WORKS_IN_A_BOX = /^(Alt\+|Ctrl\+|F\d|Escape|Enter)/;
 const MAY_REPEAT = /Arrow|\+[ZYJK]$/;
+const ENDS_TEXT = /(Enter|Escape|Tab)$/;
+const PASTES = ["Ctrl+V", "Ctrl+Shift+V", "Shift+Insert"];
+const UNDOES = ["Ctrl+Z", "Ctrl+Shift+Z", "Ctrl+Y"];
 
 const shortcuts = [];
 let screen = null;
 let isInSentence = false; // text was typed, and no click or other key has come since
-let recent = null; // the keys that may yet turn out to be text: {keys, time, timer, restore, box}
+let recent = null; // the keys that may yet turn out to be text: {keys, time, timer, restore, box, word}
 let clicked = new WeakSet(); // controls that have the focus from a click, and not from Tab
 let isUsingMouse = false;
 let spaceMayPress = true;
@@ -40,10 +43,10 @@ export function shortcut(name, run, when = () => true) {
 /**
  * `box()` is the current text box, or null: {field}, and optionally its `name`, `open()` to bring it on screen, and
  * what to `outline` while it is not. `checkpoint()` returns a function that puts the screen back as it is now.
- * `explain()` tells the person that their typing has gone nowhere.
+ * `explain()` tells the person that their typing has gone nowhere, and `tell(message)` anything else.
  */
-export function routeTyping({ box, checkpoint, explain }) {
-  screen = { box, checkpoint, explain };
+export function routeTyping({ box, checkpoint, explain, tell }) {
+  screen = { box, checkpoint, explain, tell };
   for (const name of ["focusin", "focusout", "mouseup", "click"]) addEventListener(name, showDestination);
   for (const name of ["close", "toggle"]) addEventListener(name, showDestination, true);
   showDestination();
@@ -138,20 +141,40 @@ function followsShortcut() {
   return /[^ ]/.test(recent?.keys ?? "");
 }
 
-/** Undo what the recent keys did, and type them instead. */
-function takeBack() {
+/** A word is being typed right after a digit. It shows whether the digit was a number, however long it takes. */
+function watchWord(field, character) {
+  clearTimeout(recent.timer);
+  recent.word ??= { field, start: field?.selectionStart, characters: "" };
+  recent.word.characters += character;
+}
+
+/** `ending` stands for a key that is about to end the word. */
+function takeBackIfCounted(ending = "") {
+  if (!recent?.word) return;
+  const { field, start, characters } = recent.word;
+  // An input method's keys do not say what they type, but the box does.
+  const typed = field ? field.value.slice(start, field.selectionEnd) : characters;
+  if (beginsWithCounter(typed + ending)) takeBack(typed);
+}
+
+/** Undo what the recent keys did, and type them instead, with what has been `typed` since. */
+function takeBack(typed = "") {
   const { keys, restore, box: boxThatWasLeft } = recent;
   settleShortcuts();
   restore();
   const box = boxThatWasLeft ?? destination();
   if (!box) return;
+  if (/\d/.test(keys)) {
+    const message = gettext("“%(keys)s” was read as text, so what it did as a shortcut is undone.");
+    screen.tell(interpolate(message, { keys: keys.trim() }, true));
+  }
   if (boxThatWasLeft) enterBox(box);
   else enterAtEnd(box);
 
   const { field } = box;
   let text = field.value ? keys : keys.trimStart();
   if (field.matches("input")) text = text.replaceAll("\n", " ");
-  field.setRangeText(text, field.selectionStart, field.selectionEnd, "end");
+  field.setRangeText(text + typed, field.selectionStart, field.selectionEnd, "end");
   field.dispatchEvent(new Event("input", { bubbles: true }));
 }
 
@@ -175,6 +198,7 @@ function onKeyDown(event) {
   const character = characterOf(event, IS_APPLE && isWriting);
   spaceMayPress = false;
   isUsingMouse = false;
+  if (ENDS_TEXT.test(nameOf(event))) takeBackIfCounted("\n");
   if (/^(Shift\+)?Enter$/.test(nameOf(event))) onEnter(event);
   else if (character === null) onCommand(event);
   else if (isWriting) onText(event, character);
@@ -184,6 +208,14 @@ function onKeyDown(event) {
   showDestination();
 }
 
+function onKeyUp(event) {
+  if (!screen) return;
+  // A browser may press a control when Space comes up, whatever happened when it went down.
+  if (event.key === " " && !spaceMayPress) event.preventDefault();
+  // Changing the box would break off an input method's word.
+  if (!event.isComposing) takeBackIfCounted();
+}
+
 function findShortcut(name) {
   if (openDialog()) return null;
   return shortcuts.find((candidate) => candidate.name === name && candidate.when());
@@ -191,18 +223,14 @@ function findShortcut(name) {
 
 /** The browser types the character into whichever box has the focus when this returns. */
 function onText(event, character) {
-  const meaning = recent && meaningOf(recent.keys, character);
-  if (meaning === "text") takeBack();
-  else if (meaning === "unsure") remember(character);
-  else settleShortcuts();
+  const mayBeComment = recent?.word || (followsDigit() && beginsWord(character));
+  if (recent && !mayBeComment) takeBack();
 
   isInSentence = true;
-  if (isInTextBox()) return;
   const box = destination();
-  if (box) {
-    enterAtEnd(box);
-    return;
-  }
+  if (box && !isInTextBox()) enterAtEnd(box);
+  if (mayBeComment) watchWord(box?.field, character);
+  if (box) return;
   event.preventDefault();
   screen.explain();
 }
@@ -225,7 +253,8 @@ function onSpace(event) {
     return;
   }
   const continuesText = followsShortcut() || (wasClicked && destination()?.field.value);
-  if (continuesText) event.preventDefault();
+  const isSecondSpace = recent?.keys.endsWith(" "); // which is meant to scroll
+  if (continuesText && !isSecondSpace) event.preventDefault();
   if (wasClicked) target.blur(); // so that Space scrolls
   remember(" ");
 }
@@ -267,10 +296,12 @@ function onCommand(event) {
     if (!event.repeat || MAY_REPEAT.test(name)) found.run();
     return;
   }
-  const pasteBox = screen && name === "Ctrl+V" && !isInBox && destination();
+  const pasteBox = screen && PASTES.includes(name) && !isInBox && destination();
   if (pasteBox) enterAtEnd(pasteBox);
+  // The browser's own undo would go back into the last box, where the next digit would land.
+  if (screen && UNDOES.includes(name) && !isInBox) event.preventDefault();
   const leavesBox = isInBox && !openDialog() && ["Escape", "Ctrl+Enter"].includes(name);
-  if (leavesBox) event.target.blur();
+  if (leavesBox) document.activeElement.blur();
 }
 
 function onPointerDown({ target, pointerType }) {
@@ -282,9 +313,6 @@ function onPointerDown({ target, pointerType }) {
 }
 
 document.addEventListener("keydown", onKeyDown);
+document.addEventListener("keyup", onKeyUp);
 document.addEventListener("pointerdown", onPointerDown, true);
 document.addEventListener("click", () => (isInSentence = false), true); // a screen reader clicks with no pointer
-// A browser may press a control when Space comes up, whatever happened when it went down.
-document.addEventListener("keyup", (event) => {
-  if (screen && event.key === " " && !spaceMayPress) event.preventDefault();
-});

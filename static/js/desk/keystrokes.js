@@ -1,4 +1,4 @@
-// What a keystroke is: a character of text, or a named key. It touches no DOM.
+// What a keystroke is: a character of text, or a named key, and whether text goes on from a number. It touches no DOM.
 
 const MODIFIERS = ["Shift", "Control", "Alt", "AltGraph", "Meta", "CapsLock"];
 const UNKNOWN_YET = ["Dead", "Process"]; // the start of an accented letter, or of an input method's word
@@ -45,14 +45,27 @@ export function characterOf(event, altTypes) {
   return isDigit ? event.code.at(-1) : SOME_LETTER;
 }
 
-/**
- * Digits, Enter and Space have just acted as shortcuts, and now a character of text follows. Were they "text" too,
- * were they meant as "shortcuts", or is it still "unsure"?
- */
-export function meaningOf(keys, character) {
-  const typed = keys + character;
-  if (/\d(st?|nd?|rd?|th?)$/.test(typed)) return "unsure";
-  if (/\d(st|nd|rd|th)\P{L}$/u.test(typed)) return "text";
-  const wordFollowsDigit = /\d[\p{L}\p{Ps}\p{Pi}"']/u.test(typed);
-  return wordFollowsDigit ? "shortcuts" : "text";
+/** Whether the character begins a word, as a letter or an opening mark does. The others may go on from a number. */
+export function beginsWord(character) {
+  return /[\p{L}\p{Ps}\p{Pi}"'¿¡]/u.test(character);
+}
+
+// Words that follow a number with no space: "3rd", "3D", "3명이", "3人が".
+// A word that often begins a comment is left out, even if it can count: 문장 (sentence), 주 (as in 주로), 화 (as in 화가).
+
+const LATIN = /^(st|nd|rd|th|s|d|x|k|m|am|pm|km|kg|cm)[^\p{L}']/iu;
+
+// A whole word, with its particles: "명이" counts, and "명확하지" does not.
+const KOREAN_COUNTERS = "명|개|번|장|권|부|편|막|절|쪽|줄|년|개월|월|일|시간|시|분|살|세|대|배|층|위|가지|마리|차례|인칭|남매|형제|자매";
+const KOREAN_ENDINGS = "[이가은는을를의에도만과와로나째간쯤씩뿐중후전뒤]|에서|에게|으로|부터|까지|밖에|인데|동안";
+const KOREAN = new RegExp(`^(${KOREAN_COUNTERS})(${KOREAN_ENDINGS})*\\P{L}`, "u");
+
+// Japanese and Chinese do not show where a word ends, so the next character decides.
+const HAN = /^([人名個个回次年月日章番度歳岁歲位].|つ[のがはをもとめ目])/su;
+const HAN_OTHER_WORDS = /^(人[物名間们們]|名[前字称]|[個个]人(?!物)|回[答想]|次[の要に]|年[齢龄代]|日本|位置)/u;
+
+/** Whether the text goes on from a number. That shows only once the character after the counter is there. */
+export function beginsWithCounter(text) {
+  if (HAN_OTHER_WORDS.test(text)) return false;
+  return LATIN.test(text) || KOREAN.test(text) || HAN.test(text);
 }
