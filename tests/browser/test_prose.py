@@ -21,7 +21,7 @@ pytestmark = pytest.mark.once
 
 SEED = 2028
 WORDS = ["good", "Mara", "just", "we", "a tie", "but", "“Zed”", "(so)", "éa", "누구", "quick", "v x", "c o l", "keep"]
-NUMBERS = ["3 men", "1984 is", "2nd one", "1. a", "12, or", "2-3", "?? a", "/ b"]
+NUMBERS = ["3 men", "1984 is", "2nd one", "3D is", "2명이 온다", "1. a", "12, or", "2-3", "?? a", "/ b"]
 ENDINGS = [" 2 or 3?", "\nand 1", "\n\nb a t", "\n2 of us", ", qwer!", " x\b1."]
 TEXTS = {"question", "reason", "comment"}
 ANYWHERE = ["Tab", "Shift+Tab", "Space", "Enter", "Escape", "ArrowLeft", "ArrowRight", "ArrowUp", "ArrowDown"]
@@ -100,8 +100,8 @@ class Typist:
         before = seen["values"]
         submissions = len(self.submissions)
         self.type(prose)
-        now = self.page.evaluate(LOOK, True)
-        after = values_of(Task.objects.get(pk=self.desk.task.pk).draft)
+        now = self.page.evaluate(LOOK, False)
+        after = now["values"]
 
         case = f"{self.desk.task.kind}: {prose!r} after {action}, when the screen said {seen['said']!r}"
         assert without_text(after) == without_text(before), case
@@ -142,6 +142,8 @@ class Typist:
             done.append(control["name"])
             self.begin_again(opening)
         assert len(done) > 3
+        shown = self.page.evaluate(LOOK, True)["values"]
+        assert values_of(Task.objects.get(pk=task.pk).draft) == shown
 
 
 @pytest.fixture
