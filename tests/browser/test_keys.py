@@ -134,6 +134,16 @@ def test_a_verdict_that_was_saved_is_still_taken_back(server, open_desk, long_st
     assert answers(desk) == [("", [], "2 of them")]
 
 
+def test_a_reload_that_overtakes_the_last_save_catches_up(open_desk, long_study):
+    desk = open_desk(long_study.tasks.get(kind="validate"))
+    earlier_page = desk.page.request.get(desk.page.url)
+    desk.type("3 men")
+    desk.wait_until_saved()
+    desk.page.route(desk.page.url, lambda route: route.fulfill(response=earlier_page))
+    desk.reload()
+    expect(desk.page.locator("#remark")).to_have_value("3 men", timeout=10_000)  # before the timed save
+
+
 def test_a_choice_by_space_and_then_its_reason(open_desk, study):
     apply_plan(study, ComparisonDesign("alpha-system", "beta-system"), None)
     desk = open_desk(study.tasks.first())

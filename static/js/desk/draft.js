@@ -27,7 +27,9 @@ export class Draft extends EventTarget {
     Object.assign(this, { entries, revision, readOnly, prefix: `plothole:${key}:` });
     this.#adopt();
     this.#merge(entries);
-    if (this.#hasUnsaved) this.#schedule(0);
+    // A reloaded page may have been made just before the old one's last save arrived.
+    const isReloaded = performance.getEntriesByType("navigation")[0]?.type === "reload";
+    if (this.#hasUnsaved || isReloaded) this.#schedule(0);
     addEventListener("online", () => this.sync());
     addEventListener("focus", () => this.sync());
     addEventListener("pagehide", () => this.#leave());
