@@ -75,7 +75,7 @@ function openNoteAt(x, y) {
 }
 
 function describeNote(_key, note) {
-  const quotes = quoted(note.spans.map((span) => span.quote));
+  const quotes = quoted(note.spans.map((span) => passage.shown(span)));
   const types = data.types.filter((type) => note.types.includes(type.id));
   const typeNames = types.map((type) => type.name).join(", ");
   return `${quotes}: ${note.question} (${typeNames})`;
