@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import IO
+from typing import IO, Any
 
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
@@ -110,6 +110,17 @@ def write_table(out: IO[bytes], name: str, kind: str, selection: Selection) -> N
         if name == "books" and kind == "jsonl" and selection.book_text:
             columns, rows = library.with_text_column(selection.study, columns, rows)
         WRITERS[kind](out, columns, rows)
+
+
+def records_in(name: str, selection: Selection) -> Iterator[dict[str, Any]]:
+    """The rows of an export, each by its columns."""
+    table = TABLES[name]
+    columns = list(columns_of(table))
+    rows = _selected(table, columns, selection)
+    if name == "summaries":
+        columns, rows = library.with_label_columns(selection.study, columns, rows)
+    for row in rows:
+        yield dict(zip(columns, row, strict=True))
 
 
 def _selected(table: Table, columns: list[str], selection: Selection) -> Iterable[Row]:

@@ -198,6 +198,19 @@ class CleanRest(NamedTuple):
 
 
 @dataclass
+class TableFile:
+    """A file's rows as they came, where they are rows of a table that we export."""
+
+    name: str
+    table: str
+    is_an_export: bool  # if not, it may be anyone's, and only its rows that the study has already are compared
+    defaults: dict[str, str]  # for empty cells
+    rows: list[tuple[str, dict[str, Any]]] = field(default_factory=list)  # with where each is
+    read: set[str] = field(default_factory=set)  # the columns that its reader asks for
+    named_already: set[str] = field(default_factory=set)  # columns that need no comparing
+
+
+@dataclass
 class Batch:
     summaries: list[SummaryRecord] = field(default_factory=list)
     steps: dict[SummaryKey, list[dict[str, Any]]] = field(default_factory=dict)
@@ -232,6 +245,7 @@ class Batch:
     additions: list[str] = field(default_factory=list)  # the first few
     questions: Questions = field(default_factory=Questions)
     holds_mqm: bool = False
+    table_files: list[TableFile] = field(default_factory=list)
 
     @property
     def holds_labels(self) -> bool:

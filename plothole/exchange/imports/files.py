@@ -17,6 +17,7 @@ from plothole.exchange.exports import bundle
 from plothole.exchange.imports import batch as b
 from plothole.exchange.imports import label_studio, mqm, release, sheets, tables, wide_tables
 from plothole.exchange.imports.authors import AuthorsFile
+from plothole.exchange.imports.same_cells import is_the_same_table
 from plothole.exchange.imports.summary_cells import summary_in
 from summarization.errors import Refused
 from summarization.text.archives import Archive
@@ -247,8 +248,12 @@ def _read_bundle(batch: b.Batch, archive: Archive, folder: str) -> None:
     newer = [table for table in _BUNDLED_LATER if f"{folder}jsonl/{table}.jsonl" in archive.names]
     for table in [*_BUNDLED, *newer]:
         name = f"jsonl/{table}.jsonl"
-        records = _json_lines(decode(archive.read(folder + name), "utf-8"))
-        tables.read_records(batch, name, records, b.ImportOptions(), is_our_own=True)
+        text = decode(archive.read(folder + name), "utf-8")
+        tables.read_records(batch, name, _json_lines(text), b.ImportOptions(), is_our_own=True)
+        twin = f"csv/{table}.csv"
+        if folder + twin in archive.names and not is_the_same_table(archive.read(folder + twin), _json_lines(text)):
+            note = _("{csv} differs from {jsonl}, and only that is read. To take the CSV’s edits, import it by itself.")
+            batch.notes.append(note.format(csv=twin, jsonl=name))
     if (name := f"{folder}jsonl/sentences.jsonl") in archive.names:
         tables.read_sentences(batch, _json_lines(decode(archive.read(name), "utf-8")))
 

@@ -22,8 +22,8 @@ from summarization.text.cleaning import normalize
 
 def store_labels(batch: b.Batch, study: Study, summaries: dict[b.SummaryKey, Summary], added: Counter[str]) -> None:
     tasks = Tasks(batch, study, summaries)
-    _store_left_out(batch, tasks)
-    _store_readings(batch, tasks)
+    _store_left_out(batch, tasks, added)
+    _store_readings(batch, tasks, added)
     annotations = Annotations(tasks, added)
     for record in batch.annotations:
         with batch.at(record.where):
@@ -105,7 +105,7 @@ def _note_flaws(batch: b.Batch, annotations: Annotations) -> None:
         batch.notes.append(note.format(types=dropped))
 
 
-def _store_left_out(batch: b.Batch, tasks: Tasks) -> None:
+def _store_left_out(batch: b.Batch, tasks: Tasks, added: Counter[str]) -> None:
     for record in batch.left_out:
         with batch.at(record.where):
             summaries = [tasks.summary(b.SummaryKey(record.book, system)) for system in record.systems]
@@ -118,10 +118,11 @@ def _store_left_out(batch: b.Batch, tasks: Tasks) -> None:
             )
             if is_news:
                 task.exclusion_reason, task.active_seconds = normalize(record.reason), record.active_seconds
+                added["tasks"] += 1
     tasks.flush()
 
 
-def _store_readings(batch: b.Batch, tasks: Tasks) -> None:
+def _store_readings(batch: b.Batch, tasks: Tasks, added: Counter[str]) -> None:
     failed = []
     for record in [*batch.readings, *clean_readings(batch, tasks)]:
         with batch.at(record.where):
@@ -136,7 +137,11 @@ def _store_readings(batch: b.Batch, tasks: Tasks) -> None:
                     task.active_seconds, task.source_shown = record.active_seconds, record.source_shown
                 # Its annotations may have come first, in another import. A judge that ran here knows better.
                 if is_news or (record.failed and not hasattr(tasks.rater(record.rater), "judge")):
-                    failed += [FailedSentence(task=task, sentence=index) for index in set(record.failed)]
+                    sentences = set(record.failed)
+                    if task.pk and not is_news:
+                        sentences -= set(task.failed_sentences.values_list("sentence", flat=True))
+                        added["failed sentences"] += len(sentences)
+                    failed += [FailedSentence(task=task, sentence=index) for index in sentences]
     tasks.flush()
     FailedSentence.objects.bulk_create(failed, ignore_conflicts=True)
 
@@ -157,7 +162,9 @@ def _store_validations(batch: b.Batch, annotations: Annotations) -> None:
                 if earlier.verdict != record.verdict:
                     problem = _("{validator} already has this annotation, with another verdict or none.")
                     raise Refused(problem.format(validator=record.validator))
-                if (earlier.reasons, earlier.comment) != (record.reasons, normalize(record.comment)) and earlier.pk:
+                is_edited = (earlier.reasons, earlier.comment) != (record.reasons, normalize(record.comment))
+                is_from_a_table = isinstance(record.annotation, str)  # whose edits are named by `edits.py`
+                if is_edited and earlier.pk and not is_from_a_table:
                     batch.notes.append(_("Edits to the reasons and comments of stored verdicts are not taken."))
                 continue
             # A verdict on an excluded annotation has that status too, though its own task may count.
@@ -225,14 +232,18 @@ def _store_comparisons(batch: b.Batch, tasks: Tasks, added: Counter[str]) -> Non
             if left == right:
                 raise Refused(_("Both sides are the same summary."))
             rater_key, exclusion = RaterKey("human", record.rater), EXCLUSIONS.get(record.status, "")
-            task, _is_news = tasks.get(Task.Kind.COMPARE, rater_key, left.pk, right.pk, exclusion=exclusion)
+            task, is_news = tasks.get(Task.Kind.COMPARE, rater_key, left.pk, right.pk, exclusion=exclusion)
+            added["comparisons"] += is_news and not record.choices
+            if task.pk:
+                added["remarks"] += len(record.remarks.keys() - task.remarks.keys())
             task.remarks = {key: normalize(text) for key, text in record.remarks.items()} | task.remarks
             if task.pk and record.remarks:
                 task.save(update_fields=["remarks"])
             for criterion, (choice, reason) in record.choices.items():
                 if (task.key, criterion) not in chosen:
                     new.append(Preference(task=task, criterion=criterion, choice=choice, reason=normalize(reason)))
-                if reasons.get((task.key, criterion), normalize(reason)) != normalize(reason):
+                is_edited = reasons.get((task.key, criterion), normalize(reason)) != normalize(reason)
+                if is_edited and record.by_text:  # a table's edits are named by `edits.py`
                     batch.notes.append(_("Edits to the reasons of stored preferences are not taken."))
                 if chosen.setdefault((task.key, criterion), choice) != choice:
                     problem = _("{rater} already made another choice on {criterion} for this pair.")

@@ -15,6 +15,7 @@ from annotation.studies.setup import create_study, give_protocol
 from annotation.studies.versions import record_version
 from plothole.exchange.imports import mqm
 from plothole.exchange.imports.batch import Batch
+from plothole.exchange.imports.edits import Edits
 from plothole.exchange.imports.error_types import add_or_refuse_types, take_severities
 from plothole.exchange.imports.labels import store_labels
 from plothole.exchange.imports.sources import store_sources
@@ -40,6 +41,10 @@ _COUNTED = {
     "passages": ngettext_lazy("{count:,} passage", "{count:,} passages", "count"),
     "validations": ngettext_lazy("{count:,} validation", "{count:,} validations", "count"),
     "preferences": ngettext_lazy("{count:,} preference", "{count:,} preferences", "count"),
+    "comparisons": ngettext_lazy("{count:,} comparison", "{count:,} comparisons", "count"),
+    "remarks": ngettext_lazy("{count:,} note on a comparison", "{count:,} notes on comparisons", "count"),
+    "failed sentences": ngettext_lazy("{count:,} failed sentence", "{count:,} failed sentences", "count"),
+    "tasks": ngettext_lazy("{count:,} task that does not count", "{count:,} tasks that do not count", "count"),
     "key events": ngettext_lazy("{count:,} key event", "{count:,} key events", "count"),
     "coverage checks": ngettext_lazy("{count:,} coverage check", "{count:,} coverage checks", "count"),
     "marks": ngettext_lazy("{count:,} mark", "{count:,} marks", "count"),
@@ -61,34 +66,43 @@ class Report:
 
 def load(batch: Batch, study: Study, source: str, actor: Person | None, *, preview: bool = False) -> Report:
     """The study may be unsaved. A preview does all the same work, but as a rehearsal."""
-    has_labels = batch.holds_labels
-    if not (has_labels or batch.summaries or batch.problems):
+    may_be_edits = study.pk and any(file.is_an_export for file in batch.table_files)
+    if not (batch.holds_labels or batch.summaries or batch.problems or may_be_edits):
         raise Refused(_("{source} holds no summaries or labels.").format(source=source))
     built = build_summaries(batch, study.language)
-    added = Counter[str]()
-    with rehearsal() if preview else exclusively("library"):
-        _prepare_study(batch, built, study, has_labels)
-        was_empty = not study.systems.exists()
-        with nullcontext() if preview else study.locked():
-            if batch.holds_mqm:
-                mqm.fit_severities(batch, study)
-            take_severities(batch, study)
-            add_or_refuse_types(batch, study)
-            record_version(study)
-            summaries = store_summaries(batch, built, study, actor, added)
-            store_summary_labels(batch, study, summaries, actor, added)
-            store_sources(batch, study, added)
-            if added["sources"]:  # some summaries may have moved to a book of the study's own
-                summaries = summaries_named_in(batch, study)
-            _store_sample(batch, study, was_empty=was_empty)
-            if has_labels:
-                store_labels(batch, study, summaries, added)
-        refuse_problems(batch)
-        report = Report(+added, list(dict.fromkeys(batch.notes)), batch.changes, batch.additions)
-        if report.added:
-            detail = _("{counts} from {source}").format(counts=report, source=storable(source)[:300])
-            log(study, actor, gettext_noop("imported"), detail)
+    with rehearsal() if preview else nullcontext():
+        edits = Edits(batch.table_files, study)
+        with nullcontext() if preview else exclusively("library"):
+            added = _store(batch, built, study, actor, preview=preview)
+            report = Report(+added, list(dict.fromkeys(batch.notes)), batch.changes, batch.additions)
+            if report.added:
+                detail = _("{counts} from {source}").format(counts=report, source=storable(source)[:300])
+                log(study, actor, gettext_noop("imported"), detail)
+        report.notes.extend(edits.notes())
     return report
+
+
+def _store(batch: Batch, built: Built, study: Study, actor: Person | None, *, preview: bool) -> Counter[str]:
+    has_labels = batch.holds_labels
+    added = Counter[str]()
+    _prepare_study(batch, built, study, has_labels)
+    was_empty = not study.systems.exists()
+    with nullcontext() if preview else study.locked():
+        if batch.holds_mqm:
+            mqm.fit_severities(batch, study)
+        take_severities(batch, study)
+        add_or_refuse_types(batch, study)
+        record_version(study)
+        summaries = store_summaries(batch, built, study, actor, added)
+        store_summary_labels(batch, study, summaries, actor, added)
+        store_sources(batch, study, added)
+        if added["sources"]:  # some summaries may have moved to a book of the study's own
+            summaries = summaries_named_in(batch, study)
+        _store_sample(batch, study, was_empty=was_empty)
+        if has_labels:
+            store_labels(batch, study, summaries, added)
+    refuse_problems(batch)
+    return added
 
 
 def refuse_problems(batch: Batch) -> None:
@@ -126,6 +140,8 @@ def _prepare_study(batch: Batch, built: Built, study: Study, has_labels: bool) -
             known.add(details["name"].casefold())
             ErrorType.objects.create(study=study, **details)
     if has_labels and (credit := normalize(batch.credit)) not in study.credit:
+        if study.tasks.exists():  # else it is nobody's work but this
+            batch.changes.append(_("The study’s credit gains “{credit}”.").format(credit=credit[:300]))
         study.credit = f"{study.credit} {credit}".strip()
         study.save(update_fields=["credit"])
 

@@ -63,8 +63,12 @@ class SourceColumn:
         elif meaning == LABEL:
             for cell in self._cells:
                 labels.add_value(cell.summary, "source", cell.value)
-            note = _("{file}: “source” is not read as the book’s text. If it is that, say so with {control}.")
-            batch.notes.append(note.format(file=name, control=choice))
+            is_an_exported_label = is_our_export(self._first_columns) and not any(
+                is_prose(cell.value) for cell in self._cells
+            )
+            if not is_an_exported_label:
+                note = _("{file}: “source” is not read as the book’s text. If it is that, say so with {control}.")
+                batch.notes.append(note.format(file=name, control=choice))
         else:
             problem = _(
                 "{file}: “source” holds values such as “{value}”, which may be a book’s text or a label. "

@@ -128,7 +128,6 @@ def _books_for(batch: Batch, keys: list[str], study: Study, actor: Person | None
             len(from_library),
         )
         batch.notes.append(note.format(count=len(from_library)))
-    _note_book_edits(batch, books)
 
     new = []
     for key in missing:
@@ -136,19 +135,6 @@ def _books_for(batch: Batch, keys: list[str], study: Study, actor: Person | None
             details = {name: storable(value) for name, value in batch.books.get(key, {}).items()}
             new.append(Book(key=key, study_slug=study.slug, **details))
     return books | {book.key: book for book in Book.objects.bulk_create(new, batch_size=500)}
-
-
-def _note_book_edits(batch: Batch, stored: dict[str, Book]) -> None:
-    edited = 0
-    for key in batch.books.keys() & stored.keys():
-        edited += any(value and value != getattr(stored[key], name) for name, value in batch.books[key].items())
-    if edited:
-        note = ngettext(
-            "New details of {count:,} stored book are not taken. An admin can repair those.",
-            "New details of {count:,} stored books are not taken. An admin can repair those.",
-            edited,
-        )
-        batch.notes.append(note.format(count=edited))
 
 
 def _store_steps(batch: Batch, found: dict[SummaryKey, Summary], study: Study, added: Counter[str]) -> None:

@@ -48,6 +48,8 @@ def systems_named_in(batch: Batch) -> set[str]:
     named = {rest.system for rest in batch.clean_rests}
     for records in (batch.summaries, batch.readings, batch.annotations, batch.marks, batch.event_answers):
         named.update(record.summary.system for record in records)
+    for task in batch.left_out:
+        named.update(task.systems)
     for comparison in batch.comparisons:
         if not comparison.by_text:
             named.update(comparison.sides)

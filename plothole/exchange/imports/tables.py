@@ -9,8 +9,11 @@ from django.utils.translation import gettext_noop
 from annotation.models import Annotation, Rater, Task, Validation
 from annotation.models.labels import STATUS_LABELS
 from annotation.protocols.base import REMARKS
+from plothole.exchange.exports.selection import columns_of
+from plothole.exchange.exports.table import TABLES
 from plothole.exchange.imports import batch as b
 from plothole.exchange.imports import cells, coverage
+from plothole.exchange.imports.guards import is_our_export
 from plothole.exchange.imports.sheets import Record, Records
 from plothole.exchange.imports.source_column import LABEL, SourceColumn
 from plothole.exchange.imports.summary_cells import refuse_error_value, summary_in
@@ -56,6 +59,7 @@ def read_records(
     asked = {""}
     extra = ExtraColumns()
     source = SourceColumn()
+    files: dict[str, b.TableFile] = {}
     for place, record in records:
         with batch.at(f"{name}, {place}") as where:
             if isinstance(record, Refused):
@@ -78,14 +82,41 @@ def read_records(
             if reader is _summary:
                 extra.add(batch.summaries[-1].summary, record)
                 source.add(where, batch.summaries[-1].summary, watched)
+            if table := _exported_as(reader, record):
+                if table not in files:
+                    defaults = {"system": options.system, "rater": options.rater}
+                    # A zip is known to leave some rows behind, such as practice.
+                    files[table] = b.TableFile(name, table, is_our_export(record) and not is_our_own, defaults)
+                files[table].rows.append((place, record))
     if source.hand_over(batch, name, options, extra) == LABEL:
         asked.discard("source")
-    if kept := extra.hand_over(batch):
+    kept = extra.hand_over(batch)
+    is_an_export = is_our_own or is_our_export(columns)
+    if kept and not is_an_export:
         note = _("{file}: these columns are kept as labels: {columns}.")
         batch.notes.append(note.format(file=name, columns=", ".join(kept)[:500]))
-    if (unread := sorted(columns - asked - set(kept))) and not is_our_own:
+    unread = columns - asked - set(kept)
+    for file in files.values():
+        if file.is_an_export:  # of these, only the cells that were edited are named
+            unread -= columns_of(TABLES[file.table]).keys()
+        file.read, file.named_already = asked, unread
+        batch.table_files.append(file)
+    if unread and not is_our_own:
         note = _("{file}: these columns are not taken: {columns}.")
-        batch.notes.append(storable(note.format(file=name, columns=", ".join(unread)[:500])))
+        batch.notes.append(storable(note.format(file=name, columns=", ".join(sorted(unread))[:500])))
+
+
+def _exported_as(reader: Reader, row: Record) -> str:
+    """The table that this may be an edited row of, if any."""
+    if reader is _annotation:
+        return "annotations" if cells.text(row, "annotation").strip() else ""
+    if reader is _summary:
+        # An edit of the text is refused, so it takes a further column.
+        is_worth_comparing = "summary" not in row and row.keys() - {"book", "system", "text"}
+        return "summaries" if is_worth_comparing else ""
+    if reader is _comparison and "criterion" in row:
+        return "preferences"
+    return _EXPORTED_AS[reader]
 
 
 def read_sentences(batch: b.Batch, records: Records) -> None:
@@ -183,7 +214,8 @@ def _task(batch: b.Batch, where: str, row: Record, options: b.ImportOptions) -> 
     """Those that count come with their own tables."""
     status = cells.choice(row, "status", [*STATUS_LABELS, Task.Exclusion.OUTDATED], "counted")
     if cells.text(row, "kind") == Task.Kind.COVERAGE and status != "counted":
-        batch.notes.append(_("Coverage checks that do not count are not taken, as an export lacks their answers."))
+        if batch.study:  # it is a zip's. A table's rows that are not added are named one by one.
+            batch.notes.append(_("Coverage checks that do not count are not taken, as an export lacks their answers."))
         return
     if status not in EXCLUSIONS:
         return
@@ -264,6 +296,17 @@ _TABLES: list[tuple[set[str], Reader]] = [
     ({"book", "text"}, _summary),
     ({"book", "title", "words"}, _book),
 ]
+_EXPORTED_AS: dict[Reader, str] = {
+    coverage.read_key_event: "key_events",
+    coverage.read_event_answer: "coverage",
+    _mark: "marks",
+    _evidence: "evidence",
+    _validation: "validations",
+    _task: "tasks",
+    _comparison: "comparisons",
+    _reading: "readings",
+    _book: "books",
+}
 
 
 def _rater_key(row: Record, options: b.ImportOptions) -> RaterKey:

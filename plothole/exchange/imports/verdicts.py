@@ -1,6 +1,7 @@
 """Anyone's judge, from a table with a verdict or a probability for each sentence."""
 
 from collections import Counter
+from contextlib import nullcontext
 from dataclasses import dataclass
 from statistics import fmean
 from typing import NamedTuple
@@ -11,7 +12,11 @@ from django.utils.translation import gettext_noop, ngettext
 from annotation.models import EVERYONE, Rater, Study
 from annotation.models.events import log
 from annotation.studies.contents import add_systems, changing_contents
-from plothole.exchange.imports.batch import Batch, ImportOptions
+from plothole.exchange.exports.table import TABLES
+from plothole.exchange.imports import cells
+from plothole.exchange.imports.batch import Batch, ImportOptions, TableFile
+from plothole.exchange.imports.edits import Edits
+from plothole.exchange.imports.files import records_of
 from plothole.exchange.imports.loading import Report, refuse_problems
 from plothole.exchange.imports.verdict_rows import VerdictRow, read_rows
 from scoring.analysis.loading import load_readings
@@ -61,26 +66,43 @@ def import_verdicts(
     threshold = _threshold(options.threshold, decided, has_probabilities)
     judgements = {summary: _judgement(summary, own, options.missing_are_clean) for summary, own in rows.items()}
     _note_missing(batch, rows, options.missing_are_clean)
-    with rehearsal() if preview else changing_contents(study):
-        judge = _judge_named(study, clean_name(options.name, "judge"), threshold, has_probabilities)
-        own_threshold = judge.grader.threshold if has_probabilities else None
-        if own_threshold is None and not all(row.verdict for row in decided):
-            problem = _("“{judge}” goes by its file’s verdicts, which this file lacks. Use another name.")
-            raise Refused(problem.format(judge=judge))
-        judgements = {summary: judgement.at(own_threshold) for summary, judgement in judgements.items()}
-        added = _count_news(batch, judge, judgements)
-        refuse_problems(batch)
-        add_systems(study, {summary.system for summary in rows})
-        store_verdicts(judge, judgements)
-        if options.threshold is not None and options.threshold != own_threshold:
-            judge = at_threshold(judge, options.threshold)
-            note = _("“{name}” keeps its verdicts. At this threshold it is the judge “{judge}”.")
-            batch.notes.append(note.format(name=options.name, judge=judge))
-        report = Report(+added, batch.notes)
-        if report.added:
-            detail = _("{counts} from {file}, as {judge}").format(counts=report, file=name[:300], judge=judge)
-            log(study, actor, gettext_noop("imported"), detail)
+    exports = _as_exported(batch, study, name, data, options)
+    with rehearsal() if preview else nullcontext():
+        edits = Edits(exports, study)
+        with nullcontext() if preview else changing_contents(study):
+            judge = _judge_named(study, clean_name(options.name, "judge"), threshold, has_probabilities)
+            own_threshold = judge.grader.threshold if has_probabilities else None
+            if own_threshold is None and not all(row.verdict for row in decided):
+                problem = _("“{judge}” goes by its file’s verdicts, which this file lacks. Use another name.")
+                raise Refused(problem.format(judge=judge))
+            judgements = {summary: judgement.at(own_threshold) for summary, judgement in judgements.items()}
+            added = _count_news(batch, judge, judgements)
+            refuse_problems(batch)
+            add_systems(study, {summary.system for summary in rows})
+            store_verdicts(judge, judgements)
+            if options.threshold is not None and options.threshold != own_threshold:
+                judge = at_threshold(judge, options.threshold)
+                note = _("“{name}” keeps its verdicts. At this threshold it is the judge “{judge}”.")
+                batch.notes.append(note.format(name=options.name, judge=judge))
+            report = Report(+added, batch.notes)
+            if report.added:
+                detail = _("{counts} from {file}, as {judge}").format(counts=report, file=name[:300], judge=judge)
+                log(study, actor, gettext_noop("imported"), detail)
+        report.notes.extend(edits.notes())
     return Imported(judge, report)
+
+
+def _as_exported(batch: Batch, study: Study, name: str, data: bytes, options: VerdictOptions) -> list[TableFile]:
+    """The file's rows, if it is the sentences table and goes to a judge that the study has. Else none is an edit."""
+    judge = clean_name(options.name, "judge")
+    if not study.raters.filter(name=judge).exists():
+        return []
+    file = TableFile(name, "sentences", is_an_export=True, defaults={"system": options.system, "rater": judge})
+    columns = TABLES["sentences"].columns.keys()
+    for place, row in records_of(Batch(options=batch.options), name, data, lambda header: header >= columns) or ():
+        if not isinstance(row, Refused) and row.keys() >= columns and cells.text(row, "rater").strip() in ("", judge):
+            file.rows.append((place, row))
+    return [file] if file.rows else []
 
 
 def _has_probabilities(batch: Batch, decided: list[VerdictRow]) -> bool:
