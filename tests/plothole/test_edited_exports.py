@@ -35,12 +35,12 @@ ROWS = {
         one,alpha-system,human,ana,,70,2024-05-07T14:30:00Z
         one,alpha-system,judge,model,3,,""",
     "annotations": """annotation,book,system,source,rater,quote,quote_2,question,types,severity,credit
-        a1,one,alpha-system,human,ana,Zed,for good,- Who?,contradicted,major,Ana and Bo
+        a1,one,alpha-system,human,ana,Zed,for good,- Who?,accuracy,major,Ana and Bo
         a2,one,alpha-system,judge,model,by night,,007,,,""",
     "evidence": "annotation,source_start,source_end,source_quote\na1,0,3,Ana",
     "validations": "annotation,validator,verdict,reasons,comment\na1,bo,partial,answered,Half of it",
     "marks": """book,system,rater,start,end,question,types,probability,threshold,severity
-        one,alpha-system,model,32,40,007,contradicted,0.7,0.5,major""",
+        one,alpha-system,model,32,40,007,accuracy,0.7,0.5,major""",
     "preferences": """book,rater,criterion,system_a,system_b,winner,reason,status
         one,ana,overall,alpha-system,beta-system,tie,Alike,counted
         one,ana,contradictions,alpha-system,beta-system,,The lamp,counted
@@ -55,12 +55,12 @@ OTHER_VALUES = {
     "system": ["beta-system", "alpha-system"],
     "source": ["judge", "human"],
     "anchoring": ["ambiguous"],
-    "types": ["not supported"],
+    "types": ["fluency"],
     "severity": ["minor"],
     "status": ["extra", "counted", "practice"],
     "verdict": ["agree", "failed"],
     "reasons": ["other"],
-    "criterion": ["logic"],
+    "criterion": ["style"],
     "winner": ["alpha-system"],
     "kind": ["validate"],
     "origin": ["summaries"],
@@ -75,7 +75,7 @@ OTHER_VALUES = {
 @pytest.fixture
 def filled(db):
     """It has rows in every table that can be imported."""
-    study = make_source_study(books=("one", "two"))
+    study = make_source_study("translation", books=("one", "two"))
     files = {f"{name}.csv": re.sub(r"\n +", "\n", rows) for name, rows in ROWS.items()}
     import_files(study, files)
     return study
@@ -156,8 +156,7 @@ def test_an_unedited_export_is_nothing_new(filled):
         data = exported(filled, table, "csv")
         frame = pd.read_csv(io.BytesIO(data))
         files = {f"{table}.{kind}": exported(filled, table, kind) for kind in ("csv", "xlsx", "jsonl")}
-        if table not in ("annotations", "marks"):  # where pandas makes the question 007 a number
-            files[f"{table} by pandas.csv"] = frame.to_csv()
+        files[f"{table} by pandas.csv"] = frame.to_csv()
         for name, content in files.items():
             assert said(import_files(filled, {name: content})) == ["nothing new"], name
     assert said(import_files(filled, {"all.zip": exported(filled, "all")})) == ["nothing new"]
@@ -188,7 +187,7 @@ def test_an_export_goes_into_another_study_with_no_note(filled, kind):
 
 def test_the_preview_names_only_what_is_not_taken(filled):
     rows = read_csv(exported(filled, "annotations", "csv"))
-    rows[0] |= {"quote": "Ana leaves", "start": "", "end": "", "types": "Not_Supported", "severity": "MINOR"}
+    rows[0] |= {"quote": "Ana leaves", "start": "", "end": "", "types": "Fluency", "severity": "MINOR"}
     rows[1] |= {"counted": "no", "submitted_at": "2020-01-01"}
     batch = read_files([("a.csv", as_csv([row | {"mood": "glad"} for row in rows]))], ImportOptions())
     report = load(batch, filled, "a.csv", None, preview=True)
