@@ -26,6 +26,8 @@ from summarization.models import Run, Summary
 from summarization.text.markup import as_seen
 from summarization.text.sentences import Span, sentences_marked, sentences_touched, split_sentences
 
+_ACTION = gettext_noop("split again")
+
 
 class NewSplit(NamedTuple):
     summary: Summary
@@ -71,9 +73,13 @@ def split_again(study: Study, actor: Person | None) -> int:
             systems = set(holder.systems.values_list("pk", flat=True))
             count = sum(split.summary.system_id in systems for split in splits)
             detail = ngettext("{count:,} summary", "{count:,} summaries", count).format(count=count)
-            log(holder, actor, gettext_noop("split again"), detail)
+            log(holder, actor, _ACTION, detail)
             apply_gate(holder)  # practice is scored by sentence
     return len(splits)
+
+
+def was_split_again(study: Study) -> bool:
+    return study.events.filter(action=_ACTION).exists()
 
 
 def _is_still_stored(summary: Summary) -> bool:

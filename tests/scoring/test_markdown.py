@@ -6,6 +6,7 @@ import pytest
 
 from annotation.models import CoverageCheck, EventAnswer, EventList, KeyEvent, Task
 from plothole.exchange.imports.verdicts import VerdictOptions, import_verdicts
+from summarization.errors import Refused
 from summarization.models import Run, Summary
 from tests.builders import annotate, assign, exported, import_files, make_study, note, person_in, rows_of, signed_in
 
@@ -102,3 +103,23 @@ def test_a_researcher_of_one_study_cannot_change_the_scores_of_another(old):
     make_study("other", books=()).systems.set(old.systems.all())
     assert "Ask a researcher of all studies" in signed_in(person_in(old, "own", "researcher")).post(PAGE).text
     assert Summary.objects.get().sentences == OLD_SPLIT
+
+
+def test_an_export_from_before_the_new_split_changes_no_verdict(old, researcher):
+    readings, bundle = exported(old, "readings", "csv"), exported(old, "all")
+    signed_in(researcher).post(PAGE)
+    before = rows_of(old, "sentences")
+
+    report = import_files(old, {"readings.csv": readings})
+    assert "“failed_sentences” differs" in " ".join(report.notes)
+    with pytest.raises(Refused, match="is split into other sentences"):
+        import_files(old, {"all.zip": bundle})
+    assert rows_of(old, "sentences") == before
+
+
+def test_the_zip_keeps_the_sentences_of_a_summary_that_nobody_read(db):
+    study = make_study(books=["one"], systems=["s"], text=TEXT)
+    Summary.objects.update(sentences=OLD_SPLIT)
+    other = make_study("other", books=())
+    import_files(other, {"all.zip": exported(study, "all")})
+    assert other.summaries.get().sentences == OLD_SPLIT

@@ -15,8 +15,9 @@ from annotation.protocols.files import write_protocol
 from annotation.studies.blinding import BLINDING_SETTINGS
 from annotation.studies.parts import BookChoice
 from annotation.studies.setup import protocol_today
+from plothole.exchange.exports.formats import write_jsonl
 from plothole.exchange.exports.selection import Selection, columns_of, write_table
-from plothole.exchange.exports.table import TABLES, iso
+from plothole.exchange.exports.table import TABLES, Row, iso
 from scoring.analysis.measures import measure
 from scoring.judge.managing import runs_of
 from scoring.models import Judge
@@ -27,6 +28,7 @@ from summarization.errors import Refused
 from summarization.runs.profiles import temperature_sent
 from summarization.systems import settings_in_effect
 
+OFFSETS = "sentence-offsets.jsonl"
 FORMAT = 1
 STUDY_SETTINGS = ("name", "credit", "seed", "grouping", "small_team", "widen_spans", "require_practice", "decoys")
 LATER_SETTINGS = ("plain_summaries", "language")  # which an older zip lacks
@@ -84,6 +86,9 @@ def _add_files(archive: zipfile.ZipFile, study: Study, names: bool) -> Iterator[
                 with archive.open(f"{kind}/{name}.{kind}", "w", force_zip64=True) as member:
                     write_table(member, name, kind, Selection(study, names=names))
                 yield
+        with archive.open(OFFSETS, "w", force_zip64=True) as member:
+            write_jsonl(member, ("book", "system", "sentence", "start", "end"), _sentence_offsets(study))
+        yield
         blocks = report_of(study, BookChoice())
         for kind, write in REPORT_WRITERS.items():
             archive.writestr(f"report.{kind}", write(blocks))
@@ -91,6 +96,14 @@ def _add_files(archive: zipfile.ZipFile, study: Study, names: bool) -> Iterator[
         archive.writestr("protocol.toml", write_protocol(protocol_today(study)))
         archive.writestr("study.json", _json(_settings(study)))
         archive.writestr("prompts.json", _json(_prompts(study)))
+
+
+def _sentence_offsets(study: Study) -> Iterator[Row]:
+    """Also of the summaries that nobody read, which `sentences` lacks: coverage answers count by them."""
+    rows = study.summaries.order_by("pk").values_list("book__key", "system__name", "sentences")
+    for book, system, sentences in rows.iterator(200):
+        for number, (start, end) in enumerate(sentences, start=1):
+            yield book, system, number, start, end
 
 
 def data_dictionary() -> str:

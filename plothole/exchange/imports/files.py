@@ -254,8 +254,10 @@ def _read_bundle(batch: b.Batch, archive: Archive, folder: str) -> None:
         if folder + twin in archive.names and not is_the_same_table(archive.read(folder + twin), _json_lines(text)):
             note = _("{csv} differs from {jsonl}, and only that is read. To take the CSV’s edits, import it by itself.")
             batch.notes.append(note.format(csv=twin, jsonl=name))
-    if (name := f"{folder}jsonl/sentences.jsonl") in archive.names:
-        tables.read_sentences(batch, _json_lines(decode(archive.read(name), "utf-8")))
+    for name in (bundle.OFFSETS, "jsonl/sentences.jsonl"):  # earlier releases wrote only the second
+        if folder + name in archive.names:
+            tables.read_sentences(batch, name, _json_lines(decode(archive.read(folder + name), "utf-8")))
+            break
 
 
 def _split(given: Any) -> dict[str, Any]:

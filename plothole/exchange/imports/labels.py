@@ -14,6 +14,7 @@ from plothole.exchange.imports.missing_readings import clean_readings
 from plothole.exchange.imports.sources import store_evidence
 from plothole.exchange.imports.tasks import EXCLUSIONS, Tasks
 from scoring.analysis.readings import RaterKey
+from scoring.judge.resplitting import was_split_again
 from scoring.models import FailedSentence
 from summarization.errors import Refused
 from summarization.models import Summary
@@ -124,15 +125,18 @@ def _store_left_out(batch: b.Batch, tasks: Tasks, added: Counter[str]) -> None:
 
 def _store_readings(batch: b.Batch, tasks: Tasks, added: Counter[str]) -> None:
     failed = []
+    is_renumbered = was_split_again(tasks.study)
     for record in [*batch.readings, *clean_readings(batch, tasks)]:
         with batch.at(record.where):
             if summary := tasks.summary(record.summary):
-                if not all(0 <= index < len(summary.sentences) for index in record.failed):
-                    problem = _("The summary has sentences 1 to {last}, and a failed one is not among them.")
-                    raise Refused(problem.format(last=len(summary.sentences)))
                 task, is_news = tasks.get(
                     Task.Kind.ANNOTATE, record.rater, summary.pk, submitted_at=record.submitted_at
                 )
+                if is_renumbered and not is_news:  # an earlier export numbers the sentences differently
+                    continue
+                if not all(0 <= index < len(summary.sentences) for index in record.failed):
+                    problem = _("The summary has sentences 1 to {last}, and a failed one is not among them.")
+                    raise Refused(problem.format(last=len(summary.sentences)))
                 if is_news:
                     task.active_seconds, task.source_shown = record.active_seconds, record.source_shown
                 # Its annotations may have come first, in another import. A judge that ran here knows better.

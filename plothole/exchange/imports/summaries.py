@@ -41,7 +41,7 @@ def build_summaries(batch: Batch, default_language: str) -> Built:
 def _checked(sentences: list[list[int]], text: str) -> list[list[int]]:
     edges = [0, *(edge for sentence in sentences for edge in sentence), len(text)]
     if edges != sorted(edges):
-        raise Refused(_("Its text does not fit its sentences in jsonl/sentences.jsonl."))
+        raise Refused(_("Its text does not fit the sentences that the zip gives for it."))
     return sentences
 
 
@@ -61,6 +61,7 @@ def store_summaries(
                 "Use another system name."
             )
             batch.problems.append(problem.format(where=where, book=key.book, system=key.system))
+    _check_sentence_numbers(batch, built, found)
     _take_languages(batch, built, study, actor, found, added)
     for key, summary in new.items():
         line = _("“{book}” by {system}: {text}")
@@ -79,6 +80,20 @@ def store_summaries(
     found |= new
     _store_steps(batch, found, study, added)
     return found
+
+
+def _check_sentence_numbers(batch: Batch, built: Built, found: dict[SummaryKey, Summary]) -> None:
+    """Marks go by offset and fit any split. Failed sentences and coverage answers go by number."""
+    numbered = {reading.summary for reading in batch.readings if reading.failed}
+    numbered.update(answer.summary for answer in batch.event_answers)
+    for key in sorted(numbered & batch.sentences.keys() & built.keys() & found.keys()):
+        where, summary = built[key]
+        if found[key].text == summary.text and found[key].sentences != summary.sentences:
+            problem = _(
+                "{where}: “{book}” by {system} is split into other sentences in this study, so the zip’s sentence "
+                "numbers do not fit. Import the zip as a new study."
+            )
+            batch.problems.append(problem.format(where=where, book=key.book, system=key.system))
 
 
 def summaries_named_in(batch: Batch, study: Study) -> dict[SummaryKey, Summary]:

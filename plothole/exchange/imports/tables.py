@@ -119,10 +119,10 @@ def _exported_as(reader: Reader, row: Record) -> str:
     return _EXPORTED_AS[reader]
 
 
-def read_sentences(batch: b.Batch, records: Records) -> None:
+def read_sentences(batch: b.Batch, file: str, records: Records) -> None:
     """A study that moves keeps its sentences, however they would be split today."""
     for place, row in records:
-        with batch.at(f"jsonl/sentences.jsonl, {place}"):
+        with batch.at(f"{file}, {place}"):
             if isinstance(row, Refused):
                 raise row
             number, start, end = (b.need(row.get(name), int, f"“{name}”") for name in ("sentence", "start", "end"))
