@@ -197,3 +197,19 @@ def test_validating_comparing_and_checking_coverage(typist, first, second):
     checking = study.tasks.filter(kind="coverage").first()
     Task.objects.filter(pk=checking.pk).update(rater=validating.rater)
     typist.try_everything(checking, ANYWHERE)
+
+
+def test_a_late_search_result_takes_no_line_break_away(typist, first):
+    study = make_source_study(
+        "translation", [first], source="Ana keeps the lighthouse. Her brother Zed arrives at noon. " * 20
+    )
+    desk = DeskPage(typist.page).open(assign(study, first, "one")[0])
+    held = []
+    typist.page.route("**/source/*", lambda route: held.append(route))
+    desk.select("Ana keeps")
+    desk.press("Alt+l")
+    desk.type("one\n")
+    held[-1].continue_()
+    typist.page.locator("#source-hits button").first.wait_for(state="attached")
+    desk.type("\ntwo")
+    assert typist.page.input_value("#question") == "one\n\ntwo"

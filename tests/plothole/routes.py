@@ -76,6 +76,7 @@ REDIRECTS = {
     "study": {"results"},
     "study-status": {"study"},
     "study-weights": {"study-settings"},
+    "split-again": {"results"},
     "study-delete": {"studies"},
     "study-grid": {"study-grid"},
     "study-tasks": {"study-tasks"},

@@ -58,7 +58,8 @@ export function isInTextBox() {
 
 /** While this holds, nothing that comes late may take the focus. */
 export function isTyping() {
-  return isInSentence;
+  const mayBeBetweenLines = Boolean(recent?.box?.field.matches("textarea"));
+  return isInSentence || mayBeBetweenLines;
 }
 
 export function enterBox(box = destination()) {
