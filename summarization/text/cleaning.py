@@ -7,7 +7,8 @@ from contextlib import suppress
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _SPACE_OR_X = b"".join(b" " if bytes([byte]).isspace() else b"x" for byte in range(256))
 _WIDE_SPACE = re.compile("[\x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]")
-_UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff]")  # kana and Chinese characters
+KANA_AND_HAN = "\u3040-\u30ff\u3400-\u9fff"  # for a character class
+_UNSPACED = re.compile(f"[{KANA_AND_HAN}]")
 
 
 def storable(text: str) -> str:

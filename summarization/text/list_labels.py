@@ -3,13 +3,17 @@
 import re
 from typing import NamedTuple
 
+from summarization.text.cleaning import KANA_AND_HAN
+
 _LINE = re.compile(r"(?P<indent>[ \t]*+)(?:(?:(?P<bullet>[-*+•])|(?P<number>\d{1,3}[.)]))[ \t]++)?(?P<words>[^\n]*)")
 _GAP = re.compile(r"\n(?:[ \t]*+\n)*+")
 _COLON = r" ?[:：]"
 _BOLD = rf"(\*{{2,3}}|__)[^*_\s][^*_]{{0,120}}(?<![.!?。！？\s])(?<![.!?。！？][\"'”’」])\1(?:{_COLON})?"
 _BOLD_LABEL = re.compile(rf"(?:{_BOLD} ?){{1,2}}(?:\([^(),]{{1,40}}\)(?:{_COLON})?)?")
 # Chinese and Japanese have no spaces, so a few of their characters are a word.
-_WORD = r"(?:[\u3040-\u30ff\u3400-\u9fff]{1,6}|(?:(?![\u3040-\u30ff\u3400-\u9fff])[\w&'’/-]){1,20})"
+_UNSPACED_WORD = rf"[{KANA_AND_HAN}]{{1,6}}"
+_SPACED_WORD = rf"(?:(?![{KANA_AND_HAN}])[\w&'’/-]){{1,20}}"
+_WORD = f"(?:{_UNSPACED_WORD}|{_SPACED_WORD})"
 _ONE_WORD = re.compile(_WORD)
 _FEW_WORDS_AND_A_COLON = re.compile(rf"{_WORD}(?: {_WORD}){{0,2}}{_COLON}")
 

@@ -10,7 +10,7 @@ from functools import cache, lru_cache
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-from summarization.text.cleaning import with_plain_spaces
+from summarization.text.cleaning import KANA_AND_HAN, with_plain_spaces
 from summarization.text.list_labels import is_label
 from summarization.text.tables import Row, Span, tables_in
 
@@ -24,7 +24,7 @@ _BOLD_LINE = re.compile(r" {0,3}(\*{2,3}|__)[^*_\s][^*_]{0,120}(?<![.。\s])\1(?
 _OPENING = re.compile(r"[ \t]*(?:(?P<bullet>[-*+])[ \t]+|>[ \t]+)")
 _INLINE = re.compile(r"[*_`\\]|~~")
 _ANY = re.compile(r"[*_`\\#|]|~~|===|^[ \t]*[-+>]", re.M)
-_CJK = r"[\u1100-\u11ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]"
+_CJK = rf"[\u1100-\u11ff{KANA_AND_HAN}\uac00-\ud7af]"
 _PUNCTUATION = r"[^\w\s*~`\\]"
 _BEFORE_CLOSING = re.compile(rf"{_PUNCTUATION}(?=[*~]{{1,3}}{_CJK})|(?<={_CJK}){_PUNCTUATION}(?=[*~]{{1,3}}\w)")
 _AFTER_OPENING = re.compile(rf"({_CJK}[*~]{{1,3}}){_PUNCTUATION}")
@@ -157,7 +157,8 @@ def _inline_runs(text: str, start: int, end: int, looks: list[str]) -> Iterator[
     if end - start > _LONGEST_LINE or not _INLINE.search(text, start, end):
         yield Run(start, end, tuple(looks))
         return
-    line, offset = _for_the_parser(text[start:end]), start
+    line = _for_the_parser(text[start:end])
+    line_start = start
     for token in _parser().parseInline(line)[0].children:
         pieces = [(len(token.content), tuple(looks))]
         if token.nesting:
@@ -166,7 +167,7 @@ def _inline_runs(text: str, start: int, end: int, looks: list[str]) -> Iterator[
         elif token.type == "text_special":  # as in \*
             pieces.insert(0, (len(token.markup) - len(token.content), (HIDDEN,)))
         elif token.type == "code_inline":
-            inner = start - offset + len(token.markup)
+            inner = start - line_start + len(token.markup)
             padding = 0 if line.startswith(token.content + token.markup, inner) else 2
             ticks = (len(token.markup), (HIDDEN,))
             pieces = [ticks, (len(token.content) + padding, (*looks, "code")), ticks]

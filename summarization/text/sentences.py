@@ -9,12 +9,10 @@ from typing import Any
 
 import sentencex
 
-from summarization.text.cleaning import with_plain_spaces
+from summarization.text.cleaning import KANA_AND_HAN, with_plain_spaces
 from summarization.text.languages import known_tag
 from summarization.text.markup import unscored_lines
-from summarization.text.tables import tables_in, trimmed
-
-Span = tuple[int, int]
+from summarization.text.tables import Span, tables_in, trimmed
 
 _BREAK = re.compile(
     r"""\n[ \t]*+(?:
@@ -44,7 +42,7 @@ _GOES_ON = re.compile(
 # Where case does not tell, a speech tag is a short clause. Chinese and Japanese have one after a full stop too.
 _SHORT_CLAUSE = re.compile(
     rf"""(?<=[!?…]){_END_OF_QUOTATION}[ ]+(?:[A-Z][a-z]{{0,2}}\.[ ])?(?:\w[\w'’-]*[ ]){{1,3}}\w+(?:,|\.(?!\w))
-    | (?<=[！？。]){_END_OF_QUOTATION}[\u3040-\u30ff\u3400-\u9fff]{{2,10}}[。，：]""",
+    | (?<=[！？。]){_END_OF_QUOTATION}[{KANA_AND_HAN}]{{2,10}}[。，：]""",
     re.VERBOSE,
 )
 _OPENING_MARKS = {'"': '"', "'": "'", "”": "“", "’": "‘", "“": "„", "»": "«", "«": "»", "」": "「", "』": "『"}
@@ -165,7 +163,8 @@ def _has_speech_tag(block: str, position: int, cuts: list[int]) -> bool:
     if not _SHORT_CLAUSE.match(block, position):
         return False
     closing = block[position : position + 10].lstrip("*_ ")[:1]
-    mark = re.compile(f"(?<![A-Za-z]){re.escape(_OPENING_MARKS.get(closing, closing))}")
+    opening_mark = re.escape(_OPENING_MARKS.get(closing, closing))
+    mark = re.compile(f"(?<![A-Za-z]){opening_mark}")  # after a letter, it is an apostrophe
     openings = list(mark.finditer(block, max(0, position - _LONGEST_QUOTATION), position))
     if not openings:
         return True

@@ -289,3 +289,9 @@ def texts(value: Any, what: str) -> list[str]:
     """A list of strings from nothing, a string or a list."""
     items = [] if value is None else value if isinstance(value, list) else [value]
     return [need(item, str, what) for item in items]
+
+
+def first_few(names: list[str], limit: int = 10) -> str:
+    """For a message, which should not list a whole table."""
+    shown = ", ".join(names[:limit])
+    return f"{shown}…" if len(names) > limit else shown

@@ -12,7 +12,7 @@ from django.utils.translation import ngettext
 
 from annotation.models import Study
 from plothole.exchange.exports.selection import Selection, records_in
-from plothole.exchange.imports.batch import TableFile
+from plothole.exchange.imports.batch import TableFile, first_few
 from plothole.exchange.imports.same_cells import is_the_same, plain
 from plothole.exchange.imports.sheets import Record, is_blank
 from scoring.analysis.measures import measure
@@ -148,7 +148,7 @@ def _column_note(file: TableFile, column: str, places: list[str]) -> str:
         "{file}: “{column}” differs from the study in {count:,} rows, and is not taken there: {places}.",
         len(places),
     )
-    return note.format(file=file.name, column=column, count=len(places), places=_first(places))
+    return note.format(file=file.name, column=column, count=len(places), places=first_few(places, SHOWN_ROWS))
 
 
 def _rows_note(file: TableFile, places: list[str]) -> str:
@@ -158,8 +158,4 @@ def _rows_note(file: TableFile, places: list[str]) -> str:
         len(places),
     )
     columns = ", ".join(f"“{column}”" for column in KEYS[file.table])
-    return note.format(file=file.name, columns=columns, count=len(places), places=_first(places))
-
-
-def _first(places: list[str]) -> str:
-    return ", ".join(places[:SHOWN_ROWS]) + ("…" if places[SHOWN_ROWS:] else "")
+    return note.format(file=file.name, columns=columns, count=len(places), places=first_few(places, SHOWN_ROWS))

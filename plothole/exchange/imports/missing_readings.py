@@ -6,12 +6,10 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from annotation.models import Task
-from plothole.exchange.imports.batch import AnnotationRecord, Batch, ReadingRecord
+from plothole.exchange.imports.batch import AnnotationRecord, Batch, ReadingRecord, first_few
 from plothole.exchange.imports.tasks import Tasks
 from scoring.analysis.readings import RaterKey
 from summarization.text.controls import control
-
-SHOWN_NAMES = 10
 
 
 def clean_readings(batch: Batch, tasks: Tasks) -> list[ReadingRecord]:
@@ -77,7 +75,7 @@ def _of_tables(batch: Batch, tasks: Tasks) -> list[ReadingRecord]:
         _report(batch, missing, answer)
     if is_news and (unnamed := tasks.study.systems.exclude(name__in=systems)):
         note = _("No row is about {systems}, so nothing there counts as read.")
-        batch.notes.append(note.format(systems=_listed(sorted(system.name for system in unnamed))))
+        batch.notes.append(note.format(systems=first_few(sorted(system.name for system in unnamed))))
     return missing if answer == "clean" else []
 
 
@@ -101,8 +99,8 @@ def _systems_with_a_clean_reading(rater: RaterKey, tasks: Tasks) -> set[str]:
 
 def _report(batch: Batch, missing: list[ReadingRecord], answer: str) -> None:
     counts = Counter(reading.rater.name for reading in missing)
-    raters = _listed([f"{name} ({count:,})" for name, count in counts.items()])
-    systems = _listed(sorted({reading.summary.system for reading in missing}))
+    raters = first_few([f"{name} ({count:,})" for name, count in counts.items()])
+    systems = first_few(sorted({reading.summary.system for reading in missing}))
     gap = _("Some summaries of {systems} have no row by these raters: {raters}.").format(systems=systems, raters=raters)
     if answer == "clean":
         batch.notes.append(gap + " " + _("They count as read and found clean, as you said."))
@@ -115,10 +113,6 @@ def _report(batch: Batch, missing: list[ReadingRecord], answer: str) -> None:
         )
         batch.problems.append(gap + " " + question.format(control=_control()))
         batch.questions.about_missing_readings = True
-
-
-def _listed(names: list[str]) -> str:
-    return ", ".join(names[:SHOWN_NAMES]) + ("…" if names[SHOWN_NAMES:] else "")
 
 
 def _control() -> str:

@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from plothole.exchange.imports import tables
-from plothole.exchange.imports.batch import Batch, ImportOptions
+from plothole.exchange.imports.batch import Batch, ImportOptions, first_few
 from plothole.exchange.imports.sheets import MAX_COLUMNS, Records, Row, column_name, is_blank
 from plothole.exchange.imports.source_column import is_prose
 from plothole.exchange.imports.summary_cells import ends_a_sentence
@@ -16,7 +16,6 @@ from summarization.errors import Refused
 from summarization.text.cleaning import storable
 from summarization.text.controls import control
 
-SHOWN_PLACES = 10
 _OF_OTHER_TABLES = {"system", "rater", "quote", "annotation", "system_a"}
 _NO_SYSTEMS = {"book", "book_text", "language"}
 _SUMMARY_COLUMNS = ("summary", "text")
@@ -66,7 +65,7 @@ def read(batch: Batch, name: str, first: Row, records: Records, options: ImportO
             "{file}: {system} has {count:,} empty cells, and so no summaries there: {places}.",
             len(places),
         )
-        shown = ", ".join(places[:SHOWN_PLACES]) + ("…" if places[SHOWN_PLACES:] else "")
+        shown = first_few(places)
         batch.notes.append(note.format(file=name, system=system, count=len(places), places=shown))
 
 
