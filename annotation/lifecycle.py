@@ -109,13 +109,13 @@ class Changes:
         """A book's key events have been edited or discarded."""
         self._may_be_outdated = True
 
-    def give(self, rules: AssignmentRules, plan: Sequence[Assignment], *, drawn: bool = False) -> list[Task]:
-        tasks = self._create(rules, plan, drawn=drawn)
+    def give(self, rules: AssignmentRules, plan: Sequence[Assignment], by: Task.AssignedBy) -> list[Task]:
+        tasks = self._create(rules, plan, by)
         self._withdraw_replaced(plan)
         return tasks
 
     def move(self, task: Task, rules: AssignmentRules, assignment: Assignment) -> None:
-        self._create(rules, [assignment])
+        self._create(rules, [assignment], Task.AssignedBy.HAND)
         _withdraw([task.pk])
 
     def withdraw(self, tasks: TaskQuerySet) -> int:
@@ -279,7 +279,7 @@ class Changes:
         rules.load["validate"] = Counter(dict(validating.values_list("rater").annotate(Sum("summary__words"))))
         plan = plan_validation(rules, load_annotations(self.study, design, summaries), design, partial=True)
         if plan:
-            self.give(rules, plan)
+            self.give(rules, plan, Task.AssignedBy.PLAN)
             detail = ngettext(
                 "{count:,} task to validate, by the ongoing plan",
                 "{count:,} tasks to validate, by the ongoing plan",
@@ -287,7 +287,7 @@ class Changes:
             )
             log(self.study, None, gettext_noop("assigned"), detail.format(count=len(plan)))
 
-    def _create(self, rules: AssignmentRules, plan: Sequence[Assignment], *, drawn: bool = False) -> list[Task]:
+    def _create(self, rules: AssignmentRules, plan: Sequence[Assignment], by: Task.AssignedBy) -> list[Task]:
         """Someone who had opened a summary before gets their old task back, with its draft."""
         raters = {assignment.rater for assignment in plan}
         earlier = self.study.tasks.work().filter(kind=Task.Kind.ANNOTATE, status__in=OUT_OF_HAND, rater__in=raters)
@@ -297,9 +297,9 @@ class Changes:
             kind, rater, summary, other, _annotations = assignment
             if (kind, rater, summary.id) in had_before:
                 own = earlier.filter(rater=rater, summary=summary.id)
-                own.update(status=Status.STARTED, return_reason="", exclusion="", is_drawn=drawn)
+                own.update(status=Status.STARTED, return_reason="", exclusion="", assigned_by=by)
                 continue
-            task = Task(study=self.study, kind=kind, rater_id=rater, summary_id=summary.id, is_drawn=drawn)
+            task = Task(study=self.study, kind=kind, rater_id=rater, summary_id=summary.id, assigned_by=by)
             task.other_summary_id = other.id if other else None
             task.position = rules.position_for("order", rules.people[rater], kind, summary.book, summary.system)
             created.append((task, assignment))

@@ -54,7 +54,7 @@ def give_books(changes: Changes, rater: Rater, book_ids: Collection[int]) -> int
         for summary in chosen:
             plan.append(_add_if_allowed(rules, rater, Assignment(Task.Kind.ANNOTATE, rater.pk, summary)))
     if plan:
-        changes.give(rules, plan)
+        changes.give(rules, plan, Task.AssignedBy.HAND)
         books = ", ".join(sorted({assignment.summary.book for assignment in plan}))
         changes.log(gettext_noop("assigned"), _("{books} to {person}").format(books=books, person=rater.real_name))
     return len(plan)

@@ -42,7 +42,7 @@ def draw(rater: Rater, *, most: int | None = None) -> list[Task]:
         release_idle(study)
         for rules, assignments in _offers(study, rater):
             if most is None or len(assignments) <= most:
-                return changes.give(rules, assignments, drawn=True)
+                return changes.give(rules, assignments, Task.AssignedBy.POOL)
     return []
 
 

@@ -101,7 +101,7 @@ def apply_plan(
         save_design(study, design, ongoing=ongoing)
         unopened = unopened_books(study) if _rebalances(design) else Task.objects.none()
         changes.clear_for_plan(stranded_by(study, design), unopened)
-        changes.give(plan.rules, plan.assignments)
+        changes.give(plan.rules, plan.assignments, Task.AssignedBy.PLAN)
         if plan.assignments:
             changes.log(gettext_noop("assigned"), _describe(design, len(plan.assignments)))
     return len(plan.assignments)

@@ -56,7 +56,7 @@ def tasks_needed(study: Study, design: Design) -> int:
 def shared_out_again(study: Study, design: Design) -> TaskQuerySet:
     """The unopened tasks that the design sends to the pool. Those that were drawn go back by themselves."""
     if isinstance(design, AnnotationDesign) and design.rebalance:
-        return unopened_books(study).filter(is_drawn=False)
+        return unopened_books(study).exclude(assigned_by=Task.AssignedBy.POOL)
     return Task.objects.none()
 
 
@@ -106,7 +106,7 @@ def release_idle(study: Study) -> None:
     if study.status != Study.Status.OPEN:
         return
     pooled_kinds = study.designs.filter(is_pooled=True).values("kind")
-    drawn = study.tasks.unfinished().filter(is_drawn=True, kind__in=pooled_kinds)
+    drawn = study.tasks.unfinished().filter(assigned_by=Task.AssignedBy.POOL, kind__in=pooled_kinds)
     begun = Task.objects.worked_on().filter(rater=OuterRef("rater"), summary__book=OuterRef("summary__book"))
     is_untouched = _is_idle_for(study, UNTOUCHED_MINUTES) & ~Exists(begun)
     idle = drawn.filter(_is_idle_for(study, study.pool_minutes) | is_untouched)

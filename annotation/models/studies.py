@@ -181,6 +181,11 @@ class Study(models.Model):
         return self.members.filter(user__is_worker=False)
 
     @property
+    def imported_people(self) -> "models.QuerySet[Rater]":
+        """Those who worked outside Plothole. One such name can stand for a whole team."""
+        return self.raters.filter(source=Rater.Source.HUMAN, user=None, had_account=False)
+
+    @property
     def judges(self) -> "models.QuerySet[Rater]":
         return self.raters.filter(source=Rater.Source.JUDGE)
 
@@ -262,6 +267,7 @@ class Rater(models.Model):
     source = models.CharField(max_length=10, choices=Source, default=Source.HUMAN)
     name = models.CharField(max_length=NAME_LENGTH)
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, blank=True, related_name="raters")
+    had_account = models.BooleanField(default=False)  # in the installation that the study's zip came from
     is_member = models.BooleanField(default=False)
     is_hidden = models.BooleanField(default=False)  # a judge that the results pages leave out
     exclusion_reason = models.TextField(blank=True)  # filled in while all of their work is left out

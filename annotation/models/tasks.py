@@ -169,6 +169,11 @@ class Task(models.Model):
         EXTRA = "extra", pgettext_lazy("exclusion", "Extra")  # it lapsed, and someone else has taken its place
         OUTDATED = "outdated", pgettext_lazy("exclusion", "Out of date")  # see annotation.lifecycle
 
+    class AssignedBy(models.TextChoices):
+        PLAN = "plan"
+        POOL = "pool"
+        HAND = "hand"  # an admin gave or moved it
+
     class SourceShown(models.TextChoices):
         """To a judge."""
 
@@ -203,7 +208,7 @@ class Task(models.Model):
     exclusion_reason = models.TextField(blank=True)
     origins = models.JSONField(default=dict, blank=True)  # see annotation.review.adjudication
     is_reference = models.BooleanField(default=False)  # an agreed reading that serves for practice
-    is_drawn = models.BooleanField(default=False)  # from the pool
+    assigned_by = models.CharField(max_length=10, choices=AssignedBy, blank=True)  # empty if unknown
     version = models.PositiveIntegerField(null=True, blank=True)  # of the guidelines that its page last showed
     # Set when the study's rate changes, to the rate at which it was begun. Until then it has the study's.
     pay_rate = models.DecimalField(max_digits=9, decimal_places=2, null=True, blank=True)
@@ -261,6 +266,10 @@ class Task(models.Model):
     @property
     def is_unfinished(self) -> bool:
         return self.status in self.UNFINISHED
+
+    @property
+    def is_drawn(self) -> bool:
+        return self.assigned_by == self.AssignedBy.POOL
 
     @property
     def is_an_admins(self) -> bool:

@@ -126,7 +126,7 @@ def _hand_out_tasks(study: Study) -> None:
             marks = Annotation.objects.filter(study=study, task__summary=summary.id).values_list("pk", flat=True)
             plan.append(Assignment(Task.Kind.VALIDATE, rater.pk, summary, annotations=tuple(marks)))
         with changing(study) as changes:
-            changes.give(load_rules(study), plan)
+            changes.give(load_rules(study), plan, Task.AssignedBy.PLAN)
 
 
 def _read(name: str) -> str:

@@ -48,7 +48,7 @@ class Wording:
         self._ranking = ranking
         self._scores = ranking.evaluation.scores[ranking.basis]
         self._digits = 2 if ranking.evaluation.is_weighted else 1
-        self._imported = set(study.raters.filter(user=None).values_list("name", flat=True))
+        self._imported = set(study.imported_people.values_list("name", flat=True))
 
     def basis(self) -> str:
         """Who read the ranked systems, and how much."""

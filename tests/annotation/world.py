@@ -185,10 +185,10 @@ class World:
             self.checked(client.get(response.url))
 
     def walk_away(self):
-        for task in self.pick_work("assigned", "started", is_drawn=True):
+        for task in self.pick_work("assigned", "started", assigned_by="pool"):
             leave_alone(task.rater)
             self.checked(self.page(""))
-            held = task.rater.tasks.filter(status__in=Task.UNFINISHED, is_drawn=True)
+            held = task.rater.tasks.filter(status__in=Task.UNFINISHED, assigned_by="pool")
             assert not held.filter(kind__in=self.study.pooled_kinds).exists()
 
     # The admin
