@@ -12,26 +12,19 @@ from django.utils.translation import gettext as _
 
 from annotation.models import Study
 from annotation.protocols.files import write_protocol
-from annotation.studies.blinding import BLINDING_SETTINGS
 from annotation.studies.parts import BookChoice
 from annotation.studies.setup import protocol_today
+from plothole.exchange.exports.bundle_settings import prompts_of, settings_of
 from plothole.exchange.exports.formats import write_jsonl
 from plothole.exchange.exports.selection import Selection, columns_of, write_table
-from plothole.exchange.exports.table import TABLES, Row, iso
+from plothole.exchange.exports.table import TABLES, Row
 from scoring.analysis.measures import measure
-from scoring.judge.managing import runs_of
-from scoring.models import Judge
 from scoring.report.content import report_of
 from scoring.report.writing import WRITERS as REPORT_WRITERS
 from summarization.common.database import snapshot
 from summarization.errors import Refused
-from summarization.runs.profiles import temperature_sent
-from summarization.systems import settings_in_effect
 
 OFFSETS = "sentence-offsets.jsonl"
-FORMAT = 1
-STUDY_SETTINGS = ("name", "credit", "seed", "grouping", "small_team", "widen_spans", "require_practice", "decoys")
-LATER_SETTINGS = ("plain_summaries", "language")  # which an older zip lacks
 
 
 class _Spout(io.RawIOBase):
@@ -94,8 +87,8 @@ def _add_files(archive: zipfile.ZipFile, study: Study, names: bool) -> Iterator[
             archive.writestr(f"report.{kind}", write(blocks))
         archive.writestr("guidelines.md", study.guidelines)
         archive.writestr("protocol.toml", write_protocol(protocol_today(study)))
-        archive.writestr("study.json", _json(_settings(study)))
-        archive.writestr("prompts.json", _json(_prompts(study)))
+        archive.writestr("study.json", _json(settings_of(study)))
+        archive.writestr("prompts.json", _json(prompts_of(study)))
 
 
 def _sentence_offsets(study: Study) -> Iterator[Row]:
@@ -112,47 +105,6 @@ def data_dictionary() -> str:
         lines += ["", f"## {table.name}", "", table.about, "", "| Column | Meaning |", "|---|---|"]
         lines += [f"| `{name}` | {meaning} |" for name, meaning in columns_of(table).items()]
     return "\n".join(lines) + "\n"
-
-
-def _settings(study: Study) -> dict[str, Any]:
-    judges = Judge.objects.filter(rater__study=study).select_related("rater").order_by("pk")
-    return {
-        "format": FORMAT,
-        **{name: getattr(study, name) for name in (*STUDY_SETTINGS, *LATER_SETTINGS)},
-        **{name: bool(getattr(study, name)) for name in BLINDING_SETTINGS},
-        "split": study.split,
-        "sample": [
-            {"seed": draw.seed, "population": draw.population, "drawn_at": iso(draw.drawn_at)}
-            | {"systems": [system.name for system in draw.systems.all()]}
-            | {"books": sorted(draw.books.values_list("key", flat=True))}
-            | {"practice_books": sorted(draw.practice_books.values_list("key", flat=True))}
-            for draw in study.sample_draws.all()
-        ],
-        "error_types": list(study.error_types.values("name", "definition", "example")),
-        "systems": [
-            {
-                "name": system.name,
-                "method": system.method,
-                "model": system.model,
-                "settings": settings_in_effect(system),
-            }
-            for system in study.systems.all()
-        ],
-        "judges": [
-            {"name": str(judge), "model": judge.model, "mode": judge.mode}
-            | {"temperature": judge.temperature if temperature_sent(runs_of(judge.rater)) else None}
-            | {"effort": judge.effort}
-            | {"example_books": [book.key for book in judge.example_books.all()]}
-            for judge in judges
-        ],
-    }
-
-
-def _prompts(study: Study) -> dict[str, Any]:
-    return {
-        "systems": {system.name: system.prompts for system in study.systems.all() if system.prompts},
-        "judges": dict(Judge.objects.filter(rater__study=study).values_list("rater__name", "template")),
-    }
 
 
 def _json(content: Any) -> str:

@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 from annotation.models import ErrorType, SampleDraw, Study
 from annotation.protocols.files import read_protocol
 from annotation.studies.blinding import BLINDING_SETTINGS
-from plothole.exchange.exports import bundle
+from plothole.exchange.exports import bundle, bundle_settings
 from plothole.exchange.imports import batch as b
 from plothole.exchange.imports import label_studio, mqm, release, sheets, tables, wide_tables
 from plothole.exchange.imports.authors import AuthorsFile
@@ -229,11 +229,13 @@ def _read_zip(batch: b.Batch, archive: Archive) -> None:
 
 def _read_bundle(batch: b.Batch, archive: Archive, folder: str) -> None:
     settings = b.need(parse_json(decode(archive.read(f"{folder}study.json"), "utf-8")), dict, "study.json")
-    if settings.get("format") != bundle.FORMAT:
+    if settings.get("format") != bundle_settings.FORMAT:
         raise Refused(_("The zip was made by a newer Plothole. Upgrade this one."))
     guidelines = decode(archive.read(f"{folder}guidelines.md"), "utf-8")
-    later = [name for name in bundle.LATER_SETTINGS if name in settings]
-    batch.study = _cleaned(Study, settings | {"guidelines": guidelines}, [*bundle.STUDY_SETTINGS, *later, "guidelines"])
+    later = [name for name in bundle_settings.LATER_SETTINGS if name in settings]
+    batch.study = _cleaned(
+        Study, settings | {"guidelines": guidelines}, [*bundle_settings.STUDY_SETTINGS, *later, "guidelines"]
+    )
     for name in BLINDING_SETTINGS:  # in the new study, one that was off can still turn itself on
         batch.study[name] = batch.study.get(name) or None
     for details in b.need(settings.get("error_types"), list, "“error_types”"):
