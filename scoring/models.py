@@ -116,3 +116,19 @@ class Revision(models.Model):
 
     def __str__(self) -> str:
         return f"Revision of {self.original}"
+
+
+class ImportedFact(models.Model):
+    """What a study's zip said of its past, where the rows behind it did not travel. See scoring.report.history."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="imported_facts")
+    kind = models.CharField(max_length=30)
+    book = models.CharField(max_length=NAME_LENGTH, blank=True)  # its key
+    system = models.CharField(max_length=NAME_LENGTH, blank=True)  # its name
+    rater = models.ForeignKey(Rater, models.CASCADE, null=True, blank=True, related_name="+")
+    subject = models.TextField(blank=True)
+    text = models.TextField(blank=True)
+    amount = models.FloatField()
+
+    def __str__(self) -> str:
+        return f"{self.kind}: {self.amount}"

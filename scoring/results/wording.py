@@ -19,6 +19,7 @@ from summarization.text.scripts import AFTER_A_VOWEL, particle_after
 
 _USUAL = PROTOCOLS[COHERENCE].words
 _active: ContextVar[Words] = ContextVar("words", default=_USUAL)
+_is_published = ContextVar("is_published", default=False)
 _KOREAN_PARTICLE = rf"(?P<particle>(?:{'|'.join(AFTER_A_VOWEL)})\b)?"
 _KOREAN_BOOK_COUNTER = re.compile(r"(?<=[\d}])권")
 _NO_BRACES = str.maketrans("{}", "()")  # which a message would take for a slot
@@ -31,6 +32,21 @@ def own_words(words: Words) -> Iterator[None]:
         yield
     finally:
         _active.reset(token)
+
+
+@contextmanager
+def published() -> Iterator[None]:
+    """For the report and the offline site, whose readers cannot act on advice about the app."""
+    token = _is_published.set(True)
+    try:
+        yield
+    finally:
+        _is_published.reset(token)
+
+
+def with_advice(statement: str, advice: str) -> str:
+    """The advice says what to do in the app."""
+    return statement if _is_published.get() else f"{statement} {advice}".strip()
 
 
 def gettext(message: str) -> str:
