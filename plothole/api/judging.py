@@ -1,14 +1,12 @@
 """Having one judge read the summaries of one or more systems, within one budget."""
 
 import asyncio
-import hashlib
 import os
 import warnings
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from importlib.metadata import version
 from typing import Any, NamedTuple
 
 from annotation.protocols.base import COHERENCE, Protocol
@@ -19,6 +17,7 @@ from scoring.judge.kinds import KINDS
 from scoring.judge.marks import Judgement
 from scoring.judge.prompting import JudgeOptions, JudgePrompt, build_prompt, choose_mode, in_earlier_wording
 from scoring.judge.quoting import quoted_in
+from scoring.judge.signature import signature_of
 from summarization.errors import Refused
 from summarization.llm.caller import Caller
 from summarization.llm.endpoint import Endpoint, window_advice
@@ -110,7 +109,14 @@ class Scorer:
         for system, own in texts.items():
             by_system[system] = {text: judgements[text].at(prompt.threshold) for text in own if text in judgements}
         temperature = None if session.temperature_refused else self.temperature
-        signature = self._signature(protocol, judge.template, prompt.threshold, temperature)
+        signature = signature_of(
+            protocol=protocol.name,
+            model=self.model,
+            template=judge.template,
+            threshold=prompt.threshold,
+            temperature=temperature,
+            effort=self.effort,
+        )
         return Judged(judge, self.model, protocol, language, signature, by_system, session.cost, why_stopped)
 
     def _endpoint(self) -> Endpoint:
@@ -163,19 +169,6 @@ class Scorer:
         if isinstance(errors[0], RunStopped):
             return judgements, session.why_stopped(errors[0])
         raise errors[0]
-
-    def _signature(self, protocol: Protocol, template: str, threshold: float | None, temperature: float | None) -> str:
-        """Two scores compare only if their signatures are equal."""
-        parts = {
-            "plothole": version("plothole"),
-            "protocol": protocol.name,
-            "model": self.model,
-            "prompt": hashlib.sha256(template.encode()).hexdigest()[:8],
-            "threshold": threshold,
-            "temperature": temperature,
-            "effort": self.effort or None,
-        }
-        return "|".join(f"{name}:{value}" for name, value in parts.items() if value is not None)
 
 
 def cleaned(summaries: Mapping[str, str]) -> dict[str, str]:

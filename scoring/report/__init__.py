@@ -1,1 +1,1 @@
-"""A methods section and the main tables, filled in from the study, as Markdown or LaTeX."""
+"""A study for its readers: the report, as Markdown or LaTeX, and the offline site."""

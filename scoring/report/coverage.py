@@ -1,42 +1,63 @@
-"""What the report says of coverage and of revised systems. A study that has neither gets nothing."""
+"""What the report says of coverage. A study that has none gets nothing."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
+from dataclasses import replace
 
-from annotation.models import CoverageCheck, EventList, Study
-from scoring.models import Revision
-from scoring.report.writing import Block
+from django.db.models import QuerySet
+
+from annotation.models import CoverageCheck, EventAnswer, EventList
+from scoring.report.history import Kind
+from scoring.report.phrases import blank, listed
+from scoring.report.scope import Scope
 from scoring.results import coverage
-from scoring.results.coverage_notes import on_out_of_date
-from scoring.results.scope import chosen_books
-from summarization.text.plurals import in_a_sentence, quantity
+from scoring.results.figure import Figure
+from summarization.text.plurals import quantity
 
 
-def methods(study: Study, scope: Mapping[str, str]) -> Iterator[str]:
-    yield from _on_revisions(study)
-    chosen = chosen_books(study, scope)
-    if stale := on_out_of_date(study, chosen):
-        yield stale
-    checks = CoverageCheck.objects.in_results().of(study).filter(**chosen)
-    lists = list(EventList.objects.filter(pk__in=checks.values("event_list")))
-    if not lists:
-        return
-    source = in_a_sentence(study.protocol.words.source)
-    models = ", ".join(sorted({one.model or "an unknown model" for one in lists}))
-    yield f"For coverage, {models} listed the key events of {quantity(len(lists), source)}."
+def methods(scope: Scope) -> Iterator[str]:
+    if scope.checks:
+        yield from _on_lists(scope)
+        yield from _on_checks(scope)
+    if count := scope.total(Kind.OUTDATED_COVERAGE):
+        yield f"We changed the key events after checking {scope.count_texts(count)}, and leave those checks out."
+
+
+def tables(scope: Scope) -> Iterator[Figure]:
+    """The page's captions speak of its charts, which the report lacks."""
+    captions = {
+        "coverage-along": f"The percentage of key events that are told, by their place in the {scope.source}.",
+        "coverage-agreement": f"Event by event, on the {scope.texts} that both checked.",
+        "coverage": "The percentage of key events that are told. Any score is that of the ranking.",
+    }
+    for figure in coverage.figures(scope.study, scope.choices) if scope.checks else []:
+        caption = next(text for slug, text in captions.items() if figure.slug.startswith(slug))
+        yield replace(figure, reading=f"{caption} {figure.caveat}")
+
+
+def _checks(scope: Scope) -> QuerySet[CoverageCheck]:
+    return CoverageCheck.objects.in_results().of(scope.study).filter(**scope.chosen)
+
+
+def _on_lists(scope: Scope) -> Iterator[str]:
+    lists = list(EventList.objects.filter(pk__in=_checks(scope).values("event_list")))
+    models = listed(sorted({one.model or blank("which model or person") for one in lists}))
+    yield (
+        f"Coverage is the percentage of key events that each {scope.text} tells, averaged over {scope.sources}. "
+        f"The key events of {scope.count_sources(len(lists))} were listed by {models}."
+    )
     if pooled := sum(one.origin == EventList.Origin.SUMMARIES for one in lists):
-        yield f"For {pooled:,} of those, the events were pooled from the study’s own texts, which favours those texts."
+        yield f"For {pooled:,} of them, the events were pooled from the study’s own {scope.texts}, which favours those."
     if edited := sum(one.is_edited for one in lists):
         yield f"We edited {quantity(edited, 'list')}."
-    if checks.filter(task=None).exists():
-        yield "A model’s answer counts an event as told only with a quote that is in the text."
 
 
-def results(study: Study, scope: Mapping[str, str]) -> list[Block]:
-    return [figure for figure in coverage.figures(study, scope) if figure.rows]
-
-
-def _on_revisions(study: Study) -> Iterator[str]:
-    revisions = Revision.objects.filter(system__studies=study)
-    names = revisions.values_list("system__name", "original__system__name", "judge_name")
-    for system, original, judge in sorted(set(names)):
-        yield f"{system} was revised from {original}, by looking up the questions of the judge {judge} in the source."
+def _on_checks(scope: Scope) -> Iterator[str]:
+    checked: dict[str, set[tuple[str, str]]] = {}
+    for check in scope.checks:
+        checker = f"the model {check.rater.name}" if check.rater.is_judge else "people"
+        checked.setdefault(checker, set()).add((check.book, check.system))
+    shares = [f"{checker} checked {scope.count_texts(len(own))}" for checker, own in sorted(checked.items())]
+    yield f"Against these lists, {listed(shares)}."
+    told = EventAnswer.objects.filter(coverage_check__in=_checks(scope).filter(task=None), sentence__isnull=False)
+    if told.exists() and not told.filter(quote="").exists():
+        yield f"A model had to support each event that it found with a quote from the {scope.text}."

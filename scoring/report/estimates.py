@@ -1,79 +1,69 @@
-"""What the report says of the ranking: how the books were drawn, how systems were compared, and what was found."""
+"""How scores were worked out and compared. Only the methods that this report's rankings used are named."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
-from annotation.assignment.sample import DISCARDED, books_passed_over, current_sample
-from annotation.models import Study
-from scoring.analysis.evaluation import Evaluation
-from scoring.analysis.ranking import rank_systems
-from scoring.analysis.readings import Reading
-from scoring.report.writing import Block
-from scoring.results.figure import Figure
-from scoring.results.ranking import ranking_figure, ranking_figures
-from summarization.text.plurals import in_a_sentence, plural, quantity
+from annotation.protocols import weights_in_words
+from scoring.analysis.old_splits import summaries_that_count_labels
+from scoring.analysis.ranking import Ranking
+from scoring.report.phrases import verb
+from scoring.report.scope import Scope
+from scoring.stats.estimate import ALPHA, CONFIDENCE, FEWEST_BOOKS
+from summarization.text.plurals import quantity
 
 
-def methods(study: Study, evaluations: list[Evaluation]) -> Iterator[str]:
-    source = in_a_sentence(study.protocol.words.source)
-    all_scores = [scores for evaluation in evaluations for scores in evaluation.scores.values()]
-    if study.protocol.weights:
-        yield "Systems are ranked by the sum of their errors’ severity weights in a text, given as a negative score."
+def scoring(scope: Scope) -> Iterator[str]:
+    if not scope.readings:
+        return
+    if scope.protocol.weights:
+        yield (
+            f"Each {scope.text} scores the negative sum of its errors’ severity weights "
+            f"({weights_in_words(scope.protocol)}), so 0 is best."
+        )
     else:
-        yield "A score is the percentage of a text’s sentences that no mark touches."
-    if len(evaluations) > 1:
-        yield "Each language is ranked separately."
-    if any(len(scores.readers) > 1 and not scores.has_no_fit for scores in all_scores):
+        yield f"Each {scope.text} scores the percentage of its sentences that no mark touches, so 100 is best."
+        if count := sum(not mark.spans for reading in scope.readings for mark in reading.marks):
+            marks = f"{quantity(count, 'mark')} {verb(count, 'quotes', 'quote')}"
+            yield f"In all, {marks} words that are not in the {scope.text}, and each counts as one marked sentence."
+    read = {reading.summary for reading in scope.readings}
+    if count := len(read.intersection(summaries_that_count_labels(scope.study))):
+        yield f"In {scope.count_texts(count)}, headings or labels count as sentences, which can raise the score."
+
+
+def statistics(scope: Scope) -> Iterator[str]:
+    rankings = scope.all_rankings
+    if len(scope.rankings) > 1:
+        yield "We rank the systems separately for each language."
+    if any(map(_uses_the_mixed_model, rankings)):
         yield (
-            "Annotators’ scores were analysed with a linear mixed model, fitted by REML. It has a fixed effect for "
-            f"the system, and random intercepts for the {source}, the annotator and the text, as far as the design "
-            "identifies them. Its 95% intervals and tests use Satterthwaite’s degrees of freedom. Where systems "
-            "clearly differ in variance (Bartlett’s test), the noisier pairs’ standard errors are scaled up."
+            "We analysed the annotators’ scores with a linear mixed model, fitted by REML. It has a fixed effect for "
+            f"the system, and random intercepts for the {scope.source}, the annotator and the {scope.text}, as far as "
+            "the design identifies them. Its intervals and tests use Satterthwaite’s degrees of freedom. Where "
+            "systems clearly differ in variance (Bartlett’s test), the noisier pairs’ standard errors are scaled up."
         )
-    if any(len(scores.readers) == 1 for scores in all_scores):
-        yield (
-            f"A single rater’s scores are compared by paired t-tests over {plural(source)}, with 95% bootstrap "
-            f"intervals. Where systems were read on different {plural(source)}, its ranking is adjusted for those."
-        )
-    if all_scores:
-        yield "Holm’s correction is applied over each rater’s pairs of systems."
+    of_one_rater = [ranking for ranking in rankings if len(ranking.evaluation.scores[ranking.basis].readers) == 1]
+    if any(map(_count_tests, of_one_rater)):
+        yield f"In a ranking by a single rater, we compared systems by paired t-tests over {scope.sources}."
+    if any(map(_is_on_different_books, of_one_rater)):
+        yield f"Where that rater read comparable systems on different {scope.sources}, scores are adjusted for this."
+    most_tests = max(map(_count_tests, rankings), default=0)
+    if most_tests > 1:
+        yield f"We call a difference clear if p is below {ALPHA} after Holm’s correction over the ranking’s pairs."
+    elif most_tests:
+        yield f"We call a difference clear if p is below {ALPHA}."
+    if len(scope.books) >= FEWEST_BOOKS:
+        exception = ", apart from the mixed model’s" if any(map(_uses_the_mixed_model, rankings)) else ""
+        yield f"Confidence intervals (CI) are {CONFIDENCE:.0%}. They are bootstrapped over {scope.sources}{exception}."
 
 
-def sampling(study: Study, readings: list[Reading]) -> Iterator[str]:
-    sample = current_sample(study)
-    if sample is None:
-        return
-    source = in_a_sentence(study.protocol.words.source)
-    for number, draw in enumerate(study.sample_draws.all()):
-        size = f"{draw.books.count():,} of {quantity(draw.population, source)}"
-        systems = ", ".join(system.name for system in draw.systems.all())
-        if number:
-            yield f"On {draw.drawn_at:%Y-%m-%d} it became {size}, drawn in the same order, for {systems}."
-        else:
-            yield f"We drew a random sample of {size} (seed {draw.seed}), for {systems}."
-    if discarded := study.events.filter(action=DISCARDED).count():
-        yield f"Before it, we had discarded {quantity(discarded, 'earlier sample')}."
-    if books_passed_over(study):
-        yield f"Other {plural(source)} joined the study later, and the sample does not represent them."
-    read = {reading.book for reading in readings if reading.rater.is_person}
-    inside, outside = read & sample.books.keys(), read - sample.books.keys()
-    others = f", and of {len(outside):,} outside it" if outside else ""
-    yield f"This report includes people’s readings of {quantity(len(inside), source)} of the sample{others}."
+def _uses_the_mixed_model(ranking: Ranking) -> bool:
+    scores = ranking.evaluation.scores[ranking.basis]
+    return len(scores.readers) > 1 and not scores.has_no_fit
 
 
-def results(study: Study, evaluations: list[Evaluation]) -> Iterator[Block]:
-    if not evaluations:
-        return
-    rankings = [rank_systems(evaluation) for evaluation in evaluations]
-    for ranking, figure in zip(rankings, ranking_figures(study, rankings), strict=True):
-        yield from _with_findings(figure)
-        if ranking.by_people:
-            by_people = ranking_figure(study, ranking.by_people)
-            by_people.title = f"{figure.title}, by people"
-            yield from _with_findings(by_people)
+def _count_tests(ranking: Ranking) -> int:
+    return sum(difference.p is not None for difference in ranking.evaluation.differences(ranking.basis))
 
 
-def _with_findings(figure: Figure) -> Iterator[Block]:
-    yield replace(figure, reading=f"{figure.reading} Systems that share a letter in their tier cannot be told apart.")
-    findings = figure.findings[0]
-    yield " ".join([*findings.claims, *findings.cautions])
+def _is_on_different_books(ranking: Ranking) -> bool:
+    by_book = ranking.evaluation.scores[ranking.basis].by_book
+    return any(len({frozenset(by_book[system]) for system in systems}) > 1 for systems in ranking.groups)

@@ -1,3 +1,5 @@
+"""The report's blocks, and writing them as Markdown or LaTeX."""
+
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -6,7 +8,7 @@ from scoring.results.figure import Figure, escape_latex, escape_markdown
 _LATEX_KNOWS = set("“”‘’–—…€")  # beyond Latin-1
 _PREAMBLE = r"""\documentclass{article}
 \usepackage[margin=2.5cm]{geometry}
-\usepackage{booktabs,graphicx,iftex}
+\usepackage{booktabs,float,graphicx,iftex}
 \ifPDFTeX\usepackage[T1]{fontenc}\usepackage{lmodern}\fi
 \newsavebox{\tablebox}
 \newcommand{\fitted}[1]{\sbox{\tablebox}{#1}%
@@ -22,19 +24,50 @@ class Verbatim(NamedTuple):
     text: str
 
 
-Block = str | Heading | Verbatim | Figure
+class Paragraph(NamedTuple):
+    title: str  # it runs into the text
+    text: str
+
+
+class AboutTable(NamedTuple):
+    """A paragraph that begins with the number of a table, which `text` goes on from."""
+
+    table: Figure
+    text: str
+
+
+class BibTeX(NamedTuple):
+    text: str  # never a user's, as it is not escaped
+
+
+Block = str | Paragraph | AboutTable | Heading | Verbatim | BibTeX | Figure
+
+
+def is_empty(block: Block) -> bool:
+    if isinstance(block, Figure):
+        return not block.rows
+    text = block if isinstance(block, str) else block.text
+    return not text.strip()
 
 
 def as_markdown(blocks: Sequence[Block]) -> str:
     parts: list[str] = []
+    numbers = _number_tables(blocks)
     for block in blocks:
         if isinstance(block, Heading):
             parts.append(f"{'##' if parts else '#'} {escape_markdown(block.text)}")
-        elif isinstance(block, Verbatim):
+        elif isinstance(block, Paragraph):
+            parts.append(f"**{escape_markdown(block.title)}.** {escape_markdown(block.text)}")
+        elif isinstance(block, AboutTable):
+            parts.append(f"Table {numbers[id(block.table)]} {escape_markdown(block.text)}")
+        elif isinstance(block, Verbatim | BibTeX):
             parts.append("\n".join(f"    {line}".rstrip() for line in block.text.splitlines()))
         elif isinstance(block, Figure):
             caption = escape_markdown(f"{block.basis} {block.reading}")
-            parts += [f"**{escape_markdown(block.title)}.** {caption}", block.as_markdown()]
+            parts += [
+                f"**Table {numbers[id(block)]}: {escape_markdown(block.title)}.** {caption}".strip(),
+                block.as_markdown(),
+            ]
         else:
             parts.append(escape_markdown(block))
     return "\n\n".join(parts) + "\n"
@@ -42,21 +75,39 @@ def as_markdown(blocks: Sequence[Block]) -> str:
 
 def as_latex(blocks: Sequence[Block]) -> str:
     parts: list[str] = []
+    numbers = _number_tables(blocks)
     for block in blocks:
         if isinstance(block, Heading):
-            if parts and parts[-1].endswith("\\end{table}\n"):
-                parts.append(r"\clearpage")  # or the tables float into what follows
             parts.append(rf"\{'subsection' if parts else 'section'}*{{{escape_latex(block.text)}}}")
+        elif isinstance(block, Paragraph):
+            parts.append(rf"\paragraph{{{escape_latex(block.title)}.}} {escape_latex(block.text)}")
+        elif isinstance(block, AboutTable):
+            parts.append(rf"Table~\ref{{tab:plothole-{numbers[id(block.table)]}}} {escape_latex(block.text)}")
+        elif isinstance(block, BibTeX):
+            parts.append("\n".join([r"{\footnotesize\begin{verbatim}", block.text, r"\end{verbatim}", "}"]))
         elif isinstance(block, Verbatim):
             lines = (rf"\noindent {escape_latex(line)}\par" for line in block.text.splitlines())
             parts.append("\n".join([r"{\ttfamily\footnotesize\raggedright", *lines, "}"]))
         elif isinstance(block, Figure):
-            table = block.as_latex(block.reading).replace(r"\begin{tabular}", r"\fitted{\begin{tabular}")
-            parts.append(table.replace(r"\end{tabular}", r"\end{tabular}}"))
+            parts.append(_latex_table(block, numbers[id(block)]))
         else:
             parts.append(escape_latex(block))
     body = "\n\n".join(parts)
     return "\n".join([_PREAMBLE, *_stand_ins(body), r"\begin{document}", body, "\\end{document}\n"])
+
+
+def _number_tables(blocks: Sequence[Block]) -> dict[int, int]:
+    """By each table's `id`."""
+    tables = [block for block in blocks if isinstance(block, Figure)]
+    return {id(table): number for number, table in enumerate(tables, start=1)}
+
+
+def _latex_table(figure: Figure, number: int) -> str:
+    table = figure.as_latex(figure.reading)
+    table = table.replace("[htbp]", "[H]")  # or it floats away from the text about it
+    table = table.replace(r"\begin{tabular}", r"\fitted{\begin{tabular}")
+    table = table.replace(r"\end{tabular}", r"\end{tabular}}")
+    return table.replace(r"\end{table}", rf"\label{{tab:plothole-{number}}}\end{{table}}")
 
 
 def _stand_ins(text: str) -> list[str]:

@@ -7,6 +7,7 @@ from annotation.models import CoverageCheck, Study
 from scoring.analysis.coverage import Coverage
 from scoring.results.figure import label_of
 from scoring.results.wording import gettext as _
+from scoring.results.wording import with_advice
 
 
 def caveat_of(coverage: Coverage) -> str:
@@ -25,8 +26,9 @@ def on_unmeasured(coverage: Coverage, systems: list[str]) -> str:
     missing = [system for system in systems if system not in coverage.systems]
     if not missing:
         return ""
-    text = _(
-        "These systems have no coverage by {rater}, so they may say less unnoticed: {systems}. Measure theirs too."
+    text = with_advice(
+        _("These systems have no coverage by {rater}, so they may say less unnoticed: {systems}."),
+        _("Measure theirs too."),
     )
     return text.format(rater=label_of(coverage.basis), systems=", ".join(missing))
 
@@ -36,8 +38,8 @@ def on_out_of_date(study: Study, chosen: Mapping[str, Any]) -> str:
     count = CoverageCheck.objects.of(study).waiting().filter(**chosen).values("summary").distinct().count()
     if not count:
         return ""
-    warning = _(
-        "Summaries whose coverage is out of date and left out, as their key events were changed: {count:,}. "
-        "A system that says less may go unnoticed until you measure coverage again."
+    warning = with_advice(
+        _("Summaries whose coverage is out of date and left out, as their key events were changed: {count:,}."),
+        _("A system that says less may go unnoticed until you measure coverage again."),
     )
     return warning.format(count=count)

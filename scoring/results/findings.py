@@ -17,26 +17,31 @@ ALL_PAIRS_UP_TO = 3  # systems
 
 def findings_of(study: Study, ranking: Ranking) -> list[str]:
     wording = Wording(study, ranking)
-    sentences: list[str] = []
+    sentences = [wording.on_comparison(differences) for differences in comparisons_in(ranking)]
+    return [sentence for sentence in sentences if sentence]
+
+
+def comparisons_in(ranking: Ranking) -> Iterator[list[Difference]]:
+    """What each finding is about: one pair, or one system with several that it does not clearly beat."""
     for systems in ranking.groups:
         if len(systems) <= ALL_PAIRS_UP_TO:
-            pairs = [ranking.differences[pair] for pair in combinations(systems, 2) if pair in ranking.differences]
-            sentences += filter(None, map(wording.on_pair, pairs))
+            pairs = [pair for pair in combinations(systems, 2) if pair in ranking.differences]
+            yield from ([ranking.differences[pair]] for pair in pairs)
         else:
-            sentences += _step_by_step(wording, ranking, systems)
-    return sentences
+            yield from _step_by_step(ranking, systems)
 
 
-def _step_by_step(wording: "Wording", ranking: Ranking, systems: list[str]) -> Iterator[str]:
+def _step_by_step(ranking: Ranking, systems: list[str]) -> Iterator[list[Difference]]:
     """The leader against those below it, down to the first that it clearly beats. Then the same for the rest."""
     while systems:
         leader, *others = systems
         compared = [ranking.differences.get((leader, system)) for system in others]
         tested = [difference for difference in compared if difference and difference.p is not None]
         ties = list(takewhile(lambda difference: not difference.is_significant, tested))
-        yield from wording.on_ties(ties)
+        if ties:
+            yield ties
         if first_win := next((difference for difference in tested if difference.is_significant), None):
-            yield wording.on_pair(first_win)
+            yield [first_win]
         tied = {difference.systems[1] for difference in ties}
         systems = [system for system in others if system not in tied]
 
@@ -81,16 +86,15 @@ class Wording:
         readers = self._readers(first, second)
         return text.format(first=first, second=second, points=points, interval=interval, readers=readers, books=books)
 
-    def on_ties(self, ties: list[Difference]) -> Iterator[str]:
-        """Of one system with others."""
-        if len(ties) == 1:
-            yield self.on_pair(ties[0])
-        elif ties:
-            if self._ranking.basis.is_judge:
-                text = _("The judge finds no clear difference between {first} and any of {others}.")
-            else:
-                text = _("No clear difference was found between {first} and any of {others}.")
-            yield text.format(first=ties[0].systems[0], others=", ".join(tie.systems[1] for tie in ties))
+    def on_comparison(self, differences: list[Difference]) -> str:
+        if len(differences) == 1:
+            return self.on_pair(differences[0])
+        if self._ranking.basis.is_judge:
+            text = _("The judge finds no clear difference between {first} and any of {others}.")
+        else:
+            text = _("No clear difference was found between {first} and any of {others}.")
+        others = ", ".join(tie.systems[1] for tie in differences)
+        return text.format(first=differences[0].systems[0], others=others)
 
     def _claim(self) -> str:
         if self._ranking.evaluation.is_weighted:

@@ -10,6 +10,7 @@ from scoring.results.figure import Column, Figure, Findings, Row, Value, link
 from scoring.results.findings import Wording, findings_of
 from scoring.results.languages import language_label, language_name
 from scoring.results.wording import gettext as _
+from scoring.results.wording import with_advice
 from scoring.stats.cautions import Caution
 from scoring.stats.estimate import CONFIDENCE
 
@@ -27,9 +28,9 @@ def ranking_figures(study: Study, rankings: list[Ranking]) -> list[Figure]:
             figure.slug = f"ranking-{language}"
         figures[0].slug = "ranking"
         if study.summaries.filter(language="").exists():
-            note = _(
-                "Some summaries name no language, so theirs is assumed. If it is wrong, import them again with their "
-                "language."
+            note = with_advice(
+                _("Some summaries name no language, so theirs is assumed."),
+                _("If it is wrong, import them again with their language."),
             )
             figures[0].reading += f" {note}"
     return figures
@@ -113,7 +114,8 @@ def _method(study: Study, ranking: Ranking) -> list[str]:
     else:
         sentences = [_("A score is the percentage of sentences with no mark.")]
         if protocol.severities:
-            sentences.append(_("Severity does not count, as the protocol has no weights. Give it some under Settings."))
+            unweighted = _("Severity does not count, as the protocol has no weights.")
+            sentences.append(with_advice(unweighted, _("Give it some under Settings.")))
     scores = ranking.evaluation.scores[ranking.basis]
     if len(scores.readers) > 1 and not scores.has_no_fit:
         sentences.append(

@@ -1,0 +1,101 @@
+"""What people did: how they annotated, who read what, and how their marks were checked."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+from annotation.models import Rater, Task, Validation
+from scoring.analysis.readings import group_by
+from scoring.report.marks import describe_marks, on_share
+from scoring.report.phrases import blank, listed, verb
+from scoring.report.scope import Scope
+from scoring.results.scope import shown_choices, validation_scope
+from summarization.text.plurals import quantity
+
+_ASSIGNED: dict[str, str] = {
+    Task.AssignedBy.PLAN: "assigned by a seeded plan, in random order",
+    Task.AssignedBy.POOL: "drawn by the annotators from a pool, in a seeded random order",
+    Task.AssignedBy.HAND: "assigned or moved by hand",
+    "": f"assigned {blank('how')}",
+}
+
+
+def annotation(scope: Scope) -> Iterator[str]:
+    if not scope.by_people:
+        if scope.readings:
+            yield "No annotations by people are included."
+        return
+    yield from _amount(scope)
+    yield from describe_marks(scope, scope.by_people, "Annotators")
+    yield from _questions(scope)
+    yield from _assignment(scope)
+    if not any(reading.rater.name in scope.imported_people for reading in scope.by_people):
+        yield from _grouping(scope)
+        yield f"The annotation screen did not show which system had written each {scope.text}."
+    agreed = {reading.summary for reading in scope.readings if reading.rater.source == Rater.Source.AGREED}
+    if agreed:
+        texts = scope.count_texts(len(agreed))
+        yield f"For {texts}, the annotations were also merged into one reading, which the tables call “agreed”."
+
+
+def checking(scope: Scope) -> Iterator[str]:
+    verdicts = Validation.objects.in_results().filter(task__study=scope.study)
+    verdicts = verdicts.filter(**validation_scope(scope.study, scope.choices))
+    if count := verdicts.count():
+        marks = quantity(verdicts.values("annotation").distinct().count(), "mark")
+        sources = set(verdicts.values_list("annotation__task__rater__source", flat=True))
+        authors = sorted({"a judge" if source == Rater.Source.JUDGE else "people" for source in sources}, reverse=True)
+        yield (
+            f"Validators gave {quantity(count, 'verdict')} on {marks} by {listed(authors, 'or')}. Precision is the "
+            "share of verdicts that agree with a mark, fully or in part."
+        )
+        if not verdicts.filter(task__rater__in=scope.study.imported_people).exists():
+            yield "Validators were not told who had made a mark, and nobody validated their own."
+    if shown_choices(scope.study, scope.choices):
+        count = scope.tasks.in_results().filter(preferences__isnull=False).distinct().count()
+        yield f"People made {quantity(count, 'side-by-side comparison')} of two {scope.texts}."
+
+
+def _amount(scope: Scope) -> Iterator[str]:
+    names = {reading.rater.name for reading in scope.by_people}
+    annotators = quantity(len(names), "annotator")
+    if names & scope.imported_people:
+        annotators = f"{blank('how many')} annotators, recorded under {quantity(len(names), 'name')},"
+    per_summary = Counter(reading.summary for reading in scope.by_people)
+    marks = quantity(sum(len(reading.marks) for reading in scope.by_people), "mark")
+    yield f"In all, {annotators} read {scope.count_texts(len(per_summary))} and made {marks}."
+    fewest, most = min(per_summary.values()), max(per_summary.values())
+    readers = quantity(most, "reader") if fewest == most else f"between {fewest} and {most} readers"
+    yield f"Each of these had {readers}."
+
+
+def _questions(scope: Scope) -> Iterator[str]:
+    marks = scope.study.annotations.in_results().filter(task__in=scope.tasks.readings())
+    what = "a question that says what is confusing" if scope.protocol.is_coherence else "a written explanation"
+    yield from on_share(marks.exclude(question="").count(), marks.count(), what)
+
+
+def _assignment(scope: Scope) -> Iterator[str]:
+    counts = Counter(scope.tasks.readings().values_list("assigned_by", flat=True))
+    ways = [way for way in _ASSIGNED if counts[way]]
+    if len(ways) == 1:
+        yield f"The readings were {_ASSIGNED[ways[0]]}."
+    else:
+        shares = [f"{counts[way]:,} {verb(counts[way], 'was', 'were')} {_ASSIGNED[way]}" for way in ways]
+        yield f"Of the {counts.total():,} readings, {'; '.join(shares)}."
+
+
+def _grouping(scope: Scope) -> Iterator[str]:
+    """As it came out, since the setting can change and exclusions leave gaps."""
+    together, apart = [], []
+    for readings in group_by(scope.by_people, lambda reading: reading.book).values():
+        systems = {reading.system for reading in readings}
+        by_reader = defaultdict(set)
+        for reading in readings:
+            by_reader[reading.rater].add(reading.system)
+        if len(systems) > 1:
+            together.append(all(own == systems for own in by_reader.values()))
+            apart.append(all(len(own) == 1 for own in by_reader.values()))
+    if together and all(together):
+        yield f"The same annotators read all of the annotated {scope.texts} of each {scope.source}."
+    elif apart and all(apart):
+        yield f"No annotator read two of these {scope.texts} of the same {scope.source}."

@@ -1,0 +1,111 @@
+"""What follows the results: the checklist, the references, and the texts that people and judges were given."""
+
+from collections.abc import Iterator
+from importlib.metadata import version
+
+from django.utils import translation
+
+from annotation.models import Study
+from annotation.protocols import in_readers_language
+from scoring.report import participants
+from scoring.report.history import Kind
+from scoring.report.judges import judges_in
+from scoring.report.phrases import blank, verb
+from scoring.report.scope import Scope
+from scoring.report.writing import BibTeX, Block, Heading, Paragraph, Verbatim
+from summarization.text.languages import english_name
+from summarization.text.plurals import quantity
+
+_REFERENCES = """\
+@inproceedings{chang2024booookscore,
+  title = {{BooookScore}: A systematic exploration of book-length summarization in the era of {LLMs}},
+  author = {Chang, Yapei and Lo, Kyle and Goyal, Tanya and Iyyer, Mohit},
+  booktitle = {The Twelfth International Conference on Learning Representations},
+  year = {2024},
+  url = {https://arxiv.org/abs/2310.00785}
+}
+
+@misc{plothole,
+  key = {Plothole},
+  title = {Plothole},
+  note = {Software, version VERSION}
+}"""
+
+
+def checklist(scope: Scope) -> Iterator[Block]:
+    if not scope.people:
+        return
+    workers = len(participants.workers_in(scope))
+    has_others = workers < len(scope.people)
+    recruitment = [*participants.recruitment(scope)]
+    consent = [*participants.consent(scope)]
+    pay = [*participants.pay(scope)]
+    if workers:
+        recruitment.append(blank("where the link was posted"))
+    if has_others:
+        whom = "the others" if workers else "annotators"
+        recruitment.append(blank(f"how {whom} were recruited"))
+        consent.append(blank(f"whether and how {whom} consented to the use of their data"))
+    adequacy = "why that is adequate where they live"
+    pay.append(blank(adequacy if pay else f"what they were paid, and {adequacy}"))
+    risks = blank("any warning of risks that annotators were given")
+    review = blank("whether an ethics board approved the protocol or found it exempt")
+    demographics = blank("the annotators’ demographics, location and language")
+    has_answers = any(participants.entry_answers(scope))
+
+    yield Heading("Responsible NLP checklist: human annotators")
+    yield Paragraph("D1, instructions", f"See the appendix. {risks}")
+    yield Paragraph("D2, recruitment and payment", " ".join([*recruitment, *pay]))
+    yield Paragraph("D3, consent", " ".join(consent))
+    yield Paragraph("D4, ethics review", review)
+    yield Paragraph("D5, who the annotators are", f"See Participants. {demographics}" if has_answers else demographics)
+
+
+def references() -> Iterator[Block]:
+    yield Heading("References")
+    yield BibTeX(_REFERENCES.replace("VERSION", version("plothole")))
+
+
+def appendix(scope: Scope) -> Iterator[Block]:
+    yield from _guidelines(scope)
+    agreed_to = {worker.subject for worker in participants.workers_in(scope)}
+    for consent in scope.facts(Kind.CONSENT):
+        if consent.subject in agreed_to:
+            yield Heading(f"Appendix: consent text, version {consent.subject}")
+            yield Verbatim(consent.text)
+    for judge in judges_in(scope):
+        if hasattr(judge, "judge"):
+            yield Heading(f"Appendix: the prompt of {judge}")
+            yield Verbatim(judge.judge.template)
+
+
+def _guidelines(scope: Scope) -> Iterator[Block]:
+    study = scope.study
+    yield Heading("Appendix: guidelines and error types")
+    if scope.imported_people:
+        yield f"These are the study’s own. The imported labels were made under {blank('which instructions')}."
+    if count := scope.tasks.in_results().filter(version__lt=study.version).count():
+        yield (
+            f"This is version {study.version}. Of the work reported here, {quantity(count, 'task')} "
+            f"{verb(count, 'was', 'were')} done under an earlier one. The exported table “guidelines” has all."
+        )
+    english = _instructions(study, "en")
+    yield from english
+    if study.language and (translated := _instructions(study, study.language)) != english:
+        yield Heading(f"Appendix: the same in {english_name(study.language)}")
+        if scope.people - scope.imported_people:
+            yield f"Each annotator read the version in their interface’s language: {blank('which they used')}."
+        yield from translated
+
+
+def _instructions(study: Study, language: str) -> list[Block]:
+    with translation.override(language):
+        blocks: list[Block] = [Verbatim(in_readers_language(study.guidelines))]
+        conditions = " ".join(map(in_readers_language, study.protocol.conditions))
+        blocks.append(f"{in_readers_language(study.protocol.words.conditions)}: {conditions}")
+        for error_type in study.error_types.all():
+            definition = in_readers_language(error_type.definition) or blank("its definition")
+            blocks.append(f"{in_readers_language(error_type.name).capitalize()}: {definition}")
+        for name, definition in study.protocol.severities.items():
+            blocks.append(f"{in_readers_language(name).capitalize()}: {in_readers_language(definition)}")
+    return blocks

@@ -1,0 +1,65 @@
+"""What is left out of the report's results, in counts. An admin's reasons are private."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from annotation.models import Validation
+from annotation.studies.parts import part_of
+from scoring.report.history import Kind
+from scoring.report.phrases import blank, listed, verb
+from scoring.report.scope import Scope
+from scoring.results.scope import validation_scope
+from summarization.text.plurals import quantity
+
+
+def exclusions(scope: Scope) -> Iterator[str]:
+    if count := _books_left_out(scope):
+        part = " from this part of" if scope.book_choice.part else " from"
+        yield f"We removed {scope.count_sources(count)}{part} the study."
+    yield from _excluded_work(scope)
+    if count := scope.tasks.late_and_extra().count():
+        yield f"We left out {quantity(count, 'task')} that came in late, after someone else had taken over."
+    yield from _unfinished_work(scope)
+    yield from _verdicts(scope)
+
+
+def _books_left_out(scope: Scope) -> int:
+    """Such a book cannot be named, drawn or labelled for a report, but it has a part."""
+    choice = scope.book_choice
+    if choice.keys or choice.limit or scope.labels:
+        return 0
+    books = [fact.book for fact in scope.facts(Kind.BOOK_LEFT_OUT)]
+    return sum(choice.part in ("", part_of(scope.study, book)) for book in books)
+
+
+def _excluded_work(scope: Scope) -> Iterator[str]:
+    excluded = scope.tasks.excluded()
+    with_their_person = excluded.exclude(rater__exclusion_reason="")
+    single = excluded.filter(rater__exclusion_reason="").count()
+    parts = []
+    if count := with_their_person.count():
+        people = quantity(with_their_person.values("rater").distinct().count(), "person")
+        parts.append(f"all work by {people} ({quantity(count, 'task')})")
+    if single:
+        parts.append(quantity(single, "other task" if parts else "submitted task"))
+    if parts:
+        yield f"We excluded {listed(parts)}: {blank('the criteria for exclusion')}."
+    elif scope.people - scope.imported_people:
+        yield f"We excluded no one’s work on these {scope.texts}."
+
+
+def _unfinished_work(scope: Scope) -> Iterator[str]:
+    if count := scope.total(Kind.UNFINISHED_TASKS):
+        yield f"Of the tasks that were assigned, {count:,} {verb(count, 'is', 'are')} not yet submitted."
+    if count := scope.total(Kind.TASKS_HANDED_BACK):
+        yield f"People handed back {quantity(count, 'task')} unfinished."
+
+
+def _verdicts(scope: Scope) -> Iterator[str]:
+    verdicts = Validation.objects.with_status().filter(task__study=scope.study)
+    verdicts = verdicts.filter(**validation_scope(scope.study, scope.choices))
+    statuses = Counter(verdicts.values_list("status", flat=True))  # type: ignore[misc]
+    if count := statuses["replaced"]:
+        yield f"Precision leaves out {quantity(count, 'verdict')} on marks that their authors changed afterwards."
+    if count := statuses["decoy"]:
+        yield f"Validators also gave {quantity(count, 'verdict')} on decoys, which enter no result."

@@ -1,0 +1,159 @@
+"""What each judge is, back to the model that it is made of, even where that judge is hidden."""
+
+from collections.abc import Iterator
+
+from annotation.models import Rater, Task
+from annotation.studies.parts import part_of
+from scoring.analysis.readings import Reading
+from scoring.judge.calibration import stale_judges
+from scoring.judge.examples import keys_in_test
+from scoring.judge.signature import signature_of
+from scoring.models import Grader, Judge
+from scoring.report.design import PART_NAMES
+from scoring.report.history import Kind
+from scoring.report.marks import describe_marks
+from scoring.report.phrases import blank, listed, verb
+from scoring.report.scope import Scope
+from scoring.report.writing import Block, Paragraph, Verbatim
+from scoring.results.systems import on_retrieval
+from summarization.text.plurals import quantity
+
+
+def judges_in(scope: Scope) -> list[Rater]:
+    """Those with results, each after the judges that it is made of."""
+    names = {reading.rater.name for reading in scope.readings}
+    found: list[Rater] = []
+    for judge in sorted(scope.study.judges.filter(name__in=names), key=lambda judge: judge.name):
+        found += [ancestor for ancestor in _lineage(judge) if ancestor not in found]
+    return found
+
+
+def source_of(judge: Rater) -> Rater | None:
+    """The judge whose probabilities it takes."""
+    return judge.grader.source if hasattr(judge, "grader") else None
+
+
+def judges(scope: Scope) -> Iterator[Block]:
+    described = judges_in(scope)
+    stale = stale_judges(scope.study)
+    for judge in described:
+        sentences = [*_origin(scope, judge, stale.get(judge, "")), *_work(scope, judge)]
+        signature = _signature(scope, judge)
+        if signature:
+            sentences.append("Its signature is:")
+        yield Paragraph(f"The judge {judge}", " ".join(sentences))
+        if signature:
+            yield Verbatim(signature)
+    with_readings = scope.study.tasks.readings().filter(**scope.chosen).values("rater")
+    hidden = scope.study.judges.filter(is_hidden=True, pk__in=with_readings)
+    if count := len(set(hidden) - set(described)):
+        yield f"We do not report the results of {quantity(count, 'other judge')} on these {scope.texts}."
+
+
+def _lineage(judge: Rater) -> list[Rater]:
+    source = source_of(judge)
+    return [*_lineage(source), judge] if source else [judge]
+
+
+def _origin(scope: Scope, judge: Rater, why_stale: str) -> Iterator[str]:
+    grader: Grader | None = getattr(judge, "grader", None)
+    if hasattr(judge, "judge"):
+        yield from _definition(scope, judge.judge)
+    elif grader is None or grader.source is None:
+        yield f"Its verdicts were imported, and come from {blank('its model and prompt')}."
+    elif not grader.calibration:
+        yield f"It takes the probabilities of {grader.source}."
+    elif why_stale:
+        yield f"It rescales the probabilities of {grader.source}."
+    else:
+        yield (
+            f"It is {grader.source}, calibrated to people’s labels on {_books_fitted_to(scope, grader)} by logistic "
+            f"regression. We used cross-fitting, so that no {scope.source} is scored by a fit to its own labels."
+        )
+    if why_stale:
+        yield f"{why_stale} {blank('calibrate it again, or hide it')}"
+    if grader and grader.threshold and not judge.is_hidden:
+        yield f"It flags a sentence at a probability of {grader.threshold} or more."
+
+
+def _definition(scope: Scope, judge: Judge) -> Iterator[str]:
+    effort = f" and reasoning effort {judge.effort}" if judge.effort else ""
+    yield (
+        f"It is the model {judge.model} in {judge.mode} mode, with {_temperature_in_words(scope, judge)}{effort}. "
+        "Its prompt is in the appendix."
+    )
+    if examples := list(judge.example_books.all()):
+        if in_test := keys_in_test(scope.study, examples):
+            sources = f"{scope.count_sources(len(examples))}, with {len(in_test):,} of the test part"
+        else:
+            sources = scope.count_sources(len(examples))
+        yield f"The prompt has examples from {sources}, which it did not judge."
+
+
+def _books_fitted_to(scope: Scope, grader: Grader) -> str:
+    assert grader.calibration
+    books = grader.calibration["folds"]
+    count = scope.count_sources(len(books))
+    parts = [PART_NAMES[part] for part in sorted({part_of(scope.study, book) for book in books} - {""})]
+    return f"{count} of the {listed(parts)} {verb(len(parts), 'part', 'parts')}" if parts else count
+
+
+def _calls_without_temperature(scope: Scope, judge: Judge) -> float:
+    """As a share of its answered calls."""
+    answered, refused = (
+        sum(fact.amount for fact in scope.facts(kind) if fact.rater == judge.rater.name)
+        for kind in (Kind.ANSWERED_CALLS, Kind.CALLS_WITHOUT_TEMPERATURE)
+    )
+    return refused / answered if answered else 0
+
+
+def _temperature_in_words(scope: Scope, judge: Judge) -> str:
+    without = _calls_without_temperature(scope, judge)
+    if judge.temperature is None or without == 1:
+        return "the provider’s default temperature"
+    if without:
+        return f"temperature {judge.temperature} (or the provider’s default, where the server refused that)"
+    return f"temperature {judge.temperature}"
+
+
+def _signature(scope: Scope, judge: Rater) -> str:
+    """Empty for a calibrated judge, whose scores depend on this study's labels too."""
+    lineage = _lineage(judge)
+    is_calibrated = any(hasattr(one, "grader") and one.grader.calibration for one in lineage)
+    definition: Judge | None = getattr(lineage[0], "judge", None)
+    if definition is None or is_calibrated:
+        return ""
+    return signature_of(
+        protocol=scope.protocol.name,
+        model=definition.model,
+        template=definition.template,
+        threshold=judge.grader.threshold if hasattr(judge, "grader") else None,
+        temperature=None if _calls_without_temperature(scope, definition) else definition.temperature,
+        effort=definition.effort,
+    )
+
+
+def _work(scope: Scope, judge: Rater) -> Iterator[str]:
+    tried = [reading for reading in scope.all_readings if reading.rater.name == judge.name]
+    readings = [reading for reading in tried if reading.judged]
+    if not readings:
+        yield "We report only the judges that are derived from it."
+        return
+    marks = quantity(sum(len(reading.marks) for reading in readings), "mark")
+    yield f"It read {scope.count_texts(len(readings))} and made {marks}."
+    yield from describe_marks(scope, readings, "It")
+    if failed := sum(len(reading.failed) for reading in tried):
+        yield f"It gave no verdict on {quantity(failed, 'sentence')}, which its scores leave out."
+    yield from _on_sources(scope, judge, readings)
+
+
+def _on_sources(scope: Scope, judge: Rater, readings: list[Reading]) -> Iterator[str]:
+    if all(reading.source_shown == Task.SourceShown.WHOLE for reading in readings):
+        yield f"It saw each {scope.source} in full."
+    yield from on_retrieval(readings)
+    marks = scope.study.annotations.in_results().filter(task__in=judge.tasks.filter(**scope.chosen))
+    passages = [passage for evidence in marks.values_list("evidence", flat=True) for passage in evidence]
+    if passages:
+        found = sum(passage["start"] is not None for passage in passages)
+        quotes = quantity(len(passages), "quote")
+        yield f"We found {found:,} of the {quotes} that it gave as evidence in the {scope.source}."

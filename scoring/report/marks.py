@@ -1,0 +1,44 @@
+"""What some raters' marks are like, told from the marks themselves and not from the study's settings."""
+
+from collections.abc import Iterator
+
+from scoring.analysis.readings import Mark, Reading
+from scoring.report.phrases import listed, verb
+from scoring.report.scope import Scope
+from summarization.text.plurals import quantity
+
+
+def describe_marks(scope: Scope, readings: list[Reading], who: str) -> Iterator[str]:
+    marks = [mark for reading in readings for mark in reading.marks]
+    if unit := _unit(readings):
+        yield f"{who} marked {unit}."
+    yield from on_share(sum(bool(mark.types) for mark in marks), len(marks), "at least one error type")
+    if severities := scope.protocol.severities:
+        with_severity = sum(bool(mark.severity) for mark in marks)
+        yield from on_share(with_severity, len(marks), f"a severity ({listed(severities, 'or')})")
+
+
+def on_share(count: int, total: int, what: str) -> Iterator[str]:
+    """Nothing if no mark has it."""
+    if count == total > 0:
+        yield f"Each mark has {what}."
+    elif count:
+        yield f"Of the {total:,} marks, {count:,} {verb(count, 'has', 'have')} {what}."
+
+
+def _unit(readings: list[Reading]) -> str:
+    is_whole = [_is_whole_sentences(mark, reading) for reading in readings for mark in reading.marks if mark.spans]
+    whole = sum(is_whole)
+    if not is_whole:
+        return ""
+    if whole == len(is_whole):
+        return "whole sentences"
+    if whole:
+        return f"whole sentences ({quantity(whole, 'mark')}) and other spans of text ({len(is_whole) - whole:,})"
+    return "spans of text"
+
+
+def _is_whole_sentences(mark: Mark, reading: Reading) -> bool:
+    starts = {start for start, _end in reading.sentences}
+    ends = {end for _start, end in reading.sentences}
+    return all(start in starts and end in ends for start, end in mark.spans)

@@ -1,0 +1,114 @@
+"""Who the people were, and on what terms they worked. The checklist repeats these sentences, with what is missing."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+from django.db.models import Sum
+
+from annotation.models import Rater, Study
+from scoring.report.entry_answers import OTHER, SMALLEST_GROUP
+from scoring.report.history import Fact, Kind
+from scoring.report.phrases import blank, listed, verb
+from scoring.report.scope import Scope
+from summarization.text.plurals import quantity
+
+_PAY_UNITS: dict[str, str] = {Study.PayUnit.HOUR: "per hour of active work", Study.PayUnit.TASK: "per task"}
+
+
+def participants(scope: Scope) -> Iterator[str]:
+    if scope.people:
+        yield from recruitment(scope)
+        yield from consent(scope)
+        yield from _practice(scope)
+        yield from _time(scope)
+        yield from pay(scope)
+        yield from entry_answers(scope)
+
+
+def workers_in(scope: Scope) -> list[Fact]:
+    return [fact for fact in scope.facts(Kind.WORKER) if fact.rater in scope.people]
+
+
+def recruitment(scope: Scope) -> Iterator[str]:
+    if count := len(workers_in(scope)):
+        others = " and that of others" if count < len(scope.people) else ""
+        yield f"We report the work of {quantity(count, 'worker')} whom we recruited through an open link{others}."
+
+
+def consent(scope: Scope) -> Iterator[str]:
+    if workers_in(scope):
+        yield "Each worker agreed to a consent text, which is in the appendix."
+
+
+def pay(scope: Scope) -> Iterator[str]:
+    counted = set(scope.tasks.in_results().values_list("summary__book__key", "summary__system__name", "rater__name"))
+    rated = [fact for fact in scope.facts(Kind.PAY_RATE) if (fact.book, fact.system, fact.rater) in counted]
+    rates = sorted({f"{fact.text} {_PAY_UNITS.get(fact.subject, fact.subject)}" for fact in rated})
+    if rates:
+        yield f"The {verb(len(rates), 'rate of pay was', 'rates of pay were')} {listed(rates)}."
+    rewarded = [fact for fact in workers_in(scope) if fact.text]
+    if rewards := sorted({fact.text for fact in rewarded}):
+        who = "Workers" if len(rewarded) == len(workers_in(scope)) else "Some workers"
+        counts_towards = ", which counted towards their pay" if rates else ""
+        yield f"{who} were offered a reward of {listed(rewards, 'or')} for finishing{counts_towards}."
+    on_known_terms = {fact.rater for fact in [*rated, *rewarded]}
+    if on_known_terms and scope.people - on_known_terms:
+        yield f"This does not cover everyone: {blank('what the others were paid')}."
+
+
+def entry_answers(scope: Scope) -> Iterator[str]:
+    """Always for the whole study: two reports that differ by one worker would give that worker's answers away."""
+    asked = scope.total(Kind.WORKERS_ASKED)
+    if not (asked and workers_in(scope)):
+        return
+    by_question: dict[str, Counter[str]] = defaultdict(Counter)
+    for fact in scope.facts(Kind.ENTRY_ANSWER):
+        by_question[fact.subject][fact.text] += round(fact.amount)
+    whole = " in the study as a whole" if scope.is_narrowed else ""
+    yield (
+        f"We put optional questions to the {quantity(asked, 'worker')} whose work counts{whole}. To protect them, we "
+        f"name only answers that at least {SMALLEST_GROUP} gave."
+    )
+    for question, answers in by_question.items():
+        yield f"“{question}” was answered by {answers.total():,}: {_groups_in_words(answers)}."
+
+
+def _groups_in_words(answers: Counter[str]) -> str:
+    groups = [f"“{answer}” by {count:,}" for answer, count in answers.most_common() if answer != OTHER]
+    if not groups:
+        return "no answer was common enough to report"
+    if answers[OTHER]:
+        groups.append(f"other answers by {answers[OTHER]:,}")
+    return listed(groups)
+
+
+def _practice(scope: Scope) -> Iterator[str]:
+    practised = {fact.rater for fact in scope.facts(Kind.PRACTICE_TASKS)} & scope.people
+    if practised == scope.people:
+        yield "Everyone did practice tasks, which enter no result."
+    elif practised:
+        yield f"Practice tasks, which enter no result, were done by {quantity(len(practised), 'person')}."
+    failed = scope.study.raters.filter(qualification=Rater.Qualification.FAILED)
+    if count := failed.exclude(tasks__in=scope.study.tasks.in_results()).count():
+        whole = "In the study as a whole, another" if scope.is_narrowed else "Another"
+        yield f"{whole} {quantity(count, 'person')} did not pass the practice."
+
+
+def _time(scope: Scope) -> Iterator[str]:
+    tasks = scope.tasks.in_results()
+    seconds = tasks.aggregate(total=Sum("active_seconds", default=0))["total"]
+    untimed = tasks.filter(active_seconds=0).count()
+    if not seconds:
+        yield f"People’s work took {blank('how many')} hours."
+        return
+    yield f"People’s recorded active time on the work reported here was {_duration(seconds)}."
+    if untimed:
+        yield f"No time was recorded for {quantity(untimed, 'task')}."
+
+
+def _duration(seconds: int) -> str:
+    if seconds < 60:
+        return quantity(seconds, "second")
+    if seconds < 3600:
+        return quantity(round(seconds / 60), "minute")
+    return f"{seconds / 3600:,.1f} hours"
