@@ -64,7 +64,9 @@ def _amount(scope: Scope) -> Iterator[str]:
     marks = quantity(sum(len(reading.marks) for reading in scope.by_people), "mark")
     yield f"In all, {annotators} read {scope.count_texts(len(per_summary))} and made {marks}."
     fewest, most = min(per_summary.values()), max(per_summary.values())
-    readers = quantity(most, "reader") if fewest == most else f"between {fewest} and {most} readers"
+    readers = quantity(most, "reader")
+    if fewest < most:
+        readers = f"{fewest} {'or' if most == fewest + 1 else 'to'} {readers}"
     yield f"Each of these had {readers}."
 
 

@@ -34,4 +34,6 @@ def _groups(answers: list[str]) -> dict[str, int]:
     for counts in spellings.values():
         [(usual, _count)] = counts.most_common(1)
         groups[usual if counts.total() >= SMALLEST_GROUP else OTHER] += counts.total()
+    if groups[OTHER] < SMALLEST_GROUP:
+        groups[OTHER] = 0  # so it cannot be told from those who did not answer
     return dict(groups)

@@ -186,7 +186,7 @@ def _on_workers(study: Study) -> Iterator[Fact]:
         yield Fact(Kind.CONSENT, subject=str(consent.version), text=consent.text)
     by_question = group_answers(worker.answers for worker in workers)
     if by_question:
-        yield Fact(Kind.WORKERS_ASKED, len(workers))
+        yield Fact(Kind.WORKERS_ASKED, sum(bool(worker.answers) for worker in workers))
     for question, groups in by_question.items():
         for answer, count in groups.items():
             yield Fact(Kind.ENTRY_ANSWER, count, subject=question, text=answer)

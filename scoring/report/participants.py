@@ -30,9 +30,11 @@ def workers_in(scope: Scope) -> list[Fact]:
 
 
 def recruitment(scope: Scope) -> Iterator[str]:
-    if count := len(workers_in(scope)):
-        others = " and that of others" if count < len(scope.people) else ""
-        yield f"We report the work of {quantity(count, 'worker')} whom we recruited through an open link{others}."
+    count = len(workers_in(scope))
+    if count == len(scope.people):
+        yield f"We report the work of {quantity(count, 'worker')} whom we recruited through an open link."
+    elif count:
+        yield f"Among the people whose work we report, we recruited {quantity(count, 'worker')} through an open link."
 
 
 def consent(scope: Scope) -> Iterator[str]:
@@ -66,19 +68,19 @@ def entry_answers(scope: Scope) -> Iterator[str]:
         by_question[fact.subject][fact.text] += round(fact.amount)
     whole = " in the study as a whole" if scope.is_narrowed else ""
     yield (
-        f"We put optional questions to the {quantity(asked, 'worker')} whose work counts{whole}. To protect them, we "
-        f"name only answers that at least {SMALLEST_GROUP} gave."
+        f"On entry, we put optional questions to {quantity(asked, 'worker')} whose work counts{whole}. To protect "
+        f"them, we report no group of fewer than {SMALLEST_GROUP}."
     )
     for question, answers in by_question.items():
-        yield f"“{question}” was answered by {answers.total():,}: {_groups_in_words(answers)}."
+        yield f"To “{question}”, {_groups_in_words(answers)}."
 
 
 def _groups_in_words(answers: Counter[str]) -> str:
-    groups = [f"“{answer}” by {count:,}" for answer, count in answers.most_common() if answer != OTHER]
+    groups = [f"{count:,} answered “{answer}”" for answer, count in answers.most_common() if answer != OTHER]
     if not groups:
         return "no answer was common enough to report"
     if answers[OTHER]:
-        groups.append(f"other answers by {answers[OTHER]:,}")
+        groups.append(f"{answers[OTHER]:,} gave other answers")
     return listed(groups)
 
 
@@ -90,8 +92,8 @@ def _practice(scope: Scope) -> Iterator[str]:
         yield f"Practice tasks, which enter no result, were done by {quantity(len(practised), 'person')}."
     failed = scope.study.raters.filter(qualification=Rater.Qualification.FAILED)
     if count := failed.exclude(tasks__in=scope.study.tasks.in_results()).count():
-        whole = "In the study as a whole, another" if scope.is_narrowed else "Another"
-        yield f"{whole} {quantity(count, 'person')} did not pass the practice."
+        whole = "In the study as a whole," if scope.is_narrowed else "In addition,"
+        yield f"{whole} {quantity(count, 'person')} did not pass the practice and contributed no work."
 
 
 def _time(scope: Scope) -> Iterator[str]:

@@ -15,6 +15,7 @@ from scoring.judge.prompting import built_in_template
 from scoring.views.results import PAGES
 from summarization.errors import Refused
 from tests.builders import Desk, add_summaries, annotate, assign, exported, note, rows_of, signed_in
+from tests.scoring.reported import report_without_references
 
 OWN = """
 name = "tone"
@@ -75,7 +76,7 @@ def test_screens_prompts_results_and_the_report_speak_of_ones_own_protocol(db, t
     desk.submit()
     assert [row["criterion"] for row in rows_of(study, "preferences")] == ["warmth"]
     texts += [signed_in(researcher).get(f"/studies/tone/results/{page}/").text for page in PAGES if page != "planning"]
-    texts += [exported(study, "report", "md").decode(), built_in_template(study.protocol, "", "graded")]
+    texts += [report_without_references(study), built_in_template(study.protocol, "", "graded")]
     everything = " ".join(texts).replace("nothing-confusing", "")
     assert all(words in everything for words in ("All polite", "Politeness", "Warmth", "would take offence"))
     assert not [words for words in ("BooookScore", "confus", "coheren", "story") if words in everything]

@@ -80,7 +80,7 @@ def test_an_enlarged_sample_is_the_one_that_a_larger_draw_gives(study):
     with pytest.raises(Refused, match="cannot shrink"):
         draw_sample(study, request(study, 8), None)
 
-    assert "readings of 0 books of the sample" in exported(study, "report", "md").decode()
+    assert "cover 0 books of the sample" in exported(study, "report", "md").decode()
 
 
 def test_the_zip_keeps_a_sample_random(study, admin):

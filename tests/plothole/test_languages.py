@@ -166,5 +166,5 @@ def test_a_study_is_korean_from_its_form_or_from_its_first_import(admin):
 def test_the_report_gives_the_instructions_as_annotators_could_read_them(db, language):
     blocks = report_of(make_study(language=language), BookChoice())
     text = " ".join(map(str, blocks))
-    assert ("개체 누락" in text, "The study was in" in text) == (language == "ko", language != "")
+    assert ("개체 누락" in text) == (language == "ko")
     assert "Entity omission" in text

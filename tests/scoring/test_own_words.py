@@ -15,8 +15,9 @@ from plothole.exchange.imports.verdicts import VerdictOptions, import_verdicts
 from scoring.judge.managing import hide_judge
 from scoring.results.wording import reword
 from scoring.views.results import PAGES
-from tests.builders import SOURCE, add_summaries, exported, import_files, make_source_study, signed_in
+from tests.builders import SOURCE, add_summaries, import_files, make_source_study, signed_in
 from tests.scoring.judged import TEXT, add_judge, label, like_people, read_by_people, usual_marks
+from tests.scoring.reported import report_without_references
 
 pytestmark = pytest.mark.django_db
 LISTS = ["summaries", "annotations", "disagreements", "verdicts", "choices", "two-judges", "headline"]
@@ -43,7 +44,7 @@ def test_no_results_page_speaks_of_summaries_books_or_confusion(researcher):
     client = signed_in(researcher)
     paths = [*(f"results/{page}" for page in PAGES), *LISTS, f"summaries/{study.summaries.first().pk}"]
     texts = {path: " ".join(main_of(client, f"/studies/study/{path}/").itertext()) for path in paths}
-    texts["report"] = exported(study, "report", "md").decode().replace("extends a method for summaries", "")
+    texts["report"] = report_without_references(study)
     foreign = re.compile(r".{0,30}(?:summar(?!y-j)|confus|(?<!under )\bbooks?\b|replys|querys).{0,30}", re.I)
     assert {path: found for path, text in texts.items() if (found := foreign.findall(text))} == {}
     assert "on 12 support queries" in texts["results/systems"]

@@ -153,5 +153,5 @@ def test_a_temperature_that_was_refused_is_not_reported(model, study, researcher
     reach = {"provider": "openai", "model": "m", "base_url": model.url}
     call_command("judge", system="alpha-system", temperature=0.5, batch_api=batch_api, **reach)
     assert {row["temperature"] for row in rows_of(study, "calls") if row["outcome"] == "ok"} == {None}
-    assert "temperature the provider’s default" in exported(study, "report", "md").decode()
+    assert "the provider’s default temperature" in exported(study, "report", "md").decode()
     assert "none was sent" in signed_in(researcher).get(Run.objects.get().get_absolute_url()).text

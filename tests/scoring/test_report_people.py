@@ -1,0 +1,230 @@
+"""What the report says of people's work. Each statement is there for a study of which it is true, and for no other."""
+
+from decimal import Decimal
+
+import pytest
+
+from annotation.assignment.by_hand import move_tasks
+from annotation.assignment.plans import apply_plan
+from annotation.assignment.sample import SampleRequest, Unit, discard_sample, draw_sample
+from annotation.crowd.forms import EntryForm
+from annotation.crowd.pay import change_pay
+from annotation.models import Worker
+from annotation.planning.annotating import AnnotationDesign
+from annotation.planning.reviewing import ValidationDesign
+from annotation.review.exclusion import exclude_person, exclude_tasks, restore_person
+from annotation.studies.books import books_by_key
+from annotation.studies.contents import choose_books
+from annotation.studies.parts import books_by_part, split_books
+from annotation.studies.setup import save_settings
+from scoring.report.entry_answers import group_answers
+from tests import builders
+from tests.builders import Desk, annotate, assign, import_files, make_source_study, make_study, note
+from tests.scoring.judged import label, read_by_people, usual_marks
+from tests.scoring.reported import report
+
+pytestmark = [pytest.mark.django_db, pytest.mark.once]
+BY_PLAN = "The readings were assigned by a seeded plan"
+
+
+def do_all(study, *quotes):
+    for task in study.tasks.work().unfinished():
+        Desk(task).page_data()
+        annotate(task, *(note(task, quote) for quote in quotes))
+
+
+def read(study, person, book, quote="Zed"):
+    tasks = assign(study, person, book)
+    do_all(study, quote)
+    return tasks
+
+
+def test_a_plan_is_claimed_only_for_the_readings_that_it_assigned(study):
+    apply_plan(study, AnnotationDesign(), None)
+    moved = study.tasks.filter(summary__book__key="one")
+    move_tasks(study, moved, study.raters.exclude(pk=moved[0].rater_id).get(), None)
+    do_all(study)
+    assert "2 were assigned by a seeded plan, in random order; 2 were assigned or moved by hand" in report(study)
+    assert BY_PLAN not in report(study)
+    assert BY_PLAN in report(study, keys=["two"])
+    assert "seeded" not in report(study, keys=["one"])
+
+
+def test_nothing_is_claimed_of_how_imported_labels_were_made():
+    text = report(read_by_people(2))
+    assert "[FILL IN: how many] annotators, recorded under 1 name" in text
+    assert "assigned [FILL IN: how]" in text
+    assert not [words for words in ("seeded", "same annotators", "screen", "We excluded", "worker") if words in text]
+
+
+def test_who_read_what_is_told_from_the_readings(study, first, second):
+    together, apart = "The same annotators read all", "No annotator read two"
+    left, _right = read(study, first, "one")
+    assert (together in report(study), apart in report(study)) == (True, False)
+    _left, right = read(study, second, "one")
+    exclude_tasks(study, study.tasks.filter(pk=left.pk), "Rushed.", None)
+    assert (together in report(study), apart in report(study)) == (False, False)
+    exclude_tasks(study, study.tasks.filter(pk=right.pk), "Rushed.", None)
+    assert (together in report(study), apart in report(study)) == (False, True)
+
+
+def test_spans_are_told_from_whole_sentences(study, first):
+    read(study, first, "one", "Zed")
+    read(study, first, "two", "Zed arrives by night.")
+    assert "marked spans of text." in report(study, keys=["one"])
+    assert "marked whole sentences." in report(study, keys=["two"])
+    assert "spans of" not in report(study, keys=["two"]).split("## Results")[0]
+    assert "marked whole sentences (2 marks) and other spans of text (2)" in report(study)
+
+
+def test_severities_types_and_explanations_are_counted():
+    study = make_source_study("translation", books=["one", "two"])
+    about = {"system": "alpha-system", "rater": "r", "quote": "Zed"}
+    full = {"book": "one", "severity": "major", "types": ["accuracy"], "question": "Wrong name."}
+    import_files(study, {"a.json": [about | full, about | {"book": "two", "question": ""}]}, missing_books="unread")
+    for what in ("a severity", "at least one error type", "a written explanation"):
+        assert f"Each mark has {what}" in report(study, keys=["one"])
+        assert f"Of the 2 marks, 1 has {what}" in report(study)
+        assert f"has {what}" not in report(study, keys=["two"])
+
+
+def test_exclusions_are_counts_that_follow_the_books(study, first, second):
+    read(study, first, "one")
+    read(study, first, "two")
+    read(study, second, "two")
+    assert "We excluded no one’s work" in report(study)
+    careless = study.raters.get(user=second)
+    exclude_person(careless, "Was drunk, I think.", None)
+    exclude_tasks(study, study.tasks.filter(pk=study.tasks.filter(summary__book__key="one")[0].pk), "A cheat.", None)
+    assert "We excluded all work by 1 person (2 tasks) and 1 other task" in report(study)
+    assert "We excluded 1 submitted task:" in report(study, keys=["one"])
+    assert not [word for word in ("drunk", "cheat", "no one’s") if word in report(study) + report(study, kind="tex")]
+    restore_person(careless, None)
+    assert "We excluded no one’s work" in report(study, keys=["two"])
+
+
+def test_unfinished_work_follows_the_books(study, first, second):
+    read(study, first, "one")
+    assign(study, first, "two")
+    handed_back, _its_twin = assign(study, second, "two")
+    Desk(handed_back).post("hand-back", reason="My child is ill.")
+    text = report(study)
+    assert ("2 are not yet submitted" in text, "handed back 2 tasks" in text, "child" in text) == (True, True, False)
+    assert not [words for words in ("not yet", "handed back") if words in report(study, keys=["one"])]
+
+
+def test_the_split_is_described_and_a_removed_book_counts_in_its_own_part():
+    study = make_study(books=[f"book{number}" for number in range(6)], text="Event a happens. Event b happens.")
+    label(study, "reader", lambda *_: [0], range(5))
+    assert "development" not in report(study)
+    split_books(study, 4, 0.5, None)
+    own, other = sorted(("dev", "test"), key=lambda part: "book5" not in books_by_part(study)[part])
+    choose_books(study, [books_by_key(study)["book5"].pk], included=False)
+    assert "at random (seed 4) into a development part" in report(study)
+    assert "pool both parts" in report(study)
+    assert "for the test part only" in report(study, part="test")
+    assert "pool both parts" not in report(study, part="test")
+    assert "We removed 1 book from the study" in report(study)
+    assert "We removed 1 book from this part" in report(study, part=own)
+    assert "removed" not in report(study, part=other) + report(study, keys=["book0"])
+
+
+def test_a_sample_is_described_as_it_was_drawn():
+    study = read_by_people(8)
+    systems = list(study.systems.all())
+    assert "sample" not in report(study)
+    draw_sample(study, SampleRequest(systems, 5, 3, Unit.BOOKS), None)
+    assert "enlarged" not in report(study)
+    draw_sample(study, SampleRequest(systems, 5, 5, Unit.BOOKS), None)
+    text = report(study)
+    assert "a random sample of 3 of 8 books (seed 5)" in text
+    assert "we enlarged it to 5 of 8 books" in text
+    assert "cover 5 books of the sample, and 3 that are not in it" in text
+    assert "not in it" not in report(study, labels=["random_sample=yes"])
+    discard_sample(study, None)
+    assert "discarded 1 random sample" in report(study)
+    assert "of 8 books (seed" not in report(study)
+
+
+def test_pay_and_time_are_those_of_the_reported_work(study, first):
+    assert "rate of pay" not in report(study)
+    for book, rate, seconds in (("one", 10, 1800), ("two", 12, 3600)):
+        study.pay_rate = Decimal(rate)
+        change_pay(study, ["pay_rate"], None)
+        tasks = read(study, first, book)
+        study.tasks.filter(pk__in=[task.pk for task in tasks]).update(active_seconds=seconds)
+    assert "rates of pay were $10.00 per hour of active work and $12.00 per hour" in report(study)
+    assert "was 3.0 hours" in report(study)
+    first_book = report(study, keys=["one"])
+    assert ("$10.00" in first_book, "$12.00" in first_book, "was 1.0 hours" in first_book) == (True, False, True)
+
+
+def test_earlier_guidelines_are_mentioned_only_where_they_were_used(study, first):
+    read(study, first, "one")
+    study.guidelines = "Be strict."
+    save_settings(study, ["guidelines"], None)
+    read(study, first, "two")
+    assert "2 tasks were done under an earlier one" in report(study)
+    assert "earlier one" not in report(study, keys=["two"])
+
+
+def test_validation_is_described_only_where_it_was_done(study, first, second):
+    read(study, first, "one")
+    apply_plan(study, ValidationDesign(), None)
+    for task in study.tasks.filter(kind="validate"):
+        builders.validate(task)
+    read(study, first, "two")
+    assert "Validators gave 2 verdicts on 2 marks by people" in report(study)
+    assert "The precision of people’s marks was 100.0%" in report(study)
+    assert "recision" not in report(study, keys=["two"])
+
+
+def test_workers_are_those_whose_work_is_reported_and_no_answer_points_to_one():
+    study = make_study(books=[f"book{number}" for number in range(8)])
+    crowd = builders.open_crowd(study, questions="Your first language?\nYour town?")
+    assert not [word for word in ("worker", "consent") if word in report(study)]
+    languages = ["English", "english.", "English", " English", "ENGLISH", "Welsh", "Basque", "English"]
+    for number, language in enumerate(languages):
+        answers = dict(zip(EntryForm(crowd).questions, [language, f"Town{number}"], strict=True))
+        builders.enter(crowd, f"id{number}", **answers).client.post("/work/")
+        do_all(study)
+    builders.enter(crowd, "never-worked")
+    exclude_person(Worker.objects.get(outside_id="id7").rater, "Careless.", None)
+
+    text = report(study)
+    assert "the work of 7 workers whom we recruited through an open link" in text
+    assert "To “Your first language?”, 5 answered “English”." in text
+    assert "To “Your town?”, no answer was common enough" in text
+    assert not [word for word in ("Welsh", "Basque", "Town", "id0") if word in text]
+    assert "drawn by the annotators from a pool" in text
+    assert "Appendix: consent text" in text
+    one_book = report(study, keys=[study.tasks.readings().first().summary.book.key])
+    assert "the work of 1 worker whom" in one_book
+    assert "7 workers whose work counts in the study as a whole" in one_book
+
+
+def test_ages_are_grouped_in_tens_and_a_small_rest_is_not_counted():
+    ages = ["21", "23", "25", "27", "29", "64", ""]
+    assert group_answers({"Age?": age} for age in ages) == {"Age?": {"20 to 29": 5, "": 0}}
+    others = ["30", "41", "52", "9"]
+    assert group_answers({"Age?": age} for age in ages + others) == {"Age?": {"20 to 29": 5, "": 5}}
+
+
+def test_practice_is_mentioned_only_if_it_was_done(study, admin, first, second):
+    builders.set_practice(study, admin, "two", "Zed")
+    read(study, first, "one")
+    assert "ractice" not in report(study)
+    annotate(study.tasks.get(purpose="practice", rater__user=first))
+    assert "Everyone did practice tasks" in report(study)
+    read(study, second, "one")
+    assert "were done by 1 person" in report(study)
+
+
+def test_agreement_and_the_mixed_model_need_several_readers():
+    study = read_by_people(6)
+    assert "did not measure agreement" in report(study)
+    assert not [words for words in ("mixed model", "Krippendorff", "Holm’s") if words in report(study)]
+    label(study, "second", lambda book, system: usual_marks(book + 1, system), range(6))
+    assert all(words in report(study) for words in ("mixed model", "Krippendorff"))
+    assert "t-test" not in report(study)
+    assert not [words for words in ("difference clear", "bootstrap") if words in report(study, limit=2)]
