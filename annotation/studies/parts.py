@@ -18,6 +18,7 @@ BOOK_FIELDS = ("part", "books", "limit")
 PARTS = ("dev", "test")
 DEFAULT_DEV_SHARE = 0.5
 MAX_KEYS_TEXT = 100_000
+SPLIT = gettext_noop("split the books")  # in the log
 
 
 @dataclass(frozen=True)
@@ -90,7 +91,7 @@ def split_books(study: Study, seed: int, dev_share: float, actor: Person | None)
     study.save(update_fields=["split"])
     detail = _("{dev} in dev and {test} in test, by seed {seed}")
     test_books = len(draws) - dev_books
-    log(study, actor, gettext_noop("split the books"), detail.format(dev=dev_books, test=test_books, seed=seed))
+    log(study, actor, SPLIT, detail.format(dev=dev_books, test=test_books, seed=seed))
 
 
 def part_of(study: Study, key: str) -> str:

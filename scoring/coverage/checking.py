@@ -24,11 +24,16 @@ class Answer(NamedTuple):
     quote: str = ""
 
 
+def checking_step(summary_id: int) -> str:
+    """By which the ledger tells what one summary's check cost."""
+    return f"summary {summary_id}"
+
+
 def check_prompt(events: Sequence[str], summary: Summary) -> JsonPrompt:
     sentences = [summary.text[start:end] for start, end in summary.sentences]
     text = prompt_part("check_events").format(events=numbered(events), summary=numbered(sentences))
     fields = {"answers": replies.list_schema(replies.object_schema(_ANSWER))}
-    return JsonPrompt(f"summary {summary.pk}", text, fields, len(events) * ANSWER_TOKENS)
+    return JsonPrompt(checking_step(summary.pk), text, fields, len(events) * ANSWER_TOKENS)
 
 
 async def check_summary(asker: JsonAsker, events: Sequence[str], summary: Summary, ask: Ask) -> list[Answer]:

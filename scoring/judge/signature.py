@@ -5,16 +5,28 @@ from importlib.metadata import version
 
 
 def signature_of(
-    *, protocol: str, model: str, template: str, threshold: float | None, temperature: float | None, effort: str
+    *,
+    protocol: str,
+    model: str,
+    template: str,
+    threshold: float | None,
+    temperature: float | None,
+    effort: str,
+    calibration: str = "",
 ) -> str:
     """Two scores compare only if their signatures are equal."""
     parts = {
         "plothole": version("plothole"),
         "protocol": protocol,
         "model": model,
-        "prompt": hashlib.sha256(template.encode()).hexdigest()[:8],
+        "prompt": _digest(template),
         "threshold": threshold,
         "temperature": temperature,
         "effort": effort or None,
+        "calibration": _digest(calibration) if calibration else None,
     }
     return "|".join(f"{name}:{value}" for name, value in parts.items() if value is not None)
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:8]

@@ -20,21 +20,21 @@ _ASSIGNED: dict[str, str] = {
 
 
 def annotation(scope: Scope) -> Iterator[str]:
-    if not scope.by_people:
-        if scope.readings:
-            yield "No annotations by people are included."
-        return
-    yield from _amount(scope)
-    yield from describe_marks(scope, scope.by_people, "Annotators")
-    yield from _questions(scope)
-    yield from _assignment(scope)
-    if not any(reading.rater.name in scope.imported_people for reading in scope.by_people):
-        yield from _grouping(scope)
-        yield f"The annotation screen did not show which system had written each {scope.text}."
-    agreed = {reading.summary for reading in scope.readings if reading.rater.source == Rater.Source.AGREED}
-    if agreed:
-        texts = scope.count_texts(len(agreed))
-        yield f"For {texts}, the annotations were also merged into one reading, which the tables call “agreed”."
+    if scope.by_people:
+        yield from _amount(scope)
+        yield from describe_marks(scope, scope.by_people, "Annotators")
+        yield from _questions(scope)
+        yield from _assignment(scope)
+        if not any(reading.rater.name in scope.imported_people for reading in scope.by_people):
+            yield from _grouping(scope)
+            yield f"The annotation screen did not show which system had written each {scope.text}."
+    elif scope.readings:
+        yield "No annotator’s own readings are included."
+    if scope.agreed:
+        yield (
+            f"For {scope.count_texts(len(scope.agreed))}, a reviewer merged the annotators’ marks into one reading, "
+            "which the tables call “agreed”. It stays as it was made if an annotator is excluded later."
+        )
 
 
 def checking(scope: Scope) -> Iterator[str]:
@@ -53,21 +53,27 @@ def checking(scope: Scope) -> Iterator[str]:
     if shown_choices(scope.study, scope.choices):
         count = scope.tasks.in_results().filter(preferences__isnull=False).distinct().count()
         yield f"People made {quantity(count, 'side-by-side comparison')} of two {scope.texts}."
+        if not scope.tasks.in_results().filter(kind=Task.Kind.COMPARE, rater__name__in=scope.imported_people).exists():
+            yield "The comparison screen did not name the systems."
 
 
 def _amount(scope: Scope) -> Iterator[str]:
     names = {reading.rater.name for reading in scope.by_people}
-    annotators = quantity(len(names), "annotator")
-    if names & scope.imported_people:
-        annotators = f"{blank('how many')} annotators, recorded under {quantity(len(names), 'name')},"
     per_summary = Counter(reading.summary for reading in scope.by_people)
     marks = quantity(sum(len(reading.marks) for reading in scope.by_people), "mark")
-    yield f"In all, {annotators} read {scope.count_texts(len(per_summary))} and made {marks}."
+    texts = scope.count_texts(len(per_summary))
+    if names & scope.imported_people:
+        yield (
+            f"People read {texts} and made {marks}, under {quantity(len(names), 'name')}. We treat each name as one "
+            f"annotator, though an imported name can stand for several: {blank('how many people took part')}."
+        )
+    else:
+        yield f"In all, {quantity(len(names), 'annotator')} read {texts} and made {marks}."
     fewest, most = min(per_summary.values()), max(per_summary.values())
-    readers = quantity(most, "reader")
+    readers = quantity(most, "annotator")
     if fewest < most:
         readers = f"{fewest} {'or' if most == fewest + 1 else 'to'} {readers}"
-    yield f"Each of these had {readers}."
+    yield f"Each annotated {scope.text} was read by {readers}."
 
 
 def _questions(scope: Scope) -> Iterator[str]:
@@ -98,6 +104,6 @@ def _grouping(scope: Scope) -> Iterator[str]:
             together.append(all(own == systems for own in by_reader.values()))
             apart.append(all(len(own) == 1 for own in by_reader.values()))
     if together and all(together):
-        yield f"The same annotators read all of the annotated {scope.texts} of each {scope.source}."
+        yield f"All annotated {scope.texts} of one {scope.source} were read by the same annotators."
     elif apart and all(apart):
         yield f"No annotator read two of these {scope.texts} of the same {scope.source}."

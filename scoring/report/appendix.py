@@ -5,12 +5,12 @@ from importlib.metadata import version
 
 from django.utils import translation
 
-from annotation.models import Study
+from annotation.models import Study, Task
 from annotation.protocols import in_readers_language
 from scoring.report import participants
-from scoring.report.history import Kind
+from scoring.report.facts import Kind
 from scoring.report.judges import judges_in
-from scoring.report.phrases import blank, verb
+from scoring.report.phrases import blank, listed, verb
 from scoring.report.scope import Scope
 from scoring.report.writing import BibTeX, Block, Heading, Paragraph, Verbatim
 from summarization.text.languages import english_name
@@ -54,11 +54,21 @@ def checklist(scope: Scope) -> Iterator[Block]:
     has_answers = any(participants.entry_answers(scope))
 
     yield Heading("Responsible NLP checklist: human annotators")
-    yield Paragraph("D1, instructions", f"See the appendix. {risks}")
+    yield Paragraph("D1, instructions", " ".join([*_where_instructions_are(scope), risks]))
     yield Paragraph("D2, recruitment and payment", " ".join([*recruitment, *pay]))
     yield Paragraph("D3, consent", " ".join(consent))
     yield Paragraph("D4, ethics review", review)
     yield Paragraph("D5, who the annotators are", f"See Participants. {demographics}" if has_answers else demographics)
+
+
+def _where_instructions_are(scope: Scope) -> Iterator[str]:
+    kinds = set(scope.tasks.in_results().values_list("kind", flat=True))
+    if kinds & {Task.Kind.ANNOTATE, Task.Kind.VALIDATE}:
+        yield "The study’s annotation guidelines are in the appendix."
+    if Task.Kind.COMPARE in kinds:
+        yield f"The criteria for comparisons are {listed(f'“{name}”' for name in scope.protocol.criteria.values())}."
+    if Task.Kind.COVERAGE in kinds:
+        yield "For coverage, people were asked which sentence, if any, tells each key event."
 
 
 def references() -> Iterator[Block]:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 
 from scoring.analysis.readings import group_by
-from scoring.report.history import Certainty, Fact, Kind, Stage
+from scoring.report.facts import Certainty, Fact, Kind, Stage
 from scoring.report.judges import judges_in, source_of
 from scoring.report.phrases import blank, listed
 from scoring.report.scope import Scope
@@ -13,9 +13,9 @@ from scoring.report.scope import Scope
 def costs(scope: Scope) -> Iterator[str]:
     yield from _writing(scope)
     yield from _judging(scope)
-    checked = {check.book for check in scope.checks}
-    if facts := [fact for fact in _spent_on(scope, Stage.COVERAGE) if checked and fact.book in {"", *checked}]:
-        yield f"Measuring coverage on these {scope.sources} cost {_amount(facts)}."
+    checked = {(check.book, system) for check in scope.checks for system in (check.system, "")}
+    if facts := [fact for fact in _spent_on(scope, Stage.COVERAGE) if (fact.book, fact.system) in checked]:
+        yield f"The model calls for coverage cost {_amount(facts)}."
 
 
 def _writing(scope: Scope) -> Iterator[str]:
@@ -24,11 +24,11 @@ def _writing(scope: Scope) -> Iterator[str]:
     known = sorted({fact.system for fact in facts if fact.book})
     unknown = [system for system in scope.systems if system not in (*known, *shared)]
     if known:
-        yield f"Writing {scope.texts_of(known)} cost {_amount([fact for fact in facts if fact.system in known])}."
+        yield f"Generating {scope.texts_of(known)} cost {_amount([fact for fact in facts if fact.system in known])}."
     if shared:
-        yield f"We do not count the cost of writing {scope.texts_of(shared)}, which other studies share."
+        yield f"We do not count the cost of generating {scope.texts_of(shared)}, as that was not for this study alone."
     if unknown:
-        yield f"Writing {scope.texts_of(unknown)} cost {blank('amount')}."
+        yield f"Generating {scope.texts_of(unknown)} cost {blank('amount')}."
 
 
 def _judging(scope: Scope) -> Iterator[str]:

@@ -6,11 +6,12 @@ from dataclasses import replace
 from django.db.models import QuerySet
 
 from annotation.models import CoverageCheck, EventAnswer, EventList
-from scoring.report.history import Kind
+from scoring.analysis.coverage import coverage_by_language
+from scoring.report.facts import Kind
 from scoring.report.phrases import blank, listed
 from scoring.report.scope import Scope
+from scoring.report.writing import AboutTable, Block
 from scoring.results import coverage
-from scoring.results.figure import Figure
 from summarization.text.plurals import quantity
 
 
@@ -22,16 +23,29 @@ def methods(scope: Scope) -> Iterator[str]:
         yield f"We changed the key events after checking {scope.count_texts(count)}, and leave those checks out."
 
 
-def tables(scope: Scope) -> Iterator[Figure]:
+def tables(scope: Scope) -> Iterator[Block]:
     """The page's captions speak of its charts, which the report lacks."""
     captions = {
         "coverage-along": f"The percentage of key events that are told, by their place in the {scope.source}.",
         "coverage-agreement": f"Event by event, on the {scope.texts} that both checked.",
         "coverage": "The percentage of key events that are told. Any score is that of the ranking.",
     }
-    for figure in coverage.figures(scope.study, scope.choices) if scope.checks else []:
+    if not scope.checks:
+        return
+    figures = []
+    for figure in coverage.figures(scope.study, scope.choices):
         caption = next(text for slug, text in captions.items() if figure.slug.startswith(slug))
-        yield replace(figure, reading=f"{caption} {figure.caveat}")
+        figures.append(replace(figure, reading=f"{caption} {figure.caveat}"))
+    yield AboutTable(figures[0], " ".join(["shows how many of the key events each system tells.", *_leader(scope)]))
+    yield from figures
+
+
+def _leader(scope: Scope) -> Iterator[str]:
+    found, *other_languages = coverage_by_language(scope.checks).values()
+    shares = sorted((found.of(system).value or 0, system) for system in found.systems)
+    (least, last), (most, first) = shares[0], shares[-1]
+    if round(least, 1) < round(most, 1) and not other_languages:
+        yield f"Coverage ranges from {least:.1f}% for {last} to {most:.1f}% for {first}."
 
 
 def _checks(scope: Scope) -> QuerySet[CoverageCheck]:

@@ -7,28 +7,38 @@ from importlib.metadata import version
 from annotation.assignment.sample import books_passed_over
 from annotation.models import SampleDraw
 from annotation.studies.parts import books_by_part, part_of
-from scoring.report.history import Kind
+from scoring.report.facts import Kind
 from scoring.report.phrases import blank, listed, verb
 from scoring.report.scope import Scope
-from scoring.results.figure import Figure, Row
+from scoring.results.figure import Figure, Row, Value
 from scoring.results.languages import language_name
-from summarization.methods import all_methods
+from summarization.methods import METHODS, all_methods, reads_whole_book
+from summarization.models import System
+from summarization.systems import settings_in_effect
 from summarization.text.plurals import quantity
 
 PART_NAMES = {"dev": "development", "test": "test"}
 
 
 def data(scope: Scope) -> Iterator[str]:
+    if scope.facts(Kind.SAMPLE_STUDY):
+        yield (
+            "This is Plothole’s sample study. The labels that come with it are model-labelled, also where this report "
+            "calls their raters annotators or people."
+        )
     if not scope.evaluated:
         yield f"No work on these {scope.texts} counts yet, so there are no results."
         return
     texts = scope.count_texts(len(scope.evaluated))
     sources = scope.count_sources(len(scope.books))
     yield f"We evaluated {texts} of {sources}, written by {quantity(len(scope.systems), 'system')}."
+    if unread := scope.summaries.count() - len(scope.evaluated):
+        yield f"We have no results for a further {scope.count_texts(unread)}."
     languages = {reading.language for reading in scope.readings}
     if languages and all(languages):
         yield f"The {scope.texts} are in {listed(sorted(map(language_name, languages)))}."
-    yield f"The study’s protocol asks {scope.protocol.judges}."
+    if scope.readings:
+        yield f"The study’s protocol asks {scope.protocol.judges}."
     if scope.protocol.is_coherence:
         yield f"We used Plothole {version('plothole')}, which follows BooookScore (Chang et al., 2024)."
     else:
@@ -43,7 +53,7 @@ def data(scope: Scope) -> Iterator[str]:
 def systems(scope: Scope) -> Iterator[str]:
     undescribed = scope.study.systems.filter(name__in=scope.systems, model="").values_list("name", flat=True)
     if names := sorted(undescribed):
-        yield f"The models that wrote {scope.texts_of(names)} were {blank('which')}."
+        yield f"The origin of {scope.texts_of(names)} is {blank('their models and settings')}."
     for fact in scope.facts(Kind.REVISION):
         if fact.system in scope.systems:
             yield (
@@ -54,13 +64,29 @@ def systems(scope: Scope) -> Iterator[str]:
 
 def systems_table(scope: Scope) -> Figure:
     """Of those of which anything is known."""
-    figure = Figure("Systems", "", ["System", "Method", "Model"], "", slug="systems")
+    columns = ["System", "Method", "Model", "Chunk size", "Length limit", "Temperature"]
+    figure = Figure("Systems", "", [*columns], "", slug="systems")
     methods = all_methods()
     for system in sorted(scope.study.systems.filter(name__in=scope.systems), key=lambda system: system.name):
         if system.method or system.model:
             method = methods[system.method].LABEL if system.method in methods else system.method
-            figure.rows.append(Row([system.name, method, system.model]))
+            figure.rows.append(Row([system.name, method, system.model, *_settings(system)]))
+        if system.settings:
+            figure.reading = "Sizes are in tokens. The study’s zip has all settings and prompts."
     return figure
+
+
+def _settings(system: System) -> list[Value]:
+    settings = settings_in_effect(system)
+    if not settings:
+        return [None, None, None]
+    has_chunks = system.method in METHODS and not reads_whole_book(system.method)
+    temperature = settings.get("temperature")
+    return [
+        settings.get("chunk_size") if has_chunks else None,
+        settings.get("summary_tokens") if system.method in METHODS else None,
+        "default" if temperature is None else str(temperature),
+    ]
 
 
 def selection(scope: Scope) -> Iterator[str]:
@@ -81,9 +107,11 @@ def _split(scope: Scope) -> Iterator[str]:
         return
     parts = books_by_part(study)
     yield (
-        f"We split the study’s {scope.sources} at random (seed {study.split['seed']}) into a development part of "
-        f"{len(parts['dev']):,} and a test part of {len(parts['test']):,}."
+        f"We split the {scope.sources} at random (seed {study.split['seed']}) into a development part and a test "
+        f"part. The study now holds {len(parts['dev']):,} and {len(parts['test']):,} of them."
     )
+    if (splits := scope.total(Kind.SPLITS)) > 1:
+        yield f"This is the last of {splits:,} splits that we made."
     covered = Counter(part_of(study, book) for book in scope.books)
     if len(covered) > 1:
         yield f"The results pool both parts ({covered['dev']:,} and {covered['test']:,} {scope.sources})."
@@ -102,14 +130,15 @@ def _sample(scope: Scope) -> Iterator[str]:
     earlier_size = 0
     for number, draw in enumerate(draws, start=1):
         size = len(_books_in(draw)) + _left_out_of(scope, draw, number)
-        share = f"{size:,} of {scope.count_sources(draw.population)}"
+        share = f"{size:,} of {quantity(draw.population, f'eligible {scope.source}')}"
         names = sorted(draw.systems.filter(studies=study).values_list("name", flat=True))
-        for_systems = f", for {listed(names)}" if names else ""
+        for_systems = f", for the {verb(len(names), 'system', 'systems')} {listed(names)}" if names else ""
         if number == 1:
             yield f"For annotation, we drew a random sample of {share} (seed {draw.seed}){for_systems}."
+        elif size > earlier_size:
+            yield f"On {draw.drawn_at:%Y-%m-%d} we enlarged it to {share}, in the same random order{for_systems}."
         else:
-            change = "enlarged" if size > earlier_size else "changed"
-            yield f"On {draw.drawn_at:%Y-%m-%d} we {change} it to {share}, in the same random order{for_systems}."
+            yield f"On {draw.drawn_at:%Y-%m-%d} we changed its systems, which left a sample of {share}{for_systems}."
         earlier_size = size
     if books_passed_over(study):
         yield f"Other {scope.sources} joined the study later, and the sample does not represent them."

@@ -1,6 +1,6 @@
 """Why systems differ: the types and severities of their errors."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import replace
 
 from scoring.analysis.error_types import ErrorCounts
@@ -28,8 +28,8 @@ def errors(scope: Scope) -> Iterator[Block]:
         table = _without_unused(replace(by_slug["error-types-by-system"], reading=f"{caption}{pooled}"))
         sentences = ["shows which types of error were marked."]
         if not pooled:
-            sentences += filter(None, map(_largest_gap, scope.all_rankings))
-        yield AboutTable(table, " ".join(sentences))
+            sentences += [_largest_gap(scope, ranking) for ranking in scope.all_rankings]
+        yield AboutTable(table, " ".join(sentences).strip())
         yield table
     if any(mark.severity for mark in marks) and "errors-by-severity" in by_slug:
         yield replace(by_slug["errors-by-severity"], reading=f"Marks of each severity per 100 sentences.{pooled}")
@@ -49,23 +49,26 @@ def _without_unused(figure: Figure) -> Figure:
     )
 
 
-def _largest_gap(ranking: Ranking) -> str:
-    """Between the two systems of the first clear finding."""
+def _largest_gap(scope: Scope, ranking: Ranking) -> str:
+    """Between the two systems of the first clear finding, on the books that both have."""
     clear = [compared[0] for compared in comparisons_in(ranking) if compared[0].is_significant]
     if not clear:
         return ""
     better, worse = clear[0].systems
-    ours, theirs = (ErrorCounts(ranking.evaluation.groups[system, ranking.basis]) for system in (better, worse))
-    rates = {
-        name: (theirs.per_100_sentences(count), ours.per_100_sentences(ours.by_type[name]))
-        for name, count in sorted(theirs.by_type.items())
-    }
-    name = max(rates, key=lambda name: rates[name][0] - rates[name][1], default="")
-    if not name or rates[name][0] <= rates[name][1]:
+    books = ranking.evaluation.scores[ranking.basis].leads_by_book(better, worse).keys()
+    fewer, more = (_rates(ranking, system, books) for system in (better, worse))
+    name = max(sorted(more), key=lambda name: more[name] - fewer.get(name, 0), default="")
+    if not name or more[name] <= fewer.get(name, 0):
         return ""
     rater = f"the judge {ranking.basis.name}" if ranking.basis.is_judge else "people"
-    more, fewer = rates[name]
     return (
-        f"According to {rater}, {worse} falls furthest behind {better} on “{name}”, with {more:.2f} against "
-        f"{fewer:.2f} marks per 100 sentences."
+        f"According to {rater}, the advantage of {better} over {worse} is largest for the type “{name}”, with "
+        f"{fewer.get(name, 0):.2f} against {more[name]:.2f} marks per 100 sentences on the "
+        f"{scope.count_sources(len(books))} that they share."
     )
+
+
+def _rates(ranking: Ranking, system: str, books: Container[str]) -> dict[str, float]:
+    readings = ranking.evaluation.groups[system, ranking.basis]
+    counts = ErrorCounts([reading for reading in readings if reading.book in books])
+    return {name: counts.per_100_sentences(count) for name, count in counts.by_type.items()}

@@ -14,16 +14,21 @@ from summarization.text.plurals import quantity
 def scoring(scope: Scope) -> Iterator[str]:
     if not scope.readings:
         return
+    marks = [mark for reading in scope.readings for mark in reading.marks]
     if scope.protocol.weights:
         yield (
             f"Each {scope.text} scores the negative sum of its errors’ severity weights "
             f"({weights_in_words(scope.protocol)}), so 0 is best."
         )
+        if count := sum(not mark.severity for mark in marks):
+            yield f"We gave the lightest weight to {quantity(count, 'mark')} with no severity."
     else:
         yield f"Each {scope.text} scores the percentage of its sentences that no mark touches, so 100 is best."
-        if count := sum(not mark.spans for reading in scope.readings for mark in reading.marks):
-            marks = f"{quantity(count, 'mark')} {verb(count, 'quotes', 'quote')}"
-            yield f"In all, {marks} words that are not in the {scope.text}, and each counts as one marked sentence."
+        if any(mark.severity for mark in marks):
+            yield "Severity does not affect the score."
+        if count := sum(not mark.spans for mark in marks):
+            quote = f"{quantity(count, 'mark')} {verb(count, 'quotes', 'quote')}"
+            yield f"In all, {quote} words that are not in the {scope.text}, and each counts as one marked sentence."
     read = {reading.summary for reading in scope.readings}
     if count := len(read.intersection(summaries_that_count_labels(scope.study))):
         yield f"In {scope.count_texts(count)}, headings or labels count as sentences, which can raise the score."
@@ -33,29 +38,32 @@ def statistics(scope: Scope) -> Iterator[str]:
     rankings = scope.all_rankings
     if len(scope.rankings) > 1:
         yield "We rank the systems separately for each language."
-    if any(map(_uses_the_mixed_model, rankings)):
+        if count := scope.summaries.filter(language="").count():
+            yield f"For {scope.count_texts(count)} with no stated language, we assumed one."
+    if any(map(uses_the_mixed_model, rankings)):
         yield (
             "We analysed the annotators’ scores with a linear mixed model, fitted by REML. It has a fixed effect for "
             f"the system, and random intercepts for the {scope.source}, the annotator and the {scope.text}, as far as "
-            "the design identifies them. Its intervals and tests use Satterthwaite’s degrees of freedom. Where "
+            "the design identifies them. Its 95% intervals and its tests use Satterthwaite’s degrees of freedom. Where "
             "systems clearly differ in variance (Bartlett’s test), the noisier pairs’ standard errors are scaled up."
         )
     of_one_rater = [ranking for ranking in rankings if len(ranking.evaluation.scores[ranking.basis].readers) == 1]
     if any(map(_count_tests, of_one_rater)):
         yield f"In a ranking by a single rater, we compared systems by paired t-tests over {scope.sources}."
-    if any(map(_is_on_different_books, of_one_rater)):
-        yield f"Where that rater read comparable systems on different {scope.sources}, scores are adjusted for this."
+    if any(map(_has_a_sign_test, rankings)):
+        yield f"Where a difference was the same on every {scope.source}, we used a sign test."
     most_tests = max(map(_count_tests, rankings), default=0)
     if most_tests > 1:
         yield f"We call a difference clear if p is below {ALPHA} after Holm’s correction over the ranking’s pairs."
     elif most_tests:
         yield f"We call a difference clear if p is below {ALPHA}."
     if len(scope.books) >= FEWEST_BOOKS:
-        exception = ", apart from the mixed model’s" if any(map(_uses_the_mixed_model, rankings)) else ""
-        yield f"Confidence intervals (CI) are {CONFIDENCE:.0%}. They are bootstrapped over {scope.sources}{exception}."
+        others = "any other" if any(map(uses_the_mixed_model, rankings)) else "a"
+        level = f"{CONFIDENCE:.0%} confidence interval (CI)"
+        yield f"Where we give {others} {level}, it comes from a bootstrap over {scope.sources}."
 
 
-def _uses_the_mixed_model(ranking: Ranking) -> bool:
+def uses_the_mixed_model(ranking: Ranking) -> bool:
     scores = ranking.evaluation.scores[ranking.basis]
     return len(scores.readers) > 1 and not scores.has_no_fit
 
@@ -64,6 +72,11 @@ def _count_tests(ranking: Ranking) -> int:
     return sum(difference.p is not None for difference in ranking.evaluation.differences(ranking.basis))
 
 
-def _is_on_different_books(ranking: Ranking) -> bool:
+def _has_a_sign_test(ranking: Ranking) -> bool:
+    differences = ranking.differences.values()
+    return any(one.p is not None and one.estimate.low is None and one.estimate.value for one in differences)
+
+
+def is_on_different_books(ranking: Ranking) -> bool:
     by_book = ranking.evaluation.scores[ranking.basis].by_book
     return any(len({frozenset(by_book[system]) for system in systems}) > 1 for systems in ranking.groups)

@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from annotation.models import Validation
+from annotation.models import Annotation, Validation
 from annotation.studies.parts import part_of
-from scoring.report.history import Kind
+from scoring.report.facts import Kind
 from scoring.report.phrases import blank, listed, verb
 from scoring.report.scope import Scope
 from scoring.results.scope import validation_scope
@@ -49,6 +49,9 @@ def _excluded_work(scope: Scope) -> Iterator[str]:
 
 
 def _unfinished_work(scope: Scope) -> Iterator[str]:
+    if count := scope.total(Kind.REOPENED_TASKS):
+        was = verb(count, "was", "were")
+        yield f"We leave out {quantity(count, 'task')} that {was} reopened after submission and not submitted again."
     if count := scope.total(Kind.UNFINISHED_TASKS):
         yield f"Of the tasks that were assigned, {count:,} {verb(count, 'is', 'are')} not yet submitted."
     if count := scope.total(Kind.TASKS_HANDED_BACK):
@@ -61,5 +64,12 @@ def _verdicts(scope: Scope) -> Iterator[str]:
     statuses = Counter(verdicts.values_list("status", flat=True))  # type: ignore[misc]
     if count := statuses["replaced"]:
         yield f"Precision leaves out {quantity(count, 'verdict')} on marks that their authors changed afterwards."
+    if count := statuses["excluded"] + statuses["extra"] + statuses["reopened"]:
+        yield f"With the tasks that are left out, {quantity(count, 'verdict')} dropped out of precision."
     if count := statuses["decoy"]:
-        yield f"Validators also gave {quantity(count, 'verdict')} on decoys, which enter no result."
+        decoys = verdicts.filter(annotation__standing=Annotation.Standing.DECOY)
+        rejected = decoys.filter(verdict=Validation.Verdict.DISAGREE).count()
+        yield (
+            "As an attention check, we mixed in decoys: real comments attached to the wrong sentence. Validators "
+            f"rejected {rejected:,} of {count:,}. Decoys do not count in precision."
+        )

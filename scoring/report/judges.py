@@ -10,7 +10,7 @@ from scoring.judge.examples import keys_in_test
 from scoring.judge.signature import signature_of
 from scoring.models import Grader, Judge
 from scoring.report.design import PART_NAMES
-from scoring.report.history import Kind
+from scoring.report.facts import Kind
 from scoring.report.marks import describe_marks
 from scoring.report.phrases import blank, listed, verb
 from scoring.report.scope import Scope
@@ -18,10 +18,16 @@ from scoring.report.writing import Block, Paragraph, Verbatim
 from scoring.results.systems import on_retrieval
 from summarization.text.plurals import quantity
 
+_MODES = {
+    "graded": " (it marks a whole text at once, and gives each mark a probability)",
+    "sentence": " (one call for each sentence)",
+    "batched": " (several sentences in each call)",
+}
+
 
 def judges_in(scope: Scope) -> list[Rater]:
     """Those with results, each after the judges that it is made of."""
-    names = {reading.rater.name for reading in scope.readings}
+    names = {reading.rater.name for reading in scope.all_readings}
     found: list[Rater] = []
     for judge in sorted(scope.study.judges.filter(name__in=names), key=lambda judge: judge.name):
         found += [ancestor for ancestor in _lineage(judge) if ancestor not in found]
@@ -40,7 +46,7 @@ def judges(scope: Scope) -> Iterator[Block]:
         sentences = [*_origin(scope, judge, stale.get(judge, "")), *_work(scope, judge)]
         signature = _signature(scope, judge)
         if signature:
-            sentences.append("Its signature is:")
+            sentences.append(f"The signature of {judge} is:")
         yield Paragraph(f"The judge {judge}", " ".join(sentences))
         if signature:
             yield Verbatim(signature)
@@ -67,11 +73,11 @@ def _origin(scope: Scope, judge: Rater, why_stale: str) -> Iterator[str]:
         yield f"It rescales the probabilities of {grader.source}."
     else:
         yield (
-            f"It is {grader.source}, calibrated to people’s labels on {_books_fitted_to(scope, grader)} by logistic "
-            f"regression. We used cross-fitting, so that no {scope.source} is scored by a fit to its own labels."
+            f"This is the judge {grader.source}, calibrated to people’s labels on {_books_fitted_to(scope, grader)}. "
+            f"We used logistic regression with cross-fitting, so no {scope.source} is scored by a fit to its labels."
         )
     if why_stale:
-        yield f"{why_stale} {blank('calibrate it again, or hide it')}"
+        yield f"{why_stale} Its scores should not be relied on."
     if grader and grader.threshold and not judge.is_hidden:
         yield f"It flags a sentence at a probability of {grader.threshold} or more."
 
@@ -79,8 +85,8 @@ def _origin(scope: Scope, judge: Rater, why_stale: str) -> Iterator[str]:
 def _definition(scope: Scope, judge: Judge) -> Iterator[str]:
     effort = f" and reasoning effort {judge.effort}" if judge.effort else ""
     yield (
-        f"It is the model {judge.model} in {judge.mode} mode, with {_temperature_in_words(scope, judge)}{effort}. "
-        "Its prompt is in the appendix."
+        f"This is the model {judge.model} with {_temperature_in_words(scope, judge)}{effort}, in {judge.mode} mode"
+        f"{_MODES.get(judge.mode, '')}. Its prompt is in the appendix."
     )
     if examples := list(judge.example_books.all()):
         if in_test := keys_in_test(scope.study, examples):
@@ -117,12 +123,13 @@ def _temperature_in_words(scope: Scope, judge: Judge) -> str:
 
 
 def _signature(scope: Scope, judge: Rater) -> str:
-    """Empty for a calibrated judge, whose scores depend on this study's labels too."""
+    """Of a judge that has results, and whose model is known."""
     lineage = _lineage(judge)
-    is_calibrated = any(hasattr(one, "grader") and one.grader.calibration for one in lineage)
     definition: Judge | None = getattr(lineage[0], "judge", None)
-    if definition is None or is_calibrated:
+    if definition is None or judge.is_hidden:
         return ""
+    calibrations = [one.grader.calibration for one in lineage if source_of(one) and one.grader.calibration]
+    numbers = [number for calibration in calibrations for fit in calibration["fits"] for number in fit]
     return signature_of(
         protocol=scope.protocol.name,
         model=definition.model,
@@ -130,14 +137,18 @@ def _signature(scope: Scope, judge: Rater) -> str:
         threshold=judge.grader.threshold if hasattr(judge, "grader") else None,
         temperature=None if _calls_without_temperature(scope, definition) else definition.temperature,
         effort=definition.effort,
+        calibration=" ".join(f"{number:z.6f}" for number in numbers),
     )
 
 
 def _work(scope: Scope, judge: Rater) -> Iterator[str]:
     tried = [reading for reading in scope.all_readings if reading.rater.name == judge.name]
     readings = [reading for reading in tried if reading.judged]
-    if not readings:
+    if not tried:
         yield "We report only the judges that are derived from it."
+        return
+    if not readings:
+        yield f"It failed on all of the {scope.texts} that it was given here, so it has no results."
         return
     marks = quantity(sum(len(reading.marks) for reading in readings), "mark")
     yield f"It read {scope.count_texts(len(readings))} and made {marks}."

@@ -1,5 +1,6 @@
 """Who the people were, and on what terms they worked. The checklist repeats these sentences, with what is missing."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
@@ -7,7 +8,7 @@ from django.db.models import Sum
 
 from annotation.models import Rater, Study
 from scoring.report.entry_answers import OTHER, SMALLEST_GROUP
-from scoring.report.history import Fact, Kind
+from scoring.report.facts import Fact, Kind
 from scoring.report.phrases import blank, listed, verb
 from scoring.report.scope import Scope
 from summarization.text.plurals import quantity
@@ -68,7 +69,7 @@ def entry_answers(scope: Scope) -> Iterator[str]:
         by_question[fact.subject][fact.text] += round(fact.amount)
     whole = " in the study as a whole" if scope.is_narrowed else ""
     yield (
-        f"On entry, we put optional questions to {quantity(asked, 'worker')} whose work counts{whole}. To protect "
+        f"On entry, we put optional questions to {quantity(asked, 'worker')} whose work is included{whole}. To protect "
         f"them, we report no group of fewer than {SMALLEST_GROUP}."
     )
     for question, answers in by_question.items():
@@ -87,9 +88,9 @@ def _groups_in_words(answers: Counter[str]) -> str:
 def _practice(scope: Scope) -> Iterator[str]:
     practised = {fact.rater for fact in scope.facts(Kind.PRACTICE_TASKS)} & scope.people
     if practised == scope.people:
-        yield "Everyone did practice tasks, which enter no result."
+        yield "Everyone did practice tasks, which we did not analyse."
     elif practised:
-        yield f"Practice tasks, which enter no result, were done by {quantity(len(practised), 'person')}."
+        yield f"Practice tasks, which we did not analyse, were done by {quantity(len(practised), 'person')}."
     failed = scope.study.raters.filter(qualification=Rater.Qualification.FAILED)
     if count := failed.exclude(tasks__in=scope.study.tasks.in_results()).count():
         whole = "In the study as a whole," if scope.is_narrowed else "In addition,"
@@ -98,7 +99,9 @@ def _practice(scope: Scope) -> Iterator[str]:
 
 def _time(scope: Scope) -> Iterator[str]:
     tasks = scope.tasks.in_results()
-    seconds = tasks.aggregate(total=Sum("active_seconds", default=0))["total"]
+    believed = {fact.rater: fact.amount for fact in scope.facts(Kind.TIME_BELIEVED)}
+    by_person = tasks.values_list("rater__name").annotate(Sum("active_seconds"))
+    seconds = round(math.fsum(reported * believed.get(name, 1) for name, reported in by_person))
     untimed = tasks.filter(active_seconds=0).count()
     if not seconds:
         yield f"People’s work took {blank('how many')} hours."

@@ -16,6 +16,13 @@ from scoring.results import precision as precision_page
 from scoring.results.languages import in_language
 from scoring.results.scope import shown_validations
 
+_MISTAKES = {
+    Finding.SHRUNK: " The judge thus shrinks this difference to under half.",
+    Finding.REVERSED: " The judge thus reverses this difference.",
+    Finding.EXAGGERATED: " The judge thus more than doubles this difference.",
+    Finding.INVENTED: " The judge thus finds a difference that people do not.",
+}
+
 
 def reliability(scope: Scope) -> Iterator[Block]:
     yield " ".join([*_agreement(scope), *_precision(scope)])
@@ -81,4 +88,5 @@ def _on_gap(scope: Scope, gap: Gap) -> str:
     return (
         f"On the {scope.count_sources(gap.people.n)} that both read, the lead of {pair} was "
         f"{with_interval(gap.people, digits)} by people and {with_interval(gap.judge, digits)} by the judge."
+        f"{_MISTAKES.get(gap.finding, '')}"
     )

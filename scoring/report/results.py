@@ -4,8 +4,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from scoring.analysis.differences import Difference
+from scoring.analysis.preferences import preference_differences
 from scoring.analysis.ranking import Ranking
 from scoring.analysis.readings import Groups, RaterKey, group, raters_in, system_score
+from scoring.report.estimates import is_on_different_books, uses_the_mixed_model
 from scoring.report.phrases import listed
 from scoring.report.scope import Scope
 from scoring.report.writing import AboutTable, Block
@@ -16,7 +18,9 @@ from scoring.results.figure import Column, Figure, Row, label_of
 from scoring.results.findings import comparisons_in
 from scoring.results.languages import in_language, language_name
 from scoring.results.ranking import ranking_figure, ranking_figures
+from scoring.results.scope import shown_choices
 from scoring.stats.cautions import Caution
+from scoring.stats.estimate import CONFIDENCE
 from summarization.common.database import in_batches
 
 RATERS_A_TABLE = 3  # more do not fit a page
@@ -27,27 +31,38 @@ def rankings(scope: Scope) -> Iterator[Block]:
     if not scope.rankings:
         return
     for ranking, figure in zip(scope.rankings, ranking_figures(scope.study, scope.rankings), strict=True):
-        yield from _ranking(ranking, figure, "")
+        yield from _ranking(scope, ranking, figure, "")
         if people := ranking.by_people:
-            yield from _ranking(people, ranking_figure(scope.study, people), " by people")
+            yield from _ranking(scope, people, ranking_figure(scope.study, people), " by people")
 
 
-def preference_tables(scope: Scope) -> list[Figure]:
+def preference_tables(scope: Scope) -> Iterator[Block]:
     shares, tests, _against_scores = preferences.figures(scope.study, scope.choices)
-    return [shares, tests]
+    if not shares.rows:
+        return
+    sentences = [f"shows which {scope.text} people preferred when they read two side by side."]
+    by_criterion = preference_differences(shown_choices(scope.study, scope.choices))
+    for criterion, differences in by_criterion.items():
+        for difference in filter(lambda one: one.is_significant, differences):
+            first, second = difference.systems
+            winner, loser = (first, second) if (difference.estimate.value or 0) > 0 else (second, first)
+            sentences.append(f"On “{scope.protocol.criteria[criterion]}”, they clearly preferred {winner} to {loser}.")
+    yield AboutTable(shares, " ".join(sentences))
+    yield shares
+    test = f"Tests are paired t-tests over {scope.sources}, or sign tests where all {scope.sources} are alike."
+    yield replace(tests, reading=f"{tests.reading} {test}")
 
 
 def plain_means(scope: Scope) -> Iterator[Figure]:
     groups = group(scope.readings)
-    for raters in in_batches(raters_in(groups), RATERS_A_TABLE):
-        yield _plain_means(scope, {key: own for key, own in groups.items() if key[1] in raters}, raters)
+    for number, raters in enumerate(in_batches(raters_in(groups), RATERS_A_TABLE)):
+        figure = _plain_means(scope, {key: own for key, own in groups.items() if key[1] in raters}, raters)
+        yield replace(figure, title=f"{figure.title} (continued)") if number else figure
 
 
-def _ranking(ranking: Ranking, figure: Figure, by_whom: str) -> Iterator[Block]:
+def _ranking(scope: Scope, ranking: Ranking, figure: Figure, by_whom: str) -> Iterator[Block]:
     language = ranking.evaluation.language_to_name
-    caption = f"{figure.reading} Words is the median length."
-    if sum(bool(standing.tier) for standing in ranking.standings) > 1:
-        caption += " Systems that share a letter in their tier cannot be told apart."
+    caption = " ".join([*_how_to_read(scope, ranking), figure.caveat])
     table = replace(figure, title=in_language(f"Ranking{by_whom}", language), reading=caption)
     findings = figure.findings[0]
     subject = f" for {language_name(language)}" if language else ""
@@ -57,6 +72,25 @@ def _ranking(ranking: Ranking, figure: Figure, by_whom: str) -> Iterator[Block]:
     yield _differences(ranking, in_language(f"Differences between systems{by_whom}", language))
 
 
+def _how_to_read(scope: Scope, ranking: Ranking) -> Iterator[str]:
+    if ranking.evaluation.is_weighted:
+        yield f"Scores are weighted errors per {scope.text}, counted down from 0."
+    else:
+        yield "Scores are percentages of sentences with no mark."
+    if uses_the_mixed_model(ranking):
+        yield (
+            f"They are estimates from the mixed model, adjusted for the annotators and {scope.sources} of each system. "
+            "Two systems can differ clearly even where their intervals overlap."
+        )
+    elif is_on_different_books(ranking) and not ranking.evaluation.scores[ranking.basis].has_no_fit:
+        yield f"They are adjusted for the {scope.sources} on which each system was read."
+    if any(standing.score.low is not None for standing in ranking.standings):
+        yield f"Brackets hold {CONFIDENCE:.0%} confidence intervals."
+    yield "“Words” is the median length."
+    if sum(bool(standing.tier) for standing in ranking.standings) > 1:
+        yield "Systems that share a letter in their tier do not differ clearly."
+
+
 def _leaders(ranking: Ranking) -> Iterator[str]:
     """Only where the systems that have a rank are in one order."""
     if len(ranking.groups) != 1 or len(ranking.groups[0]) < 2:
@@ -64,7 +98,11 @@ def _leaders(ranking: Ranking) -> Iterator[str]:
     leaders = [standing for standing in ranking.standings if standing.rank == 1]
     among = "" if len(ranking.groups[0]) == len(ranking.standings) else " among the ranked systems"
     names = listed(standing.system for standing in leaders)
-    yield f"The highest score{among} is that of {names}, at {leaders[0].score.value:z.{_digits(ranking)}f}."
+    score = f"{leaders[0].score.value:z.{_digits(ranking)}f}"
+    if len(leaders) > 1:
+        yield f"The systems {names} tie for the highest score{among}, {score}."
+    else:
+        yield f"The system {names} has the highest score{among}, {score}."
 
 
 def _digits(ranking: Ranking) -> int:
@@ -72,7 +110,7 @@ def _digits(ranking: Ranking) -> int:
 
 
 def _differences(ranking: Ranking, title: str) -> Figure:
-    caption = "The first system’s score minus the second’s, by the same raters as in the ranking."
+    caption = "The score of A minus that of B, by the same raters as in the ranking."
     order = [standing.system for standing in ranking.standings]
     differences = list(ranking.differences.values())
     if len(differences) > MOST_DIFFERENCES:
@@ -81,7 +119,7 @@ def _differences(ranking: Ranking, title: str) -> Figure:
     differences.sort(key=lambda difference: [order.index(system) for system in difference.systems])
 
     books, difference, *p_values = difference_columns()
-    columns = ["System", "Minus", books, Column(str(difference), _digits(ranking)), *p_values, "Cautions"]
+    columns = ["System A", "System B", books, Column(str(difference), _digits(ranking)), *p_values, "Cautions"]
     figure = Figure(title, caption, columns, "", slug="differences")
     for one in differences:
         figure.rows.append(Row([*one.systems, *difference_values(one), _cautions_on(one)]))

@@ -3,15 +3,16 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from annotation.models import Study, TaskQuerySet
+from annotation.models import Annotation, Rater, Study, Task, TaskQuerySet, Validation
 from annotation.studies.parts import BookChoice
 from scoring.analysis.loading import load_checks
 from scoring.analysis.ranking import Ranking, rank_systems
 from scoring.analysis.study_evaluation import evaluate
-from scoring.report.history import Fact, Kind, facts_of
-from scoring.report.phrases import listed
+from scoring.report.facts import Fact, Kind
+from scoring.report.history import facts_of
+from scoring.report.phrases import listed, verb
 from scoring.results.scope import chosen_books, shown_readings
 from summarization.models import Summary
 from summarization.text.plurals import in_a_sentence, plural, quantity
@@ -32,6 +33,7 @@ class Scope:
         self.all_readings = shown_readings(study, self.choices)  # also those on which a judge failed throughout
         self.readings = [reading for reading in self.all_readings if reading.judged]
         self.by_people = [reading for reading in self.readings if reading.rater.is_person]
+        self.agreed = [reading for reading in self.readings if reading.rater.source == Rater.Source.AGREED]
         self.checks = load_checks(study, **self.chosen)
 
         self.text = in_a_sentence(self.protocol.words.text)
@@ -47,7 +49,9 @@ class Scope:
 
     def texts_of(self, systems: list[str]) -> str:
         """`systems` are in order of name."""
-        return f"these {self.texts}" if systems == self.systems else f"the {self.texts} of {listed(systems)}"
+        if systems == self.systems:
+            return f"these {self.texts}"
+        return f"the {self.texts} of the {verb(len(systems), 'system', 'systems')} {listed(systems)}"
 
     @cached_property
     def summaries(self) -> QuerySet[Summary]:
@@ -58,7 +62,11 @@ class Scope:
     def tasks(self) -> TaskQuerySet:
         """People's work on the chosen summaries, whether or not it counts. Both sides of a comparison are chosen."""
         tasks = self.study.tasks.work().by_people().filter(summary__in=self.summaries)
-        return tasks.filter(other_summary=None) | tasks.filter(other_summary__in=self.summaries)
+        is_chosen_pair = Q(other_summary=None) | Q(other_summary__in=self.summaries)
+        shown = Validation.objects.filter(task=OuterRef("pk"), annotation__task__rater__is_hidden=False)
+        shown = shown.exclude(annotation__standing=Annotation.Standing.DECOY)
+        is_of_shown_marks = ~Q(kind=Task.Kind.VALIDATE) | Exists(shown)
+        return tasks.filter(is_chosen_pair, is_of_shown_marks)
 
     @cached_property
     def people(self) -> set[str]:

@@ -12,7 +12,9 @@ _PREAMBLE = r"""\documentclass{article}
 \ifPDFTeX\usepackage[T1]{fontenc}\usepackage{lmodern}\fi
 \newsavebox{\tablebox}
 \newcommand{\fitted}[1]{\sbox{\tablebox}{#1}%
-  \ifdim\wd\tablebox>\linewidth\resizebox{\linewidth}{!}{\usebox{\tablebox}}\else\usebox{\tablebox}\fi}
+  \ifdim\wd\tablebox>\linewidth\sbox{\tablebox}{\resizebox{\linewidth}{!}{\usebox{\tablebox}}}\fi
+  \ifdim\dimexpr\ht\tablebox+\dp\tablebox>0.85\textheight\resizebox*{!}{0.85\textheight}{\usebox{\tablebox}}%
+  \else\usebox{\tablebox}\fi}
 \sloppy"""
 
 

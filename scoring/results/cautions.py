@@ -35,7 +35,7 @@ class _Text(NamedTuple):
 _TEXTS = {
     Caution.JUDGE_ONLY: _Text(
         gettext_noop(
-            "This ranking rests on a judge alone. Judges tend to shrink differences, so systems that it cannot tell "
+            "This ranking rests on a judge alone. A judge can shrink differences, so systems that it cannot tell "
             "apart may still differ."
         ),
         gettext_noop("To decide, draw a random sample under Assign and have people read it."),
@@ -95,7 +95,7 @@ _JUDGE_READ_UNTYPICAL_BOOKS = _Text(
 )
 _PEOPLE_READ_SOME = _Text(
     gettext_noop(
-        "People have not read every system on enough books, so a judge ranks them. Judges tend to shrink "
+        "People have not read every system on enough books, so a judge ranks them. A judge can shrink "
         "differences, so systems that it cannot tell apart may still differ."
     ),
     gettext_noop("Where people compared two, trust people."),

@@ -17,6 +17,7 @@ from scoring.results.ranking import score_axis
 from scoring.results.scope import chosen_books, shown_readings
 from scoring.results.series_charts import LineChart, SystemPoint, TradeoffChart
 from scoring.results.wording import gettext as _
+from scoring.results.wording import with_advice
 from scoring.stats.cautions import Caution
 from scoring.stats.estimate import Estimate
 
@@ -72,7 +73,10 @@ def _against_score(study: Study, coverage: Coverage, ranking: Ranking | None) ->
         figure.reading += f" {best} {Wording(study, ranking).basis()}"
     else:
         figure.chart = DotChart(axis, shows=(0, 100), dots=[Dot("", point.system, point.x) for point in points])
-        figure.reading += " " + _("Scores appear here once people or a judge have read the summaries.")
+        figure.reading = with_advice(
+            figure.reading, _("Scores appear here once people or a judge have read the summaries.")
+        )
+        figure.title = _("Coverage")
     return figure
 
 

@@ -76,7 +76,7 @@ def test_an_enlarged_sample_is_the_one_that_a_larger_draw_gives(study):
     draw_sample(study, request(study, 4), None)
     assert draw_sample(study, request(study, 9, seed=2), None) == at_once
     assert [row["draw"] for row in rows_of(study, "sample")] == [1] * 4 + [2] * 5
-    assert "random sample of 4 of 20 books (seed 1)" in exported(study, "report", "md").decode()
+    assert "random sample of 4 of 20 eligible books (seed 1)" in exported(study, "report", "md").decode()
     with pytest.raises(Refused, match="cannot shrink"):
         draw_sample(study, request(study, 8), None)
 

@@ -1,15 +1,17 @@
 """What the report says of people's work. Each statement is there for a study of which it is true, and for no other."""
 
+from datetime import timedelta
 from decimal import Decimal
 
 import pytest
 
-from annotation.assignment.by_hand import move_tasks
+from annotation.assignment.by_hand import move_tasks, withdraw_tasks
 from annotation.assignment.plans import apply_plan
 from annotation.assignment.sample import SampleRequest, Unit, discard_sample, draw_sample
 from annotation.crowd.forms import EntryForm
 from annotation.crowd.pay import change_pay
-from annotation.models import Worker
+from annotation.desk.reopening import reopen_tasks
+from annotation.models import Study, Worker
 from annotation.planning.annotating import AnnotationDesign
 from annotation.planning.reviewing import ValidationDesign
 from annotation.review.exclusion import exclude_person, exclude_tasks, restore_person
@@ -52,13 +54,13 @@ def test_a_plan_is_claimed_only_for_the_readings_that_it_assigned(study):
 
 def test_nothing_is_claimed_of_how_imported_labels_were_made():
     text = report(read_by_people(2))
-    assert "[FILL IN: how many] annotators, recorded under 1 name" in text
+    assert "[FILL IN: how many people took part]" in text
     assert "assigned [FILL IN: how]" in text
     assert not [words for words in ("seeded", "same annotators", "screen", "We excluded", "worker") if words in text]
 
 
 def test_who_read_what_is_told_from_the_readings(study, first, second):
-    together, apart = "The same annotators read all", "No annotator read two"
+    together, apart = "were read by the same annotators", "No annotator read two"
     left, _right = read(study, first, "one")
     assert (together in report(study), apart in report(study)) == (True, False)
     _left, right = read(study, second, "one")
@@ -127,6 +129,9 @@ def test_the_split_is_described_and_a_removed_book_counts_in_its_own_part():
     assert "We removed 1 book from the study" in report(study)
     assert "We removed 1 book from this part" in report(study, part=own)
     assert "removed" not in report(study, part=other) + report(study, keys=["book0"])
+    assert "splits" not in report(study)
+    split_books(study, 5, 0.5, None)
+    assert "the last of 2 splits" in report(study)
 
 
 def test_a_sample_is_described_as_it_was_drawn():
@@ -137,13 +142,13 @@ def test_a_sample_is_described_as_it_was_drawn():
     assert "enlarged" not in report(study)
     draw_sample(study, SampleRequest(systems, 5, 5, Unit.BOOKS), None)
     text = report(study)
-    assert "a random sample of 3 of 8 books (seed 5)" in text
-    assert "we enlarged it to 5 of 8 books" in text
+    assert "a random sample of 3 of 8 eligible books (seed 5)" in text
+    assert "we enlarged it to 5 of 8 eligible books" in text
     assert "cover 5 books of the sample, and 3 that are not in it" in text
     assert "not in it" not in report(study, labels=["random_sample=yes"])
     discard_sample(study, None)
     assert "discarded 1 random sample" in report(study)
-    assert "of 8 books (seed" not in report(study)
+    assert "eligible" not in report(study)
 
 
 def test_pay_and_time_are_those_of_the_reported_work(study, first):
@@ -177,6 +182,28 @@ def test_validation_is_described_only_where_it_was_done(study, first, second):
     assert "Validators gave 2 verdicts on 2 marks by people" in report(study)
     assert "The precision of people’s marks was 100.0%" in report(study)
     assert "recision" not in report(study, keys=["two"])
+    assert "dropped out" not in report(study)
+    exclude_tasks(study, study.tasks.filter(pk=study.tasks.readings().earliest("pk").pk), "Rushed.", None)
+    assert "1 verdict dropped out of precision" in report(study)
+
+
+def test_work_that_was_reopened_does_not_vanish(study, first):
+    read(study, first, "one")
+    assert "reopened" not in report(study)
+    reopen_tasks(study, study.tasks.all(), None)
+    assert "2 tasks that were reopened after submission" in report(study)
+    assert "not yet submitted" not in report(study)
+    withdraw_tasks(study, study.tasks.all(), None)
+    assert "2 tasks that were reopened after submission" in report(study)
+
+
+def test_a_workers_time_is_no_more_than_their_pay_believes():
+    study = make_study()
+    builders.enter(builders.open_crowd(study), "id").client.post("/work/")
+    do_all(study)
+    study.tasks.update(active_seconds=36000)
+    Worker.objects.update(consented_at=study.tasks.latest("touched_at").touched_at - timedelta(minutes=10))
+    assert "work reported here was 10 minutes" in report(study)
 
 
 def test_workers_are_those_whose_work_is_reported_and_no_answer_points_to_one():
@@ -200,7 +227,7 @@ def test_workers_are_those_whose_work_is_reported_and_no_answer_points_to_one():
     assert "Appendix: consent text" in text
     one_book = report(study, keys=[study.tasks.readings().first().summary.book.key])
     assert "the work of 1 worker whom" in one_book
-    assert "7 workers whose work counts in the study as a whole" in one_book
+    assert "7 workers whose work is included in the study as a whole" in one_book
 
 
 def test_ages_are_grouped_in_tens_and_a_small_rest_is_not_counted():
@@ -228,3 +255,10 @@ def test_agreement_and_the_mixed_model_need_several_readers():
     assert all(words in report(study) for words in ("mixed model", "Krippendorff"))
     assert "t-test" not in report(study)
     assert not [words for words in ("difference clear", "bootstrap") if words in report(study, limit=2)]
+
+
+def test_only_the_sample_study_says_that_its_labels_are_a_models():
+    study = read_by_people(2)
+    assert "model-labelled" not in report(study)
+    Study.objects.update(is_sample=True)
+    assert "The labels that come with it are model-labelled" in report(study)

@@ -9,11 +9,12 @@ from django.core.management import call_command
 import plothole
 from annotation.review.exclusion import exclude_person
 from annotation.studies.contents import add_systems
+from scoring.coverage.checking import checking_step
 from scoring.judge.calibration import calibrate
 from scoring.judge.followers import at_threshold
 from scoring.judge.managing import delete_judge, hide_judge
 from summarization.models import Call, Summary
-from tests.builders import TEXT, import_files, make_book, make_study, rows_of
+from tests.builders import TEXT, endpoint_of, import_files, make_book, make_study, rows_of
 from tests.scoring.covered import measure, told_study
 from tests.scoring.judged import add_judge, label, like_people, read_by_people
 from tests.scoring.reported import report, table_in
@@ -43,18 +44,19 @@ def test_the_cost_is_that_of_the_reports_own_books_and_judges(model):
     shown = str(study.judges.get(name="shown").pk)
 
     text = report(study, keys=["one"])
-    assert f"Writing these summaries cost {dollars(run__job='summarize', book__key='one')}." in text
+    assert f"Generating these summaries cost {dollars(run__job='summarize', book__key='one')}." in text
     assert f"Judging with shown cost {dollars(run__scope=shown, book__key='one')}." in text
     assert text.count("US$") == 2
     assert dollars(run__job="summarize") in report(study)
     assert dollars(run__job="summarize") not in text
     assert "We do not report the results of 1 other judge" in text
-    assert table_in(text, "Systems") == [{"System": "mine", "Method": "The whole book in one call", "Model": "m"}]
+    [system] = table_in(text, "Systems")
+    assert list(system.values()) == ["mine", "The whole book in one call", "m", "900", "default"]
 
     other = make_study("other", books=())
     add_systems(other, study.systems.filter(name="mine"))
     run(model, "judge", "--system=mine", "--name=unpriced", study="other")
-    assert "We do not count the cost of writing these summaries" in report(other)
+    assert "We do not count the cost of generating these summaries" in report(other)
     assert "Judging with unpriced cost [FILL IN: amount]" in report(other)
     assert "US$" not in report(other)
     assert report(study, keys=["one"]) == text
@@ -64,7 +66,7 @@ def test_a_calibration_is_claimed_only_while_its_labels_count():
     study = read_by_people()
     label(study, "careless", lambda *_: [9], range(4))
     calibrate(add_judge(study, "j", like_people), None)
-    assert "It is j, calibrated to people’s labels on 12 books" in report(study)
+    assert "This is the judge j, calibrated to people’s labels on 12 books" in report(study)
     assert "out of date" not in report(study)
     exclude_person(study.raters.get(name="careless"), "Careless.", None)
     assert "calibrated to people’s labels" not in report(study)
@@ -82,11 +84,12 @@ def test_a_hidden_parent_is_described_with_its_prompt_and_the_signature_that_pyt
     at_threshold(parent, 0.6, "child")
     hide_judge(parent, None, hidden=True)
     text = report(study)
-    assert "**The judge parent.** It is the model m in graded mode" in text
+    assert "**The judge parent.** This is the model m with" in text
     assert "**The judge child.** It takes the probabilities of parent" in text
     assert "Appendix: the prompt of parent" in text
     assert signature.replace("threshold:0.3", "threshold:0.6") in text
     assert "other judge" not in text
+    assert signature not in text
 
     hide_judge(study.judges.get(name="child"), None, hidden=True)
     assert not [word for word in ("parent", "signature") if word in report(study)]
@@ -119,9 +122,9 @@ def test_the_findings_and_tables_are_those_of_the_exports():
     assert f"alpha-system is {exported['difference']:.1f} points more coherent than beta-system" in text
     scores = [f"{row['score']:.1f}" for row in rows_of(study, "ranking")]
     assert [row["Score"].split()[0] for row in table_in(text, "Ranking")] == scores
-    assert f"Table 1 shows the ranking. The highest score is that of alpha-system, at {scores[0]}." in text
+    assert f"Table 1 shows the ranking. The system alpha-system has the highest score, {scores[0]}." in text
     assert [row["salience"] for row in table_in(text, "Error types by system")] == ["0.00", "0.83"]
-    assert "behind alpha-system on “salience”, with 0.83 against 0.00" in text
+    assert "largest for the type “salience”, with 0.00 against 0.83" in text
     assert re.search(r"@inproceedings\{chang2024booookscore,.*year = \{2024\}", text, re.DOTALL)
 
     untyped = report(study, keys=["book1", "book2"])
@@ -131,14 +134,21 @@ def test_the_findings_and_tables_are_those_of_the_exports():
 
 def test_coverage_is_reported_for_the_books_that_have_it(model):
     study = told_study(["one", "two"])
-    measure(study, model)
+    measure(study, model, endpoint=endpoint_of(model, input_price=1000, output_price=2000))
     import_files(study, {"s.json": [{"book": "three", "system": "whole", "summary": TEXT}]})
     text = report(study)
     assert "The key events of 2 books were listed by test-model" in text
     assert "the model test-model checked 6 summaries" in text
-    assert len(table_in(text, "Coherence against coverage")) == 3
+    assert len(table_in(text, "Coverage")) == 3
     assert not [words for words in ("top right", "a line that", "pooled", "We edited") if words in text]
     assert "overage" not in report(study, keys=["three"])
+
+    assert f"for coverage cost {dollars(book__isnull=False)}." in text
+    steps = [checking_step(summary.pk) for summary in study.summaries.filter(system__name="opening")]
+    study.systems.remove(study.systems.get(name="opening"))
+    rest = Call.objects.exclude(step__in=steps).exclude(book=None)
+    assert f"for coverage cost {dollars(pk__in=rest.values('pk'))}." in report(study)
+    assert dollars(book__isnull=False) not in report(study)
 
 
 def test_languages_are_those_of_the_reported_summaries():
@@ -160,3 +170,13 @@ def test_headings_that_count_as_sentences_are_admitted():
     Summary.objects.filter(book__key="book0").update(sentences=[[0, 12], [14, 30]])
     assert "In 2 summaries, headings or labels count as sentences" in report(study)
     assert "count as sentences" not in report(study, keys=["book1"])
+
+
+def test_the_type_that_explains_a_difference_is_taken_from_the_books_that_both_systems_have():
+    study = read_by_people(8)
+    import_files(study, {"s.json": [{"book": "extra", "system": "beta-system", "summary": TEXT}]})
+    about = {"system": "beta-system", "rater": "reader", "question": "?"}
+    elsewhere = [about | {"book": "extra", "quote": quote, "types": ["language"]} for quote in ("Zed", "night")]
+    shared = about | {"book": "book0", "quote": "Event j", "types": ["salience"]}
+    import_files(study, {"a.json": [*elsewhere, shared]})
+    assert "“salience”, with 0.00 against 1.25 marks per 100 sentences on the 8 books" in report(study)
