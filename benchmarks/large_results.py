@@ -7,7 +7,7 @@ from annotation.models import Annotation, Rater, Task
 from annotation.studies.annotations import store_annotations
 from benchmarks.common import real_summaries, report, seconds
 from benchmarks.results import LISTS
-from scoring.views.results import PAGES
+from scoring.results.pages import PAGES
 from tests.builders import import_files, make_study, make_user, signed_in
 
 

@@ -9,7 +9,7 @@ from benchmarks.common import RELEASE, report, seconds
 from plothole.exchange.imports.batch import Batch
 from plothole.exchange.imports.loading import load
 from plothole.exchange.imports.release import read_release
-from scoring.views.results import PAGES
+from scoring.results.pages import PAGES
 from tests.builders import make_user, signed_in
 
 LISTS = ("annotations", "disagreements", "summaries", "choices")

@@ -1,6 +1,7 @@
 """Chart geometry. The templates draw it as SVG, across in percent, so that text keeps its size on any screen."""
 
 import math
+import textwrap
 from dataclasses import dataclass, field
 from itertools import accumulate, cycle
 from typing import Any, NamedTuple
@@ -17,6 +18,8 @@ OTHER_COLOURS = ("#d55e00", "#009e73", "#c0669a", "#b58500", "#7f7f7f")
 PLOT_LEFT, PLOT_RIGHT = 38.0, 88.0
 LINE = 20
 MAX_LABEL = 21
+CREDIT_WIDTH = 100  # characters
+CREDIT_LINE = 14
 
 
 class Dot(NamedTuple):
@@ -132,5 +135,9 @@ def _colours(dots: list[Dot]) -> dict[str, str]:
 
 
 def draw(kind: str, title: str, credit: str, height: int, **geometry: Any) -> SafeString:
-    context = {"title": title, "credit": credit, "height": height + 18 * bool(credit), **geometry}
+    lines = []
+    for line in textwrap.wrap(credit, CREDIT_WIDTH):  # SVG breaks no lines itself
+        height += CREDIT_LINE
+        lines.append((height - 4, line))
+    context = {"title": title, "credit": lines, "height": height, **geometry}
     return render_to_string(f"scoring/charts/{kind}.svg", context)

@@ -16,7 +16,7 @@ from scoring.results.differences import difference_chart
 from scoring.results.figure import Card, Column, Figure, Row, Value, label_of, link
 from scoring.results.languages import in_language, language_label
 from scoring.results.wording import gettext as _
-from scoring.results.wording import ngettext
+from scoring.results.wording import ngettext, with_advice
 from scoring.stats.estimate import CONFIDENCE
 
 FINDINGS = {
@@ -142,9 +142,12 @@ def _gaps(study: Study, cards: list[ReportCard]) -> Figure:
 def _duels(study: Study, pairs: list[Duel]) -> Figure:
     figure = Figure(
         _("Judge against judge"),
-        _(
-            "Their kappas with people, on only the sentences that both judges and a person read. The last two columns "
-            "count people’s marked sentences that one found and the other missed; a judge’s name leads to them."
+        with_advice(
+            _(
+                "Their kappas with people, on only the sentences that both judges and a person read. The last two "
+                "columns count people’s marked sentences that one found and the other missed."
+            ),
+            _("A judge’s name leads to them."),
         ),
         [
             *(_("Judge"), pgettext("the other judge", "Against"), _("Books"), _("Sentences")),

@@ -7,22 +7,15 @@ from annotation.models import Annotation, Study
 from scoring.analysis.calibrations import out_of_date
 from scoring.analysis.measures import measure
 from scoring.judge.calibration import stale_judges
-from scoring.results import across, agreement, coverage, error_types, precision, preferences, systems, texts
+from scoring.results import across
 from scoring.results.caching import count_old_splits, remembered
 from scoring.results.figure import Figure
+from scoring.results.footnotes import footnote_of
+from scoring.results.pages import PAGES
 from scoring.results.scope import chosen_books
 from scoring.views.scope import book_filters, results_page, scope_context
 from summarization.common.web import query
 
-PAGES = {
-    "systems": systems.figures,
-    "coverage": coverage.figures,
-    "texts": texts.figures,
-    "types": error_types.figures,
-    "precision": precision.figures,
-    "agreement": agreement.figures,
-    "preferences": preferences.figures,
-}
 DOWNLOADS = {
     "csv": (Figure.as_csv, "text/csv"),
     "tex": (Figure.as_latex, "application/x-tex"),
@@ -62,13 +55,7 @@ def download(request: HttpRequest, study: Study, page: str, name: str, kind: str
     if figure is None or kind not in DOWNLOADS:
         raise Http404
     write, content_type = DOWNLOADS[kind]
-    # Others' labels are credited where they are published; the sample's must never pass for people's.
-    notes = [study.credit] if study.is_sample else []
-    if figure.caveat:
-        notes.append(figure.caveat)
-    if stale := sorted(name for name in out_of_date(study) if name in figure.as_csv()):
-        notes.append(f"Out of date: {', '.join(stale)}.")
-    content = write(figure, " ".join(notes))
+    content = write(figure, footnote_of(figure, study, out_of_date(study)))
     disposition = content_disposition_header(True, f"{study.slug}-{name}.{kind}") or ""
     return HttpResponse(content, f"{content_type}; charset=utf-8", headers={"Content-Disposition": disposition})
 

@@ -12,7 +12,7 @@ from annotation.protocols import PROTOCOLS
 from annotation.protocols.files import read_protocol, write_protocol
 from annotation.studies.members import add_members
 from scoring.judge.prompting import built_in_template
-from scoring.views.results import PAGES
+from scoring.results.pages import PAGES
 from summarization.errors import Refused
 from tests.builders import Desk, add_summaries, annotate, assign, exported, note, rows_of, signed_in
 from tests.scoring.reported import report_without_references

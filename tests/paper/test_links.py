@@ -4,7 +4,7 @@ import pytest
 from django.core.management import call_command
 
 from annotation.models import Study
-from scoring.views.results import PAGES
+from scoring.results.pages import PAGES
 from tests.builders import signed_in
 
 pytestmark = pytest.mark.once

@@ -9,7 +9,7 @@ from django.urls import resolve
 from annotation.assignment.plans import apply_plan
 from annotation.planning.annotating import AnnotationDesign
 from annotation.studies.members import add_members
-from scoring.views.results import PAGES
+from scoring.results.pages import PAGES
 from tests.builders import add_summaries, annotate, make_book, make_study, make_user, note, person_in, signed_in
 from tests.plothole.routes import EVERYONE, REDIRECTS, WHO_MAY, addresses, all_routes
 

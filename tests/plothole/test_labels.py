@@ -6,7 +6,7 @@ from annotation.studies.labels import label_options
 from plothole.exchange.exports import export
 from plothole.exchange.exports.selection import Selection
 from plothole.exchange.exports.table import TABLES
-from scoring.views.results import PAGES
+from scoring.results.pages import PAGES
 from summarization.errors import Refused
 from summarization.models import SummaryLabel
 from tests.builders import exported, import_files, make_study, read_csv, rows_of, signed_in

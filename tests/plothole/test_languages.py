@@ -17,7 +17,7 @@ from annotation.studies.parts import BookChoice
 from annotation.studies.setup import draft_study
 from plothole.exchange.exports.table import TABLES
 from scoring.report.content import report_of
-from scoring.views.results import PAGES
+from scoring.results.pages import PAGES
 from summarization.library import add_book
 from summarization.models import Provider
 from summarization.text.books.parsed import ParsedBook
@@ -45,7 +45,7 @@ KOREAN = {"Accept-Language": "ko-KR,ko;q=0.9,en;q=0.8"}
 SOURCES = ("annotation", "plothole", "scoring", "summarization", "templates", "static")
 # Commands, the Python functions, backups and the report are in English only.
 ENGLISH_ONLY = re.compile(
-    r"plothole/(management|api|gate|exchange/backups|\w+\.py)|scoring/report/|migrations|prompt_files"
+    r"plothole/(management|api|gate|exchange/backups|\w+\.py)|scoring/(report|site)/|migrations|prompt_files"
 )
 COLUMNS = "book system summary sentence start end verdict probability question types".split()
 TYPED_AS_THEY_ARE = [*COLUMNS, "annotator", "ko", "low", "high", "cp", "test", "model", "files", "revised"]
@@ -77,7 +77,8 @@ def test_every_marked_text_is_translated_and_compiled(tmp_path):
 
 @pytest.mark.once
 def test_no_text_of_the_interface_is_left_unmarked():
-    found = {path: unmarked.in_template(path.read_text()) for path in (ROOT / "templates").rglob("*.html")}
+    templates = [path for path in (ROOT / "templates").rglob("*.html") if not ENGLISH_ONLY.search(path.as_posix())]
+    found = {path: unmarked.in_template(path.read_text()) for path in templates}
     for folder in SOURCES:
         paths = [path for path in (ROOT / folder).rglob("*.py") if not ENGLISH_ONLY.search(path.as_posix())]
         found |= {path: unmarked.in_python(path.read_text()) for path in paths}

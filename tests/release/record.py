@@ -75,7 +75,7 @@ def progress():
 def figures():
     """The address of each figure's CSV."""
     from annotation.models import Study
-    from scoring.views.results import PAGES
+    from scoring.results.pages import PAGES
 
     addresses = []
     for study in Study.objects.all():

@@ -13,8 +13,8 @@ from annotation.protocols.base import Words
 from annotation.studies.setup import create_study, give_protocol
 from plothole.exchange.imports.verdicts import VerdictOptions, import_verdicts
 from scoring.judge.managing import hide_judge
+from scoring.results.pages import PAGES
 from scoring.results.wording import reword
-from scoring.views.results import PAGES
 from tests.builders import SOURCE, add_summaries, import_files, make_source_study, signed_in
 from tests.scoring.judged import TEXT, add_judge, label, like_people, read_by_people, usual_marks
 from tests.scoring.reported import report_without_references

@@ -5,8 +5,8 @@ import pytest
 from lxml import etree
 
 from annotation.models import Annotation
+from scoring.results.pages import PAGES
 from scoring.stats.estimate import Estimate
-from scoring.views.results import PAGES
 from tests.builders import Desk, annotate, assign, import_files, make_study, note, read_csv, rows_of, signed_in
 
 FLAG = {"Zed arrives by night.": {"questions": "Who?", "types": ["entity omission"]}}

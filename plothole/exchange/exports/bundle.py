@@ -14,12 +14,14 @@ from annotation.models import Study
 from annotation.protocols.files import write_protocol
 from annotation.studies.parts import BookChoice
 from annotation.studies.setup import protocol_today
+from plothole.exchange.exports.bundle_readme import readme_of
 from plothole.exchange.exports.bundle_settings import prompts_of, settings_of
 from plothole.exchange.exports.formats import write_jsonl
 from plothole.exchange.exports.selection import Selection, columns_of, write_table
 from plothole.exchange.exports.table import TABLES, Row
 from scoring.analysis.measures import measure
 from scoring.report.content import report_of
+from scoring.report.site import Site
 from scoring.report.writing import WRITERS as REPORT_WRITERS
 from summarization.common.database import snapshot
 from summarization.errors import Refused
@@ -89,6 +91,17 @@ def _add_files(archive: zipfile.ZipFile, study: Study, names: bool) -> Iterator[
         archive.writestr("protocol.toml", write_protocol(protocol_today(study)))
         archive.writestr("study.json", _json(settings_of(study)))
         archive.writestr("prompts.json", _json(prompts_of(study)))
+        yield
+        yield from _add_site_and_readme(archive, study, names)
+
+
+def _add_site_and_readme(archive: zipfile.ZipFile, study: Study, names: bool) -> Iterator[None]:
+    """They come last, as the README tells what the zip holds."""
+    site = Site(study)
+    for path, content in site.files():
+        archive.writestr(path, content)
+        yield
+    archive.writestr("README.md", readme_of(study, archive.namelist(), site.chart_titles, names=names))
 
 
 def _sentence_offsets(study: Study) -> Iterator[Row]:

@@ -1,0 +1,113 @@
+"""The study as pages that open from disk, with no server and no script, and its charts as SVG files.
+
+It is always in English. Names and addresses in it come from places in a sorted list, never from users' text or from a
+row's id, so the same study gives the same files in any installation.
+"""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from django.contrib.staticfiles import finders
+from django.template.loader import render_to_string
+
+from annotation.models import Study
+from scoring.analysis.calibrations import out_of_date
+from scoring.analysis.readings import group_by
+from scoring.judge.calibration import stale_judges
+from scoring.report.site.figures import SiteFigures
+from scoring.report.site.front_page import front_page
+from scoring.report.site.marked import marked_summaries
+from scoring.report.site.paging import Page, plan_pages
+from scoring.report.site.systems import SystemPages, system_addresses
+from scoring.results.caching import count_old_splits
+from scoring.results.footnotes import footnote_of
+from scoring.results.scope import shown_readings
+from scoring.results.wording import reword
+
+STYLESHEETS = ("css/site.css", "css/pages.css", "css/offline.css")
+# The results pages beside the front page, in the order of the tabs.
+TITLES = {
+    "types": "Error types",
+    "agreement": "Agreement",
+    "precision": "Precision",
+    "coverage": "Coverage",
+    "preferences": "Preferences",
+    "texts": "Length",
+}
+
+File = tuple[str, str]  # its path in the zip, and its text
+
+
+class Site:
+    def __init__(self, study: Study) -> None:
+        self.chart_titles: dict[str, str] = {}  # by path, once `files` has given them
+        self._study = study
+        self._addresses = system_addresses(study)
+        self._figures = SiteFigures(study, self._addresses)
+        self._context: dict[str, Any] = {}
+
+    def files(self) -> Iterator[File]:
+        """One at a time. Call it inside a `snapshot`, after the summaries have been measured."""
+        yield from self._charts()
+        for name in STYLESHEETS:
+            yield f"site/{name}", Path(str(finders.find(name))).read_text(encoding="utf-8")
+        pages = plan_pages(self._study, self._figures.ranked_systems)
+        self._context = self._shared_context(has_summaries=bool(pages))
+        yield from self._results()
+        if pages:
+            yield from self._summaries(pages)
+
+    def _charts(self) -> Iterator[File]:
+        stale = out_of_date(self._study)
+        for page in ("systems", *TITLES):
+            for figure in self._figures.work_out(page):
+                if svg := figure.as_svg(footnote_of(figure, self._study, stale)):
+                    path = f"figures/{figure.slug}.svg"
+                    self.chart_titles[path] = figure.title
+                    yield path, svg
+
+    def _shared_context(self, *, has_summaries: bool) -> dict[str, Any]:
+        study = self._study
+        tabs = {"index.html": "Results"}
+        for page, title in TITLES.items():
+            if self._figures.by_page[page]:
+                tabs[f"{page}.html"] = title
+        if has_summaries:
+            tabs["summaries.html"] = reword("Summaries", study.protocol.words)
+        return {
+            "is_offline": True,
+            "study": study,
+            "protocol": study.protocol,
+            "shows_penalty": bool(study.protocol.weights),
+            "error_types": list(study.error_types.all()),
+            "stylesheets": STYLESHEETS,
+            "tabs": tabs,
+            "book_query": "",
+            "stale_judges": stale_judges(study),
+        }
+
+    def _results(self) -> Iterator[File]:
+        front = front_page(self._study, self._figures, self._addresses)
+        yield self._render("index.html", "index", old_splits=count_old_splits(self._study), **front)
+        for page, title in TITLES.items():
+            if figures := self._figures.by_page[page]:
+                yield self._render(f"{page}.html", "figures", title=title, figures=figures, results_page=page)
+
+    def _summaries(self, pages: list[Page]) -> Iterator[File]:
+        study = self._study
+        readings = shown_readings(study, {}, with_types=False)
+        systems = SystemPages(study, readings)
+        by_summary = group_by(readings, lambda reading: reading.summary)
+        for page, summaries in marked_summaries(study, pages, by_summary):
+            systems.collect(summaries)
+            books = group_by(summaries, lambda summary: summary.entry.book)
+            yield self._render(page.address, "texts", page=page, pages=len(pages), books=list(books.items()))
+        for name, address in self._addresses.items():
+            yield self._render(address, "system", **systems.context_of(name))
+        yield self._render("summaries.html", "summaries", pages=pages, systems=self._addresses)
+
+    def _render(self, address: str, template: str, **context: Any) -> File:
+        place = {"address": address, "root": "../" * address.count("/")}
+        html = render_to_string(f"scoring/site/{template}.html", self._context | place | context)
+        return f"site/{address}", html
