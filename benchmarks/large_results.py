@@ -3,7 +3,7 @@
 import random
 from functools import partial
 
-from annotation.models import Annotation, Rater, Task
+from annotation.models import Annotation, Rater, Study, Task
 from annotation.studies.annotations import store_annotations
 from benchmarks.common import real_summaries, report, seconds
 from benchmarks.results import LISTS
@@ -11,7 +11,7 @@ from scoring.results.pages import PAGES
 from tests.builders import import_files, make_study, make_user, signed_in
 
 
-def main() -> None:
+def make_large_study() -> Study:
     dice, study = random.Random(0), make_study(books=())
     import_files(study, {f"system{number}.json": real_summaries(100) for number in range(30)})
     people = Rater.objects.bulk_create(Rater(study=study, name=f"person{number}") for number in range(200))
@@ -29,6 +29,11 @@ def main() -> None:
             annotation = Annotation(study=study, task=task, start=start, end=end, quote=quote, question="Who is she?")
             annotations.append((annotation, [dice.choice(types)]))
     store_annotations(annotations)
+    return study
+
+
+def main() -> None:
+    make_large_study()
     client = signed_in(make_user("researcher", "researcher"))
 
     def get(path: str) -> None:

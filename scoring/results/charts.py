@@ -136,7 +136,7 @@ def _colours(dots: list[Dot]) -> dict[str, str]:
 
 def draw(kind: str, title: str, credit: str, height: int, **geometry: Any) -> SafeString:
     lines = []
-    for line in textwrap.wrap(credit, CREDIT_WIDTH):  # SVG breaks no lines itself
+    for line in textwrap.wrap(credit, CREDIT_WIDTH, break_on_hyphens=False):  # SVG breaks no lines itself
         height += CREDIT_LINE
         lines.append((height - 4, line))
     context = {"title": title, "credit": lines, "height": height, **geometry}

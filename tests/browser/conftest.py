@@ -1,12 +1,15 @@
 import os
+import shutil
 from urllib.parse import urlsplit
 
 import pytest
+from marionette_driver.marionette import Marionette
 from playwright.sync_api import expect, sync_playwright
 
 from tests.browser.desk import DeskPage
 from tests.builders import assign, make_study, session_of
 from tests.prepare import find_chromium
+from tests.processes import free_port
 
 expect.set_options(timeout=20_000)
 
@@ -19,6 +22,21 @@ def chromium():
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=find_chromium())
     del os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"]
+
+
+@pytest.fixture(scope="module")
+def firefox():
+    program = shutil.which("firefox-esr") or shutil.which("firefox")
+    if not program:
+        pytest.skip("Firefox is not installed.")
+    prefs = {"network.dns.disabled": True, "network.proxy.type": 0}  # or its own services call home
+    prefs["dom.reporting.enabled"] = True  # older versions have no ReportingObserver without it
+    marionette = Marionette(bin=program, headless=True, port=free_port(), gecko_log="-", prefs=prefs)
+    marionette.start_session()
+    marionette.set_window_rect(width=1300, height=900)
+    yield marionette
+    marionette.quit(in_app=False)
+    marionette.cleanup()
 
 
 @pytest.fixture

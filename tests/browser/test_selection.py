@@ -1,29 +1,12 @@
 """Offsets and selection, in both browsers."""
 
-import shutil
-
 import pytest
-from marionette_driver.marionette import Marionette
 
 from tests.browser.desk import LOCATE, FirefoxDesk
 from tests.builders import Desk, rows_of, session_of
-from tests.processes import free_port
 
 pytestmark = pytest.mark.once
 LONG = "The keeper walks along the shore " * 3 + "until dusk.\n\nA second paragraph starts here and ends now."
-
-
-@pytest.fixture(scope="module")
-def firefox():
-    program = shutil.which("firefox-esr") or shutil.which("firefox")
-    if not program:
-        pytest.skip("Firefox is not installed.")
-    marionette = Marionette(bin=program, headless=True, port=free_port(), gecko_log="-")
-    marionette.start_session()
-    marionette.set_window_rect(width=1300, height=900)
-    yield marionette
-    marionette.quit(in_app=False)
-    marionette.cleanup()
 
 
 @pytest.fixture(params=["chromium", "firefox"])

@@ -31,7 +31,8 @@ CONTENTS = {
 _INTRODUCTION = """\
 # {name}
 
-This is the release of a study of {judges}. It holds {summaries} by {systems}, with their marks and the results.
+This is the release of a study in which raters judge {judges}.
+It holds {summaries} by {systems}, with their marks and the results.
 It was made by Plothole {version}, a tool for annotating and scoring machine-written texts.
 
 **To see the results, unpack the whole zip and open [site/index.html](site/index.html) in a browser.**"""
@@ -53,12 +54,10 @@ plothole export ranking --output ranking.csv
 
 The new `ranking.csv` has the same rows as `csv/ranking.csv`."""
 
-_PSEUDONYMS = (
-    "People who worked in Plothole appear under pseudonyms. Imported raters keep the names that they came with."
-)
+_PSEUDONYMS = "People who worked in Plothole appear under pseudonyms, and imported raters as their files named them."
 _NAMES = (
-    "**This zip was made with names.** Its tables give the team's usernames in place of pseudonyms, and admins' private "
-    "reasons. Make one without names before you publish it. The site and the figures use pseudonyms all the same."
+    "**This zip was made with names.** Its tables give the team's usernames in place of pseudonyms, and admins' "
+    "private reasons. Make one without names before you publish it. The site and the figures use pseudonyms."
 )
 _SOURCES = (
     "The books themselves are not included. The tables hold any passages that were quoted as evidence or for key "

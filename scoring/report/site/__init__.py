@@ -88,7 +88,7 @@ class Site:
         }
 
     def _results(self) -> Iterator[File]:
-        front = front_page(self._study, self._figures, self._addresses)
+        front = front_page(self._study, self._figures)
         yield self._render("index.html", "index", old_splits=count_old_splits(self._study), **front)
         for page, title in TITLES.items():
             if figures := self._figures.by_page[page]:
@@ -99,10 +99,16 @@ class Site:
         readings = shown_readings(study, {}, with_types=False)
         systems = SystemPages(study, readings)
         by_summary = group_by(readings, lambda reading: reading.summary)
+        legend = {
+            "has_people": any(not reading.rater.is_judge for reading in readings),
+            "has_judges": any(reading.rater.is_judge for reading in readings),
+            "has_failures": any(reading.failed for reading in readings),
+        }
         for page, summaries in marked_summaries(study, pages, by_summary):
             systems.collect(summaries)
             books = group_by(summaries, lambda summary: summary.entry.book)
-            yield self._render(page.address, "texts", page=page, pages=len(pages), books=list(books.items()))
+            context = {"page": page, "pages": len(pages), "books": list(books.items()), "legend": legend}
+            yield self._render(page.address, "texts", **context)
         for name, address in self._addresses.items():
             yield self._render(address, "system", **systems.context_of(name))
         yield self._render("summaries.html", "summaries", pages=pages, systems=self._addresses)

@@ -1,6 +1,6 @@
 """A page for each system: examples of its errors, and its summaries with their scores."""
 
-import zlib
+import hashlib
 from bisect import insort
 from collections import Counter, defaultdict
 from statistics import fmean
@@ -18,7 +18,7 @@ MOST_EXAMPLES = 3  # of one type, for each system and rater
 
 
 class Example(NamedTuple):
-    lot: int  # the lowest are shown
+    lot: bytes  # the lowest are shown
     address: str
     book: str
     note: Note
@@ -64,11 +64,11 @@ class SystemPages:
         }
 
     def _offer(self, entry: Entry, address: str, note: Note) -> None:
-        lot = zlib.crc32(f"{entry.book.key} {note.spans} {note.rater.name}".encode())
         rater = PEOPLE if note.rater.is_person else note.rater
         for name in note.types or [""]:
             key = entry.system, name, rater
             self._counts[key] += 1
+            lot = hashlib.sha256(f"{name} {entry.book.key} {note.spans} {note.rater.name}".encode()).digest()
             insort(self._examples[key], Example(lot, address, str(entry.book), note))
             del self._examples[key][MOST_EXAMPLES:]
 
