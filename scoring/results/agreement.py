@@ -12,7 +12,7 @@ from scoring.analysis.readings import RaterKey, Reading, group
 from scoring.results import judges, pairs
 from scoring.results.charts import Dot, DotChart, Point, Scatter
 from scoring.results.figure import Column, Figure, Row, Value, link
-from scoring.results.scope import shown_readings
+from scoring.results.scope import shown_readings, shown_types
 from scoring.results.systems import on_retrieval
 from scoring.results.wording import gettext as _
 from scoring.stats.estimate import Estimate
@@ -38,7 +38,7 @@ def figures(study: Study, choices: Mapping[str, str]) -> list[Figure]:
             _scatter(study, rater, comparison, place)
             for place, (rater, comparison) in enumerate(ranked.items(), start=1)
         ),
-        _by_type(study, dict(sorted(pooled.items()))),
+        _by_type(study, dict(sorted(pooled.items())), shown_types(study, choices, readings)),
     ]
 
 
@@ -144,14 +144,14 @@ def _scatter(study: Study, rater: RaterKey, comparison: Comparison, place: int) 
     )
 
 
-def _by_type(study: Study, pooled: dict[RaterKey, Comparison]) -> Figure:
+def _by_type(study: Study, pooled: dict[RaterKey, Comparison], names: list[str]) -> Figure:
     figure = _kappa_figure(
         "agreement-by-type",
         _("Agreement by type"),
         _("Here a sentence counts as flagged only if it was given the type."),
         [_("Type"), _("Judge"), *_measure_columns(), _("Disagreements")],
     )
-    for name in study.error_types.values_list("name", flat=True):
+    for name in names:
         label = in_readers_language(name)
         for rater, comparison in pooled.items():
             values, kappa = _measures(comparison, name)

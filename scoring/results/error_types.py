@@ -10,16 +10,17 @@ from scoring.analysis.error_types import ErrorCounts
 from scoring.analysis.readings import PEOPLE, Groups, RaterKey, Reading, group
 from scoring.results.charts import Dot, DotChart
 from scoring.results.figure import Column, Figure, Row, Value, label_of, link
-from scoring.results.scope import shown_readings
+from scoring.results.scope import shown_readings, shown_severities, shown_types
 from scoring.results.wording import gettext as _
 from scoring.stats.estimate import Estimate
 from summarization.methods import all_methods
 
 
 def figures(study: Study, choices: Mapping[str, str]) -> list[Figure]:
-    groups = group(shown_readings(study, choices))
-    names = list(study.error_types.values_list("name", flat=True))
-    levels = list(study.protocol.severities)
+    shown = shown_readings(study, choices)
+    groups = group(shown)
+    names = shown_types(study, choices, shown)
+    levels = shown_severities(study, choices, shown)
     by_system = Figure(
         _("Error types by system"),
         _("The table gives each type per 100 sentences, and the chart all annotations together."),

@@ -16,6 +16,7 @@ from scoring.analysis.readings import Reading
 from summarization.errors import Refused
 
 LIST_FIELDS = ("systems", "raters", "labels")  # in `choices`, a name to a line
+USED_ONLY = "used_only"  # in `choices`: no column or row for a type or severity that no mark has
 
 
 def chosen_books(study: Study, choices: Mapping[str, str], path: str = "summary__") -> dict[str, Any]:
@@ -41,6 +42,22 @@ def chosen_raters(study: Study, choices: Mapping[str, str], path: str = "") -> d
 
 def shown_readings(study: Study, choices: Mapping[str, str], **filters: Any) -> list[Reading]:
     return load_readings(study, **chosen_raters(study, choices), **chosen_books(study, choices), **filters)
+
+
+def shown_types(study: Study, choices: Mapping[str, str], readings: list[Reading]) -> list[str]:
+    names = list(study.error_types.values_list("name", flat=True))
+    if not choices.get(USED_ONLY):
+        return names
+    used = {name for reading in readings for mark in reading.marks for name in mark.types}
+    return [name for name in names if name in used]
+
+
+def shown_severities(study: Study, choices: Mapping[str, str], readings: list[Reading]) -> list[str]:
+    levels = list(study.protocol.severities)
+    if not choices.get(USED_ONLY):
+        return levels
+    used = {mark.severity for reading in readings for mark in reading.marks}
+    return [level for level in levels if level in used]
 
 
 def shown_validations(study: Study, choices: Mapping[str, str]) -> list[CountedValidation]:

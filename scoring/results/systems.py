@@ -111,13 +111,19 @@ def _what_scores_mean(study: Study) -> str:
 
 def _warnings(study: Study, groups: Groups, readings: list[Reading]) -> list[str]:
     warnings = []
-    weak = [
-        kappa
-        for comparison in judges_against_people(groups).values()
-        if (kappa := comparison.overlap().kappa) is not None and kappa < WEAK_KAPPA
-    ]
+    weak, weak_judges = [], set()
+    comparisons = judges_against_people(groups)
+    for (_system, judge), comparison in comparisons.items():
+        kappa = comparison.overlap().kappa
+        if kappa is not None and kappa < WEAK_KAPPA:
+            weak.append(kappa)
+            weak_judges.add(judge.name)
     if weak:
         warnings.append(_on_weak_agreement(f"{min(weak):.2f}", f"{max(weak):.2f}"))
+        if weak_judges != {judge.name for _system, judge in comparisons}:
+            warnings.append(
+                _("This holds for these judges only: {judges}.").format(judges=", ".join(sorted(weak_judges)))
+            )
     if failed := count_failed(readings):
         text = ngettext(
             "A judge gave no verdict on {count:,} sentence: left out, not counted as clean.",

@@ -30,7 +30,6 @@ def firefox():
     if not program:
         pytest.skip("Firefox is not installed.")
     prefs = {"network.dns.disabled": True, "network.proxy.type": 0}  # or its own services call home
-    prefs["dom.reporting.enabled"] = True  # older versions have no ReportingObserver without it
     marionette = Marionette(bin=program, headless=True, port=free_port(), gecko_log="-", prefs=prefs)
     marionette.start_session()
     marionette.set_window_rect(width=1300, height=900)

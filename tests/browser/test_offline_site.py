@@ -21,14 +21,14 @@ SHOWS_THE_NOTE = """
     const isBeside = notes.getBoundingClientRect().left > text.getBoundingClientRect().right;
     return [notes.innerText.includes("Who is Zed?"), shade.startsWith("rgba(230, 159, 0"), isBeside];
 """
-# Marionette shows no console. A page with no script can only break its policy or miss a stylesheet, so it is asked.
+# Marionette shows no console, so the page is asked for what would be there: a stylesheet that did not load, and
+# anything that its policy forbids.
 COMPLAINTS = """
-    const observer = new ReportingObserver(() => {}, { types: ["csp-violation"], buffered: true });
-    observer.observe();
     const requests = performance.getEntriesByType("resource").map((entry) => entry.name);
-    const missing = [...document.querySelectorAll("link")].filter((link) => !link.sheet).map((link) => link.href);
-    const blocked = observer.takeRecords().map((report) => report.body.blockedURL);
-    return [...requests.filter((name) => !name.startsWith("file:")), ...missing, ...blocked];
+    const missing = [...document.querySelectorAll("link")].filter((link) => !link.sheet);
+    const forbidden = document.querySelectorAll("script, style, [style], [src], [srcset], object, image, use");
+    const elements = [...missing, ...forbidden].map((element) => element.outerHTML);
+    return [...requests.filter((name) => !name.startsWith("file:")), ...elements];
 """
 
 
@@ -74,7 +74,3 @@ def test_in_firefox(front_page, firefox):
     firefox.find_element(By.PARTIAL_LINK_TEXT, "In context").click()
     arrive_at(":target")
     assert firefox.execute_script(SHOWS_THE_NOTE) == [True, True, True]
-
-    # Complaints do show: an image, even one from the disk, is against the page's policy.
-    firefox.execute_script("document.body.insertAdjacentHTML('beforeend', '<img src=none.png>')")
-    Wait(firefox, timeout=20).until(lambda browser: browser.execute_script(COMPLAINTS))

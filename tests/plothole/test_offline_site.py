@@ -15,7 +15,7 @@ from lxml import etree, html
 from markdown_it import MarkdownIt
 
 from annotation.assignment.plans import apply_plan
-from annotation.models import KeyEvent, Preference, Task, Validation, Worker
+from annotation.models import KeyEvent, Label, Preference, Task, Validation, Worker
 from annotation.planning.reviewing import ValidationDesign
 from annotation.review.exclusion import exclude_tasks
 from annotation.review.feedback import give_feedback
@@ -101,6 +101,9 @@ def test_the_first_page_says_who_won_by_how_much_and_why(db):
         ("zeta-system", "systems/2.html"),
         ("alpha-system", "systems/1.html"),
     ]
+    heads = release.pages["site/index.html"].xpath("//*[@id='error-types-by-system']//thead//th/text()")
+    assert heads[3:] == ["entity omission", "causal omission", "Annotations"]
+    assert "Types that no mark has: event omission, discontinuity" in text
     assert release.tabs() == ["Results", "Error types", "Agreement", "Length", "Summaries", "Report"]
     assert "Who is Zed?" in release.text("systems/1.html")
     assert "figures/precision-by-source.svg" not in release.names
@@ -115,6 +118,12 @@ def test_no_advice_about_the_app_is_published_and_the_pages_keep_theirs(research
     assert "Judge against judge" in release.published
     assert not re.findall(rf"{advice}|An admin|Choose a baseline|Download|<form|<script|/studies/", release.published)
     assert advice in client.get("/studies/study/results/agreement/").text
+
+
+def test_weak_agreement_is_not_laid_on_a_judge_that_agrees_well(db):
+    study = make_ranked_study()
+    import_files(study, {"j.json": {"book00": None}}, system="alpha-system", rater="blind", missing_books="clean")
+    assert "This holds for these judges only: blind." in Release(study).text("index.html")
 
 
 def test_a_summary_has_everyones_marks_and_only_those_that_count(study, first, second, admin):
@@ -240,8 +249,10 @@ def test_another_protocol_in_several_languages_is_in_english_and_its_own_words(f
     study.summaries.filter(book__key="two").update(language="ja")
     for task in assign(study, first, "one") + assign(study, first, "two"):
         annotate(task, note(task, "Zed") | _typed(study) | {"severity": "major"})
+    Label.objects.all().delete()
     release = Release(study)
     text = release.text("index.html")
+    assert "Errors by severity" in text and "Error types by system" not in text
     assert "Ranking: Czech" in text and "Ranking: Japanese" in text and "(minor 1, major 5)" in text
     assert {"figures/ranking.svg", "figures/ranking-ja.svg"} < set(release.names)
     assert "annotator-1 -5.00" in release.text("summaries/1.html")

@@ -13,7 +13,7 @@ from django.template.loader import render_to_string
 
 from annotation.models import Study
 from scoring.analysis.calibrations import out_of_date
-from scoring.analysis.readings import group_by
+from scoring.analysis.readings import Reading, group_by
 from scoring.judge.calibration import stale_judges
 from scoring.report.site.figures import SiteFigures
 from scoring.report.site.front_page import front_page
@@ -22,7 +22,7 @@ from scoring.report.site.paging import Page, plan_pages
 from scoring.report.site.systems import SystemPages, system_addresses
 from scoring.results.caching import count_old_splits
 from scoring.results.footnotes import footnote_of
-from scoring.results.scope import shown_readings
+from scoring.results.scope import USED_ONLY, shown_readings, shown_types
 from scoring.results.wording import reword
 
 STYLESHEETS = ("css/site.css", "css/pages.css", "css/offline.css")
@@ -53,10 +53,11 @@ class Site:
         for name in STYLESHEETS:
             yield f"site/{name}", Path(str(finders.find(name))).read_text(encoding="utf-8")
         pages = plan_pages(self._study, self._figures.ranked_systems)
-        self._context = self._shared_context(has_summaries=bool(pages))
-        yield from self._results()
+        readings = shown_readings(self._study, {})
+        self._context = self._shared_context(readings, has_summaries=bool(pages))
+        yield from self._results(readings)
         if pages:
-            yield from self._summaries(pages)
+            yield from self._summaries(pages, readings)
 
     def _charts(self) -> Iterator[File]:
         stale = out_of_date(self._study)
@@ -67,7 +68,7 @@ class Site:
                     self.chart_titles[path] = figure.title
                     yield path, svg
 
-    def _shared_context(self, *, has_summaries: bool) -> dict[str, Any]:
+    def _shared_context(self, readings: list[Reading], *, has_summaries: bool) -> dict[str, Any]:
         study = self._study
         tabs = {"index.html": "Results"}
         for page, title in TITLES.items():
@@ -75,39 +76,39 @@ class Site:
                 tabs[f"{page}.html"] = title
         if has_summaries:
             tabs["summaries.html"] = reword("Summaries", study.protocol.words)
+        error_types = list(study.error_types.all())
+        used = shown_types(study, {USED_ONLY: "yes"}, readings)
         return {
             "is_offline": True,
             "study": study,
             "protocol": study.protocol,
             "shows_penalty": bool(study.protocol.weights),
-            "error_types": list(study.error_types.all()),
+            "used_types": [one for one in error_types if one.name in used],
+            "unused_types": [one.name for one in error_types if one.name not in used],
+            "has_people": any(not reading.rater.is_judge for reading in readings),
+            "has_judges": any(reading.rater.is_judge for reading in readings),
+            "has_failures": any(reading.failed for reading in readings),
             "stylesheets": STYLESHEETS,
             "tabs": tabs,
             "book_query": "",
             "stale_judges": stale_judges(study),
         }
 
-    def _results(self) -> Iterator[File]:
-        front = front_page(self._study, self._figures)
+    def _results(self, readings: list[Reading]) -> Iterator[File]:
+        front = front_page(self._figures, readings)
         yield self._render("index.html", "index", old_splits=count_old_splits(self._study), **front)
         for page, title in TITLES.items():
             if figures := self._figures.by_page[page]:
                 yield self._render(f"{page}.html", "figures", title=title, figures=figures, results_page=page)
 
-    def _summaries(self, pages: list[Page]) -> Iterator[File]:
+    def _summaries(self, pages: list[Page], readings: list[Reading]) -> Iterator[File]:
         study = self._study
-        readings = shown_readings(study, {}, with_types=False)
         systems = SystemPages(study, readings)
         by_summary = group_by(readings, lambda reading: reading.summary)
-        legend = {
-            "has_people": any(not reading.rater.is_judge for reading in readings),
-            "has_judges": any(reading.rater.is_judge for reading in readings),
-            "has_failures": any(reading.failed for reading in readings),
-        }
         for page, summaries in marked_summaries(study, pages, by_summary):
             systems.collect(summaries)
             books = group_by(summaries, lambda summary: summary.entry.book)
-            context = {"page": page, "pages": len(pages), "books": list(books.items()), "legend": legend}
+            context = {"page": page, "pages": len(pages), "books": list(books.items())}
             yield self._render(page.address, "texts", **context)
         for name, address in self._addresses.items():
             yield self._render(address, "system", **systems.context_of(name))

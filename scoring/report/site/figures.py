@@ -8,6 +8,7 @@ from urllib.parse import parse_qs, urlsplit
 from annotation.models import Study
 from scoring.results.figure import Figure, Row
 from scoring.results.pages import PAGES
+from scoring.results.scope import USED_ONLY
 from scoring.results.wording import own_words, published
 
 
@@ -23,7 +24,7 @@ class SiteFigures:
     def work_out(self, page: str) -> list[Figure]:
         # Not through the pages' cache, whose figures hold advice about the app.
         with published(), own_words(self._study.protocol.words):
-            figures = PAGES[page](self._study, {})
+            figures = PAGES[page](self._study, {USED_ONLY: "yes"})
         self.by_page[page] = [self._offline(figure) for figure in figures if figure.rows]
         return self.by_page[page]
 

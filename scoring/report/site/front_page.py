@@ -3,32 +3,43 @@
 from dataclasses import replace
 from typing import Any
 
-from annotation.models import Study
+from scoring.analysis.readings import Reading
 from scoring.report.site.figures import SiteFigures
-
-# Here they are in the order of the ranking, and without a chart.
-_ERROR_TABLES = {
-    "error-types-by-system": "Marks of each type per 100 sentences. Compare rows that have the same rater. "
-    "A system’s name leads to examples of its errors.",
-    "errors-by-severity": "Marks per 100 sentences at each level of severity.",
-}
+from scoring.results.figure import Figure
 
 
-def front_page(study: Study, figures: SiteFigures) -> dict[str, Any]:
-    order = figures.ranked_systems
-    errors = []
-    for slug, reading in _ERROR_TABLES.items():
-        for figure in figures.find("types", slug):
-            rows = sorted(figure.rows, key=lambda row: order.index(str(row.values[0])))
-            errors.append(replace(figure, rows=rows, reading=reading, chart=None))
+def front_page(figures: SiteFigures, readings: list[Reading]) -> dict[str, Any]:
     trust = figures.find("agreement", "agreement-between-people") + figures.find("precision", "precision-by-source")
     details = [figure for figure in figures.by_page["systems"] if not figure.basis and figure.slug != "differences"]
     return {
-        "has_judges": study.judges.filter(is_hidden=False).exists(),
         "rankings": figures.rankings,
         "differences": [replace(figure, is_folded=False) for figure in figures.find("systems", "differences")],
-        "errors": errors,
+        "errors": _error_tables(figures, readings),
         "cards": [card for figure in figures.by_page["agreement"] for card in figure.cards],
         "trust": trust,
         "details": details,
     }
+
+
+def _error_tables(figures: SiteFigures, readings: list[Reading]) -> list[Figure]:
+    """In the order of the ranking, and without a chart."""
+    marks = [mark for reading in readings for mark in reading.marks]
+    untyped = sum(not mark.types for mark in marks)
+    by_severity = figures.find("types", "errors-by-severity")
+    tables = []
+    if untyped < len(marks) or not by_severity:
+        meaning = "Marks of each type per 100 sentences."
+        if untyped:
+            meaning += f" Marks with no type, which count in the last column only: {untyped:,}."
+        tables += [(figure, meaning) for figure in figures.find("types", "error-types-by-system")]
+    tables += [(figure, "Marks per 100 sentences at each level of severity.") for figure in by_severity]
+
+    hints = ["A system’s name leads to examples of its errors."]
+    if len(figures.rankings) > 1:
+        hints.insert(0, "All languages are counted together.")
+    order = figures.ranked_systems
+    shown = []
+    for figure, meaning in tables:
+        rows = sorted(figure.rows, key=lambda row: order.index(str(row.values[0])))
+        shown.append(replace(figure, rows=rows, reading=" ".join([meaning, *hints]), chart=None))
+    return shown
