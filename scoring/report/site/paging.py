@@ -12,6 +12,14 @@ FULL_PAGE = 12_000  # characters of summaries
 MOST_PAGES = 2_000  # far below the number of files that an import takes
 
 
+class _Row(NamedTuple):
+    pk: int
+    book: str
+    title: str
+    system: str
+    characters: int
+
+
 class BookHeading(NamedTuple):
     key: str
     title: str
@@ -49,21 +57,21 @@ class Page:
 
 def plan_pages(study: Study, systems: list[str]) -> list[Page]:
     """Books go by their keys, and a book's summaries in the order of `systems`."""
-    summaries = study.summaries.annotate(characters=Length("text"))
-    rows = list(summaries.values_list("pk", "book__key", "book__title", "system__name", "characters", named=True))
+    columns = study.summaries.values_list("pk", "book__key", "book__title", "system__name", Length("text"))
+    rows = [_Row(*row) for row in columns]
     full_page = max(FULL_PAGE, sum(row.characters for row in rows) / MOST_PAGES)
     places = {name: place for place, name in enumerate(systems, start=1)}
-    by_book = group_by(rows, lambda row: row.book__key)
+    by_book = group_by(rows, lambda row: row.book)
 
     pages: list[Page] = []
     for number, key in enumerate(sorted(by_book), start=1):
         if not pages or pages[-1].characters >= full_page:
             pages.append(Page(len(pages) + 1))
         page = pages[-1]
-        book = BookHeading(key, by_book[key][0].book__title, f"b{number}")
+        book = BookHeading(key, by_book[key][0].title, f"b{number}")
         page.books.append(book)
-        for row in sorted(by_book[key], key=lambda row: places[row.system__name]):
-            anchor = f"{book.anchor}-{places[row.system__name]}"
-            page.entries.append(Entry(row.pk, book, row.system__name, page.address, anchor))
+        for row in sorted(by_book[key], key=lambda row: places[row.system]):
+            anchor = f"{book.anchor}-{places[row.system]}"
+            page.entries.append(Entry(row.pk, book, row.system, page.address, anchor))
             page.characters += row.characters
     return pages
