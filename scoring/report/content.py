@@ -1,9 +1,7 @@
 """The report, in order. Each sentence is built from its `Scope`, and what the study does not know is a blank."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
-from annotation.models import Study
-from annotation.studies.parts import BookChoice
 from scoring.report import annotation, appendix, coverage, design, estimates, results
 from scoring.report.costs import costs
 from scoring.report.errors import errors
@@ -16,11 +14,10 @@ from scoring.report.writing import Block, Heading, Paragraph, is_empty
 from scoring.results.wording import own_words, published
 
 
-def report_of(study: Study, books: BookChoice, labels: Sequence[str] = ()) -> list[Block]:
-    with own_words(study.protocol.words), published():
-        scope = Scope(study, books, labels)
+def report_of(scope: Scope) -> list[Block]:
+    with own_words(scope.protocol.words), published():
         return [
-            Heading(study.name),
+            Heading(scope.study.name),
             *_section("Methods", _methods(scope)),
             *_section("Results", _results(scope)),
             *_section("Reliability", reliability(scope)),

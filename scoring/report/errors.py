@@ -8,8 +8,8 @@ from scoring.analysis.ranking import Ranking
 from scoring.report.scope import Scope
 from scoring.report.writing import AboutTable, Block
 from scoring.results import error_types
-from scoring.results.figure import Figure, Row
 from scoring.results.findings import comparisons_in
+from scoring.results.scope import USED_ONLY
 
 
 def errors(scope: Scope) -> Iterator[Block]:
@@ -17,39 +17,25 @@ def errors(scope: Scope) -> Iterator[Block]:
     raters = {ranking.basis.name for ranking in scope.all_rankings}
     if not raters:
         return
-    figures = error_types.figures(scope.study, scope.choices | {"raters": "\n".join(sorted(raters))})
+    figures = error_types.figures(scope.study, scope.choices | {"raters": "\n".join(sorted(raters)), USED_ONLY: "yes"})
     by_slug = {figure.slug: figure for figure in figures}
     marks = [
         mark for one in scope.all_rankings for read in one.evaluation.readings_by(one.basis) for mark in read.marks
     ]
     pooled = " The languages are pooled." if len(scope.rankings) > 1 else ""
     if any(mark.types for mark in marks):
-        caption = "Marks of each type per 100 sentences. A mark with two types counts under both."
-        table = _without_unused(replace(by_slug["error-types-by-system"], reading=f"{caption}{pooled}"))
+        caption = "Marks per 100 sentences, for each type that was used. A mark with two types counts under both."
+        table = replace(by_slug["error-types-by-system"], reading=f"{caption}{pooled}")
         sentences = ["shows which types of error were marked."]
         if not pooled:
-            sentences += [_largest_gap(scope, ranking) for ranking in scope.all_rankings]
+            sentences += [largest_gap(scope, ranking) for ranking in scope.all_rankings]
         yield AboutTable(table, " ".join(sentences).strip())
         yield table
     if any(mark.severity for mark in marks) and "errors-by-severity" in by_slug:
         yield replace(by_slug["errors-by-severity"], reading=f"Marks of each severity per 100 sentences.{pooled}")
 
 
-def _without_unused(figure: Figure) -> Figure:
-    """Imported labels may never have been offered those types, so a zero would mislead."""
-    places = range(len(figure.columns))
-    kept = [place for place in places if any(row.values[place] for row in figure.rows)]
-    if len(kept) == len(places):
-        return figure
-    return replace(
-        figure,
-        reading=f"{figure.reading} Types that these raters never used are not shown.",
-        columns=[figure.columns[place] for place in kept],
-        rows=[Row([row.values[place] for place in kept]) for row in figure.rows],
-    )
-
-
-def _largest_gap(scope: Scope, ranking: Ranking) -> str:
+def largest_gap(scope: Scope, ranking: Ranking) -> str:
     """Between the two systems of the first clear finding, on the books that both have."""
     clear = [compared[0] for compared in comparisons_in(ranking) if compared[0].is_significant]
     if not clear:

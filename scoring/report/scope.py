@@ -19,7 +19,7 @@ from summarization.text.plurals import in_a_sentence, plural, quantity
 
 
 class Scope:
-    def __init__(self, study: Study, books: BookChoice, labels: Sequence[str]) -> None:
+    def __init__(self, study: Study, books: BookChoice, labels: Sequence[str] = ()) -> None:
         self.study = study
         self.protocol = study.protocol
         self.book_choice = books

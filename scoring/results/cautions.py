@@ -96,9 +96,9 @@ _JUDGE_READ_UNTYPICAL_BOOKS = _Text(
 _PEOPLE_READ_SOME = _Text(
     gettext_noop(
         "People have not read every system on enough books, so a judge ranks them. A judge can shrink "
-        "differences, so systems that it cannot tell apart may still differ."
+        "differences, so systems that it cannot tell apart may still differ. Where people compared two systems, "
+        "their result takes precedence."
     ),
-    gettext_noop("Where people compared two, trust people."),
 )
 
 

@@ -8,6 +8,7 @@ from django.utils.translation import pgettext
 from annotation.models import Study
 from scoring.analysis.differences import Difference
 from scoring.analysis.evaluation import Evaluation
+from scoring.analysis.ranking import rank_systems
 from scoring.analysis.readings import PEOPLE, RaterKey
 from scoring.results.cautions import names_of
 from scoring.results.charts import Dot, DotChart
@@ -94,5 +95,12 @@ def _pairs_to_show(evaluation: Evaluation, baseline: str) -> list[tuple[str, str
     if baseline not in systems:
         if len(systems) <= ALL_PAIRS_UP_TO:
             return list(combinations(systems, 2))
-        baseline = evaluation.scores[PEOPLE].systems[0] if PEOPLE in evaluation.scores else systems[0]
+        baseline = _best_system(evaluation)
     return [(system, baseline) for system in systems if system != baseline]
+
+
+def _best_system(evaluation: Evaluation) -> str:
+    """One that people have read, so that their differences are among those shown."""
+    by_people = evaluation.scores.get(PEOPLE)
+    in_order = [standing.system for standing in rank_systems(evaluation).standings]
+    return next(system for system in in_order if by_people is None or system in by_people.systems)

@@ -17,6 +17,7 @@ from annotation.studies.parts import BookChoice
 from annotation.studies.setup import draft_study
 from plothole.exchange.exports.table import TABLES
 from scoring.report.content import report_of
+from scoring.report.scope import Scope
 from scoring.results.pages import PAGES
 from summarization.library import add_book
 from summarization.models import Provider
@@ -165,7 +166,7 @@ def test_a_study_is_korean_from_its_form_or_from_its_first_import(admin):
 
 @pytest.mark.parametrize("language", ["ko", "de", ""])
 def test_the_report_gives_the_instructions_as_annotators_could_read_them(db, language):
-    blocks = report_of(make_study(language=language), BookChoice())
+    blocks = report_of(Scope(make_study(language=language), BookChoice()))
     text = " ".join(map(str, blocks))
     assert ("개체 누락" in text) == (language == "ko")
     assert "Entity omission" in text

@@ -19,9 +19,11 @@ from annotation.models import KeyEvent, Label, Preference, Task, Validation, Wor
 from annotation.planning.reviewing import ValidationDesign
 from annotation.review.exclusion import exclude_tasks
 from annotation.review.feedback import give_feedback
+from annotation.studies.parts import BookChoice
 from plothole.exchange.exports import export
 from plothole.exchange.exports.selection import Selection
 from scoring.models import FailedSentence
+from scoring.report.scope import Scope
 from scoring.report.site import Site, paging
 from tests.builders import (
     TEXT,
@@ -274,7 +276,7 @@ def test_many_books_share_pages_and_need_no_more_queries(db, monkeypatch):
         study = make_ranked_study(slug, books)
         cache.clear()
         with CaptureQueriesContext(connection) as captured:
-            files = dict(Site(study).files())
+            files = dict(Site(Scope(study, BookChoice())).files())
         queries.append(len(captured))
     pages = [text for name, text in files.items() if name.startswith("site/summaries/")]
     assert [page.count("<article") for page in pages] == [20, 20, 20, 20]

@@ -15,6 +15,7 @@ from plothole.exchange.exports.bundle import stream_bundle
 from plothole.exchange.exports.selection import Selection, write_table
 from plothole.exchange.exports.table import TABLES
 from scoring.report.content import report_of
+from scoring.report.scope import Scope
 from scoring.report.writing import WRITERS as REPORT_WRITERS
 from summarization.common.access import Person
 from summarization.common.database import snapshot
@@ -80,4 +81,5 @@ def _report(kind: str, selection: Selection) -> str:
     if selection.filters:
         raise Refused(_("The report covers all systems and raters. It can be kept to some books."))
     with translation.override("en"), snapshot():
-        return REPORT_WRITERS[kind](report_of(selection.study, selection.books, selection.labels))
+        scope = Scope(selection.study, selection.books, selection.labels)
+        return REPORT_WRITERS[kind](report_of(scope))

@@ -21,6 +21,7 @@ from plothole.exchange.exports.selection import Selection, columns_of, write_tab
 from plothole.exchange.exports.table import TABLES, Row
 from scoring.analysis.measures import measure
 from scoring.report.content import report_of
+from scoring.report.scope import Scope
 from scoring.report.site import Site
 from scoring.report.writing import WRITERS as REPORT_WRITERS
 from summarization.common.database import snapshot
@@ -84,7 +85,8 @@ def _add_files(archive: zipfile.ZipFile, study: Study, names: bool) -> Iterator[
         with archive.open(OFFSETS, "w", force_zip64=True) as member:
             write_jsonl(member, ("book", "system", "sentence", "start", "end"), _sentence_offsets(study))
         yield
-        blocks = report_of(study, BookChoice())
+        whole_study = Scope(study, BookChoice())
+        blocks = report_of(whole_study)
         for kind, write in REPORT_WRITERS.items():
             archive.writestr(f"report.{kind}", write(blocks))
         archive.writestr("guidelines.md", study.guidelines)
@@ -92,16 +94,16 @@ def _add_files(archive: zipfile.ZipFile, study: Study, names: bool) -> Iterator[
         archive.writestr("study.json", _json(settings_of(study)))
         archive.writestr("prompts.json", _json(prompts_of(study)))
         yield
-        yield from _add_site_and_readme(archive, study, names)
+        yield from _add_site_and_readme(archive, whole_study, names)
 
 
-def _add_site_and_readme(archive: zipfile.ZipFile, study: Study, names: bool) -> Iterator[None]:
+def _add_site_and_readme(archive: zipfile.ZipFile, scope: Scope, names: bool) -> Iterator[None]:
     """They come last, as the README tells what the zip holds."""
-    site = Site(study)
+    site = Site(scope)
     for path, content in site.files():
         archive.writestr(path, content)
         yield
-    archive.writestr("README.md", readme_of(study, archive.namelist(), site.chart_titles, names=names))
+    archive.writestr("README.md", readme_of(scope.study, archive.namelist(), site.chart_titles, names=names))
 
 
 def _sentence_offsets(study: Study) -> Iterator[Row]:

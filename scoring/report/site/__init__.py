@@ -11,10 +11,10 @@ from typing import Any
 from django.contrib.staticfiles import finders
 from django.template.loader import render_to_string
 
-from annotation.models import Study
 from scoring.analysis.calibrations import out_of_date
 from scoring.analysis.readings import Reading, group_by
 from scoring.judge.calibration import stale_judges
+from scoring.report.scope import Scope
 from scoring.report.site.figures import SiteFigures
 from scoring.report.site.front_page import front_page
 from scoring.report.site.marked import marked_summaries
@@ -22,7 +22,7 @@ from scoring.report.site.paging import Page, plan_pages
 from scoring.report.site.systems import SystemPages, system_addresses
 from scoring.results.caching import count_old_splits
 from scoring.results.footnotes import footnote_of
-from scoring.results.scope import USED_ONLY, shown_readings, shown_types
+from scoring.results.scope import USED_ONLY, shown_types
 from scoring.results.wording import reword
 
 STYLESHEETS = ("css/site.css", "css/pages.css", "css/offline.css")
@@ -40,8 +40,11 @@ File = tuple[str, str]  # its path in the zip, and its text
 
 
 class Site:
-    def __init__(self, study: Study) -> None:
+    def __init__(self, scope: Scope) -> None:
+        """`scope` is that of the whole study's report."""
+        study = scope.study
         self.chart_titles: dict[str, str] = {}  # by path, once `files` has given them
+        self._scope = scope
         self._study = study
         self._addresses = system_addresses(study)
         self._figures = SiteFigures(study, self._addresses)
@@ -53,9 +56,9 @@ class Site:
         for name in STYLESHEETS:
             yield f"site/{name}", Path(str(finders.find(name))).read_text(encoding="utf-8")
         pages = plan_pages(self._study, self._figures.ranked_systems)
-        readings = shown_readings(self._study, {})
+        readings = self._scope.all_readings
         self._context = self._shared_context(readings, has_summaries=bool(pages))
-        yield from self._results(readings)
+        yield from self._results()
         if pages:
             yield from self._summaries(pages, readings)
 
@@ -94,8 +97,8 @@ class Site:
             "stale_judges": stale_judges(study),
         }
 
-    def _results(self, readings: list[Reading]) -> Iterator[File]:
-        front = front_page(self._figures, readings)
+    def _results(self) -> Iterator[File]:
+        front = front_page(self._scope, self._figures)
         yield self._render("index.html", "index", old_splits=count_old_splits(self._study), **front)
         for page, title in TITLES.items():
             if figures := self._figures.by_page[page]:

@@ -3,22 +3,35 @@
 from dataclasses import replace
 from typing import Any
 
+from scoring.analysis.ranking import Ranking
 from scoring.analysis.readings import Reading
+from scoring.report.errors import largest_gap
+from scoring.report.scope import Scope
 from scoring.report.site.figures import SiteFigures
 from scoring.results.figure import Figure
 
 
-def front_page(figures: SiteFigures, readings: list[Reading]) -> dict[str, Any]:
+def front_page(scope: Scope, figures: SiteFigures) -> dict[str, Any]:
     trust = figures.find("agreement", "agreement-between-people") + figures.find("precision", "precision-by-source")
     details = [figure for figure in figures.by_page["systems"] if not figure.basis and figure.slug != "differences"]
     return {
-        "rankings": figures.rankings,
+        "rankings": [_with_reasons(scope, *pair) for pair in zip(figures.rankings, scope.rankings, strict=True)],
         "differences": [replace(figure, is_folded=False) for figure in figures.find("systems", "differences")],
-        "errors": _error_tables(figures, readings),
+        "errors": _error_tables(figures, scope.all_readings),
         "cards": [card for figure in figures.by_page["agreement"] for card in figure.cards],
         "trust": trust,
         "details": details,
     }
+
+
+def _with_reasons(scope: Scope, figure: Figure, ranking: Ranking) -> Figure:
+    """Each group of findings ends with the type of error that explains most of its first."""
+    rankings = [ranking, ranking.by_people] if ranking.by_people else [ranking]
+    explained = []
+    for findings, own in zip(figure.findings, rankings, strict=True):
+        reason = largest_gap(scope, own)
+        explained.append(findings._replace(claims=[*findings.claims, reason]) if reason else findings)
+    return replace(figure, findings=explained)
 
 
 def _error_tables(figures: SiteFigures, readings: list[Reading]) -> list[Figure]:
