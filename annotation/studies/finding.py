@@ -25,9 +25,14 @@ def find_study(slug: str | None) -> Study:
 def find_or_draft_study(slug: str | None) -> Study:
     """The study that a command means, or a new unsaved one. Real data never lands in the sample unasked."""
     study = _named_or_only(slug) or Study(slug=slug or DEFAULT_SLUG, name=slug or "Main study")
-    if not re.fullmatch(r"[\w-]{1,50}", study.slug, re.ASCII) or study.slug == "new":
-        raise Refused(_("A study's slug is up to 50 letters, digits, hyphens and underscores, and not “new”."))
+    check_slug(study.slug)
     return study
+
+
+def check_slug(slug: str) -> str:
+    if not re.fullmatch(r"[\w-]{1,50}", slug, re.ASCII) or slug == "new":
+        raise Refused(_("A study's slug is up to 50 letters, digits, hyphens and underscores, and not “new”."))
+    return slug
 
 
 def find_system(name: str, study: Study | None) -> System:

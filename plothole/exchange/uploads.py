@@ -15,6 +15,7 @@ from django.utils.translation import gettext as _
 from annotation.models import Study
 from annotation.studies.setup import draft_study
 from plothole.exchange.imports.batch import ImportOptions, Questions
+from plothole.exchange.imports.bundle.target import new_study_for
 from plothole.exchange.imports.files import read_files
 from plothole.exchange.imports.loading import Report, load
 from plothole.exchange.models import Upload
@@ -94,6 +95,8 @@ def _import(
     batch = read_files(files, options)
     if new_name:
         batch.study.pop("name", None)
+    elif study is None and batch.bundle:
+        study = new_study_for(batch, batch.bundle)
     study = study or draft_study(new_name or "Main study")
     try:
         report = load(batch, study, names_of(kept, owner), owner, preview=preview)

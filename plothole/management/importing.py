@@ -6,6 +6,7 @@ from typing import Any
 
 from annotation.studies.finding import find_or_draft_study
 from plothole.exchange.imports.batch import Batch, ImportOptions
+from plothole.exchange.imports.bundle.target import study_for
 from plothole.exchange.imports.files import read_files
 from plothole.exchange.imports.loading import load
 from plothole.exchange.imports.source_column import LABEL, TEXT
@@ -54,7 +55,10 @@ class ImportCommand(Command):
         return read_paths(paths, options_from(ImportOptions, options))
 
     def load(self, batch: Batch, paths: list[Path], options: dict[str, Any]) -> None:
-        study = find_or_draft_study(options["study"])
+        if batch.bundle and not options["study"]:
+            study = study_for(batch, batch.bundle)
+        else:
+            study = find_or_draft_study(options["study"])
         report = load(batch, study, ", ".join(path.name for path in paths), None, preview=options["dry_run"])
         for note in [*report.changes, *report.notes]:
             self.tell(note)

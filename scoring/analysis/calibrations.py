@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from enum import Enum, auto
 from typing import Any
 
@@ -13,6 +13,7 @@ from scoring.analysis.readings import Reading
 from scoring.models import Grader
 
 ALL_BOOKS = "all"  # as a part: the test books too, on purpose
+_CHANGED = "changed"  # the fingerprint of no reading
 
 
 class Staleness(Enum):
@@ -24,6 +25,26 @@ class Staleness(Enum):
 def record_of(people: Iterable[Reading], part: str) -> dict[str, Any]:
     """What a fit rests on, for `Grader.fitted_to`."""
     return {"part": part, "labels": sorted(map(_fingerprint, people))}
+
+
+def portable_record(record: dict[str, Any], people: Iterable[Reading]) -> dict[str, Any]:
+    """`Grader.fitted_to` without this installation's ids. Labels that no longer count are only counted."""
+    by_fingerprint = {_fingerprint(reading): reading for reading in people}
+    kept = [by_fingerprint[label] for label in record["labels"] if label in by_fingerprint]
+    readings = []
+    for reading in sorted(kept, key=lambda reading: (reading.book, reading.system, sorted(reading.flagged))):
+        marked = [index + 1 for index in sorted(reading.flagged)]
+        readings.append({"book": reading.book, "system": reading.system, "marked": marked})
+    return {"part": record["part"], "readings": readings, "changed": len(record["labels"]) - len(kept)}
+
+
+def record_from_portable(portable: dict[str, Any], summary_ids: Mapping[tuple[str, str], int]) -> dict[str, Any]:
+    """`summary_ids` are by book and system."""
+    labels = [_CHANGED] * portable["changed"]
+    for reading in portable["readings"]:
+        summary = summary_ids.get((reading["book"], reading["system"]), 0)
+        labels.append(_digest(summary, [number - 1 for number in reading["marked"]]))
+    return {"part": portable["part"], "labels": sorted(labels)}
 
 
 def out_of_date(study: Study) -> dict[str, Staleness]:
@@ -58,5 +79,9 @@ def _has_uncounted_work(study: Study, books: list[str]) -> bool:
 
 
 def _fingerprint(reading: Reading) -> str:
-    labels = f"{reading.summary} {sorted(reading.flagged)}"
+    return _digest(reading.summary, reading.flagged)
+
+
+def _digest(summary: int, flagged: Collection[int]) -> str:
+    labels = f"{summary} {sorted(flagged)}"
     return hashlib.blake2b(labels.encode(), digest_size=6).hexdigest()

@@ -35,6 +35,7 @@ FILTERS = {
     "type": ("type", "types"),
     "status": ("status",),
 }
+_PRIVATE = {"tasks": "reason"}  # by table
 _NO_FILTER = {
     "system": gettext_noop("The {table} table cannot be filtered by system."),
     "rater": gettext_noop("The {table} table cannot be filtered by rater."),
@@ -52,6 +53,7 @@ class Selection:
     book_text: bool = False
     books: BookChoice = field(default_factory=BookChoice)
     labels: Sequence[str] = ()  # each as name=value
+    is_public: bool = False  # so it lacks what only the study's team should read
 
     @property
     def is_narrowed(self) -> bool:
@@ -141,10 +143,27 @@ def _selected(table: Table, columns: list[str], selection: Selection) -> Iterabl
             wanted = set(study.raters.filter(source=Rater.Source.HUMAN).values_list("name", flat=True))
         rows = _matching(rows, _places(columns, name), wanted)
     if selection.names and study:
-        names = dict(study.raters.filter(user__is_worker=False).values_list("name", "user__username"))
+        names = real_names(study)
         places = _places(columns, "rater")
         rows = (tuple(names.get(v, v) if i in places else v for i, v in enumerate(row)) for row in rows)
+    if selection.is_public and table.name in _PRIVATE:
+        rows = _emptied(rows, columns.index(_PRIVATE[table.name]))
     return rows
+
+
+def real_names(study: Study) -> dict[str, str]:
+    """By pseudonym. Workers have none. One that another rater goes by would merge the two, so it gets both."""
+    taken = {EVERYONE, *study.raters.values_list("name", flat=True)}
+    names = {}
+    for pseudonym, username in study.raters.filter(user__is_worker=False).values_list("name", "user__username"):
+        is_anothers = username in taken and username != pseudonym
+        names[pseudonym] = f"{username} ({pseudonym})" if is_anothers else username
+    return names
+
+
+def _emptied(rows: Iterable[Row], place: int) -> Iterator[Row]:
+    for row in rows:
+        yield *row[:place], "", *row[place + 1 :]
 
 
 def _on_rows(table: Table, selection: Selection) -> dict[str, str]:

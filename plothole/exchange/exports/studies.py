@@ -8,7 +8,7 @@ from django.utils.translation import gettext_noop
 from annotation.crowd import pay
 from annotation.models import Consent, Crowd, Preference, Study, Task, Worker
 from annotation.protocols.base import REMARKS
-from plothole.exchange.exports.table import BOOK, Row, iso, table
+from plothole.exchange.exports.table import BOOK, CREDIT, Row, iso, table
 
 _PERSON = {"rater": "Their pseudonym."}
 
@@ -31,19 +31,25 @@ def _has_a_crowd(study: Study) -> bool:
     | {
         "kind": "`annotate`, `validate`, `compare` or `coverage`.",
         "status": "`counted`, `reopened`, `practice`, `excluded`, `extra`, or `outdated` (its events were edited).",
-        "reason": "Why an admin excluded it.",
+        "reason": "Why an admin excluded it. The zip leaves it empty, unless it has names.",
         "version": "Of the guidelines that it was done under; empty if unknown.",
         "active_seconds": "Time worked on it.",
         "submitted_at": "In UTC.",
+    }
+    | CREDIT
+    | {
+        "exclusion": "`task` if an admin excluded it alone, `person` if with all of its rater's work, `extra`, "
+        "`outdated`, or empty.",
+        "assigned_by": "`plan`, `pool`, or `hand` if an admin gave or moved it; empty if unknown.",
     },
 )
 def tasks(study: Study) -> Iterator[Row]:
     names = ("summary__book__key", "summary__system__name", "other_summary__system__name", "rater__name", "kind")
     order = [F(name).asc(nulls_first=True) for name in names]  # the same on both databases
-    rows = study.tasks.by_people().with_outcome().order_by(*order)
-    details = ("outcome", "exclusion_reason", "version", "active_seconds", "submitted_at")
-    for *row, submitted_at in rows.values_list(*names, *details).iterator():
-        yield *row, iso(submitted_at)
+    rows = study.tasks.by_people().with_outcome().order_by(*order, "pk")
+    details = ("outcome", "exclusion_reason", "version", "active_seconds", "submitted_at", "exclusion", "assigned_by")
+    for *row, submitted_at, exclusion, assigned_by in rows.values_list(*names, *details).iterator():
+        yield *row, iso(submitted_at), exclusion, assigned_by
 
 
 @table(

@@ -12,6 +12,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
 from annotation.protocols.base import Protocol
+from plothole.exchange.imports.bundle.records import Bundle
 from scoring.analysis.readings import RaterKey
 from scoring.judge.marks import JudgeMark
 from summarization.errors import Refused
@@ -143,8 +144,6 @@ class ComparisonRecord(NamedTuple):
 
 
 class TaskRecord(NamedTuple):
-    """A task that was left out, with its reason."""
-
     where: str
     kind: str
     book: str
@@ -154,6 +153,9 @@ class TaskRecord(NamedTuple):
     reason: str
     active_seconds: int
     submitted_at: datetime | None
+    exclusion: str
+    version: int | None
+    assigned_by: str
 
 
 class KeyEventRecord(NamedTuple):
@@ -238,6 +240,7 @@ class Batch:
     sources: dict[str, dict[str, str]] = field(default_factory=dict)  # by book and text: where that first stands
     evidence: list[EvidenceRecord] = field(default_factory=list)
     left_out: list[TaskRecord] = field(default_factory=list)
+    tasks: list[TaskRecord] = field(default_factory=list)  # all of a zip's, whether or not they count
     summary_labels: dict[tuple[SummaryKey, str], str] = field(default_factory=dict)  # by summary and name
     sample_draws: list[DrawRecord] = field(default_factory=list)
     key_events: list[KeyEventRecord] = field(default_factory=list)
@@ -246,6 +249,7 @@ class Batch:
     questions: Questions = field(default_factory=Questions)
     holds_mqm: bool = False
     table_files: list[TableFile] = field(default_factory=list)
+    bundle: Bundle | None = None  # if a study's zip is among the files
 
     @property
     def holds_labels(self) -> bool:
@@ -269,6 +273,15 @@ class Batch:
     def show_addition(self, line: str) -> None:
         if len(self.additions) < SHOWN_ADDITIONS:
             self.additions.append(line)
+
+
+@contextmanager
+def about(subject: str) -> Iterator[None]:
+    """A refusal says what it is about."""
+    try:
+        yield
+    except Refused as refusal:
+        raise Refused(*(f"{subject}: {problem}" for problem in refusal.problems)) from None
 
 
 def folded(name: str) -> str:

@@ -112,7 +112,7 @@ def _store_check(tasks: Tasks, answers: list[b.EventAnswerRecord]) -> bool:
     if rater.is_judge:
         check.model = rater.name
     else:
-        check.task = _new_task(tasks, rater, summary)
+        check.task = _task_for(tasks, rater, summary)
     check.save()
     EventAnswer.objects.bulk_create(
         EventAnswer(coverage_check=check, event=event, sentence=answer.sentence, quote=answer.quote)
@@ -121,8 +121,11 @@ def _store_check(tasks: Tasks, answers: list[b.EventAnswerRecord]) -> bool:
     return True
 
 
-def _new_task(tasks: Tasks, rater: RaterKey, summary: Summary) -> Task:
-    """One that an edit put out of date may stand beside it."""
+def _task_for(tasks: Tasks, rater: RaterKey, summary: Summary) -> Task:
+    """A zip's tasks are there before their answers. One that an edit put out of date may stand beside it."""
+    unanswered = tasks.rater(rater).tasks.in_results().filter(kind=Task.Kind.COVERAGE, coverage_check=None)
+    if waiting := unanswered.filter(summary=summary).first():
+        return waiting
     task = Task(study=tasks.study, kind=Task.Kind.COVERAGE, rater=tasks.rater(rater), summary=summary)
     if task.rater.exclusion_reason or task.rater.tasks.covered().filter(kind=task.kind, summary=summary).exists():
         problem = _("{rater} is excluded, or is at work on this check here. Use another name.")

@@ -68,8 +68,10 @@ def known_severity(given: str, levels: Collection[str]) -> str:
 def take_severities(batch: Batch, study: Study) -> None:
     """Other tools list a severity among the types."""
     levels = study.protocol.severities
+    own_types = {folded(name) for name in study.error_types.values_list("name", flat=True)}
+    severity_names = levels.keys() - own_types
     for place, record in enumerate(batch.annotations):
-        among_types = [name for name in record.types if _folded(name) in levels]
+        among_types = [name for name in record.types if _folded(name) in severity_names]
         given = set(map(_folded, filter(None, [record.severity, *among_types])))
         if given and not levels:
             batch.notes.append(_("Severities are not taken: the study’s protocol has none."))

@@ -7,26 +7,18 @@ from itertools import chain
 from pathlib import PurePath, PurePosixPath
 from typing import Any
 
-from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
-from annotation.models import ErrorType, SampleDraw, Study
-from annotation.protocols.files import read_protocol
-from annotation.studies.blinding import BLINDING_SETTINGS
-from plothole.exchange.exports import bundle, bundle_settings
 from plothole.exchange.imports import batch as b
 from plothole.exchange.imports import label_studio, mqm, release, sheets, tables, wide_tables
 from plothole.exchange.imports.authors import AuthorsFile
-from plothole.exchange.imports.same_cells import is_the_same_table
+from plothole.exchange.imports.bundle.reading import read_bundle
 from plothole.exchange.imports.summary_cells import summary_in
 from summarization.errors import Refused
 from summarization.text.archives import Archive
 from summarization.text.cleaning import storable
 from summarization.text.decoding import check_size, decode, detect_encoding, parse_json
 
-_BUNDLED = ("books", "summaries", "readings", "annotations", "validations", "comparisons", "preferences")
-# An older zip lacks these.
-_BUNDLED_LATER = ("marks", "tasks", "excluded_preferences", "evidence", "key_events", "coverage")
 TEXT_SUFFIXES = (".txt", ".md")
 _COLUMNAR_SUFFIXES = (".parquet", ".pq", ".feather", ".arrow", ".ipc")
 
@@ -148,7 +140,7 @@ def _table_records(
     if suffix == ".xlsx":
         return sheets.xlsx_records(data, is_header, remark)
     if suffix in (".json", ".jsonl", ".ndjson"):
-        return _json_lines(text)
+        return sheets.json_lines(text)
     return sheets.csv_records(text, is_header, remark)  # Excel saves a table as .txt too
 
 
@@ -165,19 +157,6 @@ def _is_header(columns: set[str]) -> bool:
 def _is_json_lines(text: str) -> bool:
     first, _line_end, rest = text.lstrip().partition("\n")
     return first.startswith("{") and first.rstrip().endswith("}") and rest.lstrip().startswith("{")
-
-
-def _json_lines(text: str) -> sheets.Records:
-    if text.count("\n") > sheets.MAX_ROWS:
-        raise Refused(_("The file has more than {limit:,} lines, which is the limit.").format(limit=sheets.MAX_ROWS))
-    place = _("line {number}")
-    for number, line in enumerate(text.split("\n" if "\n" in text else "\r"), start=1):
-        if line.strip():
-            where = place.format(number=number)
-            try:
-                yield from sheets.json_records([(where, parse_json(line.removeprefix("\ufeff")))])
-            except Refused as refusal:
-                yield where, refusal
 
 
 def _read_json(batch: b.Batch, name: str, content: Any, named: b.ImportOptions) -> None:
@@ -216,7 +195,7 @@ def _read_authors_file(file: AuthorsFile, options: b.ImportOptions) -> None:
 def _read_zip(batch: b.Batch, archive: Archive) -> None:
     names = [name for name in archive.names if not PurePosixPath(name).name.startswith(".")]
     if settings := next((name for name in names if PurePosixPath(name).name == "study.json"), None):
-        _read_bundle(batch, archive, settings.removesuffix("study.json"))
+        read_bundle(batch, archive, settings.removesuffix("study.json"))
     elif not batch.options.system and release.is_release(names):
         release.read_release(batch, {str(PurePosixPath(name)): partial(archive.read, name) for name in names})
     else:
@@ -225,62 +204,3 @@ def _read_zip(batch: b.Batch, archive: Archive) -> None:
                 if name.lower().endswith(".zip"):
                     raise Refused(_("A zip inside a zip is not opened."))
                 _read_file(batch, storable(name), archive.read(name))
-
-
-def _read_bundle(batch: b.Batch, archive: Archive, folder: str) -> None:
-    settings = b.need(parse_json(decode(archive.read(f"{folder}study.json"), "utf-8")), dict, "study.json")
-    if settings.get("format") != bundle_settings.FORMAT:
-        raise Refused(_("The zip was made by a newer Plothole. Upgrade this one."))
-    guidelines = decode(archive.read(f"{folder}guidelines.md"), "utf-8")
-    later = [name for name in bundle_settings.LATER_SETTINGS if name in settings]
-    batch.study = _cleaned(
-        Study, settings | {"guidelines": guidelines}, [*bundle_settings.STUDY_SETTINGS, *later, "guidelines"]
-    )
-    for name in BLINDING_SETTINGS:  # in the new study, one that was off can still turn itself on
-        batch.study[name] = batch.study.get(name) or None
-    for details in b.need(settings.get("error_types"), list, "“error_types”"):
-        batch.error_types.append(
-            _cleaned(ErrorType, b.need(details, dict, _("A type")), ["name", "definition", "example"])
-        )
-    if (name := f"{folder}protocol.toml") in archive.names:
-        batch.protocol = read_protocol(archive.read(name))
-    if split := settings.get("split"):
-        batch.study["split"] = _split(split)
-    batch.sample_draws = [_draw(draw) for draw in b.need(settings.get("sample", []), list, "“sample”")]
-    newer = [table for table in _BUNDLED_LATER if f"{folder}jsonl/{table}.jsonl" in archive.names]
-    for table in [*_BUNDLED, *newer]:
-        name = f"jsonl/{table}.jsonl"
-        text = decode(archive.read(folder + name), "utf-8")
-        tables.read_records(batch, name, _json_lines(text), b.ImportOptions(), is_our_own=True)
-        twin = f"csv/{table}.csv"
-        if folder + twin in archive.names and not is_the_same_table(archive.read(folder + twin), _json_lines(text)):
-            note = _("{csv} differs from {jsonl}, and only that is read. To take the CSV’s edits, import it by itself.")
-            batch.notes.append(note.format(csv=twin, jsonl=name))
-    for name in (bundle.OFFSETS, "jsonl/sentences.jsonl"):  # earlier releases wrote only the second
-        if folder + name in archive.names:
-            tables.read_sentences(batch, name, _json_lines(decode(archive.read(folder + name), "utf-8")))
-            break
-
-
-def _split(given: Any) -> dict[str, Any]:
-    split = {name: b.need(given, dict, "“split”").get(name) for name in ("seed", "dev_share", "dev_below")}
-    if not all(isinstance(value, int | float) for value in split.values()):
-        raise Refused(_("study.json is damaged: its split is not whole."))
-    return split
-
-
-def _draw(given: Any) -> b.DrawRecord:
-    details = b.need(given, dict, "“sample”")
-    fields = _cleaned(SampleDraw, details, ["seed", "population", "drawn_at"])
-    for name in ("systems", "books", "practice_books"):
-        fields[name] = list(map(storable, b.texts(details.get(name), f"“{name}”")))
-    return b.DrawRecord(**fields)
-
-
-def _cleaned(model: Any, details: dict[str, Any], names: list[str]) -> dict[str, Any]:
-    try:
-        values = {name: model._meta.get_field(name).clean(details[name], None) for name in names}
-    except (KeyError, ValidationError, TypeError, OverflowError) as error:
-        problem = _("study.json is damaged: {error}")
-        raise Refused(problem.format(error=error)) from None
-    return {name: storable(value) if isinstance(value, str) else value for name, value in values.items()}

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from annotation.models import Annotation, Preference, Study, Task, Validation
+from annotation.models import Annotation, Preference, Task, Validation
 from plothole.exchange.imports import batch as b
 from plothole.exchange.imports.annotations import Annotations
 from plothole.exchange.imports.coverage import store_coverage
@@ -17,12 +17,10 @@ from scoring.analysis.readings import RaterKey
 from scoring.judge.resplitting import was_split_again
 from scoring.models import FailedSentence
 from summarization.errors import Refused
-from summarization.models import Summary
 from summarization.text.cleaning import normalize
 
 
-def store_labels(batch: b.Batch, study: Study, summaries: dict[b.SummaryKey, Summary], added: Counter[str]) -> None:
-    tasks = Tasks(batch, study, summaries)
+def store_labels(batch: b.Batch, tasks: Tasks, added: Counter[str]) -> None:
     _store_left_out(batch, tasks, added)
     _store_readings(batch, tasks, added)
     annotations = Annotations(tasks, added)
@@ -173,7 +171,10 @@ def _store_validations(batch: b.Batch, annotations: Annotations) -> None:
                 continue
             # A verdict on an excluded annotation has that status too, though its own task may count.
             exclusion = "" if annotation.task.exclusion else EXCLUSIONS.get(record.status, "")
-            task, _is_news = tasks.get(Task.Kind.VALIDATE, rater_key, annotation.task.summary_id, exclusion=exclusion)
+            task = annotation.task
+            is_own_decoy = task.rater_id == validator and task.is_done
+            if not is_own_decoy:
+                task, _is_news = tasks.get(Task.Kind.VALIDATE, rater_key, task.summary_id, exclusion=exclusion)
             answer = {"verdict": record.verdict, "reasons": record.reasons, "comment": normalize(record.comment)}
             new.append(
                 given.setdefault((validator, annotation.pk), Validation(task=task, annotation=annotation, **answer))

@@ -15,12 +15,15 @@ from annotation.studies.setup import create_study, give_protocol
 from annotation.studies.versions import record_version
 from plothole.exchange.imports import mqm
 from plothole.exchange.imports.batch import Batch
+from plothole.exchange.imports.bundle.restoring import note_what_is_left, restore
+from plothole.exchange.imports.bundle.target import is_empty
 from plothole.exchange.imports.edits import Edits
 from plothole.exchange.imports.error_types import add_or_refuse_types, take_severities
 from plothole.exchange.imports.labels import store_labels
 from plothole.exchange.imports.sources import store_sources
 from plothole.exchange.imports.summaries import Built, build_summaries, store_summaries, summaries_named_in
 from plothole.exchange.imports.summary_labels import store_summary_labels
+from plothole.exchange.imports.tasks import Tasks
 from summarization.common.access import Person
 from summarization.common.database import exclusively, rehearsal
 from summarization.errors import Refused
@@ -67,7 +70,7 @@ class Report:
 def load(batch: Batch, study: Study, source: str, actor: Person | None, *, preview: bool = False) -> Report:
     """The study may be unsaved. A preview does all the same work, but as a rehearsal."""
     may_be_edits = study.pk and any(file.is_an_export for file in batch.table_files)
-    if not (batch.holds_labels or batch.summaries or batch.problems or may_be_edits):
+    if not (batch.holds_labels or batch.summaries or batch.bundle or batch.problems or may_be_edits):
         raise Refused(_("{source} holds no summaries or labels.").format(source=source))
     built = build_summaries(batch, study.language)
     with rehearsal() if preview else nullcontext():
@@ -86,7 +89,7 @@ def _store(batch: Batch, built: Built, study: Study, actor: Person | None, *, pr
     has_labels = batch.holds_labels
     added = Counter[str]()
     _prepare_study(batch, built, study, has_labels)
-    was_empty = not study.systems.exists()
+    was_empty = is_empty(study)
     with nullcontext() if preview else study.locked():
         if batch.holds_mqm:
             mqm.fit_severities(batch, study)
@@ -99,8 +102,12 @@ def _store(batch: Batch, built: Built, study: Study, actor: Person | None, *, pr
         if added["sources"]:  # some summaries may have moved to a book of the study's own
             summaries = summaries_named_in(batch, study)
         _store_sample(batch, study, was_empty=was_empty)
-        if has_labels:
-            store_labels(batch, study, summaries, added)
+        if batch.bundle and batch.bundle.is_complete and was_empty:
+            restore(batch, batch.bundle, study, summaries, added)
+        elif has_labels:
+            store_labels(batch, Tasks(batch, study, summaries), added)
+        if batch.bundle and not was_empty:
+            note_what_is_left(batch, batch.bundle, study, added)
     refuse_problems(batch)
     return added
 

@@ -33,9 +33,13 @@ def store_marks(batch: Batch, tasks: Tasks, added: Counter[str]) -> None:
                 severity = known_severity(record.mark.severity, levels)
                 marks[rater][summary.pk].append(record.mark._replace(severity=severity))
                 thresholds[rater] = record.threshold
+    if batch.bundle:  # it also has the judges that marked nothing
+        with_probabilities = [name for name, record in batch.bundle.raters.items() if record.grader]
+        for grader in Grader.objects.filter(rater__study=tasks.study, rater__name__in=with_probabilities):
+            marks.setdefault(grader.rater, defaultdict(list))
     type_ids = dict(tasks.study.error_types.values_list("name", "pk"))
     for rater, by_summary in marks.items():
-        Grader.objects.get_or_create(rater=rater, defaults={"threshold": thresholds[rater]})
+        Grader.objects.get_or_create(rater=rater, defaults={"threshold": thresholds.get(rater)})
         gradings = []
         ungraded = rater.tasks.readings().filter(grading=None)
         for task in ungraded.select_related("summary").prefetch_related("failed_sentences"):

@@ -17,7 +17,7 @@ from plothole.exchange.imports import quoting
 from plothole.exchange.imports.guards import GuardRemover, is_our_export
 from summarization.errors import Refused
 from summarization.text.archives import Archive
-from summarization.text.decoding import MAX_FILE_BYTES
+from summarization.text.decoding import MAX_FILE_BYTES, parse_json
 
 MAX_ROWS = 1_000_000
 MAX_COLUMNS = 1000
@@ -120,6 +120,19 @@ def json_records(items: Iterable[tuple[str, Any]]) -> Records:
             yield where, Refused(_("Two of its keys differ only in case or spaces."))
         else:
             yield where, _row(titles, item.values(), titles)
+
+
+def json_lines(text: str) -> Records:
+    if text.count("\n") > MAX_ROWS:
+        raise Refused(_("The file has more than {limit:,} lines, which is the limit.").format(limit=MAX_ROWS))
+    place = _("line {number}")
+    for number, line in enumerate(text.split("\n" if "\n" in text else "\r"), start=1):
+        if line.strip():
+            where = place.format(number=number)
+            try:
+                yield from json_records([(where, parse_json(line.removeprefix("\ufeff")))])
+            except Refused as refusal:
+                yield where, refusal
 
 
 def _count_before_reading(text: str, separator: str) -> None:

@@ -8,7 +8,7 @@ from django.utils.translation import ngettext
 from annotation.models import Study
 from annotation.studies.books import books_by_key, library_books
 from plothole.exchange.imports.batch import Batch, SummaryKey
-from plothole.exchange.imports.systems import note_if_shared, systems_named_in, take_systems
+from plothole.exchange.imports.systems import note_if_shared, systems_named_in, take_systems, takes_imports
 from summarization.common.access import Person, may_use_library
 from summarization.errors import Refused
 from summarization.library import build_summary
@@ -71,8 +71,8 @@ def store_summaries(
     for key, summary in new.items():
         summary.book_id, summary.system_id = books[key.book].pk, systems[key.system].pk
     for name in dict.fromkeys(key.system for key in new):
-        if systems[name].settings:
-            problem = _("“{system}” is a system that was run here, so it takes no imports. Use another name.")
+        if not takes_imports(systems[name], batch):
+            problem = _("“{system}” is a system that Plothole ran, so it takes no imports. Use another name.")
             batch.problems.append(problem.format(system=name))
     Summary.objects.bulk_create(new.values(), batch_size=500)
     added["summaries"] += len(new)

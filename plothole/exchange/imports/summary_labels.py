@@ -46,13 +46,15 @@ class ExtraColumns:
         if len(value) > NAME_LENGTH or (value and self._values[name].setdefault(summary, value) != value):
             self._unfit.add(name)
 
-    def hand_over(self, batch: Batch) -> list[str]:
-        """Returns the names of those that are kept."""
+    def hand_over(self, batch: Batch, *, is_our_own: bool = False) -> list[str]:
+        """Returns the names of those that are kept. A study's zip has the labels of many files."""
         names = [name for name in self._values if name not in self._unfit and _can_name_a_label(name)]
-        for name in names[:MOST_LABELS]:
+        if not is_our_own:
+            names = names[:MOST_LABELS]
+        for name in names:
             for summary, value in self._values[name].items():
                 batch.summary_labels[summary, name] = value
-        return names[:MOST_LABELS]
+        return names
 
 
 def _can_name_a_label(name: str) -> bool:

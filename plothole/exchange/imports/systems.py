@@ -23,7 +23,8 @@ def take_systems(
     batch: Batch, texts: Mapping[SummaryKey, str], study: Study, actor: Person | None, added: Counter[str]
 ) -> dict[str, System]:
     """The study's systems by name, once those that the batch names have joined it or have been made."""
-    with_summaries = dict.fromkeys(key.system for key in texts)
+    defined = batch.bundle.systems if batch.bundle else {}
+    wanted = dict.fromkeys([*(key.system for key in texts), *defined])
     systems = {system.name: system for system in study.systems.all()}
     named = systems_named_in(batch) - systems.keys()
     for system in systems_in_reach(study, actor).filter(name__in=named):
@@ -36,10 +37,10 @@ def take_systems(
             )
 
     new = []
-    for name in with_summaries:
+    for name in wanted:
         if name not in systems:
             details = {key: storable(value) for key, value in batch.systems.get(name, {}).items()}
-            new.append(System(name=name, study_slug=study.slug, **details))
+            new.append(System(name=name, study_slug=study.slug, **details | defined.get(name, {})))
     study.systems.add(*System.objects.bulk_create(new))
     return systems | {system.name: system for system in new}
 
@@ -48,12 +49,23 @@ def systems_named_in(batch: Batch) -> set[str]:
     named = {rest.system for rest in batch.clean_rests}
     for records in (batch.summaries, batch.readings, batch.annotations, batch.marks, batch.event_answers):
         named.update(record.summary.system for record in records)
+    if batch.bundle:
+        named.update(batch.bundle.systems)
     for task in batch.left_out:
         named.update(task.systems)
     for comparison in batch.comparisons:
         if not comparison.by_text:
             named.update(comparison.sides)
     return named
+
+
+def takes_imports(system: System, batch: Batch) -> bool:
+    """One with known settings takes only the summaries of a zip in which it has the same."""
+    if not system.settings:
+        return True
+    defined = batch.bundle.systems.get(system.name, {}) if batch.bundle else {}
+    is_the_same = all(getattr(system, name) == defined.get(name) for name in ("method", "model", "settings", "prompts"))
+    return bool(system.study_slug) and is_the_same
 
 
 def _has_all(system: System, texts: Mapping[SummaryKey, str]) -> bool:

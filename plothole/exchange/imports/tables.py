@@ -33,6 +33,8 @@ NO_TABLE = gettext_noop(
     "each system. One of annotations needs book, quote and question."
 )
 _TEXT_COLUMNS = ("book", "system", "rater", "summary", "text", "book_text", "source", "question")
+# A zip withholds an admin's reasons and the books' texts, so these differ without an edit.
+_NOT_COMPARED_IN_A_ZIP = {"tasks": {"reason"}, "summaries": {"novel_trigrams"}, "books": {"words"}}
 
 
 def kind_of(columns: set[str]) -> Reader | None:
@@ -90,7 +92,7 @@ def read_records(
                 files[table].rows.append((place, record))
     if source.hand_over(batch, name, options, extra) == LABEL:
         asked.discard("source")
-    kept = extra.hand_over(batch)
+    kept = extra.hand_over(batch, is_our_own=is_our_own)
     is_an_export = is_our_own or is_our_export(columns)
     if kept and not is_an_export:
         note = _("{file}: these columns are kept as labels: {columns}.")
@@ -100,6 +102,8 @@ def read_records(
         if file.is_an_export:  # of these, only the cells that were edited are named
             unread -= columns_of(TABLES[file.table]).keys()
         file.read, file.named_already = asked, unread
+        if is_our_own:
+            file.named_already = unread | _NOT_COMPARED_IN_A_ZIP.get(file.table, set())
         batch.table_files.append(file)
     if unread and not is_our_own:
         note = _("{file}: these columns are not taken: {columns}.")
@@ -211,21 +215,37 @@ def _validation(batch: b.Batch, where: str, row: Record, options: b.ImportOption
 
 
 def _task(batch: b.Batch, where: str, row: Record, options: b.ImportOptions) -> None:
-    """Those that count come with their own tables."""
+    """Those that count come with their own tables. A zip that makes a study gives it every one."""
     status = cells.choice(row, "status", [*STATUS_LABELS, Task.Exclusion.OUTDATED], "counted")
-    if cells.text(row, "kind") == Task.Kind.COVERAGE and status != "counted":
-        if batch.study:  # it is a zip's. A table's rows that are not added are named one by one.
-            batch.notes.append(_("Coverage checks that do not count are not taken, as an export lacks their answers."))
-        return
-    if status not in EXCLUSIONS:
-        return
+    is_coverage = cells.text(row, "kind") == Task.Kind.COVERAGE
+    is_left_out = status in EXCLUSIONS and not is_coverage
+    if batch.bundle and is_coverage and status != "counted":  # a table's rows that are not added are named one by one
+        batch.notes.append(_("Coverage checks that do not count are not taken, as an export lacks their answers."))
+    if is_left_out:
+        batch.left_out.append(_task_record(where, row, status, options))
+    if batch.bundle and batch.bundle.is_complete:
+        batch.tasks.append(_task_record(where, row, status, options))
+
+
+def _task_record(where: str, row: Record, status: str, options: b.ImportOptions) -> b.TaskRecord:
     systems = [clean_name(name, "system") for side in ("system_a", "system_b") if (name := cells.text(row, side))]
     kind = cells.choice(row, "kind", Task.Kind.values)
     if len(systems) != (2 if kind == Task.Kind.COMPARE else 1):
         raise Refused(_("A comparison has two systems, and any other task has one."))
-    book, rater = clean_name(cells.text(row, "book"), "book"), _rater_key(row, options).name
-    details = cells.text(row, "reason"), cells.number(row, "active_seconds") or 0, cells.moment(row, "submitted_at")
-    batch.left_out.append(b.TaskRecord(where, kind, book, systems, rater, status, *details))
+    return b.TaskRecord(
+        where,
+        kind,
+        clean_name(cells.text(row, "book"), "book"),
+        systems,
+        _rater_key(row, options).name,
+        status,
+        reason=cells.text(row, "reason"),
+        active_seconds=cells.number(row, "active_seconds") or 0,
+        submitted_at=cells.moment(row, "submitted_at"),
+        exclusion=cells.choice(row, "exclusion", ["", *Task.Exclusion.values], EXCLUSIONS.get(status, "")),
+        version=cells.number(row, "version"),
+        assigned_by=cells.choice(row, "assigned_by", ["", *Task.AssignedBy.values]),
+    )
 
 
 def _comparison(batch: b.Batch, where: str, row: Record, options: b.ImportOptions) -> None:

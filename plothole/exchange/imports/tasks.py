@@ -1,6 +1,6 @@
 """The raters and tasks that imported labels hang on."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Container
 from datetime import datetime
 
@@ -14,6 +14,7 @@ from summarization.errors import Refused
 from summarization.models import Summary
 
 EXCLUSIONS = {"excluded": Task.Exclusion.TASK, "extra": Task.Exclusion.EXTRA}  # by the status in a table
+_Place = tuple[str, int, int, int | None]  # the kind, rater and summaries
 
 
 class Tasks:
@@ -24,10 +25,10 @@ class Tasks:
         self._raters = {rater.name: rater for rater in study.raters.all()}
         self._left_out = set(study.books_left_out.values_list("pk", flat=True))
         self._unsaved: list[Task] = []
-        self._tasks = {
-            (task.kind, task.rater_id, task.summary_id, task.other_summary_id): task
-            for task in study.tasks.defer("draft", "seconds_by_tab").order_by("-pk")
-        }
+        # A person can have several tasks to validate one summary, or to check its coverage.
+        self._tasks: dict[_Place, list[Task]] = defaultdict(list)
+        for task in study.tasks.defer("draft", "seconds_by_tab").order_by("pk"):
+            self._tasks[_place_of(task)].append(task)
 
     def summary(self, key: SummaryKey) -> Summary | None:
         summary = self.summaries.get(key)
@@ -62,7 +63,7 @@ class Tasks:
         unread = []
         for key, summary in self.summaries.items():
             if key.system in systems and summary.book_id not in self._left_out:
-                task = self._tasks.get((Task.Kind.ANNOTATE, rater.pk, summary.pk, None)) if rater else None
+                task = self._find((Task.Kind.ANNOTATE, rater.pk, summary.pk, None)) if rater else None
                 if task is None or task.status == Task.Status.WITHDRAWN:
                     unread.append(key)
         return unread
@@ -81,13 +82,14 @@ class Tasks:
     ) -> tuple[Task, bool]:
         """The task, and whether this is the first word of it. New ones have no id until `flush`."""
         rater = self.rater(rater_key)
-        task = self._tasks.get((kind, rater.pk, summary_id, other_id))
+        task = self._find((kind, rater.pk, summary_id, other_id), exclusion, submitted_at)
+        if task is not None and exclusion and task.exclusion:  # it may have been reopened too
+            return task, False
         only_held_labels = task is not None and rater.user_id is None and task.status == Task.Status.WITHDRAWN
         is_news = task is None or (only_held_labels and is_done)
         if task is None:
             task = Task(study=self.study, kind=kind, rater=rater, summary_id=summary_id, other_summary_id=other_id)
-            self._tasks[kind, rater.pk, summary_id, other_id] = task
-            self._unsaved.append(task)
+            self.add(task)
         if is_news:
             task.rater = rater
             task.purpose = Task.Purpose.AGREED if rater.source == Rater.Source.AGREED else purpose
@@ -103,6 +105,26 @@ class Tasks:
             raise Refused(problem.format(rater=rater.name))
         return task, is_news
 
+    def add(self, task: Task) -> None:
+        others = self._tasks[_place_of(task)]
+        if others and task.kind in (Task.Kind.ANNOTATE, Task.Kind.COMPARE):
+            raise Refused(_("{rater} has this task twice.").format(rater=task.rater.name))
+        others.append(task)
+        self._unsaved.append(task)
+
+    def _find(self, place: _Place, exclusion: str = "", submitted_at: datetime | None = None) -> Task | None:
+        """Of several, the first that is most like what a row says of its task."""
+
+        def likeness(task: Task) -> tuple[bool, bool, bool]:
+            has_that_time = submitted_at is not None and task.submitted_at == submitted_at
+            return has_that_time, task.is_done, bool(task.exclusion) == bool(exclusion)
+
+        return max(self._tasks.get(place, []), key=likeness, default=None)
+
     def flush(self) -> None:
         Task.objects.bulk_create(self._unsaved, batch_size=500)
         self._unsaved = []
+
+
+def _place_of(task: Task) -> _Place:
+    return task.kind, task.rater_id, task.summary_id, task.other_summary_id

@@ -1,0 +1,146 @@
+"""Giving a new or empty study what its zip holds beside the summaries and labels."""
+
+from collections import Counter
+from collections.abc import Mapping
+
+from django.utils.translation import gettext as _
+
+from annotation import lifecycle
+from annotation.models import Rater, Study, Task, Version
+from annotation.studies.books import books_by_key
+from annotation.studies.versions import record_version
+from plothole.exchange.imports.batch import Batch, SummaryKey, TaskRecord
+from plothole.exchange.imports.bundle.records import Bundle, GraderRecord, JudgeRecord
+from plothole.exchange.imports.labels import store_labels
+from plothole.exchange.imports.tasks import Tasks
+from scoring.analysis.calibrations import record_from_portable
+from scoring.analysis.readings import RaterKey
+from scoring.models import Grader, Judge
+from scoring.report.history import Fact, Kind, Stage, store_facts
+from summarization.errors import Refused
+from summarization.models import Run, Summary
+from summarization.text.cleaning import normalize
+
+Summaries = dict[SummaryKey, Summary]
+
+
+def restore(batch: Batch, bundle: Bundle, study: Study, summaries: Summaries, added: Counter[str]) -> None:
+    """The study has the zip's summaries, and nothing else."""
+    raters = _store_raters(bundle, study)
+    _store_judges(bundle, study, raters, summaries)
+    tasks = Tasks(batch, study, summaries)
+    for record in batch.tasks:
+        with batch.at(record.where):
+            _restore_task(record, bundle, tasks, added)
+    tasks.flush()
+    store_labels(batch, tasks, added)
+    with batch.at("study.json"):
+        _restore_references(bundle, tasks)
+    for name, rater in bundle.raters.items():  # only now, as each task has its own exclusion already
+        if rater.exclusion_reason:
+            study.raters.filter(name=name).update(exclusion_reason=rater.exclusion_reason)
+    _restore_versions(bundle, study)
+    if study.split is None and "split" in batch.study:
+        study.split = batch.study["split"]
+        study.save(update_fields=["split"])
+    store_facts(study, _not_known_here(bundle.facts, study))
+
+
+def _store_raters(bundle: Bundle, study: Study) -> dict[str, Rater]:
+    if namesake := study.raters.filter(name__in=bundle.raters).first():
+        problem = _("The study has a rater “{name}”, and the zip has another. Import the zip as a new study.")
+        raise Refused(problem.format(name=namesake.name))
+    raters = Rater.objects.bulk_create(Rater(study=study, **record.fields) for record in bundle.raters.values())
+    return {rater.name: rater for rater in raters}
+
+
+def _store_judges(bundle: Bundle, study: Study, raters: Mapping[str, Rater], summaries: Summaries) -> None:
+    for name, judge in bundle.judges.items():
+        _store_judge(judge, raters[name], study)
+    for name, record in bundle.raters.items():
+        if record.grader:
+            _store_grader(record.grader, raters[name], raters.get(record.grader.source), summaries)
+
+
+def _store_judge(record: JudgeRecord, rater: Rater, study: Study) -> None:
+    ids = dict(study.error_types.values_list("name", "pk"))
+    type_ids = {in_prompt: ids.get(today, 0) for in_prompt, today in record.types.items()}
+    judge = Judge.objects.create(rater=rater, type_ids=type_ids, **record.fields)
+    books = books_by_key(study)
+    judge.example_books.set([books[key] for key in record.example_books if key in books])
+
+
+def _store_grader(record: GraderRecord, rater: Rater, source: Rater | None, summaries: Summaries) -> None:
+    grader = Grader(rater=rater, source=source, threshold=record.threshold, calibration=record.calibration)
+    if record.fitted_to:
+        ids = {(key.book, key.system): summary.pk for key, summary in summaries.items()}
+        grader.fitted_to = record_from_portable(record.fitted_to, ids)
+    grader.save()
+
+
+def _restore_task(record: TaskRecord, bundle: Bundle, tasks: Tasks, added: Counter[str]) -> None:
+    if record.version is not None and not 1 <= record.version <= len(bundle.versions):
+        raise Refused(_("The guidelines have no version {number}.").format(number=record.version))
+    rater = tasks.rater(RaterKey(Rater.Source.HUMAN, record.rater))
+    task = Task(study=tasks.study, kind=record.kind, rater=rater, version=record.version)
+    for side, system in zip(("summary", "other_summary"), record.systems, strict=False):
+        setattr(task, side, tasks.summary(SummaryKey(record.book, system)))
+    if record.status == "practice":
+        task.purpose = Task.Purpose.PRACTICE
+    lifecycle.take_in(task, record.submitted_at, is_done=record.status != "reopened", exclusion=record.exclusion)
+    task.exclusion_reason = normalize(record.reason)
+    task.active_seconds, task.assigned_by = record.active_seconds, record.assigned_by
+    tasks.add(task)
+    if record.status == "counted":
+        tasks.submitted.append(task)
+    else:
+        added["tasks"] += 1
+
+
+def _restore_references(bundle: Bundle, tasks: Tasks) -> None:
+    """Their books are set aside for practice, and so are no part of the sample."""
+    for book, system, name in bundle.references:
+        source = bundle.raters[name].fields["source"]
+        if summary := tasks.summary(SummaryKey(book, system)):
+            task, _is_news = tasks.get(Task.Kind.ANNOTATE, RaterKey(source, name), summary.pk, is_done=False)
+            tasks.flush()
+            if source == Rater.Source.AGREED:
+                task.is_reference = True
+            else:
+                task.purpose = Task.Purpose.REFERENCE
+            task.save(update_fields=["is_reference", "purpose"])
+
+
+def _restore_versions(bundle: Bundle, study: Study) -> None:
+    """A study that was there before keeps its own guidelines, as a further version."""
+    study.versions.all().delete()
+    Version.objects.bulk_create(Version(study=study, **details) for details in bundle.versions)
+    study.version = len(bundle.versions)
+    study.save(update_fields=["version"])
+    record_version(study)
+
+
+def _not_known_here(facts: list[Fact], study: Study) -> list[Fact]:
+    """A system of the library may have joined in place of the zip's, and its own runs then tell how it was made."""
+    run_here = set(study.systems.filter(runs__job__in=Run.WRITING_JOBS).values_list("name", flat=True))
+    kept = []
+    for fact in facts:
+        is_cost_of_writing = fact.kind == Kind.COST and fact.subject == Stage.WRITING
+        is_about_writing = is_cost_of_writing or fact.kind in (Kind.SHARED_SYSTEM, Kind.REVISION)
+        if not (is_about_writing and fact.system in run_here):
+            kept.append(fact)
+    return kept
+
+
+def note_what_is_left(batch: Batch, bundle: Bundle, study: Study, added: Counter[str]) -> None:
+    """For a study that had summaries already."""
+    if not bundle.is_of(study):
+        change = _("The zip is of another study, “{name}”. Its work is added to that of “{study}”.")
+        batch.changes.append(change.format(name=bundle.name, study=study))
+    if bundle.is_complete and (added.total() or not bundle.is_of(study)):
+        note = _(
+            "This study has summaries already, so it takes only the zip’s summaries and labels. Its judges’ "
+            "definitions and calibrations, the details of its raters and tasks, its earlier guidelines and its record "
+            "of costs, pay and workers are not taken. To keep them, import the zip as a new study."
+        )
+        batch.notes.append(note)
