@@ -1,7 +1,6 @@
 """One zip with all that a paper's supplement needs. It can be imported again."""
 
 import io
-import json
 import zipfile
 from collections.abc import Generator, Iterator
 from contextlib import closing
@@ -15,7 +14,7 @@ from annotation.protocols.files import write_protocol
 from annotation.studies.parts import BookChoice
 from annotation.studies.setup import protocol_today
 from plothole.exchange.exports.bundle_readme import readme_of
-from plothole.exchange.exports.bundle_settings import prompts_of, settings_of
+from plothole.exchange.exports.bundle_settings import settings_files
 from plothole.exchange.exports.formats import write_jsonl
 from plothole.exchange.exports.selection import Selection, columns_of, write_table
 from plothole.exchange.exports.table import TABLES, Row
@@ -80,7 +79,7 @@ def _add_files(archive: zipfile.ZipFile, study: Study, names: bool) -> Iterator[
         for name in (name for name, table in TABLES.items() if not table.admins_only):
             for kind in ("csv", "jsonl"):
                 with archive.open(f"{kind}/{name}.{kind}", "w", force_zip64=True) as member:
-                    write_table(member, name, kind, Selection(study, names=names))
+                    write_table(member, name, kind, Selection(study, names=names, is_public=not names))
                 yield
         with archive.open(OFFSETS, "w", force_zip64=True) as member:
             write_jsonl(member, ("book", "system", "sentence", "start", "end"), _sentence_offsets(study))
@@ -91,8 +90,8 @@ def _add_files(archive: zipfile.ZipFile, study: Study, names: bool) -> Iterator[
             archive.writestr(f"report.{kind}", write(blocks))
         archive.writestr("guidelines.md", study.guidelines)
         archive.writestr("protocol.toml", write_protocol(protocol_today(study)))
-        archive.writestr("study.json", _json(settings_of(study)))
-        archive.writestr("prompts.json", _json(prompts_of(study)))
+        for name, content in settings_files(study, names).items():
+            archive.writestr(name, content)
         yield
         yield from _add_site_and_readme(archive, whole_study, names)
 
@@ -120,7 +119,3 @@ def data_dictionary() -> str:
         lines += ["", f"## {table.name}", "", table.about, "", "| Column | Meaning |", "|---|---|"]
         lines += [f"| `{name}` | {meaning} |" for name, meaning in columns_of(table).items()]
     return "\n".join(lines) + "\n"
-
-
-def _json(content: Any) -> str:
-    return json.dumps(content, ensure_ascii=False, indent=2)
