@@ -111,7 +111,5 @@ def test_export_import_and_export_again_gives_the_same(paper, fresh, tmp_path):
     fresh.run("import_annotations", tmp_path / "first.zip")
     fresh.run("export", "all", "--output", tmp_path / "second.zip")
     first, second = (zipfile.ZipFile(tmp_path / name) for name in ("first.zip", "second.zip"))
-    differing = [name for name in first.namelist() if first.read(name) != second.read(name)]
-    assert set(differing) <= {"csv/guidelines.csv", "jsonl/guidelines.jsonl"}
-    ours, theirs = ([row | {"made_at": ""} for row in site.export("guidelines")] for site in (paper, fresh))
-    assert ours == theirs
+    assert [name for name in first.namelist() if first.read(name) != second.read(name)] == []
+    assert fresh.run("export", "report", "--study", "paper").stdout == paper.run("export", "report").stdout

@@ -5,7 +5,6 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from annotation.models import Study
 from plothole.exchange.imports import batch as b
 from plothole.exchange.imports import cells
 from plothole.exchange.imports.bundle import fields
@@ -40,27 +39,11 @@ def _fact(row: Record, raters: Container[str]) -> Fact:
         if len(texts[name]) > longest:
             problem = _("“{name}” has {count:,} characters; the limit is {most:,}.")
             raise Refused(problem.format(name=name, count=len(texts[name]), most=longest))
-    fact = Fact(kind, amount, rater=rater, **texts)
-    _check_codes(fact)
-    return fact
-
-
-def _check_codes(fact: Fact) -> None:
-    """In some kinds, the subject or the text is a code or a number."""
-    if fact.kind == Kind.COST and fact.subject not in set(Stage):
+    if kind == Kind.COST and texts["subject"] not in set(Stage):
         raise fields.invalid("subject")
-    if fact.kind == Kind.COST and fact.text not in set(Certainty):
+    if kind == Kind.COST and texts["text"] not in set(Certainty):
         raise fields.invalid("text")
-    if fact.kind == Kind.PAY_RATE and fact.subject not in Study.PayUnit.values:
-        raise fields.invalid("subject")
-    if fact.kind in (Kind.WORKER, Kind.CONSENT, Kind.DRAWN_AND_LEFT_OUT) and not _is_a_number(fact.subject):
-        raise fields.invalid("subject")
-    if fact.kind == Kind.DRAWN_AND_LEFT_OUT and not _is_a_number(fact.text):
-        raise fields.invalid("text")
-
-
-def _is_a_number(text: str) -> bool:
-    return text.isdecimal() and len(text) <= 10
+    return Fact(kind, amount, rater=rater, **texts)
 
 
 def read_versions(batch: b.Batch, file: str, records: Records) -> list[dict[str, Any]]:

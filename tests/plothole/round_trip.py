@@ -1,0 +1,109 @@
+"""Moving a study to an empty installation by its zip."""
+
+import io
+import json
+import zipfile
+
+from django.core.management import call_command
+from django.db import transaction
+
+from annotation.models import Study
+from annotation.studies.parts import BookChoice
+from plothole.exchange.exports import export
+from plothole.exchange.exports.selection import Selection
+from plothole.exchange.exports.table import TABLES
+from scoring.report.history import facts_of
+from summarization.models import Book, Summary, System
+
+# The ledger and the crowd stay behind, and the draws lose the books that were left out. The facts tell of all three.
+STAYS_BEHIND = {"calls", "consents", "sample"}
+NEEDS_THE_BOOKS_TEXT = {("books", "words"), ("summaries", "novel_trigrams")}
+
+
+def export_of(study, name, kind="md", **selection):
+    out = io.BytesIO()
+    export(out, name, kind, Selection(study, **selection), None)
+    return out.getvalue()
+
+
+def files_in(bundle):
+    with zipfile.ZipFile(io.BytesIO(bundle)) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+def zipped(files):
+    out = io.BytesIO()
+    with zipfile.ZipFile(out, "w") as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return out.getvalue()
+
+
+def import_zip(bundle, folder, *arguments):
+    """Returns all that the command says."""
+    (folder / "study.zip").write_bytes(bundle)
+    said = io.StringIO()
+    call_command("import_annotations", folder / "study.zip", *arguments, stdout=said, stderr=said)
+    return said.getvalue()
+
+
+def state_of(study, bundle):
+    files = files_in(bundle)
+    state = {"slug": study.slug, "facts": facts_of(study)}
+    for name in ("report.md", "report.tex", "prompts.json", "protocol.toml", "history.jsonl"):
+        state[name] = files[name].decode().splitlines()
+    state["study.json"] = json.loads(files["study.json"])
+    for draw in state["study.json"]["sample"]:
+        draw["books"] = [key for key in draw["books"] if study.summaries.filter(book__key=key).exists()]
+    if study.split:
+        state["report on test"] = export_of(study, "report", books=BookChoice("test")).decode().splitlines()
+    for name, table in TABLES.items():
+        if not table.admins_only and name not in STAYS_BEHIND:
+            rows = map(json.loads, files[f"jsonl/{name}.jsonl"].splitlines())
+            state[name] = [_without_book_text(name, row) for row in rows]
+    return state
+
+
+def _without_book_text(table, row):
+    return {column: value for column, value in row.items() if (table, column) not in NEEDS_THE_BOOKS_TEXT}
+
+
+def assert_same_after_moving(make_study, folder, *, names=False, repeats=True):
+    """The study is made, exported and rolled back. Returns its copy, and the zip.
+
+    With `repeats`, the zip also goes into its own study, and twice into the copy.
+    """
+    with transaction.atomic():
+        study = make_study()
+        public = export_of(study, "all")
+        bundle = export_of(study, "all", names=True) if names else public
+        before = state_of(study, public)
+        if repeats:
+            _assert_adds_nothing(bundle, folder)
+            assert facts_of(study) == before["facts"]
+        transaction.set_rollback(True)
+    assert not Study.objects.exists()
+    _use_up_some_ids()
+
+    import_zip(bundle, folder)
+    if repeats:
+        _assert_adds_nothing(bundle, folder)
+    copy = Study.objects.get()
+    after = state_of(copy, export_of(copy, "all"))
+    for name in before:
+        assert after[name] == before[name], name
+    return copy, bundle
+
+
+def _assert_adds_nothing(bundle, folder):
+    *notes, result = import_zip(bundle, folder).splitlines()
+    assert result.startswith("Imported nothing new")
+    assert [note for note in notes if "pseudonyms" not in note and "Coverage checks" not in note] == []
+
+
+def _use_up_some_ids():
+    """SQLite would give the copy's summaries the ids that the originals had."""
+    book, system = Book.objects.create(key="gone"), System.objects.create(name="gone")
+    Summary.objects.create(book=book, system=system, text="Gone.", sentences=[], words=1).delete()
+    book.delete()
+    system.delete()
