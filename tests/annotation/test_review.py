@@ -89,7 +89,9 @@ def test_excluded_work_of_every_kind_moves_with_the_zip_and_still_does_not_count
     copy = make_study("copy", books=())
     import_files(copy, {"all.zip": out.getvalue()})
     for table in ("scores", "validations", "tasks", "excluded_preferences"):
-        ours, theirs = ([row | {"version": 0} for row in rows_of(one, table)] for one in (study, copy))
+        ours, theirs = (
+            [row | {"reason": ""} if table == "tasks" else row for row in rows_of(one, table)] for one in (study, copy)
+        )
         assert ours == theirs
 
 

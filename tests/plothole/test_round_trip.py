@@ -10,6 +10,7 @@ from annotation.assignment.plans import apply_plan
 from annotation.assignment.sample import SampleRequest, Unit, draw_sample, random_books
 from annotation.desk.reopening import reopen_tasks
 from annotation.models import Annotation, Study
+from annotation.planning.checking import CoverageDesign
 from annotation.planning.reviewing import ComparisonDesign, ValidationDesign
 from annotation.review import adjudication
 from annotation.review.exclusion import exclude_person, exclude_tasks
@@ -18,15 +19,19 @@ from annotation.studies.setup import delete_error_type, save_error_type, save_se
 from scoring.analysis.calibrations import Staleness, out_of_date
 from scoring.judge.calibration import calibrate
 from scoring.judge.followers import at_threshold
+from scoring.report.history import facts_of
 from summarization.errors import Refused
-from summarization.models import Call
+from summarization.models import Book, Call
 from tests import builders
+from tests.annotation.test_coverage_checks import check
 from tests.builders import Desk, annotate, assign, import_files, make_study, make_user, note, rows_of, signed_in
 from tests.plothole.crowd_study import PRIVATE, WORKERS, make_crowd_study, run_command
 from tests.plothole.round_trip import assert_same_after_moving, export_of, files_in, import_zip, zipped
 from tests.scoring import judged
+from tests.scoring.covered import edit_events, measure, told_study
 from tests.scoring.test_revise import judged as judged_with_sources
 from tests.scoring.test_revise import revise
+from tests.summarization.running import summarize
 
 pytestmark = pytest.mark.django_db
 once = pytest.mark.once
@@ -192,6 +197,41 @@ def test_a_study_that_has_outgrown_the_limits_of_a_file(tmp_path):
 @once
 def test_a_study_with_no_summaries(tmp_path):
     assert_same_after_moving(lambda: make_study(books=()), tmp_path)
+
+
+@once
+def test_peoples_checks_of_coverage_with_those_that_an_edit_outdated(model, tmp_path):
+    def checked_twice():
+        study = told_study(["one"], people=[make_user("checker")], paragraphs=4)
+        measure(study, model)
+        for round_number in range(2):
+            if round_number:
+                edit_events(study, make_user("editor", "researcher"), **{"form-0-text": ""})
+            apply_plan(study, CoverageDesign(), None)
+            for task in study.tasks.unfinished():
+                check(task)
+        return study
+
+    copy, _bundle = assert_same_after_moving(checked_twice, tmp_path)
+    assert sorted(row["status"] for row in rows_of(copy, "tasks")) == ["counted"] * 3 + ["outdated"] * 3
+    open_its_pages(copy)
+
+
+@once
+def test_a_copy_beside_its_original_leaves_that_alone_and_takes_a_later_zip(model, tmp_path):
+    for key in ("one", "two"):
+        builders.make_book(key, paragraphs=2)
+    study = make_study(books=())
+    study.systems.add(summarize(builders.endpoint_of(model), Book.objects.filter(key="one")).system)
+    facts = facts_of(study)
+    import_zip(export_of(study, "all"), tmp_path, "--study=copy")
+    copy = Study.objects.get(slug="copy")
+    assert facts_of(study) == facts_of(copy) == facts != []
+
+    summarize(builders.endpoint_of(model), Book.objects.all())
+    said = import_zip(export_of(study, "all"), tmp_path, "--study=copy")
+    assert "Imported 1 summary" in said and "record of costs, pay and workers are not taken" in said
+    assert facts_of(copy) == facts
 
 
 # Which study it goes into

@@ -20,7 +20,7 @@ from annotation.studies.annotations import (
 )
 from plothole.exchange.imports.batch import AnnotationRecord, Quote, SummaryKey, folded
 from plothole.exchange.imports.error_types import type_names
-from plothole.exchange.imports.tasks import Tasks
+from plothole.exchange.imports.tasks import Tasks, place_of
 from summarization.errors import Refused
 from summarization.text.cleaning import normalize, storable
 from summarization.text.markup import as_seen, span_with_markup, without_markup
@@ -78,6 +78,8 @@ class Annotations:
         new.study, new.standing, new.public_id = self.tasks.study, standing, self._id_of(record)
         old = self.by_id.get(new.public_id)
         new.severity = record.severity or (old.severity if old else "")
+        if old and place_of(old.task) == place_of(new.task):  # a decoy's validator may have several such tasks
+            new.task = old.task
         if old and old.task_id != new.task.pk:
             problem = _("The id {id} belongs to another summary or rater. Clear it to add a new annotation.")
             raise Refused(problem.format(id=new.public_id))

@@ -28,7 +28,8 @@ def take_systems(
     systems = {system.name: system for system in study.systems.all()}
     named = systems_named_in(batch) - systems.keys()
     for system in systems_in_reach(study, actor).filter(name__in=named):
-        if system.study_slug or _has_all(system, texts):
+        # A zip's system is never the library's: to share that would change what its own study reports as its cost.
+        if system.study_slug or (system.name not in defined and _has_all(system, texts)):
             add_systems(study, [system])
             systems[system.name] = system
             added["systems"] += 1

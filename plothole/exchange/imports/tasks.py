@@ -28,7 +28,7 @@ class Tasks:
         # A person can have several tasks to validate one summary, or to check its coverage.
         self._tasks: dict[_Place, list[Task]] = defaultdict(list)
         for task in study.tasks.defer("draft", "seconds_by_tab").order_by("pk"):
-            self._tasks[_place_of(task)].append(task)
+            self._tasks[place_of(task)].append(task)
 
     def summary(self, key: SummaryKey) -> Summary | None:
         summary = self.summaries.get(key)
@@ -106,7 +106,7 @@ class Tasks:
         return task, is_news
 
     def add(self, task: Task) -> None:
-        others = self._tasks[_place_of(task)]
+        others = self._tasks[place_of(task)]
         if others and task.kind in (Task.Kind.ANNOTATE, Task.Kind.COMPARE):
             raise Refused(_("{rater} has this task twice.").format(rater=task.rater.name))
         others.append(task)
@@ -126,5 +126,5 @@ class Tasks:
         self._unsaved = []
 
 
-def _place_of(task: Task) -> _Place:
+def place_of(task: Task) -> _Place:
     return task.kind, task.rater_id, task.summary_id, task.other_summary_id

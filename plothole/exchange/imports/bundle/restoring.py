@@ -16,9 +16,9 @@ from plothole.exchange.imports.tasks import Tasks
 from scoring.analysis.calibrations import record_from_portable
 from scoring.analysis.readings import RaterKey
 from scoring.models import Grader, Judge
-from scoring.report.history import Fact, Kind, Stage, store_facts
+from scoring.report.history import store_facts
 from summarization.errors import Refused
-from summarization.models import Run, Summary
+from summarization.models import Summary
 from summarization.text.cleaning import normalize
 
 Summaries = dict[SummaryKey, Summary]
@@ -43,7 +43,7 @@ def restore(batch: Batch, bundle: Bundle, study: Study, summaries: Summaries, ad
     if study.split is None and "split" in batch.study:
         study.split = batch.study["split"]
         study.save(update_fields=["split"])
-    store_facts(study, _not_known_here(bundle.facts, study))
+    store_facts(study, bundle.facts)
 
 
 def _store_raters(bundle: Bundle, study: Study) -> dict[str, Rater]:
@@ -118,18 +118,6 @@ def _restore_versions(bundle: Bundle, study: Study) -> None:
     study.version = len(bundle.versions)
     study.save(update_fields=["version"])
     record_version(study)
-
-
-def _not_known_here(facts: list[Fact], study: Study) -> list[Fact]:
-    """A system of the library may have joined in place of the zip's, and its own runs then tell how it was made."""
-    run_here = set(study.systems.filter(runs__job__in=Run.WRITING_JOBS).values_list("name", flat=True))
-    kept = []
-    for fact in facts:
-        is_cost_of_writing = fact.kind == Kind.COST and fact.subject == Stage.WRITING
-        is_about_writing = is_cost_of_writing or fact.kind in (Kind.SHARED_SYSTEM, Kind.REVISION)
-        if not (is_about_writing and fact.system in run_here):
-            kept.append(fact)
-    return kept
 
 
 def note_what_is_left(batch: Batch, bundle: Bundle, study: Study, added: Counter[str]) -> None:

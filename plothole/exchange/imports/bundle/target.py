@@ -11,10 +11,10 @@ from plothole.exchange.imports.bundle.records import Bundle
 
 def study_for(batch: Batch, bundle: Bundle) -> Study:
     """Its own study, else the only one if that is empty, else a new one. It is never mixed into another unasked."""
-    studies = list(Study.objects.filter(is_sample=False).order_by("pk"))
-    own = [study for study in studies if bundle.is_of(study)]
+    own = [study for study in Study.objects.order_by("pk") if bundle.is_of(study)]
     if own:
         return next((study for study in own if study.slug == bundle.slug), own[0])
+    studies = list(Study.objects.filter(is_sample=False))
     if len(studies) == 1 and is_empty(studies[0]):
         return studies[0]
     if studies:
