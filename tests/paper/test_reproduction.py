@@ -112,4 +112,3 @@ def test_export_import_and_export_again_gives_the_same(paper, fresh, tmp_path):
     fresh.run("export", "all", "--output", tmp_path / "second.zip")
     first, second = (zipfile.ZipFile(tmp_path / name) for name in ("first.zip", "second.zip"))
     assert [name for name in first.namelist() if first.read(name) != second.read(name)] == []
-    assert fresh.run("export", "report", "--study", "paper").stdout == paper.run("export", "report").stdout

@@ -10,6 +10,7 @@ from django.db import transaction
 from annotation.models import Study
 from annotation.studies.parts import BookChoice
 from plothole.exchange.exports import export
+from plothole.exchange.exports.bundle_settings import settings_files
 from plothole.exchange.exports.selection import Selection
 from plothole.exchange.exports.table import TABLES
 from scoring.report.history import facts_of
@@ -17,6 +18,7 @@ from summarization.models import Book, Summary, System
 
 # The ledger and the crowd stay behind, and the draws lose the books that were left out. The facts tell of all three.
 STAYS_BEHIND = {"calls", "consents", "sample"}
+COMPARED = [name for name, table in TABLES.items() if not table.admins_only and name not in STAYS_BEHIND]
 NEEDS_THE_BOOKS_TEXT = {("books", "words"), ("summaries", "novel_trigrams")}
 
 
@@ -47,8 +49,18 @@ def import_zip(bundle, folder, *arguments):
     return said.getvalue()
 
 
-def state_of(study, bundle):
-    files = files_in(bundle)
+def _files_of(study):
+    """Those of its public zip that are compared, in half the time that the zip takes."""
+    files = settings_files(study, False)
+    files["protocol.toml"] = export_of(study, "protocol")
+    for kind in ("md", "tex"):
+        files[f"report.{kind}"] = export_of(study, "report", kind)
+    for name in COMPARED:
+        files[f"jsonl/{name}.jsonl"] = export_of(study, name, "jsonl", is_public=True)
+    return files
+
+
+def state_of(study, files):
     state = {"slug": study.slug, "facts": facts_of(study)}
     for name in ("report.md", "report.tex", "prompts.json", "protocol.toml", "history.jsonl"):
         state[name] = files[name].decode().splitlines()
@@ -57,10 +69,9 @@ def state_of(study, bundle):
         draw["books"] = [key for key in draw["books"] if study.summaries.filter(book__key=key).exists()]
     if study.split:
         state["report on test"] = export_of(study, "report", books=BookChoice("test")).decode().splitlines()
-    for name, table in TABLES.items():
-        if not table.admins_only and name not in STAYS_BEHIND:
-            rows = map(json.loads, files[f"jsonl/{name}.jsonl"].splitlines())
-            state[name] = [_without_book_text(name, row) for row in rows]
+    for name in COMPARED:
+        rows = map(json.loads, files[f"jsonl/{name}.jsonl"].splitlines())
+        state[name] = [_without_book_text(name, row) for row in rows]
     return state
 
 
@@ -75,9 +86,8 @@ def assert_same_after_moving(make_study, folder, *, names=False, repeats=True):
     """
     with transaction.atomic():
         study = make_study()
-        public = export_of(study, "all")
-        bundle = export_of(study, "all", names=True) if names else public
-        before = state_of(study, public)
+        bundle = export_of(study, "all", names=names)
+        before = state_of(study, _files_of(study) if names else files_in(bundle))
         if repeats:
             _assert_adds_nothing(bundle, folder)
             assert facts_of(study) == before["facts"]
@@ -89,7 +99,7 @@ def assert_same_after_moving(make_study, folder, *, names=False, repeats=True):
     if repeats:
         _assert_adds_nothing(bundle, folder)
     copy = Study.objects.get()
-    after = state_of(copy, export_of(copy, "all"))
+    after = state_of(copy, _files_of(copy))
     for name in before:
         assert after[name] == before[name], name
     return copy, bundle

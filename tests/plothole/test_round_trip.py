@@ -51,6 +51,7 @@ def open_its_pages(study):
     assert {page: client.get(page).status_code for page in pages} == dict.fromkeys(pages, 200)
 
 
+@once
 def test_a_crowd_study(model, tmp_path):
     copy, bundle = assert_same_after_moving(lambda: make_crowd_study(model), tmp_path)
     everything = b"".join(files_in(bundle).values()).decode()

@@ -51,6 +51,7 @@ def assert_same_exports(site, release):
         site.run("export", "all", "--study", slug, "--output", "all.zip")
         tables = tables_in(site.home / "all.zip")
         del tables["books"]  # the zip lacks their text
+        del tables["tasks"]  # and the reasons for exclusions
         for table, released in released_tables.items():
             if table not in tables and released:
                 tables[table] = site.export(table, "--study", slug)

@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
 from annotation.protocols.base import Protocol
-from plothole.exchange.imports.bundle.records import Bundle
+from plothole.exchange.imports.bundle_records import Bundle
 from scoring.analysis.readings import RaterKey
 from scoring.judge.marks import JudgeMark
 from summarization.errors import Refused

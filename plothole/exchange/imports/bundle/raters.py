@@ -8,7 +8,7 @@ from annotation.models import EVERYONE, Rater
 from annotation.studies.parts import PARTS
 from plothole.exchange.imports import batch as b
 from plothole.exchange.imports.bundle import fields
-from plothole.exchange.imports.bundle.records import GraderRecord, JudgeRecord, RaterRecord
+from plothole.exchange.imports.bundle_records import GraderRecord, JudgeRecord, RaterRecord
 from scoring.analysis.calibrations import ALL_BOOKS
 from scoring.judge.kinds import KINDS, mode_of
 from scoring.models import Judge

@@ -20,8 +20,8 @@ from plothole.exchange.imports import sheets, tables
 from plothole.exchange.imports.bundle import fields
 from plothole.exchange.imports.bundle.history import read_facts, read_versions
 from plothole.exchange.imports.bundle.raters import read_judges, read_raters
-from plothole.exchange.imports.bundle.records import Bundle, ReferenceRecord
 from plothole.exchange.imports.bundle.systems import read_systems
+from plothole.exchange.imports.bundle_records import Bundle, ReferenceRecord
 from plothole.exchange.imports.same_cells import is_the_same_table
 from summarization.errors import Refused
 from summarization.text.archives import Archive

@@ -10,7 +10,7 @@ from annotation.models import Rater, Study, Task, Version
 from annotation.studies.books import books_by_key
 from annotation.studies.versions import record_version
 from plothole.exchange.imports.batch import Batch, SummaryKey, TaskRecord
-from plothole.exchange.imports.bundle.records import Bundle, GraderRecord, JudgeRecord
+from plothole.exchange.imports.bundle_records import Bundle, GraderRecord, JudgeRecord
 from plothole.exchange.imports.labels import store_labels
 from plothole.exchange.imports.tasks import Tasks
 from scoring.analysis.calibrations import record_from_portable

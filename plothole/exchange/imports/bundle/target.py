@@ -6,7 +6,7 @@ from annotation.models import Study
 from annotation.studies.finding import DEFAULT_SLUG
 from annotation.studies.setup import draft_study
 from plothole.exchange.imports.batch import Batch
-from plothole.exchange.imports.bundle.records import Bundle
+from plothole.exchange.imports.bundle_records import Bundle
 
 
 def study_for(batch: Batch, bundle: Bundle) -> Study:
