@@ -13,7 +13,8 @@ from plothole.exchange.exports.table import iso
 from scoring.analysis.calibrations import portable_record
 from scoring.analysis.loading import load_readings
 from scoring.models import Grader, Judge
-from scoring.report.history import Fact, Kind, facts_of
+from scoring.report.facts import Fact, Kind
+from scoring.report.history import facts_of
 from summarization.models import System
 from summarization.systems import settings_in_effect
 

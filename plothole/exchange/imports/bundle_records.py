@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from annotation.models import Study
-from scoring.report.history import Fact
+from scoring.report.facts import Fact
 
 
 class JudgeRecord(NamedTuple):

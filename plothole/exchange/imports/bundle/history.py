@@ -9,7 +9,7 @@ from plothole.exchange.imports import batch as b
 from plothole.exchange.imports import cells
 from plothole.exchange.imports.bundle import fields
 from plothole.exchange.imports.sheets import Record, Records
-from scoring.report.history import Certainty, Fact, Kind, Stage
+from scoring.report.facts import Certainty, Fact, Kind, Stage
 from summarization.errors import Refused
 from summarization.models import NAME_LENGTH
 
