@@ -130,7 +130,7 @@ def _own_summaries(study: Study, book: Book) -> QuerySet[Summary]:
 
 def _can_move(summaries: QuerySet[Summary]) -> bool:
     """Those that were made here stay with the text that they were made of."""
-    return not summaries.exclude(system__settings={}).exists()
+    return not summaries.exclude(system__settings={}).filter(book__content__isnull=False).exists()
 
 
 def _has_used_its_text(study: Study, book: Book) -> bool:

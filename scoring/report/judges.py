@@ -14,6 +14,7 @@ from scoring.report.facts import Kind
 from scoring.report.marks import describe_marks
 from scoring.report.phrases import blank, listed, verb
 from scoring.report.scope import Scope
+from scoring.report.spending import share_without_temperature
 from scoring.report.writing import Block, Paragraph, Verbatim
 from scoring.results.systems import on_retrieval
 from summarization.text.plurals import quantity
@@ -88,11 +89,10 @@ def _definition(scope: Scope, judge: Judge) -> Iterator[str]:
         f"This is the model {judge.model} with {_temperature_in_words(scope, judge)}{effort}, in {judge.mode} mode"
         f"{_MODES.get(judge.mode, '')}. Its prompt is in the appendix."
     )
-    if examples := list(judge.example_books.all()):
+    if examples := list(judge.example_books.filter(pk__in=scope.study.summaries.values("book"))):
+        sources = f"{scope.count_sources(len(examples))} of the study"
         if in_test := keys_in_test(scope.study, examples):
-            sources = f"{scope.count_sources(len(examples))}, with {len(in_test):,} of the test part"
-        else:
-            sources = scope.count_sources(len(examples))
+            sources += f", including {len(in_test):,} of the test part"
         yield f"The prompt has examples from {sources}, which it did not judge."
 
 
@@ -105,12 +105,8 @@ def _books_fitted_to(scope: Scope, grader: Grader) -> str:
 
 
 def _calls_without_temperature(scope: Scope, judge: Judge) -> float:
-    """As a share of its answered calls."""
-    answered, refused = (
-        sum(fact.amount for fact in scope.facts(kind) if fact.rater == judge.rater.name)
-        for kind in (Kind.ANSWERED_CALLS, Kind.CALLS_WITHOUT_TEMPERATURE)
-    )
-    return refused / answered if answered else 0
+    facts = [*scope.facts(Kind.ANSWERED_CALLS), *scope.facts(Kind.CALLS_WITHOUT_TEMPERATURE)]
+    return share_without_temperature(facts, judge.rater.name)
 
 
 def _temperature_in_words(scope: Scope, judge: Judge) -> str:

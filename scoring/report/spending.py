@@ -27,6 +27,14 @@ def on_calls(study: Study) -> Iterator[Fact]:
         yield from _temperatures(study, run, judges[run.scope])
 
 
+def share_without_temperature(facts: list[Fact], judge: str) -> float:
+    """Of the judge's answered calls, those for which the server refused the temperature."""
+    own = [fact for fact in facts if fact.rater == judge]
+    answered = sum(fact.amount for fact in own if fact.kind == Kind.ANSWERED_CALLS)
+    refused = sum(fact.amount for fact in own if fact.kind == Kind.CALLS_WITHOUT_TEMPERATURE)
+    return refused / answered if answered else 0
+
+
 def _calls_of(study: Study, run: Run) -> QuerySet[Call]:
     """A call with no book tested the connection."""
     is_of_the_study = Q(book=None) | Q(book__key__in=study.summaries.values("book__key"))

@@ -13,8 +13,9 @@ from plothole.exchange.exports.table import iso
 from scoring.analysis.calibrations import portable_record
 from scoring.analysis.loading import load_readings
 from scoring.models import Grader, Judge
-from scoring.report.facts import Fact, Kind
+from scoring.report.facts import Fact
 from scoring.report.history import facts_of
+from scoring.report.spending import share_without_temperature
 from summarization.models import System
 from summarization.systems import settings_in_effect
 
@@ -73,20 +74,13 @@ def _judge(judge: Judge, facts: list[Fact]) -> dict[str, Any]:
         "name": judge.rater.name,
         "model": judge.model,
         "mode": judge.mode,
-        "temperature": None if _never_took_temperature(judge, facts) else judge.temperature,
+        "temperature": None if share_without_temperature(facts, judge.rater.name) == 1 else judge.temperature,
         "temperature_asked": judge.temperature,
         "effort": judge.effort,
         "is_custom": judge.is_custom,
         "types": {name: names_today.get(judge.type_ids[name], "") for name in in_prompt},
         "example_books": sorted(book.key for book in judge.example_books.all()),
     }
-
-
-def _never_took_temperature(judge: Judge, facts: list[Fact]) -> bool:
-    own = [fact for fact in facts if fact.rater == judge.rater.name]
-    answered = sum(fact.amount for fact in own if fact.kind == Kind.ANSWERED_CALLS)
-    refused = sum(fact.amount for fact in own if fact.kind == Kind.CALLS_WITHOUT_TEMPERATURE)
-    return 0 < answered == refused
 
 
 def _rater(rater: Rater, names: Names, *, with_reason: bool) -> dict[str, Any]:
