@@ -54,6 +54,9 @@ def put_back(study: Study, tasks: TaskQuerySet, actor: Person | None) -> int:
     with changing(study, actor) as changes:
         found = tasks.reopened().lock()
         for task in found:
+            if task.rater.user_id is None:  # a zip does not hold all of such a submission
+                problem = _("{summary} was reopened before the study was imported, so it cannot be put back here.")
+                raise Refused(problem.format(summary=task.summary))
             changes.put_back(task)
             task.set_aside = rebuild_draft(task)
             task.save(update_fields=_DRAFT_FIELDS)

@@ -130,7 +130,8 @@ def _own_summaries(study: Study, book: Book) -> QuerySet[Summary]:
 
 def _can_move(summaries: QuerySet[Summary]) -> bool:
     """Those that were made here stay with the text that they were made of."""
-    return not summaries.exclude(system__settings={}).filter(book__content__isnull=False).exists()
+    made_here = summaries.filter(system__runs__job__in=Run.WRITING_JOBS)
+    return not made_here.filter(book__content__isnull=False).exists()
 
 
 def _has_used_its_text(study: Study, book: Book) -> bool:

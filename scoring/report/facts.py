@@ -25,7 +25,8 @@ class Kind(StrEnum):
     PRACTICE_TASKS = "practice tasks"
     PAY_RATE = "pay rate"
     WORKER = "worker"  # the subject is the version of their consent text, and the text their reward
-    CONSENT = "consent"  # the subject is its version
+    COUNTED_WORKER = "counted worker"  # whose work counted when the entry answers were grouped
+    CONSENT = "consent"  # the subject is its version, with the date
     ENTRY_ANSWER = "entry answer"  # the subject is the question
     WORKERS_ASKED = "workers asked"
 

@@ -88,16 +88,33 @@ def _on_books(study: Study) -> Iterator[Fact]:
 
 
 def _on_workers(study: Study) -> Iterator[Fact]:
-    """Those whose work counts."""
-    counted = Worker.objects.filter(crowd__study=study, rater__in=study.tasks.work().in_results().values("rater"))
-    workers = list(counted.select_related("rater", "consent"))
+    """Also those whose work is excluded, since a copy of the study may restore it."""
+    submitters = study.tasks.work().exclude(submitted_at=None).values("rater")
+    workers = list(Worker.objects.filter(rater__in=submitters).select_related("rater", "consent"))
+    if not workers:
+        return
     for worker in workers:
         reward = _money(study, worker.reward) if worker.reward else ""
-        yield Fact(Kind.WORKER, rater=worker.rater.name, subject=str(worker.consent.version), text=reward)
-    if workers:
-        yield from _on_overstated_time(study, {worker.rater_id for worker in workers})
-    for consent in Consent.objects.filter(pk__in=counted.values("consent")):
-        yield Fact(Kind.CONSENT, subject=str(consent.version), text=consent.text)
+        yield Fact(Kind.WORKER, rater=worker.rater.name, subject=_version_of(worker.consent), text=reward)
+    for consent in {worker.consent for worker in workers}:
+        yield Fact(Kind.CONSENT, subject=_version_of(consent), text=consent.text)
+    yield from _on_overstated_time(study, {worker.rater_id for worker in workers})
+    counted = people_whose_work_counts(study)
+    yield from _on_entry_answers([worker for worker in workers if worker.rater.name in counted])
+
+
+def people_whose_work_counts(study: Study) -> set[str]:
+    return set(study.tasks.work().by_people().in_results().values_list("rater__name", flat=True))
+
+
+def _version_of(consent: Consent) -> str:
+    """With its date, since a crowd in a copy of the study counts from 1 again."""
+    return f"{consent.version} of {consent.made_at:%Y-%m-%d}"
+
+
+def _on_entry_answers(workers: list[Worker]) -> Iterator[Fact]:
+    for worker in workers:
+        yield Fact(Kind.COUNTED_WORKER, rater=worker.rater.name)
     by_question = group_answers(worker.answers for worker in workers)
     if by_question:
         yield Fact(Kind.WORKERS_ASKED, sum(bool(worker.answers) for worker in workers))

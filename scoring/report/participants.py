@@ -9,6 +9,7 @@ from django.db.models import Sum
 from annotation.models import Rater, Study
 from scoring.report.entry_answers import OTHER, SMALLEST_GROUP
 from scoring.report.facts import Fact, Kind
+from scoring.report.history import people_whose_work_counts
 from scoring.report.phrases import blank, listed, verb
 from scoring.report.scope import Scope
 from summarization.text.plurals import quantity
@@ -64,6 +65,9 @@ def entry_answers(scope: Scope) -> Iterator[str]:
     asked = scope.total(Kind.WORKERS_ASKED)
     if not (asked and workers_in(scope)):
         return
+    if not _are_answers_current(scope):
+        yield f"On entry, we put optional questions to workers: {blank('their answers')}."
+        return
     by_question: dict[str, Counter[str]] = defaultdict(Counter)
     for fact in scope.facts(Kind.ENTRY_ANSWER):
         by_question[fact.subject][fact.text] += round(fact.amount)
@@ -74,6 +78,13 @@ def entry_answers(scope: Scope) -> Iterator[str]:
     )
     for question, answers in by_question.items():
         yield f"To “{question}”, {_groups_in_words(answers)}."
+
+
+def _are_answers_current(scope: Scope) -> bool:
+    """A copy of a study has only the groups, so it cannot follow a later exclusion."""
+    workers = {fact.rater for fact in scope.facts(Kind.WORKER)}
+    grouped = {fact.rater for fact in scope.facts(Kind.COUNTED_WORKER)}
+    return grouped == workers & people_whose_work_counts(scope.study)
 
 
 def _groups_in_words(answers: Counter[str]) -> str:

@@ -1,19 +1,23 @@
 """A study's zip, imported elsewhere, gives the same study."""
 
+import io
 import json
+import zipfile
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import call_command
+from django.db import transaction
 
 from annotation.assignment.plans import apply_plan
 from annotation.assignment.sample import SampleRequest, Unit, draw_sample, random_books
-from annotation.desk.reopening import reopen_tasks
+from annotation.desk.reopening import put_back, reopen_tasks
 from annotation.models import Annotation, Study
 from annotation.planning.checking import CoverageDesign
 from annotation.planning.reviewing import ComparisonDesign, ValidationDesign
 from annotation.review import adjudication
-from annotation.review.exclusion import exclude_person, exclude_tasks
+from annotation.review.exclusion import exclude_person, exclude_tasks, restore_person
+from annotation.studies.books import book_to_take, books_by_key, give_source
 from annotation.studies.members import add_members
 from annotation.studies.setup import delete_error_type, save_error_type, save_settings
 from scoring.analysis.calibrations import Staleness, out_of_date
@@ -29,6 +33,7 @@ from tests.plothole.crowd_study import PRIVATE, WORKERS, make_crowd_study, run_c
 from tests.plothole.round_trip import assert_same_after_moving, export_of, files_in, import_zip, zipped
 from tests.scoring import judged
 from tests.scoring.covered import edit_events, measure, told_study
+from tests.scoring.reported import report
 from tests.scoring.test_revise import judged as judged_with_sources
 from tests.scoring.test_revise import revise
 from tests.summarization.running import summarize
@@ -60,6 +65,14 @@ def test_a_crowd_study(model, tmp_path):
     assert not copy.imported_people.exists()
     assert copy.raters.exclude(exclusion_reason="").get().tasks.filter(exclusion="person").count() == 2
     open_its_pages(copy)
+
+    with pytest.raises(Refused, match="reopened before the study was imported"):
+        put_back(copy, copy.tasks.all(), None)
+    excluded = copy.raters.exclude(exclusion_reason="").get()
+    restore_person(excluded, None)
+    assert "we recruited 7 workers" in report(copy) and "answered “English”" not in report(copy)
+    exclude_person(excluded, "As before", None)
+    assert "we recruited 6 workers" in report(copy) and "5 answered “English”" in report(copy)
 
     run_command(model, "judge", "--system=written", "--name=grader", "--temperature=0")
     assert (copy.judges.count(), Call.objects.count()) == (2, 0)
@@ -136,6 +149,28 @@ def test_a_sample_stays_random_when_a_book_is_set_for_practice_later(tmp_path):
 
     copy, _bundle = assert_same_after_moving(sampled, tmp_path)
     assert len(random_books(copy)) == 2
+
+
+@once
+def test_a_person_who_validated_a_summary_for_people_and_for_a_judge_that_is_now_hidden(tmp_path):
+    def validated_twice():
+        first, second = make_user("first"), make_user("second")
+        study = make_study(books=["one"], people=[first, second])
+        for task in assign(study, first, "one"):
+            annotate(task, note(task, "Zed"))
+        mark = {"book": "one", "system": "alpha-system", "rater": "j", "source": "judge", "quote": "night"}
+        for has_the_judge in (False, True):
+            if has_the_judge:
+                import_files(study, {"a.json": [mark | {"question": "When?"}]}, missing_books="unread")
+            apply_plan(study, ValidationDesign(judges=list(study.judges.values_list("pk", flat=True))), None)
+            for task in study.tasks.unfinished():
+                builders.validate(task)
+        assert study.tasks.filter(kind="validate", rater__user=second).count() == 3
+        study.tasks.update(active_seconds=60)
+        study.judges.update(is_hidden=True)
+        return study
+
+    assert_same_after_moving(validated_twice, tmp_path)
 
 
 def calibrated():
@@ -271,11 +306,54 @@ def test_a_slug_that_another_study_has_is_not_taken(bundle, tmp_path):
 
 
 @once
-def test_it_fills_the_only_study_if_that_is_empty(bundle, tmp_path):
+def test_it_fills_an_empty_study_only_if_that_is_named(bundle, tmp_path):
     Study.objects.update(is_sample=True)
     empty = make_study("empty", books=(), guidelines="Our own.", seed=4)
-    assert "into the study empty" in import_zip(bundle, tmp_path)
+    said = import_zip(bundle, tmp_path)
+    assert "into the study study" in said and "keeps its own" not in said
+    assert "keeps its own name" in import_zip(bundle, tmp_path, "--study=empty")
     assert (empty.tasks.count(), empty.versions.last().guidelines) == (1, "Our own.")
+
+
+@once
+def test_an_unpacked_zip_is_refused(bundle, tmp_path):
+    zipfile.ZipFile(io.BytesIO(bundle)).extractall(tmp_path)
+    with pytest.raises(Refused, match="Import the zip itself"):
+        call_command("import_annotations", tmp_path, study="copy")
+    assert slugs() == ["other"]
+
+
+@once
+def test_a_library_book_of_another_length_is_another_book_and_a_wrong_text_can_be_replaced(model, tmp_path):
+    with transaction.atomic():
+        for key in ("one", "two"):
+            builders.make_book(key, paragraphs=2)
+        study = make_study(books=())
+        study.systems.add(summarize(builders.endpoint_of(model), Book.objects.all()).system)
+        bundle = export_of(study, "all")
+        transaction.set_rollback(True)
+    same, other = builders.make_book("one", paragraphs=2), builders.make_book("two", paragraphs=3)
+    import_zip(bundle, tmp_path)
+    copy = Study.objects.get()
+    books = books_by_key(copy)
+    assert (books["one"] == same, books["two"] == other) == (True, False)
+    give_source(copy, books["two"], "The wrong file.")
+    assert book_to_take(copy, books["two"], "The right file.", may_replace=True)
+
+
+@once
+def test_a_zip_adds_nothing_to_a_system_that_belongs_to_another_study(model, tmp_path):
+    for key in ("one", "two"):
+        builders.make_book(key, paragraphs=2)
+    study = make_study(books=())
+    study.systems.add(summarize(builders.endpoint_of(model), Book.objects.filter(key="one")).system)
+    import_zip(export_of(study, "all"), tmp_path, "--study=copy")
+    borrowed = Study.objects.get(slug="copy").systems.get()
+    make_study("borrower", books=(), seed=5).systems.add(borrowed)
+    summarize(builders.endpoint_of(model), Book.objects.all())
+    with pytest.raises(Refused, match="takes no imports"):
+        import_zip(export_of(study, "all"), tmp_path, "--study=borrower")
+    assert borrowed.summaries.count() == 1
 
 
 @once

@@ -40,6 +40,7 @@ class Bundle:
     slug: str  # empty in the zips of earlier releases
     name: str
     seed: int
+    book_words: dict[str, int] = field(default_factory=dict)  # of the books whose texts its study had
     is_complete: bool = False  # if not, it has none of the following
     raters: dict[str, RaterRecord] = field(default_factory=dict)
     judges: dict[str, JudgeRecord] = field(default_factory=dict)

@@ -24,6 +24,9 @@ _COLUMNAR_SUFFIXES = (".parquet", ".pq", ".feather", ".arrow", ".ipc")
 
 
 def read_files(files: Iterable[tuple[str, bytes]], options: b.ImportOptions) -> b.Batch:
+    files = list(files)
+    if {"study.json", "data-dictionary.md"} <= {PurePath(name).name for name, _data in files}:
+        raise Refused(_("These files are an unpacked zip of a study. Import the zip itself."))
     batch = b.Batch(options=options)
     for name, data in files:
         with batch.at(storable(name)):

@@ -15,7 +15,7 @@ from annotation.studies.setup import create_study, give_protocol
 from annotation.studies.versions import record_version
 from plothole.exchange.imports import mqm
 from plothole.exchange.imports.batch import Batch
-from plothole.exchange.imports.bundle.restoring import note_what_is_left, restore
+from plothole.exchange.imports.bundle.restoring import note_own_settings, note_what_is_left, restore
 from plothole.exchange.imports.bundle.target import is_empty
 from plothole.exchange.imports.edits import Edits
 from plothole.exchange.imports.error_types import add_or_refuse_types, take_severities
@@ -88,6 +88,7 @@ def load(batch: Batch, study: Study, source: str, actor: Person | None, *, previ
 def _store(batch: Batch, built: Built, study: Study, actor: Person | None, *, preview: bool) -> Counter[str]:
     has_labels = batch.holds_labels
     added = Counter[str]()
+    is_new = study.pk is None
     _prepare_study(batch, built, study, has_labels)
     was_empty = is_empty(study)
     with nullcontext() if preview else study.locked():
@@ -108,6 +109,8 @@ def _store(batch: Batch, built: Built, study: Study, actor: Person | None, *, pr
             store_labels(batch, Tasks(batch, study, summaries), added)
         if batch.bundle and not was_empty:
             note_what_is_left(batch, batch.bundle, study, added)
+        elif batch.bundle and not is_new and not batch.bundle.is_of(study):
+            note_own_settings(batch)
     refuse_problems(batch)
     return added
 

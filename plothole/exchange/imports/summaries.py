@@ -71,7 +71,7 @@ def store_summaries(
     for key, summary in new.items():
         summary.book_id, summary.system_id = books[key.book].pk, systems[key.system].pk
     for name in dict.fromkeys(key.system for key in new):
-        if not takes_imports(systems[name], batch):
+        if not takes_imports(systems[name], batch, study):
             problem = _("“{system}” is a system that Plothole ran, so it takes no imports. Use another name.")
             batch.problems.append(problem.format(system=name))
     Summary.objects.bulk_create(new.values(), batch_size=500)
@@ -131,11 +131,10 @@ def _take_languages(
 
 
 def _books_for(batch: Batch, keys: list[str], study: Study, actor: Person | None) -> dict[str, Book]:
-    """By key: the study's own, else the library's unless the batch gives another source, else a new one."""
+    """By key: the study's own, else the library's, else a new one."""
     books = books_by_key(study)
     missing = [key for key in dict.fromkeys(keys) if key not in books]
-    sources = {key: normalize(next(iter(given))) for key, given in batch.sources.items()}
-    if may_use_library(actor) and (from_library := library_books(missing, sources)):
+    if may_use_library(actor) and (from_library := _from_library(batch, missing)):
         books |= from_library
         note = ngettext(
             "{count:,} book is the library’s book with the same key, and has its text.",
@@ -150,6 +149,14 @@ def _books_for(batch: Batch, keys: list[str], study: Study, actor: Person | None
             details = {name: storable(value) for name, value in batch.books.get(key, {}).items()}
             new.append(Book(key=key, study_slug=study.slug, **details))
     return books | {book.key: book for book in Book.objects.bulk_create(new, batch_size=500)}
+
+
+def _from_library(batch: Batch, keys: list[str]) -> dict[str, Book]:
+    """A book for which the batch gives another text, or a zip another length, is not the library's."""
+    sources = {key: normalize(next(iter(given))) for key, given in batch.sources.items()}
+    words = batch.bundle.book_words if batch.bundle else {}
+    found = library_books(keys, sources)
+    return {key: book for key, book in found.items() if key not in words or words[key] == book.words}
 
 
 def _store_steps(batch: Batch, found: dict[SummaryKey, Summary], study: Study, added: Counter[str]) -> None:

@@ -60,13 +60,13 @@ def systems_named_in(batch: Batch) -> set[str]:
     return named
 
 
-def takes_imports(system: System, batch: Batch) -> bool:
-    """One with known settings takes only the summaries of a zip in which it has the same."""
+def takes_imports(system: System, batch: Batch, study: Study) -> bool:
+    """One with known settings takes only the summaries of a zip in which it has the same, and only in its own study."""
     if not system.settings:
         return True
     defined = batch.bundle.systems.get(system.name, {}) if batch.bundle else {}
     is_the_same = all(getattr(system, name) == defined.get(name) for name in ("method", "model", "settings", "prompts"))
-    return bool(system.study_slug) and is_the_same
+    return system.study_slug == study.slug and is_the_same
 
 
 def _has_all(system: System, texts: Mapping[SummaryKey, str]) -> bool:

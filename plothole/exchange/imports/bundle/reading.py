@@ -78,6 +78,7 @@ def read_bundle(batch: b.Batch, archive: Archive, path: str) -> None:
     if pseudonyms:
         batch.notes.append(_("The zip has people’s names. In the study they keep their pseudonyms."))
     _read_tables(batch, folder, pseudonyms)
+    bundle.book_words = _book_words(folder.rows("jsonl/books.jsonl"))
     if is_complete:
         name = bundle_settings.HISTORY
         bundle.facts = read_facts(batch, name, _renamed(folder.rows(name), pseudonyms), bundle.raters)
@@ -129,6 +130,12 @@ def _read_tables(batch: b.Batch, folder: _Folder, pseudonyms: Mapping[str, str])
         if folder.has(name):
             tables.read_sentences(batch, name, folder.rows(name))
             break
+
+
+def _book_words(records: sheets.Records) -> dict[str, int]:
+    """A damaged row has been refused with its table."""
+    rows = [row for _place, row in records if not isinstance(row, Refused)]
+    return {str(row.get("book")): row["words"] for row in rows if row.get("words")}
 
 
 def _renamed(records: sheets.Records, pseudonyms: Mapping[str, str]) -> sheets.Records:

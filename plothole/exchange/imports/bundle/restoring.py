@@ -132,3 +132,12 @@ def note_what_is_left(batch: Batch, bundle: Bundle, study: Study, added: Counter
             "of costs, pay and workers are not taken. To keep them, import the zip as a new study."
         )
         batch.notes.append(note)
+
+
+def note_own_settings(batch: Batch) -> None:
+    """For an empty study that was there before."""
+    note = _(
+        "This study keeps its own name, settings, guidelines and error types, so its report will differ from the "
+        "zip’s. For the same report, import the zip as a new study."
+    )
+    batch.notes.append(note)

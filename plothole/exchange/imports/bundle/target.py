@@ -10,14 +10,11 @@ from plothole.exchange.imports.bundle_records import Bundle
 
 
 def study_for(batch: Batch, bundle: Bundle) -> Study:
-    """Its own study, else the only one if that is empty, else a new one. It is never mixed into another unasked."""
+    """Its own study, else a new one. It never goes into another unasked."""
     own = [study for study in Study.objects.order_by("pk") if bundle.is_of(study)]
     if own:
         return next((study for study in own if study.slug == bundle.slug), own[0])
-    studies = list(Study.objects.filter(is_sample=False))
-    if len(studies) == 1 and is_empty(studies[0]):
-        return studies[0]
-    if studies:
+    if Study.objects.filter(is_sample=False).exists():
         note = _("The zip is of no study here, so it makes a new one. To add it to another, name that with --study.")
         batch.notes.append(note)
     return new_study_for(batch, bundle)
