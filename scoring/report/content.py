@@ -15,16 +15,22 @@ from scoring.results.wording import own_words, published
 
 
 def report_of(scope: Scope) -> list[Block]:
+    return [*body_of(scope), *back_matter_of(scope)]
+
+
+def body_of(scope: Scope) -> list[Block]:
     with own_words(scope.protocol.words), published():
         return [
             Heading(scope.study.name),
             *_section("Methods", _methods(scope)),
             *_section("Results", _results(scope)),
             *_section("Reliability", reliability(scope)),
-            *appendix.checklist(scope),
-            *appendix.references(),
-            *_without_empty(appendix.appendix(scope)),
         ]
+
+
+def back_matter_of(scope: Scope) -> list[Block]:
+    with own_words(scope.protocol.words), published():
+        return [*appendix.checklist(scope), *appendix.references(), *_without_empty(appendix.appendix(scope))]
 
 
 def _methods(scope: Scope) -> Iterator[Block]:

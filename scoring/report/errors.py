@@ -43,6 +43,8 @@ def largest_gap(scope: Scope, ranking: Ranking) -> str:
     better, worse = clear[0].systems
     books = ranking.evaluation.scores[ranking.basis].leads_by_book(better, worse).keys()
     fewer, more = (_rates(ranking, system, books) for system in (better, worse))
+    if fewer is None or more is None:
+        return ""
     name = max(sorted(more), key=lambda name: more[name] - fewer.get(name, 0), default="")
     if not name or more[name] <= fewer.get(name, 0):
         return ""
@@ -54,7 +56,10 @@ def largest_gap(scope: Scope, ranking: Ranking) -> str:
     )
 
 
-def _rates(ranking: Ranking, system: str, books: Container[str]) -> dict[str, float]:
+def _rates(ranking: Ranking, system: str, books: Container[str]) -> dict[str, float] | None:
+    """None if there are marks, and none has a type."""
     readings = ranking.evaluation.groups[system, ranking.basis]
     counts = ErrorCounts([reading for reading in readings if reading.book in books])
+    if counts.annotations and not counts.by_type:
+        return None
     return {name: counts.per_100_sentences(count) for name, count in counts.by_type.items()}

@@ -66,7 +66,7 @@ def _ranking(scope: Scope, ranking: Ranking, figure: Figure, by_whom: str) -> It
     table = replace(figure, title=in_language(f"Ranking{by_whom}", language), reading=caption)
     findings = figure.findings[0]
     subject = f" for {language_name(language)}" if language else ""
-    sentences = [f"shows the ranking{by_whom}{subject}.", *_leaders(ranking), *findings.claims, *findings.cautions]
+    sentences = [f"shows the ranking{by_whom}{subject}.", *leaders_of(ranking), *findings.claims, *findings.cautions]
     yield AboutTable(table, " ".join(sentences))
     yield table
     yield _differences(ranking, in_language(f"Differences between systems{by_whom}", language))
@@ -91,7 +91,7 @@ def _how_to_read(scope: Scope, ranking: Ranking) -> Iterator[str]:
         yield "Systems that share a letter in their tier do not differ clearly."
 
 
-def _leaders(ranking: Ranking) -> Iterator[str]:
+def leaders_of(ranking: Ranking) -> Iterator[str]:
     """Only where the systems that have a rank are in one order."""
     if len(ranking.groups) != 1 or len(ranking.groups[0]) < 2:
         return

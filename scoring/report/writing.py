@@ -54,7 +54,7 @@ def is_empty(block: Block) -> bool:
 
 def as_markdown(blocks: Sequence[Block]) -> str:
     parts: list[str] = []
-    numbers = _number_tables(blocks)
+    numbers = number_tables(blocks)
     for block in blocks:
         if isinstance(block, Heading):
             parts.append(f"{'##' if parts else '#'} {escape_markdown(block.text)}")
@@ -77,7 +77,7 @@ def as_markdown(blocks: Sequence[Block]) -> str:
 
 def as_latex(blocks: Sequence[Block]) -> str:
     parts: list[str] = []
-    numbers = _number_tables(blocks)
+    numbers = number_tables(blocks)
     for block in blocks:
         if isinstance(block, Heading):
             parts.append(rf"\{'subsection' if parts else 'section'}*{{{escape_latex(block.text)}}}")
@@ -98,7 +98,7 @@ def as_latex(blocks: Sequence[Block]) -> str:
     return "\n".join([_PREAMBLE, *_stand_ins(body), r"\begin{document}", body, "\\end{document}\n"])
 
 
-def _number_tables(blocks: Sequence[Block]) -> dict[int, int]:
+def number_tables(blocks: Sequence[Block]) -> dict[int, int]:
     """By each table's `id`."""
     tables = [block for block in blocks if isinstance(block, Figure)]
     return {id(table): number for number, table in enumerate(tables, start=1)}

@@ -53,6 +53,8 @@ def _beside_people(among_people: AmongPeople | None) -> str:
         "and with the judge at {judge}.",
         summaries,
     ).format(count=summaries, people=people.describe(2), judge=judge.describe(2))
+    if difference.low is None:
+        return figures
     if not difference.is_clear_of_zero:
         verdict = _("The two cannot be told apart.")
     elif (difference.value or 0) > 0:

@@ -91,16 +91,14 @@ def difference_values(test: Difference) -> list[Value]:
 
 
 def _pairs_to_show(evaluation: Evaluation, baseline: str) -> list[tuple[str, str]]:
-    systems = evaluation.systems
-    if baseline not in systems:
-        if len(systems) <= ALL_PAIRS_UP_TO:
-            return list(combinations(systems, 2))
-        baseline = _best_system(evaluation)
-    return [(system, baseline) for system in systems if system != baseline]
-
-
-def _best_system(evaluation: Evaluation) -> str:
-    """One that people have read, so that their differences are among those shown."""
+    """Without a baseline the better system comes first, as in the findings."""
+    if baseline in evaluation.systems:
+        return [(system, baseline) for system in evaluation.systems if system != baseline]
+    ranked = [standing.system for standing in rank_systems(evaluation).standings]
+    in_order = list(dict.fromkeys([*ranked, *evaluation.systems]))
+    if len(in_order) <= ALL_PAIRS_UP_TO:
+        return list(combinations(in_order, 2))
+    # One that people have read, so that their differences are among those shown.
     by_people = evaluation.scores.get(PEOPLE)
-    in_order = [standing.system for standing in rank_systems(evaluation).standings]
-    return next(system for system in in_order if by_people is None or system in by_people.systems)
+    best = next(system for system in in_order if by_people is None or system in by_people.systems)
+    return [(best, system) for system in in_order if system != best]

@@ -1,5 +1,6 @@
 """What kinds of error each method causes, as people and as judges see it."""
 
+from collections import Counter
 from collections.abc import Mapping
 
 from django.utils.translation import pgettext
@@ -40,12 +41,18 @@ def figures(study: Study, choices: Mapping[str, str]) -> list[Figure]:
         counts, label = ErrorCounts(readings), label_of(rater)
         behind = link(study, "results-annotations", system=system, rater=rater.name, status="counted")
         for figure, keys, found in ((by_system, names, counts.by_type), (by_severity, levels, counts.by_severity)):
-            rates = [counts.per_100_sentences(found[key]) for key in keys]
-            values: list[Value] = [system, label, counts.sentences, *rates, counts.annotations]
+            values: list[Value] = [system, label, counts.sentences, *_rates(counts, found, keys), counts.annotations]
             figure.rows.append(Row(values, behind, counts.annotations))
         by_system.plot(Dot(system, label, Estimate(counts.per_100_sentences(counts.annotations)), rater == PEOPLE))
     of_types = [_by_method(study, groups, names), by_system]
     return [by_severity, *of_types] if levels else of_types
+
+
+def _rates(counts: ErrorCounts, found: Counter[str], keys: list[str]) -> list[Value]:
+    """Blank where there are marks and none has any of these: 0 would say that there is no such error."""
+    if counts.annotations and set(found) <= {""}:
+        return [""] * len(keys)
+    return [counts.per_100_sentences(found[key]) for key in keys]
 
 
 def _columns(keys: list[str], digits: int) -> list[Column | str]:

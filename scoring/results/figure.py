@@ -135,7 +135,7 @@ class Figure:
         def line(cells: list[Shown]) -> str:
             return " & ".join(escape_latex(f"{cell.text} {cell.interval}") for cell in cells) + r" \\"
 
-        heads, *body = self._for_print()
+        heads, *body = self.for_print()
 
         return "\n".join(
             [
@@ -155,12 +155,12 @@ class Figure:
         )
 
     def as_markdown(self) -> str:
-        heads, *body = self._for_print()
+        heads, *body = self.for_print()
         lines = [[escape_markdown(f"{cell.text} {cell.interval}") for cell in cells] for cells in (heads, *body)]
         lines.insert(1, ["--:" if head.is_number else "---" for head in heads])
         return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
-    def _for_print(self) -> list[list[Shown]]:
+    def for_print(self) -> list[list[Shown]]:
         """The head and the rows, without empty columns or the page's remarks on missing data."""
         body = [
             [_printed(value, column.digits) for value, column in zip(row.values, self._columns, strict=True)]

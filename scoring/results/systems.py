@@ -1,7 +1,7 @@
 """Which system is more coherent, and whether the judge's answer is people's."""
 
-from collections import Counter
-from collections.abc import Mapping
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from annotation.models import EVERYONE, Study, Task
@@ -10,7 +10,7 @@ from scoring.analysis.agreement import judges_against_people
 from scoring.analysis.differences import judge_less_people
 from scoring.analysis.precision import precision
 from scoring.analysis.ranking import extrapolate, rank_systems
-from scoring.analysis.readings import PEOPLE, Groups, Reading, count_failed, group, group_by, system_score
+from scoring.analysis.readings import PEOPLE, Groups, RaterKey, Reading, count_failed, group, group_by, system_score
 from scoring.analysis.study_evaluation import evaluate
 from scoring.results.charts import Dot, DotChart
 from scoring.results.coverage_notes import on_out_of_date
@@ -111,19 +111,16 @@ def _what_scores_mean(study: Study) -> str:
 
 def _warnings(study: Study, groups: Groups, readings: list[Reading]) -> list[str]:
     warnings = []
-    weak, weak_judges = [], set()
+    weak = {}
     comparisons = judges_against_people(groups)
-    for (_system, judge), comparison in comparisons.items():
+    for system_and_judge, comparison in comparisons.items():
         kappa = comparison.overlap().kappa
         if kappa is not None and kappa < WEAK_KAPPA:
-            weak.append(kappa)
-            weak_judges.add(judge.name)
+            weak[system_and_judge] = kappa
     if weak:
-        warnings.append(_on_weak_agreement(f"{min(weak):.2f}", f"{max(weak):.2f}"))
-        if weak_judges != {judge.name for _system, judge in comparisons}:
-            warnings.append(
-                _("This holds for these judges only: {judges}.").format(judges=", ".join(sorted(weak_judges)))
-            )
+        warnings.append(_on_weak_agreement(f"{min(weak.values()):.2f}", f"{max(weak.values()):.2f}"))
+        if len(weak) < len(comparisons):
+            warnings.append(_on_where_it_is_weak(weak))
     if failed := count_failed(readings):
         text = ngettext(
             "A judge gave no verdict on {count:,} sentence: left out, not counted as clean.",
@@ -133,6 +130,14 @@ def _warnings(study: Study, groups: Groups, readings: list[Reading]) -> list[str
         warnings.append(text.format(count=failed))
     warnings += on_retrieval(readings)
     return warnings
+
+
+def _on_where_it_is_weak(weak: Iterable[tuple[str, RaterKey]]) -> str:
+    systems_by_judge = defaultdict(list)
+    for system, judge in sorted(weak):
+        systems_by_judge[judge.name].append(system)
+    cases = [f"{judge} ({', '.join(systems)})" for judge, systems in sorted(systems_by_judge.items())]
+    return _("This holds only for these judges and systems: {cases}.").format(cases="; ".join(cases))
 
 
 def _on_weak_agreement(lowest: str, highest: str) -> str:

@@ -78,7 +78,7 @@ def test_from_the_split_to_the_test_report(site, new_page, researcher, model):
         page.get_by_role("link", name="Download the report on test").click()
     report = Path(download.value.path()).read_text()
     assert "We evaluated 4 summaries of 2 books" in report
-    assert "calibrated to people’s labels on 10 dev books" in report
+    assert "calibrated to people’s labels on 10 books of the development part" in report
 
     assert (study.judges.count(), len(model.seen)) == (2, 24)
     quoted = {book for book in BOOKS for seen in model.seen if f"[{book}]" in seen.prompt}

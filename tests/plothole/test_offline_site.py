@@ -89,8 +89,10 @@ def test_the_first_page_says_who_won_by_how_much_and_why(db):
     in_order = [
         "Raters judged whether a summary makes sense",
         "A score is the percentage of each summary’s sentences with no mark",
+        "The system zeta-system has the highest score",
         "zeta-system is 37.5 points more coherent than alpha-system",
         "Differences between systems",
+        "zeta-system minus alpha-system",
         "Error types by system",
         "A person, thing, place or idea appears without",
         "it agrees with people at kappa",
@@ -112,6 +114,23 @@ def test_the_first_page_says_who_won_by_how_much_and_why(db):
     release.check_links()
 
 
+def test_the_report_is_a_page_without_its_appendices(db):
+    release = Release(make_ranked_study(guidelines="Ask Dr Private if in doubt."))
+    written = html.fromstring(MarkdownIt("gfm-like").disable("linkify").render(release.files["report.md"]))
+    body = words_in(written).partition(" Methods ")[2].partition(" Responsible NLP")[0]
+    (page,) = release.pages["site/report.html"].find_class("report")
+    assert "37.5" in body and "".join(f"Methods{body}".split()) == "".join(page.text_content().split())
+    assert "Dr Private" in release.files["report.md"] and "Dr Private" not in release.published
+
+
+def test_a_rater_who_gave_no_types_has_no_rates(db):
+    study = make_ranked_study()
+    mark = {"book": "book00", "system": "alpha-system", "rater": "untyped", "source": "judge", "quote": "Zed"}
+    import_files(study, {"a.json": [mark | {"question": "Who?"}]}, missing_books="unread")
+    (row,) = Release(study).pages["site/index.html"].xpath("//*[@id='error-types-by-system']//tr[td='untyped']")
+    assert [words_in(cell) for cell in row[3:]] == ["", "", "1"]
+
+
 def test_no_advice_about_the_app_is_published_and_the_pages_keep_theirs(researcher):
     study = make_ranked_study(judges=("one-judge", "other-judge"))
     client, advice = signed_in(researcher), "A judge’s name leads to them."
@@ -125,7 +144,7 @@ def test_no_advice_about_the_app_is_published_and_the_pages_keep_theirs(research
 def test_weak_agreement_is_not_laid_on_a_judge_that_agrees_well(db):
     study = make_ranked_study()
     import_files(study, {"j.json": {"book00": None}}, system="alpha-system", rater="blind", missing_books="clean")
-    assert "This holds for these judges only: blind." in Release(study).text("index.html")
+    assert "This holds only for these judges and systems: blind (alpha-system)." in Release(study).text("index.html")
 
 
 def test_a_summary_has_everyones_marks_and_only_those_that_count(study, first, second, admin):
@@ -225,6 +244,7 @@ def test_users_text_stays_text_and_names_no_file(full_study):
     Task.objects.filter(pk=compared.pk).update(status="submitted")
     release = Release(full_study)
     assert {"Preferences", "Precision"} < set(release.tabs())
+    assert release.pages["site/index.html"].xpath("//*[@id='preferences-by-criterion']")
     assert all(re.fullmatch(r"[a-z\d_/-]+\.[a-z]+", name) for name in set(release.names) - {"README.md"})
     assert len(set(release.names)) == len(release.names)
     assert "<script" not in release.published and "7007" not in release.text("index.html").replace(HOSTILE, "")
@@ -237,9 +257,9 @@ def test_users_text_stays_text_and_names_no_file(full_study):
     release.check_links()
 
 
-def test_an_empty_study_has_one_page_that_says_so(db):
+def test_an_empty_study_says_that_it_has_no_ranking(db):
     release = Release(make_study(books=()))
-    assert list(release.pages) == ["site/index.html"] and release.tabs() == ["Results", "Report"]
+    assert list(release.pages) == ["site/index.html", "site/report.html"] and release.tabs() == ["Results", "Report"]
     assert "there is no ranking" in release.text("index.html")
     assert "figures/" not in release.files["README.md"]
     release.check_links()
@@ -276,7 +296,7 @@ def test_many_books_share_pages_and_need_no_more_queries(db, monkeypatch):
         study = make_ranked_study(slug, books)
         cache.clear()
         with CaptureQueriesContext(connection) as captured:
-            files = dict(Site(Scope(study, BookChoice())).files())
+            files = dict(Site(Scope(study, BookChoice()), []).files())
         queries.append(len(captured))
     pages = [text for name, text in files.items() if name.startswith("site/summaries/")]
     assert [page.count("<article") for page in pages] == [20, 20, 20, 20]

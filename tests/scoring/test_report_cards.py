@@ -82,6 +82,14 @@ def test_a_judge_is_held_against_the_agreement_between_people(researcher):
     assert "clearly lower" in finding.support
 
 
+def test_too_few_shared_books_give_no_verdict_on_who_agrees_better(researcher):
+    study = read_by_people()
+    label(study, "other", usual_marks, range(2))
+    add_judge(study, "first-only", lambda book, system, index: 0.9 * (index == 0))
+    support = figures(signed_in(researcher), "agreement")["report-cards"].cards[0].findings[0].support
+    assert "agree with each other at 1.00" in support and "told apart" not in support
+
+
 def test_a_split_study_has_a_card_for_each_part():
     study = read_by_people()
     add_judge(study, "good", like_people)

@@ -115,6 +115,10 @@ def test_the_findings_and_tables_are_those_of_the_exports():
     study = read_by_people()
     about = {"book": "book0", "system": "beta-system", "rater": "reader", "question": "?"}
     import_files(study, {"a.json": [about | {"quote": "Event j", "types": ["salience"]}]})
+    assert [row["salience"] for row in table_in(report(study), "Error types by system")] == ["", "0.83"]
+    assert "largest for the type" not in report(study)
+    typed = {"system": "alpha-system", "quote": "Event j", "types": ["language"]}
+    import_files(study, {"a.json": [about | typed]})
     text = report(study)
     [exported] = rows_of(study, "differences")
     [row] = table_in(text, "Differences between systems")
@@ -178,5 +182,6 @@ def test_the_type_that_explains_a_difference_is_taken_from_the_books_that_both_s
     about = {"system": "beta-system", "rater": "reader", "question": "?"}
     elsewhere = [about | {"book": "extra", "quote": quote, "types": ["language"]} for quote in ("Zed", "night")]
     shared = about | {"book": "book0", "quote": "Event j", "types": ["salience"]}
-    import_files(study, {"a.json": [*elsewhere, shared]})
+    of_the_other = shared | {"system": "alpha-system", "types": ["duplication"]}
+    import_files(study, {"a.json": [*elsewhere, shared, of_the_other]})
     assert "“salience”, with 0.00 against 1.25 marks per 100 sentences on the 8 books" in report(study)

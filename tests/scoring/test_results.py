@@ -69,7 +69,7 @@ def test_differences_are_paired_and_weak_agreement_is_hard_to_miss(judged, resea
     found = figures(signed_in(researcher), "systems")
     assert "Close means can hide weak agreement" in found["ranking"].warning
     *names, difference = found["differences"].rows[0].values[:5]
-    assert (names, difference.value) == (["alpha-system", "beta-system", "j", 12], pytest.approx(-25 * 2 / 12))
+    assert (names, difference.value) == (["beta-system", "alpha-system", "j", 12], pytest.approx(25 * 2 / 12))
     assert found["judge-against-people"].rows[0].values[3].value == pytest.approx(25 / 6)
     assert found["human-score-estimated-for-all-summaries"].rows[0].values[2:4] == [6, 6]
 

@@ -19,7 +19,7 @@ from plothole.exchange.exports.formats import write_jsonl
 from plothole.exchange.exports.selection import Selection, columns_of, write_table
 from plothole.exchange.exports.table import TABLES, Row
 from scoring.analysis.measures import measure
-from scoring.report.content import report_of
+from scoring.report.content import back_matter_of, body_of
 from scoring.report.scope import Scope
 from scoring.report.site import Site
 from scoring.report.writing import WRITERS as REPORT_WRITERS
@@ -85,7 +85,8 @@ def _add_files(archive: zipfile.ZipFile, study: Study, names: bool) -> Iterator[
             write_jsonl(member, ("book", "system", "sentence", "start", "end"), _sentence_offsets(study))
         yield
         whole_study = Scope(study, BookChoice())
-        blocks = report_of(whole_study)
+        body = body_of(whole_study)
+        blocks = [*body, *back_matter_of(whole_study)]
         for kind, write in REPORT_WRITERS.items():
             archive.writestr(f"report.{kind}", write(blocks))
         archive.writestr("guidelines.md", study.guidelines)
@@ -93,16 +94,15 @@ def _add_files(archive: zipfile.ZipFile, study: Study, names: bool) -> Iterator[
         for name, content in settings_files(study, names).items():
             archive.writestr(name, content)
         yield
-        yield from _add_site_and_readme(archive, whole_study, names)
+        yield from _add_site_and_readme(archive, study, Site(whole_study, body), names)
 
 
-def _add_site_and_readme(archive: zipfile.ZipFile, scope: Scope, names: bool) -> Iterator[None]:
+def _add_site_and_readme(archive: zipfile.ZipFile, study: Study, site: Site, names: bool) -> Iterator[None]:
     """They come last, as the README tells what the zip holds."""
-    site = Site(scope)
     for path, content in site.files():
         archive.writestr(path, content)
         yield
-    archive.writestr("README.md", readme_of(scope.study, archive.namelist(), site.chart_titles, names=names))
+    archive.writestr("README.md", readme_of(study, archive.namelist(), site.chart_titles, names=names))
 
 
 def _sentence_offsets(study: Study) -> Iterator[Row]:

@@ -4,7 +4,7 @@ It is always in English. Names and addresses in it come from places in a sorted 
 row's id, so the same study gives the same files in any installation.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +19,9 @@ from scoring.report.site.figures import SiteFigures
 from scoring.report.site.front_page import front_page
 from scoring.report.site.marked import marked_summaries
 from scoring.report.site.paging import Page, plan_pages
+from scoring.report.site.report_page import report_parts
 from scoring.report.site.systems import SystemPages, system_addresses
+from scoring.report.writing import Block
 from scoring.results.caching import count_old_splits
 from scoring.results.footnotes import footnote_of
 from scoring.results.scope import USED_ONLY, shown_types
@@ -40,11 +42,12 @@ File = tuple[str, str]  # its path in the zip, and its text
 
 
 class Site:
-    def __init__(self, scope: Scope) -> None:
-        """`scope` is that of the whole study's report."""
+    def __init__(self, scope: Scope, report_body: Sequence[Block]) -> None:
+        """Of the whole study's report. Its appendices stay out, as they may name people or quote books."""
         study = scope.study
         self.chart_titles: dict[str, str] = {}  # by path, once `files` has given them
         self._scope = scope
+        self._report_body = report_body
         self._study = study
         self._addresses = system_addresses(study)
         self._figures = SiteFigures(study, self._addresses)
@@ -79,6 +82,7 @@ class Site:
                 tabs[f"{page}.html"] = title
         if has_summaries:
             tabs["summaries.html"] = reword("Summaries", study.protocol.words)
+        tabs["report.html"] = "Report"
         error_types = list(study.error_types.all())
         used = shown_types(study, {USED_ONLY: "yes"}, readings)
         return {
@@ -103,6 +107,7 @@ class Site:
         for page, title in TITLES.items():
             if figures := self._figures.by_page[page]:
                 yield self._render(f"{page}.html", "figures", title=title, figures=figures, results_page=page)
+        yield self._render("report.html", "report", parts=report_parts(self._report_body))
 
     def _summaries(self, pages: list[Page], readings: list[Reading]) -> Iterator[File]:
         study = self._study

@@ -6,6 +6,7 @@ from typing import Any
 from scoring.analysis.ranking import Ranking
 from scoring.analysis.readings import Reading
 from scoring.report.errors import largest_gap
+from scoring.report.results import leaders_of
 from scoring.report.scope import Scope
 from scoring.report.site.figures import SiteFigures
 from scoring.results.figure import Figure
@@ -17,6 +18,7 @@ def front_page(scope: Scope, figures: SiteFigures) -> dict[str, Any]:
     return {
         "rankings": [_with_reasons(scope, *pair) for pair in zip(figures.rankings, scope.rankings, strict=True)],
         "differences": [replace(figure, is_folded=False) for figure in figures.find("systems", "differences")],
+        "preferences": figures.find("preferences", "preferences-by-criterion"),
         "errors": _error_tables(figures, scope.all_readings),
         "cards": [card for figure in figures.by_page["agreement"] for card in figure.cards],
         "trust": trust,
@@ -25,12 +27,12 @@ def front_page(scope: Scope, figures: SiteFigures) -> dict[str, Any]:
 
 
 def _with_reasons(scope: Scope, figure: Figure, ranking: Ranking) -> Figure:
-    """Each group of findings ends with the type of error that explains most of its first."""
+    """Each group of findings begins with its leader, and ends with the type of error behind its first clear gap."""
     rankings = [ranking, ranking.by_people] if ranking.by_people else [ranking]
     explained = []
     for findings, own in zip(figure.findings, rankings, strict=True):
-        reason = largest_gap(scope, own)
-        explained.append(findings._replace(claims=[*findings.claims, reason]) if reason else findings)
+        claims = [*leaders_of(own), *findings.claims, largest_gap(scope, own)]
+        explained.append(findings._replace(claims=[claim for claim in claims if claim]))
     return replace(figure, findings=explained)
 
 
