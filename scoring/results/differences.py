@@ -96,9 +96,10 @@ def _pairs_to_show(evaluation: Evaluation, baseline: str) -> list[tuple[str, str
         return [(system, baseline) for system in evaluation.systems if system != baseline]
     ranked = [standing.system for standing in rank_systems(evaluation).standings]
     in_order = list(dict.fromkeys([*ranked, *evaluation.systems]))
+    pairs = list(combinations(in_order, 2))
     if len(in_order) <= ALL_PAIRS_UP_TO:
-        return list(combinations(in_order, 2))
+        return pairs
     # One that people have read, so that their differences are among those shown.
     by_people = evaluation.scores.get(PEOPLE)
     best = next(system for system in in_order if by_people is None or system in by_people.systems)
-    return [(best, system) for system in in_order if system != best]
+    return [pair for pair in pairs if best in pair]
