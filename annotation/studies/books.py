@@ -57,12 +57,12 @@ def book_to_take(study: Study, book: Book, text: str, *, may_replace: bool = Fal
         return None
     own = _own_summaries(study, book)
     is_alone = bool(book.study_slug) and not book.summaries.exclude(pk__in=own).exists()
-    if stored and (not _can_move(own) or _has_used_its_text(study, book)):
+    if stored and (not _can_move(study, own) or _has_used_its_text(study, book)):
         raise Refused(_("“{key}” already has another text, which stays, as work rests on it.").format(key=book.key))
     if stored and is_alone and not may_replace:
         problem = _("“{key}” already has another text. To replace it, add the book’s file under Contents.")
         raise Refused(problem.format(key=book.key))
-    if not stored and (is_alone or not _can_move(own)):
+    if not stored and (is_alone or not _can_move(study, own)):
         return book
     details = {} if stored else {"title": book.title, "author": book.author, "language": book.language}
     copy = Book.objects.create(key=book.key, study_slug=study.slug, **details)
@@ -86,7 +86,7 @@ def make_room_for(study: Study, books: QuerySet[Book]) -> None:
         if own == book:
             continue
         summaries = _own_summaries(study, own)
-        if _digest(own) not in ("", _digest(book)) or not summaries.exists() or not _can_move(summaries):
+        if _digest(own) not in ("", _digest(book)) or not summaries.exists() or not _can_move(study, summaries):
             raise Refused(another_book(book))
         _move(study, own, book)
 
@@ -128,10 +128,13 @@ def _own_summaries(study: Study, book: Book) -> QuerySet[Summary]:
     return book.summaries.filter(system__in=study.own_systems)
 
 
-def _can_move(summaries: QuerySet[Summary]) -> bool:
-    """Those that were made here stay with the text that they were made of."""
-    made_here = summaries.filter(system__runs__job__in=Run.WRITING_JOBS)
-    return not made_here.filter(book__content__isnull=False).exists()
+def _can_move(study: Study, summaries: QuerySet[Summary]) -> bool:
+    """Those that Plothole wrote stay with their text, unless they came in a zip and no other study has them."""
+    written = summaries.exclude(system__settings={}).filter(book__content__isnull=False)
+    was_run_here = Q(system__runs__job__in=Run.WRITING_JOBS)
+    is_borrowed = ~Q(system__study_slug=study.slug)
+    is_lent = Q(system__studies__in=Study.objects.exclude(pk=study.pk))
+    return not written.filter(was_run_here | is_borrowed | is_lent).exists()
 
 
 def _has_used_its_text(study: Study, book: Book) -> bool:

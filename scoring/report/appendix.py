@@ -81,7 +81,7 @@ def appendix(scope: Scope) -> Iterator[Block]:
     agreed_to = {worker.subject for worker in participants.workers_in(scope)}
     for consent in scope.facts(Kind.CONSENT):
         if consent.subject in agreed_to:
-            yield Heading(f"Appendix: consent text, version {consent.subject}")
+            yield Heading(f"Appendix: consent text, version {consent.amount:.0f}")
             yield Verbatim(consent.text)
     for judge in judges_in(scope):
         if hasattr(judge, "judge"):

@@ -24,9 +24,9 @@ class Kind(StrEnum):
     TIME_BELIEVED = "time believed"  # the share of a worker's reported time, where that is not all
     PRACTICE_TASKS = "practice tasks"
     PAY_RATE = "pay rate"
-    WORKER = "worker"  # the subject is the version of their consent text, and the text their reward
-    COUNTED_WORKER = "counted worker"  # whose work counted when the entry answers were grouped
-    CONSENT = "consent"  # the subject is its version, with the date
+    WORKER = "worker"  # the subject is the digest of their consent text, and the text their reward
+    COUNTED_WORKER = "counted worker"  # whose work counted, so the facts cover their time and answers
+    CONSENT = "consent"  # the amount is its version, and the subject its digest
     ENTRY_ANSWER = "entry answer"  # the subject is the question
     WORKERS_ASKED = "workers asked"
 

@@ -12,12 +12,13 @@ from django.db.models import Count, Sum
 
 from annotation.assignment.sample import DISCARDED
 from annotation.crowd.pay import accounts_of
-from annotation.models import Consent, CoverageCheck, Study, Task, TaskQuerySet, Worker
+from annotation.models import CoverageCheck, Study, Task, TaskQuerySet, Worker
 from annotation.studies.parts import SPLIT
 from scoring.models import ImportedFact, Revision
 from scoring.report.entry_answers import group_answers
 from scoring.report.facts import Fact, Kind
 from scoring.report.spending import on_calls
+from summarization.library import digest_of_text
 
 
 def facts_of(study: Study) -> list[Fact]:
@@ -56,7 +57,7 @@ def _on_tasks(study: Study) -> Iterator[Fact]:
         yield Fact(Kind.PRACTICE_TASKS, count, rater=rater)
 
     columns = ("summary__book__key", "summary__system__name", "rater__name", "pay_rate", "pay_unit")
-    for (book, system, rater, rate, unit), count in Counter(work.in_results().values_list(*columns)).items():
+    for (book, system, rater, rate, unit), count in Counter(work.done().values_list(*columns)).items():
         if rate is None:
             rate, unit = study.pay_rate, study.pay_unit
         if rate is not None:
@@ -95,26 +96,24 @@ def _on_workers(study: Study) -> Iterator[Fact]:
         return
     for worker in workers:
         reward = _money(study, worker.reward) if worker.reward else ""
-        yield Fact(Kind.WORKER, rater=worker.rater.name, subject=_version_of(worker.consent), text=reward)
+        yield Fact(Kind.WORKER, rater=worker.rater.name, subject=digest_of_text(worker.consent.text), text=reward)
     for consent in {worker.consent for worker in workers}:
-        yield Fact(Kind.CONSENT, subject=_version_of(consent), text=consent.text)
-    yield from _on_overstated_time(study, {worker.rater_id for worker in workers})
-    counted = people_whose_work_counts(study)
-    yield from _on_entry_answers([worker for worker in workers if worker.rater.name in counted])
+        yield Fact(Kind.CONSENT, consent.version, subject=digest_of_text(consent.text), text=consent.text)
+
+    # The rest could give away why someone was excluded, or what they answered.
+    names = people_whose_work_counts(study)
+    counted = [worker for worker in workers if worker.rater.name in names]
+    for worker in counted:
+        yield Fact(Kind.COUNTED_WORKER, rater=worker.rater.name)
+    yield from _on_overstated_time(study, {worker.rater_id for worker in counted})
+    yield from _on_entry_answers(counted)
 
 
 def people_whose_work_counts(study: Study) -> set[str]:
     return set(study.tasks.work().by_people().in_results().values_list("rater__name", flat=True))
 
 
-def _version_of(consent: Consent) -> str:
-    """With its date, since a crowd in a copy of the study counts from 1 again."""
-    return f"{consent.version} of {consent.made_at:%Y-%m-%d}"
-
-
 def _on_entry_answers(workers: list[Worker]) -> Iterator[Fact]:
-    for worker in workers:
-        yield Fact(Kind.COUNTED_WORKER, rater=worker.rater.name)
     by_question = group_answers(worker.answers for worker in workers)
     if by_question:
         yield Fact(Kind.WORKERS_ASKED, sum(bool(worker.answers) for worker in workers))

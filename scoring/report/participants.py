@@ -81,7 +81,9 @@ def entry_answers(scope: Scope) -> Iterator[str]:
 
 
 def _are_answers_current(scope: Scope) -> bool:
-    """A copy of a study has only the groups, so it cannot follow a later exclusion."""
+    """A copy of a study has only the groups, so it cannot follow a later exclusion or add a later crowd."""
+    if len(scope.facts(Kind.WORKERS_ASKED)) > 1:
+        return False
     workers = {fact.rater for fact in scope.facts(Kind.WORKER)}
     grouped = {fact.rater for fact in scope.facts(Kind.COUNTED_WORKER)}
     return grouped == workers & people_whose_work_counts(scope.study)
@@ -114,7 +116,9 @@ def _time(scope: Scope) -> Iterator[str]:
     by_person = tasks.values_list("rater__name").annotate(Sum("active_seconds"))
     seconds = round(math.fsum(reported * believed.get(name, 1) for name, reported in by_person))
     untimed = tasks.filter(active_seconds=0).count()
-    if not seconds:
+    checked = {fact.rater for fact in scope.facts(Kind.COUNTED_WORKER)}
+    unchecked = {fact.rater for fact in workers_in(scope)} - checked  # who were restored in a copy of the study
+    if unchecked or not seconds:
         yield f"People’s work took {blank('how many')} hours."
         return
     yield f"People’s recorded active time on the work reported here was {_duration(seconds)}."

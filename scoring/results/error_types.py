@@ -48,9 +48,13 @@ def figures(study: Study, choices: Mapping[str, str]) -> list[Figure]:
     return [by_severity, *of_types] if levels else of_types
 
 
+def _have_none(counts: ErrorCounts, found: Counter[str]) -> bool:
+    """There are marks, but none has a type (or severity). A rate of 0 would say that there is no such error."""
+    return counts.annotations > 0 and set(found) <= {""}
+
+
 def _rates(counts: ErrorCounts, found: Counter[str], keys: list[str]) -> list[Value]:
-    """Blank where there are marks and none has any of these: 0 would say that there is no such error."""
-    if counts.annotations and set(found) <= {""}:
+    if _have_none(counts, found):
         return [""] * len(keys)
     return [counts.per_100_sentences(found[key]) for key in keys]
 
@@ -84,7 +88,7 @@ def _by_method(study: Study, groups: Groups, names: list[str]) -> Figure:
             _("Sentences"),
             Column(_("Per 100 sentences"), 2),
         ],
-        _("No work has been submitted. Types appear once an annotator or a judge has read some summaries."),
+        _("No submitted annotation has a type. Types appear here once an annotator or a judge gives some."),
         chart=DotChart(_("Per 100 sentences"), shows=(0,), digits=2),
         slug="error-types-by-method",
     )
@@ -92,6 +96,8 @@ def _by_method(study: Study, groups: Groups, names: list[str]) -> Figure:
         heading = in_readers_language(name)
         for (rater, method, system), counts in by_series.items():
             label = _(all_methods()[method].ABBREVIATION) if method in all_methods() else method or system
+            if _have_none(counts, counts.by_type):
+                continue
             count = counts.by_type[name]
             rate = counts.per_100_sentences(count)
             systems = sorted({reading.system for reading in series[rater, method, system]})

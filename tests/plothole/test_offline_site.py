@@ -127,7 +127,9 @@ def test_a_rater_who_gave_no_types_has_no_rates(db):
     study = make_ranked_study()
     mark = {"book": "book00", "system": "alpha-system", "rater": "untyped", "source": "judge", "quote": "Zed"}
     import_files(study, {"a.json": [mark | {"question": "Who?"}]}, missing_books="unread")
-    (row,) = Release(study).pages["site/index.html"].xpath("//*[@id='error-types-by-system']//tr[td='untyped']")
+    release = Release(study)
+    assert "untyped" not in release.files["figures/error-types-by-method.svg"]
+    (row,) = release.pages["site/index.html"].xpath("//*[@id='error-types-by-system']//tr[td='untyped']")
     assert [words_in(cell) for cell in row[3:]] == ["", "", "1"]
 
 

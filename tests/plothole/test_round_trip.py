@@ -3,16 +3,20 @@
 import io
 import json
 import zipfile
+from datetime import timedelta
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import call_command
 from django.db import transaction
+from django.utils import timezone
 
 from annotation.assignment.plans import apply_plan
 from annotation.assignment.sample import SampleRequest, Unit, draw_sample, random_books
+from annotation.crowd.entry import set_consent
+from annotation.crowd.forms import EntryForm
 from annotation.desk.reopening import put_back, reopen_tasks
-from annotation.models import Annotation, Study
+from annotation.models import Annotation, Study, Worker
 from annotation.planning.checking import CoverageDesign
 from annotation.planning.reviewing import ComparisonDesign, ValidationDesign
 from annotation.review import adjudication
@@ -71,6 +75,7 @@ def test_a_crowd_study(model, tmp_path):
     excluded = copy.raters.exclude(exclusion_reason="").get()
     restore_person(excluded, None)
     assert "we recruited 7 workers" in report(copy) and "answered “English”" not in report(copy)
+    assert "[FILL IN: how many] hours" in report(copy) and "does not cover everyone" not in report(copy)
     exclude_person(excluded, "As before", None)
     assert "we recruited 6 workers" in report(copy) and "5 answered “English”" in report(copy)
 
@@ -159,18 +164,53 @@ def test_a_person_who_validated_a_summary_for_people_and_for_a_judge_that_is_now
         for task in assign(study, first, "one"):
             annotate(task, note(task, "Zed"))
         mark = {"book": "one", "system": "alpha-system", "rater": "j", "source": "judge", "quote": "night"}
-        for has_the_judge in (False, True):
+        for has_the_judge, minutes in ((False, 1), (True, 30)):
             if has_the_judge:
                 import_files(study, {"a.json": [mark | {"question": "When?"}]}, missing_books="unread")
             apply_plan(study, ValidationDesign(judges=list(study.judges.values_list("pk", flat=True))), None)
             for task in study.tasks.unfinished():
                 builders.validate(task)
+                later = timezone.now() + timedelta(minutes=minutes)
+                study.tasks.filter(pk=task.pk).update(active_seconds=60 * minutes, submitted_at=later)
         assert study.tasks.filter(kind="validate", rater__user=second).count() == 3
-        study.tasks.update(active_seconds=60)
         study.judges.update(is_hidden=True)
         return study
 
-    assert_same_after_moving(validated_twice, tmp_path)
+    copy, _bundle = assert_same_after_moving(validated_twice, tmp_path)
+    assert "work reported here was 2 minutes" in report(copy)
+
+
+def work_as(crowd, outside_id):
+    answers = dict.fromkeys(EntryForm(crowd).questions, "English")
+    builders.enter(crowd, outside_id, **answers).client.post("/work/")
+    rater = Worker.objects.get(outside_id=outside_id).rater
+    for task in rater.tasks.unfinished():
+        annotate(task)
+    rater.tasks.update(active_seconds=20_000)
+    return rater
+
+
+@once
+def test_a_second_crowd_in_a_copy_is_not_confused_with_the_first(tmp_path):
+    def with_a_crowd():
+        study = make_study(books=[f"book{number}" for number in range(8)])
+        crowd = builders.open_crowd(study, tasks_each=2, questions="Language?")
+        set_consent(crowd, "The first consent.")
+        workers = [work_as(crowd, f"first-{number}") for number in range(6)]
+        exclude_person(workers[0], "Overstated the time", None)
+        overstated = {fact.rater for fact in facts_of(study) if fact.kind == "time believed"}
+        assert overstated == {worker.name for worker in workers[1:]}
+        return study
+
+    copy, _bundle = assert_same_after_moving(with_a_crowd, tmp_path, repeats=False)
+    Study.objects.update(status="open")
+    copy.refresh_from_db()
+    crowd = builders.open_crowd(copy, tasks_each=2, questions="Language?")
+    set_consent(crowd, "The second consent.")
+    newcomer = work_as(crowd, "second")
+    assert "[FILL IN: their answers]" in report(copy) and "The second consent." in report(copy)
+    exclude_person(newcomer, "Careless", None)
+    assert "5 answered “English”" in report(copy) and "The second consent." not in report(copy)
 
 
 def calibrated():
@@ -333,12 +373,18 @@ def test_a_library_book_of_another_length_is_another_book_and_a_wrong_text_can_b
         bundle = export_of(study, "all")
         transaction.set_rollback(True)
     same, other = builders.make_book("one", paragraphs=2), builders.make_book("two", paragraphs=3)
-    import_zip(bundle, tmp_path)
+    assert "another length in the library, so the study gets its own, with no text: two" in import_zip(bundle, tmp_path)
     copy = Study.objects.get()
     books = books_by_key(copy)
     assert (books["one"] == same, books["two"] == other) == (True, False)
     give_source(copy, books["two"], "The wrong file.")
     assert book_to_take(copy, books["two"], "The right file.", may_replace=True)
+
+    borrower = make_study("borrower", books=(), seed=5)
+    borrower.systems.add(copy.systems.get())
+    for study in (copy, borrower):
+        with pytest.raises(Refused, match="work rests on it"):
+            book_to_take(study, same, "Another text.", may_replace=True)
 
 
 @once
@@ -411,6 +457,7 @@ DAMAGE = [
     ("history.jsonl", (0, "rater"), "nobody", "no rater “nobody”"),
     ("history.jsonl", (0, "book"), "b" * 201, "the limit is 200"),
     ("history.jsonl", (-1, "subject"), "lunch", "“subject” has a value"),
+    ("jsonl/books.jsonl", (0, "words"), -3, "“words” has a value"),
     ("jsonl/guidelines.jsonl", (0, "version"), 2, "numbered from 1"),
 ]
 

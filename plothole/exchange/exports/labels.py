@@ -195,14 +195,17 @@ def marks(study: Study) -> Iterator[Row]:
         "comment": "The validator's own words.",
         "counted": "False if it is left out of precision.",
         "status": "`counted`, or why not, as in `annotations`. The verdict itself can be `excluded` or `extra` too.",
-    },
+    }
+    | CREDIT
+    | _SUBMITTED,
 )
 def validations(study: Study) -> Iterator[Row]:
     author = (f"annotation__task__{field}" for field in _ABOUT_TASK)
     given = Validation.objects.with_status().filter(task__study=study).order_by("annotation", "pk")
     answer = ("task__rater__name", "verdict", "reasons", "comment")
-    for *row, status in given.values_list("annotation__public_id", *author, *answer, "status").iterator():
-        yield *row, status == "counted", status
+    rows = given.values_list("annotation__public_id", *author, *answer, "status", "task__submitted_at")
+    for *row, status, submitted_at in rows.iterator():
+        yield *row, status == "counted", status, iso(submitted_at)
 
 
 @table(

@@ -130,6 +130,7 @@ class ValidationRecord(NamedTuple):
     reasons: list[str]
     comment: str
     status: str = "counted"
+    submitted_at: datetime | None = None  # tells apart a person's tasks on one summary
 
 
 class ComparisonRecord(NamedTuple):

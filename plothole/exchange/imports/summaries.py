@@ -7,7 +7,7 @@ from django.utils.translation import ngettext
 
 from annotation.models import Study
 from annotation.studies.books import books_by_key, library_books
-from plothole.exchange.imports.batch import Batch, SummaryKey
+from plothole.exchange.imports.batch import Batch, SummaryKey, first_few
 from plothole.exchange.imports.systems import note_if_shared, systems_named_in, take_systems, takes_imports
 from summarization.common.access import Person, may_use_library
 from summarization.errors import Refused
@@ -156,7 +156,11 @@ def _from_library(batch: Batch, keys: list[str]) -> dict[str, Book]:
     sources = {key: normalize(next(iter(given))) for key, given in batch.sources.items()}
     words = batch.bundle.book_words if batch.bundle else {}
     found = library_books(keys, sources)
-    return {key: book for key, book in found.items() if key not in words or words[key] == book.words}
+    others = sorted(key for key, book in found.items() if key in words and words[key] != book.words)
+    if others:
+        note = _("These books have another length in the library, so the study gets its own, with no text: {keys}")
+        batch.notes.append(note.format(keys=first_few(others)))
+    return {key: book for key, book in found.items() if key not in others}
 
 
 def _store_steps(batch: Batch, found: dict[SummaryKey, Summary], study: Study, added: Counter[str]) -> None:

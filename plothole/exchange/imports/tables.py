@@ -211,7 +211,9 @@ def _validation(batch: b.Batch, where: str, row: Record, options: b.ImportOption
     validator = clean_name(cells.text(row, "validator"), "validator")
     annotation, comment = cells.text(row, "annotation").strip(), cells.text(row, "comment")
     status = cells.choice(row, "status", STATUS_LABELS, "counted")
-    batch.validations.append(b.ValidationRecord(where, annotation, validator, verdict, reasons, comment, status))
+    submitted_at = cells.moment(row, "submitted_at")
+    record = b.ValidationRecord(where, annotation, validator, verdict, reasons, comment, status, submitted_at)
+    batch.validations.append(record)
 
 
 def _task(batch: b.Batch, where: str, row: Record, options: b.ImportOptions) -> None:

@@ -78,7 +78,8 @@ def read_bundle(batch: b.Batch, archive: Archive, path: str) -> None:
     if pseudonyms:
         batch.notes.append(_("The zip has people’s names. In the study they keep their pseudonyms."))
     _read_tables(batch, folder, pseudonyms)
-    bundle.book_words = _book_words(folder.rows("jsonl/books.jsonl"))
+    with b.about("jsonl/books.jsonl"):
+        bundle.book_words = _book_words(folder.rows("jsonl/books.jsonl"))
     if is_complete:
         name = bundle_settings.HISTORY
         bundle.facts = read_facts(batch, name, _renamed(folder.rows(name), pseudonyms), bundle.raters)
@@ -135,7 +136,7 @@ def _read_tables(batch: b.Batch, folder: _Folder, pseudonyms: Mapping[str, str])
 def _book_words(records: sheets.Records) -> dict[str, int]:
     """A damaged row has been refused with its table."""
     rows = [row for _place, row in records if not isinstance(row, Refused)]
-    return {str(row.get("book")): row["words"] for row in rows if row.get("words")}
+    return {str(row.get("book")): fields.whole_number(row["words"], "words") for row in rows if row.get("words")}
 
 
 def _renamed(records: sheets.Records, pseudonyms: Mapping[str, str]) -> sheets.Records:
