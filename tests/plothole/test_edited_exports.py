@@ -176,13 +176,14 @@ def test_what_a_spreadsheet_saves_is_nothing_new(filled, tmp_path):
 
 
 @pytest.mark.parametrize("kind", ["csv", "zip"])
-def test_an_export_goes_into_another_study_with_no_note(filled, kind):
+def test_an_export_goes_into_another_study_with_no_note_on_edits(filled, kind):
     files = {f"{table}.csv": exported(filled, table, "csv") for table in IMPORTED}
     if kind == "zip":
         files = {"all.zip": exported(filled, "all")}
     other = create_study(give_protocol(Study(name="Other", slug="other", credit="Cy."), filled.protocol))
     report = import_files(other, files)
-    assert (report.added["annotations"], report.notes) == (2, [])
+    assert report.added["annotations"] == 2
+    assert [note.split(",")[0] for note in report.notes] == (["This study keeps its own name"] if kind == "zip" else [])
 
 
 def test_the_preview_names_only_what_is_not_taken(filled):
