@@ -57,12 +57,15 @@ def book_to_take(study: Study, book: Book, text: str, *, may_replace: bool = Fal
         return None
     own = _own_summaries(study, book)
     is_alone = bool(book.study_slug) and not book.summaries.exclude(pk__in=own).exists()
-    if stored and (not _can_move(study, own) or _has_used_its_text(study, book)):
+    can_move = _can_move(study, own)
+    if not stored and not can_move and book.study_slug != study.slug:
+        raise Refused(_("“{key}” belongs to another study or the library. Add its text there.").format(key=book.key))
+    if stored and (not can_move or _has_used_its_text(study, book)):
         raise Refused(_("“{key}” already has another text, which stays, as work rests on it.").format(key=book.key))
     if stored and is_alone and not may_replace:
         problem = _("“{key}” already has another text. To replace it, add the book’s file under Contents.")
         raise Refused(problem.format(key=book.key))
-    if not stored and (is_alone or not _can_move(study, own)):
+    if not stored and (is_alone or not can_move):
         return book
     details = {} if stored else {"title": book.title, "author": book.author, "language": book.language}
     copy = Book.objects.create(key=book.key, study_slug=study.slug, **details)
@@ -129,12 +132,14 @@ def _own_summaries(study: Study, book: Book) -> QuerySet[Summary]:
 
 
 def _can_move(study: Study, summaries: QuerySet[Summary]) -> bool:
-    """Those that Plothole wrote stay with their text, unless they came in a zip and no other study has them."""
-    written = summaries.exclude(system__settings={}).filter(book__content__isnull=False)
-    was_run_here = Q(system__runs__job__in=Run.WRITING_JOBS)
-    is_borrowed = ~Q(system__study_slug=study.slug)
-    is_lent = Q(system__studies__in=Study.objects.exclude(pk=study.pk))
-    return not written.filter(was_run_here | is_borrowed | is_lent).exists()
+    """Those that Plothole wrote stay with their book, unless they came in a zip and no other study has them."""
+    written = summaries.exclude(system__settings={})
+    has_text = Q(book__content__isnull=False)
+    was_run_here = Q(system__runs__job__in=Run.WRITING_JOBS) | Q(system__study_slug="")
+    others = Study.objects.exclude(pk=study.pk)
+    is_borrowed = Q(system__study_slug__in=others.values("slug"))
+    is_lent = Q(system__studies__in=others)
+    return not written.filter((has_text & was_run_here) | is_borrowed | is_lent).exists()
 
 
 def _has_used_its_text(study: Study, book: Book) -> bool:
