@@ -78,15 +78,21 @@ def references() -> Iterator[Block]:
 
 def appendix(scope: Scope) -> Iterator[Block]:
     yield from _guidelines(scope)
-    agreed_to = {worker.subject for worker in participants.workers_in(scope)}
-    for consent in scope.facts(Kind.CONSENT):
-        if consent.subject in agreed_to:
-            yield Heading(f"Appendix: consent text, version {consent.amount:.0f}")
-            yield Verbatim(consent.text)
+    yield from _consent_texts(scope)
     for judge in judges_in(scope):
         if hasattr(judge, "judge"):
             yield Heading(f"Appendix: the prompt of {judge}")
             yield Verbatim(judge.judge.template)
+
+
+def _consent_texts(scope: Scope) -> Iterator[Block]:
+    """Not by version: two versions can have one text, and a crowd in a copy of the study counts from 1 again."""
+    agreed_to = {worker.subject for worker in participants.workers_in(scope)}
+    texts = {consent.subject: consent.text for consent in scope.facts(Kind.CONSENT) if consent.subject in agreed_to}
+    for number, text in enumerate(texts.values(), start=1):
+        which = f" {number} of {len(texts)}" if len(texts) > 1 else ""
+        yield Heading(f"Appendix: consent text{which}")
+        yield Verbatim(text)
 
 
 def _guidelines(scope: Scope) -> Iterator[Block]:

@@ -23,7 +23,7 @@ class Kind(StrEnum):
     SAMPLE_STUDY = "sample study"
     TIME_BELIEVED = "time believed"  # the share of a worker's reported time, where that is not all
     PRACTICE_TASKS = "practice tasks"
-    PAY_RATE = "pay rate"
+    PAY_RATE = "pay rate"  # of one task. The subject is the time of its submission
     WORKER = "worker"  # the subject is the digest of their consent text, and the text their reward
     COUNTED_WORKER = "counted worker"  # whose work counted, so the facts cover their time and answers
     CONSENT = "consent"  # the amount is its version, and the subject its digest

@@ -4,8 +4,8 @@ The rows behind these facts are private, or belong to the installation, so they 
 facts instead, and a study that was imported from it has them as `ImportedFact`s.
 """
 
-from collections import Counter
 from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
 from decimal import Decimal
 
 from django.db.models import Count, Sum
@@ -19,6 +19,10 @@ from scoring.report.entry_answers import group_answers
 from scoring.report.facts import Fact, Kind
 from scoring.report.spending import on_calls
 from summarization.library import digest_of_text
+
+# What tells one task from another in every copy of a study. A person can validate one summary several times.
+TASK_COLUMNS = ("summary__book__key", "summary__system__name", "rater__name", "submitted_at")
+_PAY_UNITS: dict[str, str] = {Study.PayUnit.HOUR: "per hour of active work", Study.PayUnit.TASK: "per task"}
 
 
 def facts_of(study: Study) -> list[Fact]:
@@ -56,12 +60,13 @@ def _on_tasks(study: Study) -> Iterator[Fact]:
     for rater, count in practice.values_list("rater__name").annotate(Count("pk")):
         yield Fact(Kind.PRACTICE_TASKS, count, rater=rater)
 
-    columns = ("summary__book__key", "summary__system__name", "rater__name", "pay_rate", "pay_unit")
-    for (book, system, rater, rate, unit), count in Counter(work.done().values_list(*columns)).items():
+    paid = work.done().values_list(*TASK_COLUMNS, "pay_rate", "pay_unit")
+    for book, system, rater, submitted_at, rate, unit in paid:
         if rate is None:
             rate, unit = study.pay_rate, study.pay_unit
         if rate is not None:
-            yield Fact(Kind.PAY_RATE, count, book, system, rater, unit, _money(study, rate))
+            terms = f"{_money(study, rate)} {_PAY_UNITS[unit]}"
+            yield Fact(Kind.PAY_RATE, 1, book, system, rater, to_the_second(submitted_at), terms)
 
     waiting = CoverageCheck.objects.of(study).waiting()
     for book, system in set(waiting.values_list("summary__book__key", "summary__system__name")):
@@ -128,6 +133,11 @@ def _on_overstated_time(study: Study, raters: set[int]) -> Iterator[Fact]:
         rater = account.rater
         if rater.pk in raters and account.seconds < reported[rater.pk]:
             yield Fact(Kind.TIME_BELIEVED, account.seconds / reported[rater.pk], rater=rater.name)
+
+
+def to_the_second(moment: datetime | None) -> str:
+    """A zip's times are no more exact than that."""
+    return moment.astimezone(UTC).isoformat(timespec="seconds") if moment else ""
 
 
 def _money(study: Study, amount: Decimal) -> str:

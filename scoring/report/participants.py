@@ -6,15 +6,13 @@ from collections.abc import Iterator
 
 from django.db.models import Sum
 
-from annotation.models import Rater, Study
+from annotation.models import Rater
 from scoring.report.entry_answers import OTHER, SMALLEST_GROUP
 from scoring.report.facts import Fact, Kind
-from scoring.report.history import people_whose_work_counts
+from scoring.report.history import TASK_COLUMNS, people_whose_work_counts, to_the_second
 from scoring.report.phrases import blank, listed, verb
 from scoring.report.scope import Scope
 from summarization.text.plurals import quantity
-
-_PAY_UNITS: dict[str, str] = {Study.PayUnit.HOUR: "per hour of active work", Study.PayUnit.TASK: "per task"}
 
 
 def participants(scope: Scope) -> Iterator[str]:
@@ -45,9 +43,11 @@ def consent(scope: Scope) -> Iterator[str]:
 
 
 def pay(scope: Scope) -> Iterator[str]:
-    counted = set(scope.tasks.in_results().values_list("summary__book__key", "summary__system__name", "rater__name"))
-    rated = [fact for fact in scope.facts(Kind.PAY_RATE) if (fact.book, fact.system, fact.rater) in counted]
-    rates = sorted({f"{fact.text} {_PAY_UNITS.get(fact.subject, fact.subject)}" for fact in rated})
+    tasks = scope.tasks.in_results().values_list(*TASK_COLUMNS)
+    counted = {(book, system, rater, to_the_second(submitted_at)) for book, system, rater, submitted_at in tasks}
+    paid = scope.facts(Kind.PAY_RATE)
+    rated = [fact for fact in paid if (fact.book, fact.system, fact.rater, fact.subject) in counted]
+    rates = sorted({fact.text for fact in rated})
     if rates:
         yield f"The {verb(len(rates), 'rate of pay was', 'rates of pay were')} {listed(rates)}."
     rewarded = [fact for fact in workers_in(scope) if fact.text]

@@ -63,7 +63,7 @@ class Scope:
         """People's work on the chosen summaries, whether or not it counts. Both sides of a comparison are chosen."""
         tasks = self.study.tasks.work().by_people().filter(summary__in=self.summaries)
         is_chosen_pair = Q(other_summary=None) | Q(other_summary__in=self.summaries)
-        shown = Validation.objects.filter(task=OuterRef("pk"), annotation__task__rater__is_hidden=False)
+        shown = Validation.objects.submitted().filter(task=OuterRef("pk"), annotation__task__rater__is_hidden=False)
         shown = shown.exclude(annotation__standing=Annotation.Standing.DECOY)
         is_of_shown_marks = ~Q(kind=Task.Kind.VALIDATE) | Exists(shown)
         return tasks.filter(is_chosen_pair, is_of_shown_marks)

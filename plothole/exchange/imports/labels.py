@@ -174,13 +174,7 @@ def _store_validations(batch: b.Batch, annotations: Annotations) -> None:
             task = annotation.task
             is_own_decoy = task.rater_id == validator and task.is_done
             if not is_own_decoy:
-                task, _is_news = tasks.get(
-                    Task.Kind.VALIDATE,
-                    rater_key,
-                    task.summary_id,
-                    submitted_at=record.submitted_at,
-                    exclusion=exclusion,
-                )
+                task = tasks.for_verdict(rater_key, task.summary_id, record.submitted_at, exclusion)
             answer = {"verdict": record.verdict, "reasons": record.reasons, "comment": normalize(record.comment)}
             new.append(
                 given.setdefault((validator, annotation.pk), Validation(task=task, annotation=annotation, **answer))

@@ -105,6 +105,19 @@ class Tasks:
             raise Refused(problem.format(rater=rater.name))
         return task, is_news
 
+    def for_verdict(self, rater_key: RaterKey, summary_id: int, submitted_at: datetime | None, exclusion: str) -> Task:
+        """A verdict from a later round neither takes on the exclusion of an earlier task, nor escapes its own."""
+        rater = self.rater(rater_key)
+        known = self._find((Task.Kind.VALIDATE, rater.pk, summary_id, None), exclusion, submitted_at)
+        if known and _is_another_round(known, submitted_at) and bool(known.exclusion) != bool(exclusion):
+            task = Task(study=self.study, kind=Task.Kind.VALIDATE, rater=rater, summary_id=summary_id)
+            self.add(lifecycle.take_in(task, submitted_at, exclusion=exclusion))
+            return task
+        task, _is_news = self.get(
+            Task.Kind.VALIDATE, rater_key, summary_id, submitted_at=submitted_at, exclusion=exclusion
+        )
+        return task
+
     def add(self, task: Task) -> None:
         others = self._tasks[place_of(task)]
         if others and task.kind in (Task.Kind.ANNOTATE, Task.Kind.COMPARE):
@@ -124,6 +137,12 @@ class Tasks:
     def flush(self) -> None:
         Task.objects.bulk_create(self._unsaved, batch_size=500)
         self._unsaved = []
+
+
+def _is_another_round(task: Task, submitted_at: datetime | None) -> bool:
+    if not (task.is_done and task.submitted_at and submitted_at):
+        return False
+    return task.submitted_at.replace(microsecond=0) != submitted_at.replace(microsecond=0)
 
 
 def place_of(task: Task) -> _Place:
