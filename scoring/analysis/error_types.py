@@ -15,5 +15,9 @@ class ErrorCounts:
         self.by_type = Counter(name for mark in marks for name in mark.types)
         self.by_severity = Counter(mark.severity for mark in marks)
 
+    def lacks_labels(self, found: Counter[str]) -> bool:
+        """`found` is `by_type` or `by_severity`. If no mark has a label, a rate of 0 would be misleading."""
+        return self.annotations > 0 and set(found) <= {""}
+
     def per_100_sentences(self, count: int) -> float:
         return 100 * count / self.sentences

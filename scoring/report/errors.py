@@ -60,6 +60,6 @@ def _rates(ranking: Ranking, system: str, books: Container[str]) -> dict[str, fl
     """None if there are marks, and none has a type."""
     readings = ranking.evaluation.groups[system, ranking.basis]
     counts = ErrorCounts([reading for reading in readings if reading.book in books])
-    if counts.annotations and not counts.by_type:
+    if counts.lacks_labels(counts.by_type):
         return None
     return {name: counts.per_100_sentences(count) for name, count in counts.by_type.items()}

@@ -48,13 +48,8 @@ def figures(study: Study, choices: Mapping[str, str]) -> list[Figure]:
     return [by_severity, *of_types] if levels else of_types
 
 
-def _have_none(counts: ErrorCounts, found: Counter[str]) -> bool:
-    """There are marks, but none has a type (or severity). A rate of 0 would say that there is no such error."""
-    return counts.annotations > 0 and set(found) <= {""}
-
-
 def _rates(counts: ErrorCounts, found: Counter[str], keys: list[str]) -> list[Value]:
-    if _have_none(counts, found):
+    if counts.lacks_labels(found):
         return [""] * len(keys)
     return [counts.per_100_sentences(found[key]) for key in keys]
 
@@ -96,7 +91,7 @@ def _by_method(study: Study, groups: Groups, names: list[str]) -> Figure:
         heading = in_readers_language(name)
         for (rater, method, system), counts in by_series.items():
             label = _(all_methods()[method].ABBREVIATION) if method in all_methods() else method or system
-            if _have_none(counts, counts.by_type):
+            if counts.lacks_labels(counts.by_type):
                 continue
             count = counts.by_type[name]
             rate = counts.per_100_sentences(count)
