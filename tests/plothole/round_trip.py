@@ -7,7 +7,8 @@ import zipfile
 from django.core.management import call_command
 from django.db import transaction
 
-from annotation.models import Study
+from annotation.crowd.forms import EntryForm
+from annotation.models import Study, Worker
 from annotation.studies.parts import BookChoice
 from plothole.exchange.exports import export
 from plothole.exchange.exports.bundle_settings import settings_files
@@ -15,6 +16,7 @@ from plothole.exchange.exports.selection import Selection
 from plothole.exchange.exports.table import TABLES
 from scoring.report.history import facts_of
 from summarization.models import Book, Summary, System
+from tests import builders
 
 # The ledger and the crowd stay behind, and the draws lose the books that were left out. The facts tell of all three.
 STAYS_BEHIND = {"calls", "consents", "sample"}
@@ -47,6 +49,20 @@ def import_zip(bundle, folder, *arguments):
     said = io.StringIO()
     call_command("import_annotations", folder / "study.zip", *arguments, stdout=said, stderr=said)
     return said.getvalue()
+
+
+def slugs():
+    return sorted(Study.objects.values_list("slug", flat=True))
+
+
+def work_as(crowd, outside_id):
+    answers = dict.fromkeys(EntryForm(crowd).questions, "English")
+    builders.enter(crowd, outside_id, **answers).client.post("/work/")
+    rater = Worker.objects.get(outside_id=outside_id).rater
+    for task in rater.tasks.unfinished():
+        builders.annotate(task)
+    rater.tasks.update(active_seconds=20_000)
+    return rater
 
 
 def _files_of(study):

@@ -1,27 +1,20 @@
 """A study's zip, imported elsewhere, gives the same study."""
 
-import io
-import json
-import zipfile
 from datetime import timedelta
 
 import pytest
-from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import call_command
-from django.db import transaction
 from django.utils import timezone
 
 from annotation.assignment.plans import apply_plan
 from annotation.assignment.sample import SampleRequest, Unit, draw_sample, random_books
 from annotation.crowd.entry import set_consent
-from annotation.crowd.forms import EntryForm
 from annotation.desk.reopening import put_back, reopen_tasks
-from annotation.models import Annotation, Study, Worker
+from annotation.models import Annotation, Study
 from annotation.planning.checking import CoverageDesign
 from annotation.planning.reviewing import ComparisonDesign, ValidationDesign
 from annotation.review import adjudication
 from annotation.review.exclusion import exclude_person, exclude_tasks, restore_person
-from annotation.studies.books import book_to_take, books_by_key, give_source
 from annotation.studies.members import add_members
 from annotation.studies.setup import delete_error_type, save_error_type, save_settings
 from scoring.analysis.calibrations import Staleness, out_of_date
@@ -29,18 +22,17 @@ from scoring.judge.calibration import calibrate
 from scoring.judge.followers import at_threshold
 from scoring.report.history import facts_of
 from summarization.errors import Refused
-from summarization.models import Book, Call
+from summarization.models import Call
 from tests import builders
 from tests.annotation.test_coverage_checks import check
 from tests.builders import Desk, annotate, assign, import_files, make_study, make_user, note, rows_of, signed_in
 from tests.plothole.crowd_study import PRIVATE, WORKERS, make_crowd_study, run_command
-from tests.plothole.round_trip import assert_same_after_moving, export_of, files_in, import_zip, zipped
+from tests.plothole.round_trip import assert_same_after_moving, files_in, work_as
 from tests.scoring import judged
 from tests.scoring.covered import edit_events, measure, told_study
 from tests.scoring.reported import report
 from tests.scoring.test_revise import judged as judged_with_sources
 from tests.scoring.test_revise import revise
-from tests.summarization.running import summarize
 
 pytestmark = pytest.mark.django_db
 once = pytest.mark.once
@@ -180,16 +172,6 @@ def test_a_person_who_validated_a_summary_for_people_and_for_a_judge_that_is_now
     assert "work reported here was 2 minutes" in report(copy)
 
 
-def work_as(crowd, outside_id):
-    answers = dict.fromkeys(EntryForm(crowd).questions, "English")
-    builders.enter(crowd, outside_id, **answers).client.post("/work/")
-    rater = Worker.objects.get(outside_id=outside_id).rater
-    for task in rater.tasks.unfinished():
-        annotate(task)
-    rater.tasks.update(active_seconds=20_000)
-    return rater
-
-
 @once
 def test_a_second_crowd_in_a_copy_is_not_confused_with_the_first(tmp_path):
     def with_a_crowd():
@@ -291,186 +273,3 @@ def test_peoples_checks_of_coverage_with_those_that_an_edit_outdated(model, tmp_
     copy, _bundle = assert_same_after_moving(checked_twice, tmp_path)
     assert sorted(row["status"] for row in rows_of(copy, "tasks")) == ["counted"] * 3 + ["outdated"] * 3
     open_its_pages(copy)
-
-
-@once
-def test_a_copy_beside_its_original_leaves_that_alone_and_takes_a_later_zip(model, tmp_path):
-    for key in ("one", "two"):
-        builders.make_book(key, paragraphs=2)
-    study = make_study(books=())
-    study.systems.add(summarize(builders.endpoint_of(model), Book.objects.filter(key="one")).system)
-    facts = facts_of(study)
-    import_zip(export_of(study, "all"), tmp_path, "--study=copy")
-    copy = Study.objects.get(slug="copy")
-    assert facts_of(study) == facts_of(copy) == facts != []
-
-    summarize(builders.endpoint_of(model), Book.objects.all())
-    said = import_zip(export_of(study, "all"), tmp_path, "--study=copy")
-    assert "Imported 1 summary" in said and "record of costs, pay and workers are not taken" in said
-    assert facts_of(copy) == facts
-
-
-# Which study it goes into
-
-
-@pytest.fixture
-def bundle():
-    """Of a study `study` that is not here."""
-    study = make_study()
-    import_files(study, {"r.json": [{"book": "one", "system": "alpha-system", "rater": "r", "failed_sentences": []}]})
-    content = export_of(study, "all")
-    Study.objects.update(slug="other", name="Other", seed=2)
-    study.systems.update(study_slug="other")
-    return content
-
-
-def slugs():
-    return sorted(Study.objects.values_list("slug", flat=True))
-
-
-@once
-def test_it_is_not_mixed_into_the_only_study_unless_that_is_named(bundle, tmp_path):
-    assert "makes a new one" in import_zip(bundle, tmp_path)
-    assert "nothing new into the study study" in import_zip(bundle, tmp_path)
-    assert "into the study chosen" in import_zip(bundle, tmp_path, "--study=chosen")
-    assert slugs() == ["chosen", "other", "study"]
-    said = import_zip(bundle, tmp_path, "--study=other")
-    assert "of another study, “Study”" in said and "are not taken" in said
-
-
-@once
-def test_a_slug_that_another_study_has_is_not_taken(bundle, tmp_path):
-    make_study(name="A namesake", seed=3)
-    assert "so this one gets study-2" in import_zip(bundle, tmp_path)
-    assert "nothing new into the study study-2" in import_zip(bundle, tmp_path)
-
-
-@once
-def test_it_fills_an_empty_study_only_if_that_is_named(bundle, tmp_path):
-    Study.objects.update(is_sample=True)
-    empty = make_study("empty", books=(), guidelines="Our own.", seed=4)
-    said = import_zip(bundle, tmp_path)
-    assert "into the study study" in said and "keeps its own" not in said
-    assert "keeps its own name" in import_zip(bundle, tmp_path, "--study=empty")
-    assert (empty.tasks.count(), empty.versions.last().guidelines) == (1, "Our own.")
-
-
-@once
-def test_an_unpacked_zip_is_refused(bundle, tmp_path):
-    zipfile.ZipFile(io.BytesIO(bundle)).extractall(tmp_path)
-    with pytest.raises(Refused, match="Import the zip itself"):
-        call_command("import_annotations", tmp_path, study="copy")
-    assert slugs() == ["other"]
-
-
-@once
-def test_a_library_book_of_another_length_is_another_book_and_a_wrong_text_can_be_replaced(model, tmp_path):
-    with transaction.atomic():
-        for key in ("one", "two"):
-            builders.make_book(key, paragraphs=2)
-        study = make_study(books=())
-        study.systems.add(summarize(builders.endpoint_of(model), Book.objects.all()).system)
-        bundle = export_of(study, "all")
-        transaction.set_rollback(True)
-    same, other = builders.make_book("one", paragraphs=2), builders.make_book("two", paragraphs=3)
-    assert "another length in the library, so the study gets its own, with no text: two" in import_zip(bundle, tmp_path)
-    copy = Study.objects.get()
-    books = books_by_key(copy)
-    assert (books["one"] == same, books["two"] == other) == (True, False)
-    give_source(copy, books["two"], "The wrong file.")
-    assert book_to_take(copy, books["two"], "The right file.", may_replace=True)
-
-    borrower = make_study("borrower", books=(), seed=5)
-    borrower.systems.add(copy.systems.get())
-    for study in (copy, borrower):
-        with pytest.raises(Refused, match="work rests on it"):
-            book_to_take(study, same, "Another text.", may_replace=True)
-
-
-@once
-def test_a_zip_adds_nothing_to_a_system_that_belongs_to_another_study(model, tmp_path):
-    for key in ("one", "two"):
-        builders.make_book(key, paragraphs=2)
-    study = make_study(books=())
-    study.systems.add(summarize(builders.endpoint_of(model), Book.objects.filter(key="one")).system)
-    import_zip(export_of(study, "all"), tmp_path, "--study=copy")
-    borrowed = Study.objects.get(slug="copy").systems.get()
-    make_study("borrower", books=(), seed=5).systems.add(borrowed)
-    summarize(builders.endpoint_of(model), Book.objects.all())
-    with pytest.raises(Refused, match="takes no imports"):
-        import_zip(export_of(study, "all"), tmp_path, "--study=borrower")
-    assert borrowed.summaries.count() == 1
-
-
-@once
-def test_a_member_of_an_empty_study_is_not_taken_for_one_of_its_raters(tmp_path, first):
-    bundle = export_of(make_study(people=[first]), "all")
-    make_study("empty", books=(), people=[make_user("someone-else")])
-    with pytest.raises(Refused, match="has a rater “annotator-1”"):
-        import_zip(bundle, tmp_path, "--study=empty")
-
-
-@once
-def test_the_browser_keeps_the_slug_and_the_name(bundle, researcher):
-    client = signed_in(researcher)
-    preview = client.post("/import/", {"uploads": [SimpleUploadedFile("a.zip", bundle)]})
-    assert (preview.context["into"], slugs()) == ("Study", ["other"])
-    response = client.post("/import/", {"kept": preview.context["form"].data["kept"], "confirm": ""})
-    assert response.url == "/studies/study/"
-
-
-# Damage
-
-REMOVED = object()
-
-
-def edited(files, name, path, value):
-    is_lines = name.endswith(".jsonl")
-    content = list(map(json.loads, files[name].splitlines())) if is_lines else json.loads(files[name])
-    parent = content
-    for key in path[:-1]:
-        parent = parent[key]
-    if value is REMOVED:
-        del parent[path[-1]]
-    else:
-        parent[path[-1]] = value
-    return zipped(files | {name: "\n".join(map(json.dumps, content)) if is_lines else json.dumps(content)})
-
-
-DAMAGE = [
-    ("study.json", ("slug",), "../up", "slug is up to 50"),
-    ("study.json", ("split",), {"seed": 1, "dev_share": 0.5, "dev_below": float("nan")}, "“dev_below” has a value"),
-    ("study.json", ("systems", 0, "settings", "chunk_size"), "large", "run: “chunk_size” has a value"),
-    ("study.json", ("systems", 0, "settings", "api_key"), "secret", "“api_key” has a value"),
-    ("study.json", ("systems", 0, "settings", "tokenizer"), REMOVED, "“tokenizer” is missing"),
-    ("study.json", ("judges", 0, "mode"), "oracle", "“mode” has a value"),
-    ("study.json", ("judges", 0, "name"), "nobody", "not among the judges"),
-    ("study.json", ("raters", 0, "grader", "threshold"), None, "“grader” has a value"),
-    ("study.json", ("raters", 1, "grader", "source"), "asker-at-0.9", "stands before it"),
-    ("study.json", ("raters", 1, "grader", "calibration"), {"fits": [[0, 1, 1, 1]], "folds": {"a": 1}}, "“folds”"),
-    ("study.json", ("raters", 1, "grader", "fitted_to"), {"part": "half"}, "“part” has a value"),
-    ("prompts.json", ("judges", "asker"), "No {slot", "stray brace"),
-    ("prompts.json", ("systems", "run"), {}, "“prompts.json” has a value"),
-    ("history.jsonl", (0, "kind"), "gossip", "line 1: “gossip” is not a known kind"),
-    ("history.jsonl", (0, "amount"), float("inf"), "“amount” has a value"),
-    ("history.jsonl", (0, "amount"), -1, "“amount” has a value"),
-    ("history.jsonl", (0, "rater"), "nobody", "no rater “nobody”"),
-    ("history.jsonl", (0, "book"), "b" * 201, "the limit is 200"),
-    ("history.jsonl", (-1, "subject"), "lunch", "“subject” has a value"),
-    ("jsonl/books.jsonl", (0, "words"), -3, "“words” has a value"),
-    ("jsonl/guidelines.jsonl", (0, "version"), 2, "numbered from 1"),
-]
-
-
-@once
-def test_damage_is_refused_with_its_place(model, tmp_path):
-    builders.make_book("tale", paragraphs=2)
-    study = make_study(books=["tale"], systems=["typed"])
-    run_command(model, "summarize", "--system=run", "--method=single", study="study")
-    run_command(model, "judge", "--system=run", "--name=asker", study="study")
-    at_threshold(study.judges.get(), 0.9)
-    files = files_in(export_of(study, "all"))
-    for name, path, value, message in DAMAGE:
-        with pytest.raises(Refused, match=message):
-            import_zip(edited(files, name, path, value), tmp_path, "--study=copy")
-    assert slugs() == ["study"]

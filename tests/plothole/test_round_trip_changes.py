@@ -21,8 +21,7 @@ from summarization.errors import Refused
 from summarization.models import Book
 from tests import builders
 from tests.builders import Desk, annotate, assign, import_files, make_study, make_user, note, rows_of
-from tests.plothole.round_trip import assert_same_after_moving, export_of, import_zip
-from tests.plothole.test_round_trip import work_as
+from tests.plothole.round_trip import assert_same_after_moving, export_of, import_zip, work_as
 from tests.scoring.reported import report
 from tests.summarization.running import summarize
 
