@@ -106,7 +106,7 @@ class Tasks:
         return task, is_news
 
     def for_verdict(self, rater_key: RaterKey, summary_id: int, submitted_at: datetime | None, exclusion: str) -> Task:
-        """A verdict from a later round neither takes on the exclusion of an earlier task, nor escapes its own."""
+        """A verdict from another round gets its own task if only one of the two rounds is excluded."""
         rater = self.rater(rater_key)
         known = self._find((Task.Kind.VALIDATE, rater.pk, summary_id, None), exclusion, submitted_at)
         if known and _is_another_round(known, submitted_at) and bool(known.exclusion) != bool(exclusion):
