@@ -4,6 +4,7 @@ import time
 import tracemalloc
 from collections.abc import Callable
 from importlib import import_module
+from inspect import signature
 from itertools import cycle, islice
 
 import django
@@ -14,6 +15,12 @@ RELEASE = REAL_DATA / "booookscore"
 
 
 def run(name: str, *, peers: bool) -> None:
+    prepare_site()
+    main = import_module(f"benchmarks.{name}").main
+    main(peers) if "peers" in signature(main).parameters else main()
+
+
+def prepare_site() -> None:
     django.setup()
     from django.conf import settings
 
@@ -21,8 +28,6 @@ def run(name: str, *, peers: bool) -> None:
 
     settings.ALLOWED_HOSTS.append("testserver")
     migrate_if_needed()
-    main = import_module(f"benchmarks.{name}").main
-    main(peers) if name == "serving" else main()
 
 
 def seconds(action: Callable[[], object], repeats: int = 1) -> float:
@@ -48,7 +53,8 @@ def report(measure: str, ours: float, unit: str, against: str, theirs: float) ->
     def show(value: float) -> str:
         return f"{value:,.0f} {unit}" if value >= 100 else f"{value:.3g} {unit}"
 
-    print(f"| {measure} | {show(ours)} | {against}: {show(theirs)} | {ours / theirs:.2f} |", flush=True)
+    ratio = f"{ours / theirs:.2f}" if theirs else ""
+    print(f"| {measure} | {show(ours)} | {against}: {show(theirs)} | {ratio} |", flush=True)
 
 
 def real_summaries(count: int) -> dict[str, str]:

@@ -16,8 +16,8 @@ from django.conf import settings
 from django.core.management import call_command
 
 from annotation.assignment.plans import apply_plan
-from annotation.planning.annotating import AnnotationDesign
 from benchmarks.common import seconds
+from benchmarks.moved import AnnotationDesign
 from tests.builders import make_study, make_user, session_of
 from tests.processes import free_port, wait_until
 
@@ -92,6 +92,10 @@ class Server:
 class Plothole(Server):
     name, first_page = "Plothole", "/sign-in/"
     selectable = "() => document.getElementById('save-state')?.textContent"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.environment = {"DATABASE_URL": os.environ.get("DATABASE_URL", "")}
 
     def command(self) -> list[object]:
         return [sys.executable, "-m", "plothole", "serve", "--port", self.port]

@@ -18,6 +18,10 @@ def find_programs():
 
 
 class Cluster:
+    def __init__(self, as_installed=False):
+        """`as_installed` keeps PostgreSQL's own settings, for a benchmark."""
+        self.as_installed = as_installed
+
     def __enter__(self):
         self.folder, self.port = Path(tempfile.mkdtemp(prefix="plothole-pg-")), free_port()
         self.url = f"postgresql://plothole@127.0.0.1:{self.port}/postgres"
@@ -33,9 +37,11 @@ class Cluster:
         shutil.rmtree(self.folder)
 
     def control(self, action):
-        options = f"-p {self.port} -h 127.0.0.1 -k {self.folder} -c fsync=off"  # only processes are killed
-        # A vacuum cannot see a test's uncommitted rows. Queries planned for empty tables then run for many minutes.
-        options += " -c autovacuum=off"
+        options = f"-p {self.port} -h 127.0.0.1 -k {self.folder}"
+        if not self.as_installed:
+            options += " -c fsync=off"  # only processes are killed
+            # A vacuum cannot see a test's uncommitted rows. Queries planned for empty tables then run for many minutes.
+            options += " -c autovacuum=off"
         self._call("pg_ctl", action, "--wait", "--mode=immediate", "-o", options, "-l", self.folder / "log")
 
     def _call(self, program, *arguments):
