@@ -18,6 +18,7 @@ NAMES = (
     "crowding",
     "keystrokes",
     "importing",
+    "large_changes",
     "large_results",
     "offline_site",
     "fitting",

@@ -91,7 +91,7 @@ def _add_validations(
     tasks = [_submitted(study, teams[summary.book_id][2], summary, Task.Kind.VALIDATE) for summary in summaries]
     validations = []
     for task in Task.objects.bulk_create(tasks):
-        marks = study.annotations.filter(task__summary=task.summary, task__rater__source=Rater.Source.HUMAN)
+        marks = Annotation.objects.filter(task__summary=task.summary, task__rater__source=Rater.Source.HUMAN)
         for annotation in marks.order_by("pk"):
             verdict = dice.choices(Validation.Verdict.values, weights=(7, 1, 2))[0]
             validations.append(Validation(task=task, annotation=annotation, verdict=verdict))

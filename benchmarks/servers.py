@@ -29,7 +29,7 @@ class Browser:
     """One kept-alive connection with its cookies."""
 
     def __init__(self, port: int, **cookies: str) -> None:
-        self.connection, self.cookies = http.client.HTTPConnection("127.0.0.1", port, timeout=300), cookies
+        self.connection, self.cookies = http.client.HTTPConnection("127.0.0.1", port, timeout=900), cookies
 
     def send(self, path: str, body: object = None, *, form: bool = False, method: str = "") -> bytes:
         token = self.cookies.get("plothole_csrf") or self.cookies.get("csrftoken", "")

@@ -14,6 +14,7 @@ from django.db import connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.utils import timezone
 
+from summarization.common.large_writes.leftovers import clear_up_after_kill, delete_ownerless_rows
 from summarization.errors import Refused
 
 PRIVATE = 0o600
@@ -36,6 +37,7 @@ def migrate_if_needed() -> None:
             if _is_behind():
                 _copy_aside()
                 _migrate_at_once()
+    clear_up_after_kill()
 
 
 def _create_if_needed(database: Path) -> None:
@@ -60,6 +62,7 @@ def _make_private(path: Path) -> None:
 
 def _migrate_at_once() -> None:
     """Left to itself, Django records some migrations only after committing them, and a kill can fall between."""
+    delete_ownerless_rows()  # on which a migration's check of foreign keys would fail
     with connection.constraint_checks_disabled(), transaction.atomic():
         if connection.vendor == "postgresql":  # which alters no table that has checks put off
             connection.cursor().execute("SET CONSTRAINTS ALL IMMEDIATE")

@@ -51,6 +51,8 @@ class Grading(models.Model):
     probabilities = models.JSONField()  # for each sentence; null for a failed one
     marks = models.JSONField()  # each has spans, question, types (their ids) and probability
 
+    WRITTEN_AHEAD_OF = "task"  # see summarization.common.large_writes
+
     def __str__(self) -> str:
         return f"Grading of {self.task}"
 

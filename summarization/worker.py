@@ -11,6 +11,7 @@ from django.utils import timezone
 from django_tasks_db.management.commands.db_worker import Worker
 from django_tasks_db.models import DBTaskResult
 
+from summarization.common.large_writes.leftovers import clear_up_after_kill
 from summarization.runs.execution import shutting_down
 from summarization.runs.leases import abandoned, being_worked_on
 from summarization.tasks import enqueue_abandoned
@@ -54,6 +55,7 @@ def _prune_tasks() -> None:
 def _there_is_work() -> bool:
     """Only reads while idle, so that it never holds SQLite's write lock against an annotator."""
     try:
+        clear_up_after_kill()
         if DBTaskResult.objects.ready().exists():
             return True
         if abandoned().exists():

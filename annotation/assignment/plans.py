@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop, ngettext
 
 from annotation.assignment.pool import close_pool
+from annotation.large_changes import change_study
 from annotation.lifecycle import changing
 from annotation.models import Rater, Study, Task, TaskQuerySet
 from annotation.planning.annotating import AnnotationDesign, plan_annotation
@@ -91,6 +92,10 @@ def apply_plan(
     study: Study, design: Design, actor: Person | None, *, fingerprint: str | None = None, ongoing: bool = False
 ) -> int:
     """Create the tasks and return their number. An `ongoing` validation design is applied to later submissions too."""
+    return change_study(study, lambda: _apply(study, design, actor, fingerprint, ongoing=ongoing))
+
+
+def _apply(study: Study, design: Design, actor: Person | None, fingerprint: str | None, *, ongoing: bool) -> int:
     with changing(study, actor) as changes:
         plan = draw_up(study, design, partial=ongoing)
         if fingerprint not in (None, plan.fingerprint):

@@ -70,6 +70,12 @@ class AnnotationQuerySet(models.QuerySet["Annotation"]):
         return self.annotate(status=_status(_annotation_counts()))
 
 
+class AnnotationManager(models.Manager["Annotation"]):
+    def get_queryset(self) -> models.QuerySet["Annotation"]:
+        """Every task has a status. The join hides the annotations that are written ahead of their tasks."""
+        return super().get_queryset().filter(task__status__isnull=False)
+
+
 class ValidationQuerySet(models.QuerySet["Validation"]):
     def needed(self) -> Self:
         """The items whose marks are real, unchanged and not left out."""
@@ -136,7 +142,8 @@ class Annotation(models.Model):
     anchoring = models.CharField(max_length=10, choices=Anchoring, default=Anchoring.EXACT)
     standing = models.CharField(max_length=10, choices=Standing, default=Standing.CURRENT)
 
-    objects = AnnotationQuerySet.as_manager()
+    objects = AnnotationManager.from_queryset(AnnotationQuerySet)()
+    WRITTEN_AHEAD_OF = "task"  # see summarization.common.large_writes
 
     class Meta:
         constraints = [
@@ -174,6 +181,8 @@ class Annotation(models.Model):
 class Label(models.Model):
     annotation = models.ForeignKey(Annotation, models.CASCADE, related_name="labels", db_index=False)
     error_type = models.ForeignKey(ErrorType, models.PROTECT, related_name="labels")
+
+    WRITTEN_AHEAD_OF = "annotation"
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["annotation", "error_type"], name="one_label_per_type")]

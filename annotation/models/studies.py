@@ -132,7 +132,11 @@ class Study(models.Model):
 
     def locked(self) -> AbstractContextManager[None]:
         """A transaction that waits for any other on this study, so that no rule is checked against stale rows."""
-        return exclusively(f"study {self.pk}")
+        return exclusively(self.lock_name)
+
+    @property
+    def lock_name(self) -> str:
+        return f"study {self.pk}"
 
     def rater_for(self, user: Person) -> "Rater":
         """The person as a rater here, under a pseudonym that never changes. Lock the study first."""

@@ -1,4 +1,5 @@
 import re
+from functools import partial
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
@@ -17,10 +18,12 @@ from annotation.assignment.grid import Pair, change_grid, grid_people, grid_rows
 from annotation.assignment.plans import apply_plan, draw_up, stranded_by
 from annotation.assignment.sample import current_sample
 from annotation.crowd.pay import expected_cost
+from annotation.large_changes import is_large
 from annotation.models import Rater, Study, Task
 from annotation.planning.loading import assignable
 from annotation.views.access import study_page
 from summarization.common.access import MANAGE
+from summarization.common.processes import run_apart
 from summarization.common.web import chosen_ids, paginate, posted, query, refusals_as_messages, refusals_on, search
 from summarization.errors import Refused
 from summarization.models import Book
@@ -64,7 +67,8 @@ def _apply(request: HttpRequest, study: Study, form: AnyPlanForm) -> str:
             return done.format(count=taken_back)
         return _("The tasks are in the pool.")
     ongoing = form.cleaned_data.get("ongoing", False)
-    count = apply_plan(study, form.design(), request.user, fingerprint=request.POST["apply"], ongoing=ongoing)
+    apply = partial(apply_plan, study, form.design(), request.user, fingerprint=request.POST["apply"], ongoing=ongoing)
+    count = run_apart(apply, is_long=is_large(study))
     if ongoing:
         return _("Tasks assigned: {count}. More will follow as submissions arrive.").format(count=count)
     return _("Tasks assigned: {count}.").format(count=count)
@@ -76,7 +80,7 @@ def _preview(study: Study, form: AnyPlanForm) -> dict[str, object]:
         taken_back = pool.shared_out_again(study, form.design()).count()
         return {"pooled": count, "is_pool": True, "taken_back": taken_back} | _expected(study, form.kind, count)
     ongoing = form.cleaned_data.get("ongoing", False)
-    preview = draw_up(study, form.design(), partial=ongoing)
+    preview = run_apart(partial(draw_up, study, form.design(), partial=ongoing), is_long=is_large(study))
     return {
         "plan": preview,
         "shares": preview.shares(study),

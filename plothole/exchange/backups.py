@@ -19,6 +19,7 @@ from django.db.migrations.executor import MigrationExecutor
 from django.utils import timezone
 
 from summarization.common.database import in_batches, snapshot
+from summarization.common.large_writes.leftovers import published_rows
 from summarization.errors import Refused
 
 FORMAT = 1
@@ -42,7 +43,7 @@ def write_backup(path: Path) -> int:
                 for label, model in _models(apps).items():
                     counts[label] = 0
                     with archive.open(f"{label}.jsonl", "w", force_zip64=True) as member:
-                        for row in model._base_manager.order_by("pk").values().iterator(100):
+                        for row in published_rows(model).order_by("pk").values().iterator(100):
                             member.write(json.dumps(row, default=_plain).encode() + b"\n")
                             counts[label] += 1
                 manifest = {"format": FORMAT, "plothole": version("plothole"), "made_at": timezone.now().isoformat()}

@@ -1,17 +1,16 @@
 """Keeping files between an import's preview and its confirmation."""
 
 import uuid
-from concurrent.futures import ProcessPoolExecutor
 from datetime import timedelta
-from multiprocessing import get_context
+from functools import partial
 from typing import NamedTuple
 
-import django
-from django.db import connection, transaction
+from django.db import transaction
 from django.db.models import QuerySet
-from django.utils import timezone, translation
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from annotation.large_changes import is_large
 from annotation.models import Study
 from annotation.studies.setup import draft_study
 from plothole.exchange.imports.batch import ImportOptions, Questions
@@ -20,6 +19,7 @@ from plothole.exchange.imports.files import read_files
 from plothole.exchange.imports.loading import Report, load
 from plothole.exchange.models import Upload
 from summarization.common.access import Person
+from summarization.common.processes import run_apart
 from summarization.errors import Refused
 
 KEPT_FOR = timedelta(days=1)
@@ -68,31 +68,15 @@ def import_kept(
     kept: uuid.UUID, options: ImportOptions, study: Study | None, new_name: str, owner: Person, *, preview: bool
 ) -> Outcome:
     """Into the study or, without one, into a new one. After a preview the files are still kept."""
-    files = fetch(kept, owner)
-    if preview and sum(len(data) for _name, data in files) > LARGE and not connection.in_atomic_block:
-        # Seconds of parsing would keep Python's lock from this server's other threads, and so hold saves up.
-        with ProcessPoolExecutor(1, get_context("spawn"), django.setup) as pool:
-            return pool.submit(_preview, kept, options, study, new_name, owner, translation.get_language()).result()
-    return _import(kept, files, options, study, new_name, owner, preview)
-
-
-def _preview(
-    kept: uuid.UUID, options: ImportOptions, study: Study | None, new_name: str, owner: Person, language: str | None
-) -> Outcome:
-    with translation.override(language):
-        return _import(kept, fetch(kept, owner), options, study, new_name, owner, preview=True)
+    size = sum(len(data) for _name, data in fetch(kept, owner))
+    is_long = size > LARGE or (study is not None and is_large(study))
+    return run_apart(partial(_import, kept, options, study, new_name, owner, preview), is_long=is_long)
 
 
 def _import(
-    kept: uuid.UUID,
-    files: Files,
-    options: ImportOptions,
-    study: Study | None,
-    new_name: str,
-    owner: Person,
-    preview: bool,
+    kept: uuid.UUID, options: ImportOptions, study: Study | None, new_name: str, owner: Person, preview: bool
 ) -> Outcome:
-    batch = read_files(files, options)
+    batch = read_files(fetch(kept, owner), options)
     if new_name:
         batch.study.pop("name", None)
     elif study is None and batch.bundle:

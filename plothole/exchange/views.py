@@ -1,4 +1,5 @@
 import uuid
+from functools import partial
 from typing import Any
 
 from django.contrib import messages
@@ -13,6 +14,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET, require_POST
 
+from annotation.large_changes import is_large
 from annotation.models import Study
 from annotation.studies.finding import only_study_slug
 from annotation.studies.labels import label_selects
@@ -27,6 +29,7 @@ from plothole.exchange.imports.verdicts import import_verdicts
 from scoring.judge.calibration import stale_judges
 from summarization.common import repeats
 from summarization.common.access import MANAGE, RESEARCH, Person, allow
+from summarization.common.processes import run_apart
 from summarization.common.web import posted, query, refusals_as_messages, refusals_on, site_address
 from summarization.errors import Refused
 
@@ -143,7 +146,8 @@ def verdicts_page(request: HttpRequest, study: Study) -> HttpResponse:
     if form.is_valid():
         with refusals_on(form):
             file = form.cleaned_data["file"]
-            judge, report = import_verdicts(study, file.name, file.read(), form.options(), request.user)
+            store = partial(import_verdicts, study, file.name, file.read(), form.options(), request.user)
+            judge, report = run_apart(store, is_long=is_large(study))
             messages.success(request, _imported(report))
             for note in report.notes:
                 messages.warning(request, note)

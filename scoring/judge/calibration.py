@@ -2,11 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop, ngettext
 
+from annotation.large_changes import change_study
 from annotation.models import Rater, Study
 from annotation.models.events import log
 from annotation.studies.parts import BookChoice
@@ -14,7 +16,7 @@ from scoring.analysis.agreement import Comparison
 from scoring.analysis.calibrations import ALL_BOOKS, Staleness, out_of_date, record_of
 from scoring.analysis.loading import in_books, load_readings
 from scoring.analysis.readings import Reading
-from scoring.judge.followers import add_follower, origin_of
+from scoring.judge.followers import add_follower, catch_up, origin_of
 from scoring.judge.managing import clear_verdicts, why_kept
 from scoring.judge.names import free_name
 from scoring.judge.verdicts import follow
@@ -57,11 +59,21 @@ def calibrate(judge: Rater, actor: Person | None, part: str = "") -> Calibrated:
     books = _observations(pairs)
     _check_enough(origin.rater, books)
     fit = cross_fit(books)
-    calibration = fit.stored()
     fitted_to = record_of((person for person, _judge in pairs), part if study.split else "")
-    fitted_on = books_in_words(len(books), part)
+    store = partial(_store, origin.rater, fit.stored(), fitted_to, books_in_words(len(books), part), actor)
+    result = change_study(study, store, catch_up=lambda stored, new_tasks: catch_up(stored.judge, new_tasks))
+    if fit.fits[-1].slope < WEAKEST_SLOPE:
+        warning = _("Its probabilities say next to nothing about which sentences people mark, so its scores are noise.")
+        return result._replace(message=f"{result.message} {warning}")
+    return result
+
+
+def _store(
+    source: Rater, calibration: dict[str, Any], fitted_to: dict[str, Any], fitted_on: str, actor: Person | None
+) -> Calibrated:
+    study = source.study
     with study.locked():
-        earlier = list(origin.rater.followers.filter(calibration__isnull=False).order_by("pk"))
+        earlier = list(source.followers.filter(calibration__isnull=False).order_by("pk"))
         for grader in earlier:
             if grader.calibration == calibration:
                 grader.fitted_to = fitted_to
@@ -70,23 +82,20 @@ def calibrate(judge: Rater, actor: Person | None, part: str = "") -> Calibrated:
                 return Calibrated(grader.rater, message.format(judge=grader, books=fitted_on))
         if earlier and not why_kept(earlier[-1].rater):
             grader = earlier[-1]
-            clear_verdicts(grader.rater)
+            clear_verdicts(grader.rater.tasks.all())
             grader.calibration = calibration
             grader.fitted_to = fitted_to
             grader.save()
-            follow(grader, origin.rater.tasks.all())
+            follow(grader, source.tasks.all())
             message = _("“{judge}” is now fitted to people’s labels on {books}, in place of its earlier fit.")
             result = Calibrated(grader.rater, message.format(judge=grader, books=fitted_on))
         else:
-            name = free_name(study, f"{origin.rater.name[:170]}-calibrated")
-            rater = add_follower(origin.rater, name, calibration=calibration, fitted_to=fitted_to)
+            name = free_name(study, f"{source.name[:170]}-calibrated")
+            rater = add_follower(source, name, calibration=calibration, fitted_to=fitted_to)
             message = _("Added the judge “{judge}”, fitted to people’s labels on {books}.")
             result = Calibrated(rater, message.format(judge=name, books=fitted_on))
         detail = _("{judge}, fitted to people’s labels on {books}").format(judge=result.judge, books=fitted_on)
         log(study, actor, gettext_noop("calibrated"), detail)
-    if fit.fits[-1].slope < WEAKEST_SLOPE:
-        warning = _("Its probabilities say next to nothing about which sentences people mark, so its scores are noise.")
-        return result._replace(message=f"{result.message} {warning}")
     return result
 
 

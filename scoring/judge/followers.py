@@ -2,12 +2,16 @@
 
 from typing import Any
 
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils.translation import gettext as _
 
-from annotation.models import Rater
+from annotation.large_changes import change_study
+from annotation.models import Rater, Task
+from scoring.judge.managing import clear_verdicts
 from scoring.judge.names import check_name, free_name
 from scoring.judge.verdicts import follow
-from scoring.models import Grader
+from scoring.models import FailedSentence, Grader
+from summarization.common.database import in_batches
 from summarization.errors import Refused
 
 
@@ -24,6 +28,10 @@ def origin_of(judge: Rater) -> Grader:
 
 def at_threshold(judge: Rater, threshold: float, name: str = "") -> Rater:
     """The judge that flags from this probability up, made if there is none."""
+    return change_study(judge.study, lambda: _find_or_add(judge, threshold, name), catch_up=catch_up)
+
+
+def _find_or_add(judge: Rater, threshold: float, name: str) -> Rater:
     with judge.study.locked():
         origin = origin_of(judge)
         for grader in [origin, *origin.rater.followers.order_by("pk")]:
@@ -39,3 +47,23 @@ def add_follower(source: Rater, name: str, **rule: Any) -> Rater:
     rater = Rater.objects.create(study=source.study, source=Rater.Source.JUDGE, name=name)
     follow(Grader.objects.create(rater=rater, source=source, **rule), source.tasks.all())
     return rater
+
+
+def catch_up(judge: Rater, new_tasks: list[int]) -> None:
+    """Its source may have read on while the judge was being made, or made anew."""
+    grader = Grader.objects.get(rater=judge)
+    if grader.source is None:
+        return
+    for tasks in in_batches(new_tasks):  # these followed an earlier fit
+        clear_verdicts(judge.tasks.filter(pk__in=tasks))
+    unread = grader.source.tasks.exclude(summary__in=judge.tasks.values("summary"))
+    follow(grader, unread | _mended_since(grader.source, judge))
+
+
+def _mended_since(source: Rater, follower: Rater) -> QuerySet[Task]:
+    """The source's tasks with a verdict on a sentence that the follower still has as failed."""
+    still_failed = FailedSentence.objects.filter(
+        task__rater=source, task__summary=OuterRef("task__summary"), sentence=OuterRef("sentence")
+    )
+    mended = FailedSentence.objects.filter(task__rater=follower).exclude(Exists(still_failed))
+    return source.tasks.filter(summary__in=mended.values("task__summary"))

@@ -4,7 +4,7 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
-from annotation.models import Annotation, Rater, Validation
+from annotation.models import Annotation, Rater, Task, Validation
 from annotation.models.events import log
 from summarization.common.access import Person
 from summarization.errors import Refused
@@ -46,11 +46,11 @@ def delete_judge(judge: Rater, actor: Person | None) -> None:
             run.scope = f"deleted {run.pk}"  # after a restore, a new judge can get this one's id
             run.arguments = {"deleted_from": study.pk}
             run.save(update_fields=["title", "scope", "arguments"])
-        clear_verdicts(judge)
+        clear_verdicts(judge.tasks.all())
         log(study, actor, gettext_noop("deleted judge"), judge.name)
         judge.delete()
 
 
-def clear_verdicts(judge: Rater) -> None:
-    Annotation.objects.filter(task__rater=judge).delete()
-    judge.tasks.all().delete()
+def clear_verdicts(tasks: QuerySet[Task]) -> None:
+    Annotation.objects.filter(task__in=tasks).delete()
+    tasks.delete()

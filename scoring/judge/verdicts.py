@@ -29,23 +29,34 @@ def store_verdicts(
 
     `type_ids` are by the names that the marks use, if those are not the types' names today.
     """
-    study = rater.study
-    failures = []
-    with lifecycle.changing(study) as changes:
-        existing = dict(study.error_types.values_list("name", "pk"))
-        known = {name: pk for name, pk in (type_ids or existing).items() if pk in existing.values()}
-        for batch in in_batches(judgements.items(), 200):
-            failures += _store(rater, dict(batch), known, attempts)
-            for follower in rater.followers.select_related("rater__study"):
-                follow(follower, rater.tasks.filter(summary__in=[summary for summary, _ in batch]))
-        design = ongoing_validation(study)
-        if design and rater.pk in design.judges:
-            changes.note_annotations(summary.book_id for summary in judgements)
-    return failures
+    with lifecycle.changing(rater.study) as changes:
+        return _store_all(changes, rater, judgements, type_ids, attempts)
 
 
 def follow(grader: Grader, tasks: QuerySet[Task]) -> None:
     """Give a grader its own verdicts on these tasks of its source."""
+    with lifecycle.changing(grader.rater.study) as changes:
+        _follow(changes, grader, tasks)
+
+
+def _store_all(
+    changes: lifecycle.Changes, rater: Rater, judgements: Judgements, type_ids: Mapping[str, int] | None, attempts: int
+) -> list[FailedSentence]:
+    """An ongoing validation plan continues once, when all the `changes` are made."""
+    existing = dict(changes.study.error_types.values_list("name", "pk"))
+    known = {name: pk for name, pk in (type_ids or existing).items() if pk in existing.values()}
+    failures = []
+    for batch in in_batches(judgements.items(), 200):
+        failures += _store(rater, dict(batch), known, attempts)
+        for follower in rater.followers.select_related("rater"):
+            _follow(changes, follower, rater.tasks.filter(summary__in=[summary for summary, _ in batch]))
+    design = ongoing_validation(changes.study)
+    if design and rater.pk in design.judges:
+        changes.note_annotations(summary.book_id for summary in judgements)
+    return failures
+
+
+def _follow(changes: lifecycle.Changes, grader: Grader, tasks: QuerySet[Task]) -> None:
     calibration = Calibration.load(grader.calibration) if grader.calibration else None
     for batch in in_batches(load_judgements(tasks), 200):
         judgements = {}
@@ -54,7 +65,7 @@ def follow(grader: Grader, tasks: QuerySet[Task]) -> None:
                 judgements[summary] = _calibrated(judgement, calibration, summary.book.key)
             else:
                 judgements[summary] = judgement.at(grader.threshold)
-        store_verdicts(grader.rater, judgements)
+        _store_all(changes, grader.rater, judgements, None, 0)
 
 
 def load_judgements(tasks: QuerySet[Task]) -> Iterator[tuple[Summary, Judgement]]:

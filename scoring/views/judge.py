@@ -1,5 +1,6 @@
 """The workbench: starting and trying judges, and what can be done with each."""
 
+from functools import partial
 from typing import Any
 
 from django.contrib import messages
@@ -9,6 +10,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
+from annotation.large_changes import is_large
 from annotation.models import Rater, Study
 from annotation.models.tasks import task_counts
 from annotation.studies import parts
@@ -29,6 +31,7 @@ from scoring.judge.trial import try_judge
 from scoring.models import Judge
 from scoring.results.trial import judged_text
 from summarization.common.access import RESEARCH, allow
+from summarization.common.processes import run_apart
 from summarization.common.web import posted, query, refusals_as_messages, refusals_on
 from summarization.models import Provider, System
 
@@ -96,7 +99,7 @@ def detail(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     form = ThresholdForm(posted(request))
     if form.is_valid():
         with refusals_on(form):
-            found = at_threshold(rater, form.cleaned_data["threshold"])
+            found = run_apart(partial(at_threshold, rater, form.cleaned_data["threshold"]), is_long=is_large(study))
             messages.success(request, _("At this threshold it is the judge “{judge}”.").format(judge=found))
             return redirect("judge-detail", study.slug, found.pk)
     readings = load_readings(study, with_types=False, rater=rater)
@@ -125,7 +128,8 @@ def detail(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
 def calibrate_judge(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     rater = get_object_or_404(study.judges, pk=pk)
     with refusals_as_messages(request):
-        rater, message = calibrate(rater, request.user, ALL_BOOKS if "all" in request.POST else "")
+        part = ALL_BOOKS if "all" in request.POST else ""
+        rater, message = run_apart(partial(calibrate, rater, request.user, part), is_long=is_large(study))
         messages.success(request, message)
     return redirect("judge-detail", study.slug, rater.pk)
 

@@ -6,7 +6,9 @@ import threading
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager, nullcontext
+from contextvars import ContextVar
 from itertools import islice
+from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
@@ -21,6 +23,7 @@ OUTAGE_SECONDS = 120
 T = TypeVar("T")
 
 _sqlite_turn = threading.Lock()
+_lock_put_off = ContextVar("lock_put_off", default="")
 logger = logging.getLogger(__name__)
 
 
@@ -35,10 +38,20 @@ def limit_idle_transactions(connection: BaseDatabaseWrapper, **_: Any) -> None:
 def exclusively(name: str) -> Iterator[None]:
     """A transaction that waits for any other of the same name. On SQLite, every transaction does."""
     with transaction.atomic():
-        if connection.vendor == "postgresql":
+        if connection.vendor == "postgresql" and name != _lock_put_off.get():
             with connection.cursor() as cursor:
                 cursor.execute("SELECT pg_advisory_xact_lock(%s)", [zlib.crc32(name.encode())])
         yield
+
+
+@contextmanager
+def without_lock(name: str) -> Iterator[None]:
+    """`exclusively` does not take this lock. The caller must take it later, and check what was done without it."""
+    token = _lock_put_off.set(name)
+    try:
+        yield
+    finally:
+        _lock_put_off.reset(token)
 
 
 @contextmanager
@@ -78,21 +91,34 @@ def rehearsal() -> Iterator[None]:
 
 @contextmanager
 def _on_a_copy() -> Iterator[None]:
-    """For this thread alone."""
+    with (
+        TemporaryDirectory(dir=settings.HOME, prefix="rehearsal-") as folder,
+        closing(copy_database(Path(folder) / "copy.sqlite3")) as copy,
+        using(copy),
+    ):
+        yield
+
+
+def copy_database(path: Path) -> BaseDatabaseWrapper:
+    """Of SQLite. Returns a connection to the copy."""
+    connection.ensure_connection()
+    with closing(sqlite3.connect(path)) as target:
+        target.execute("PRAGMA synchronous=OFF")
+        connection.connection.backup(target)
+    copy = connection.copy()
+    copy.settings_dict["NAME"] = str(path)
+    return copy
+
+
+@contextmanager
+def using(other: BaseDatabaseWrapper) -> Iterator[None]:
+    """This thread's queries go to another connection."""
     original = connections[DEFAULT_DB_ALIAS]
-    original.ensure_connection()
-    with TemporaryDirectory(dir=settings.HOME, prefix="rehearsal-") as folder:
-        copy = original.copy()
-        copy.settings_dict["NAME"] = f"{folder}/copy.sqlite3"
-        with closing(sqlite3.connect(copy.settings_dict["NAME"])) as target:
-            target.execute("PRAGMA synchronous=OFF")
-            original.connection.backup(target)
-        connections[DEFAULT_DB_ALIAS] = copy
-        try:
-            yield
-        finally:
-            connections[DEFAULT_DB_ALIAS] = original
-            copy.close()
+    connections[DEFAULT_DB_ALIAS] = other
+    try:
+        yield
+    finally:
+        connections[DEFAULT_DB_ALIAS] = original
 
 
 def patiently(action: Callable[[], T]) -> T:

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, NamedTuple, TypeVar
 
@@ -256,6 +256,18 @@ class Batch:
     def holds_labels(self) -> bool:
         labels = (self.readings, self.annotations, self.validations, self.comparisons, self.marks, self.evidence)
         return any(labels) or any((self.left_out, self.key_events, self.event_answers))
+
+    @property
+    def size(self) -> int:
+        """How many records it holds."""
+        return sum(map(len, self._collections().values()))
+
+    def copy(self) -> "Batch":
+        """Storing a batch adds to its notes and replaces some of its records, so each attempt needs its own."""
+        return replace(self, **{name: records.copy() for name, records in self._collections().items()})
+
+    def _collections(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if isinstance(value, list | dict)}
 
     @contextmanager
     def at(self, where: str) -> Iterator[str]:

@@ -2,12 +2,15 @@
 
 from collections import Counter
 from contextlib import nullcontext
+from copy import copy
 from dataclasses import dataclass, field
+from functools import partial
 
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop, ngettext_lazy
 
 from annotation.assignment.sample import store_draw
+from annotation.large_changes import change_study
 from annotation.models import ErrorType, SampleDraw, Study
 from annotation.models.events import log
 from annotation.protocols import in_readers_language
@@ -75,13 +78,22 @@ def load(batch: Batch, study: Study, source: str, actor: Person | None, *, previ
     built = build_summaries(batch, study.language)
     with rehearsal() if preview else nullcontext():
         edits = Edits(batch.table_files, study)
-        with nullcontext() if preview else exclusively("library"):
-            added = _store(batch, built, study, actor, preview=preview)
-            report = Report(+added, list(dict.fromkeys(batch.notes)), batch.changes, batch.additions)
-            if report.added:
-                detail = _("{counts} from {source}").format(counts=report, source=storable(source)[:300])
-                log(study, actor, gettext_noop("imported"), detail)
+        attempt = partial(_attempt, batch, built, study, source, actor, preview=preview)
+        report = change_study(study, attempt, new_rows=batch.size)
         report.notes.extend(edits.notes())
+    return report
+
+
+def _attempt(batch: Batch, built: Built, study: Study, source: str, actor: Person | None, *, preview: bool) -> Report:
+    """It leaves the batch and its summaries as they are, for the next attempt."""
+    batch = batch.copy()
+    built = {key: (where, copy(summary)) for key, (where, summary) in built.items()}
+    with nullcontext() if preview else exclusively("library"):
+        added = _store(batch, built, study, actor, preview=preview)
+        report = Report(+added, list(dict.fromkeys(batch.notes)), batch.changes, batch.additions)
+        if report.added:
+            detail = _("{counts} from {source}").format(counts=report, source=storable(source)[:300])
+            log(study, actor, gettext_noop("imported"), detail)
     return report
 
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop, ngettext
 
+from annotation.large_changes import change_study
 from annotation.models import EVERYONE, Rater, Study
 from annotation.models.events import log
 from annotation.studies.contents import add_systems, changing_contents
@@ -67,29 +68,35 @@ def import_verdicts(
     judgements = {summary: _judgement(summary, own, options.missing_are_clean) for summary, own in rows.items()}
     _note_missing(batch, rows, options.missing_are_clean)
     exports = _as_exported(batch, study, name, data, options)
-    with rehearsal() if preview else nullcontext():
-        edits = Edits(exports, study)
+
+    def store() -> Imported:
+        attempt = batch.copy()
         with nullcontext() if preview else changing_contents(study):
             judge = _judge_named(study, clean_name(options.name, "judge"), threshold, has_probabilities)
             own_threshold = judge.grader.threshold if has_probabilities else None
             if own_threshold is None and not all(row.verdict for row in decided):
                 problem = _("“{judge}” goes by its file’s verdicts, which this file lacks. Use another name.")
                 raise Refused(problem.format(judge=judge))
-            judgements = {summary: judgement.at(own_threshold) for summary, judgement in judgements.items()}
-            added = _count_news(batch, judge, judgements)
-            refuse_problems(batch)
+            verdicts = {summary: judgement.at(own_threshold) for summary, judgement in judgements.items()}
+            added = _count_news(attempt, judge, verdicts)
+            refuse_problems(attempt)
             add_systems(study, {summary.system for summary in rows})
-            store_verdicts(judge, judgements)
+            store_verdicts(judge, verdicts)
             if options.threshold is not None and options.threshold != own_threshold:
                 judge = at_threshold(judge, options.threshold)
                 note = _("“{name}” keeps its verdicts. At this threshold it is the judge “{judge}”.")
-                batch.notes.append(note.format(name=options.name, judge=judge))
-            report = Report(+added, batch.notes)
+                attempt.notes.append(note.format(name=options.name, judge=judge))
+            report = Report(+added, attempt.notes)
             if report.added:
                 detail = _("{counts} from {file}, as {judge}").format(counts=report, file=name[:300], judge=judge)
                 log(study, actor, gettext_noop("imported"), detail)
-        report.notes.extend(edits.notes())
-    return Imported(judge, report)
+        return Imported(judge, report)
+
+    with rehearsal() if preview else nullcontext():
+        edits = Edits(exports, study)
+        imported = change_study(study, store, new_rows=len(decided))
+        imported.report.notes.extend(edits.notes())
+    return imported
 
 
 def _as_exported(batch: Batch, study: Study, name: str, data: bytes, options: VerdictOptions) -> list[TableFile]:

@@ -1,0 +1,119 @@
+"""What others did to a study while a large change was worked out, and whether it would have made a difference.
+
+Most of what they do makes none: they open tasks, submit them, and draw other work.
+"""
+
+from collections import defaultdict
+from typing import Any, NamedTuple, Self
+
+from django.db.models import QuerySet, TextField
+from django.db.models.functions import Cast
+
+from annotation.models import AppliedDesign, Rater, Study, Task
+from summarization.common.large_writes import Conflict
+
+Row = tuple[Any, ...]  # its first value is the id
+
+
+class TaskRow(NamedTuple):
+    pk: int
+    rater: int
+    summary: int
+    kind: str
+    status: str
+    exclusion: str
+
+
+class StudyState(NamedTuple):
+    """What a change may rest on. It is read under the lock too, so its rows are plain tuples."""
+
+    settings: list[list[Row]]
+    splits: set[Row]
+    raters: set[Row]
+    tasks: set[Row]
+    read_elsewhere: set[tuple[int, str]]  # the team's tasks in other studies: the rater here, and the book's key
+
+    @classmethod
+    def read(cls, study: Study) -> Self:
+        rater_fields = [field.attname for field in Rater._meta.concrete_fields]
+        elsewhere = Task.objects.exclude(study=study).filter(rater__user__raters__in=study.team)
+        return cls(
+            settings=[list(rows.order_by("pk")) for rows in _settings(study)],
+            splits=set(study.all_summaries.values_list("pk", Cast("sentences", TextField()))),
+            raters=set(study.raters.values_list(*rater_fields)),
+            tasks=set(study.tasks.values_list(*TaskRow._fields)),
+            read_elsewhere=set(elsewhere.values_list("rater__user__raters", "summary__book__key")),
+        )
+
+    def tasks_added_since(self, study: Study) -> list[TaskRow]:
+        known = {row[0] for row in self.tasks}
+        return [TaskRow(*row) for row in study.tasks.values_list(*TaskRow._fields) if row[0] not in known]
+
+
+def _settings(study: Study) -> list[QuerySet[Any, Any]]:
+    return [
+        Study.objects.filter(pk=study.pk).values_list(),
+        study.error_types.values_list(),
+        study.designs.values_list(),
+        AppliedDesign.judges.through.objects.filter(applieddesign__study=study).values_list(),
+        study.systems.values_list("pk", "name"),
+        study.books_left_out.values_list("pk"),
+        study.sample_draws.values_list("pk"),
+        study.event_lists.values_list("pk", "is_current"),
+        study.tasks.references().values_list("pk"),
+        study.team.values_list("pk"),
+        study.judges.values_list("pk"),
+    ]
+
+
+class Meanwhile:
+    def __init__(self, before: StudyState, now: StudyState) -> None:
+        self._before = before
+        self._now = now
+        # The tasks that others added, changed or deleted, as they were and as they are.
+        self._earlier = {row[0]: TaskRow(*row) for row in before.tasks - now.tasks}
+        self._later = {row[0]: TaskRow(*row) for row in now.tasks - before.tasks}
+
+    @property
+    def new_tasks(self) -> list[int]:
+        return sorted(self._later.keys() - self._earlier.keys())
+
+    @property
+    def summaries_worked_on(self) -> set[int]:
+        return {task.summary for task in (self._earlier | self._later).values()}
+
+    def check(self, added: list[TaskRow], books: dict[int, str]) -> None:
+        """`added` are the change's new tasks, and `books` has each summary's key."""
+        if self._now.settings != self._before.settings or self._before.splits - self._now.splits:
+            raise Conflict("the study")
+        ours = [task for task in added if task.pk not in self._later]  # PostgreSQL shows the change others' rows too
+        changed_raters = {row[0] for row in self._before.raters - self._now.raters}
+        if any(task.rater in changed_raters for task in ours):
+            raise Conflict("a rater")
+
+        theirs = defaultdict(list)
+        for pk, task in (self._later | self._earlier).items():
+            if not _has_only_moved_on(self._earlier.get(pk), self._later.get(pk)):
+                theirs[books.get(task.summary)].append(task)
+        taken_elsewhere = self._now.read_elsewhere - self._before.read_elsewhere
+        for task in ours:
+            if task.status not in Task.UNFINISHED:  # a judge's or an imported one, which no rule of assignment binds
+                continue
+            book = books[task.summary]
+            if (task.rater, book) in taken_elsewhere or any(_bears_on(task, other) for other in theirs.get(book, ())):
+                raise Conflict(f"the work on {book!r}")
+
+
+def _has_only_moved_on(earlier: TaskRow | None, later: TaskRow | None) -> bool:
+    """Its holder has opened or submitted it."""
+    if earlier is None or later is None:
+        return False
+    is_onwards = earlier.status in Task.UNFINISHED and later.status in Task.LIVE
+    return is_onwards and later == earlier._replace(status=later.status)
+
+
+def _bears_on(ours: TaskRow, theirs: TaskRow) -> bool:
+    """Both are on one book, as no rule of assignment looks further."""
+    if ours.kind != Task.Kind.VALIDATE:
+        return ours.kind == theirs.kind or ours.rater == theirs.rater
+    return ours.summary == theirs.summary or (ours.rater == theirs.rater and ours.kind != theirs.kind)
