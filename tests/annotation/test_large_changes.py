@@ -1,0 +1,254 @@
+"""A large plan, import or calibration, while other people go on working. Here every change counts as large."""
+
+import json
+import subprocess
+import sys
+import zipfile
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from django.db import connection
+
+from annotation import large_changes
+from annotation.assignment.plans import apply_plan, draw_up
+from annotation.desk.reopening import reopen_tasks
+from annotation.models import Annotation, Label, Study, Task, Validation
+from annotation.planning.annotating import AnnotationDesign
+from annotation.planning.meanwhile import StudyState
+from annotation.planning.reviewing import ValidationDesign
+from annotation.review.exclusion import exclude_person, exclude_tasks
+from annotation.studies.setup import delete_error_type
+from plothole.exchange.backups import write_backup
+from plothole.exchange.imports.batch import ImportOptions
+from plothole.exchange.imports.files import read_files
+from plothole.exchange.imports.loading import load
+from scoring.judge.calibration import calibrate
+from scoring.judge.followers import add_follower
+from scoring.judge.marks import JudgeMark, Judgement
+from scoring.judge.verdicts import store_verdicts
+from scoring.models import Grader
+from summarization.common.large_writes.carrying import Changes
+from summarization.errors import Refused
+from tests.builders import Desk, annotate, assign, import_files, make_study, note, rows_of
+from tests.plothole.round_trip import assert_same_after_moving
+from tests.scoring.judged import add_judge, label, like_people, read_by_people, usual_marks
+
+pytestmark = pytest.mark.django_db(transaction=True)
+
+ROWS = [
+    {
+        "book": book,
+        "system": "alpha-system",
+        "rater": "outsider",
+        "quote": "Zed",
+        "question": "Who?",
+        "types": "salience",
+    }
+    for book in ("one", "two")
+]
+
+
+@pytest.fixture(autouse=True)
+def everything_is_large(monkeypatch):
+    monkeypatch.setattr(large_changes, "LARGE_ROWS", 0)
+
+
+def as_someone_else(action):
+    """On another connection, and as a small change. It would time out if the large one held a lock."""
+
+    def act():
+        try:
+            with pytest.MonkeyPatch.context() as patch:
+                patch.setattr(large_changes, "LARGE_ROWS", 10_000)
+                return action()
+        finally:
+            connection.close()
+
+    pool = ThreadPoolExecutor(1)
+    return pool.submit(act).result(30)
+
+
+@pytest.fixture
+def meanwhile(monkeypatch):
+    """Do one of the actions after each attempt's work, before it is published. Returns a list of the attempts."""
+
+    def arrange(*actions):
+        attempts, waiting = [], list(actions)
+        real = StudyState.tasks_added_since
+
+        def interrupted(state, study):
+            attempts.append(study)
+            if waiting:
+                as_someone_else(waiting.pop(0))
+            return real(state, study)
+
+        monkeypatch.setattr(StudyState, "tasks_added_since", interrupted)
+        return attempts
+
+    return arrange
+
+
+def assert_no_row_lacks_its_owner():
+    connection.check_constraints()
+
+
+def test_a_whole_study_arrives_from_its_zip(tmp_path):
+    def judged_study():
+        study = read_by_people(books=2)
+        add_judge(study, "judge", like_people, books=range(2))
+        return study
+
+    assert_same_after_moving(judged_study, tmp_path, repeats=False)
+    assert_no_row_lacks_its_owner()
+
+
+def test_people_save_and_submit_during_an_import_which_is_unseen_until_it_ends(study, first, meanwhile):
+    saved, submitted = assign(study, first, "one")
+
+    def work():
+        assert not Desk(saved).save("note:1", note(saved, "Zed"))["problems"]
+        annotate(submitted, note(submitted, "Ana"))
+        assert [row["quote"] for row in rows_of(study, "annotations")] == ["Ana"]
+
+    attempts = meanwhile(work)
+    assert str(import_files(study, {"rows.json": ROWS})) == "2 annotations, 2 readings"
+    assert len(attempts) == 1
+    assert sorted(row["quote"] for row in rows_of(study, "annotations")) == ["Ana", "Zed", "Zed"]
+    assert "note:1" in Task.objects.get(pk=saved.pk).draft
+    assert_no_row_lacks_its_owner()
+
+
+def test_an_ongoing_plan_takes_in_what_was_submitted_while_it_was_drawn_up(study, first, meanwhile):
+    early, late = assign(study, first, "one")
+    annotate(early, note(early, "Zed"))
+    attempts = meanwhile(lambda: annotate(late, note(late, "Ana")))
+    assert apply_plan(study, ValidationDesign(), None, ongoing=True) == 1
+    assert len(attempts) == 1
+    assert sorted(Validation.objects.values_list("annotation__quote", flat=True)) == ["Ana", "Zed"]
+
+
+def test_a_book_that_was_given_by_hand_meanwhile_is_not_planned_too(study, first, second, meanwhile):
+    planned = {(one.rater, one.summary.book) for one in draw_up(study, AnnotationDesign()).assignments}
+    (book,) = [book for rater, book in planned if rater == study.raters.get(user=second).pk]
+    attempts = meanwhile(lambda: assign(study, first, book))
+    assert apply_plan(study, AnnotationDesign(), None) == 2
+    assert len(attempts) == 2
+    assert sorted(study.tasks.values_list("summary", flat=True)) == sorted(study.summaries.values_list("pk", flat=True))
+
+
+def test_a_plan_that_is_no_longer_the_previewed_one_changes_nothing(study, first, meanwhile):
+    previewed = draw_up(study, AnnotationDesign()).fingerprint
+    meanwhile(lambda: exclude_person(study.raters.get(user=first), "Left", None))
+    with pytest.raises(Refused, match="changed after the preview"):
+        apply_plan(study, AnnotationDesign(), None, fingerprint=previewed)
+    assert (study.tasks.count(), study.designs.count()) == (0, 0)
+
+
+def test_marks_that_were_excluded_meanwhile_do_not_go_out(study, task, meanwhile):
+    annotate(task, note(task, "Zed"))
+    meanwhile(lambda: exclude_tasks(study, study.tasks.filter(pk=task.pk), "Careless", None))
+    assert apply_plan(study, ValidationDesign(), None) == 0
+
+
+def test_a_mark_that_its_author_changed_meanwhile_goes_out_as_it_is_now(study, task, meanwhile):
+    annotate(task, note(task, "Zed"))
+
+    def change_the_mark():
+        reopen_tasks(study, study.tasks.filter(pk=task.pk), None)
+        annotate(task, note(task, "Ana"))
+
+    meanwhile(change_the_mark)
+    apply_plan(study, ValidationDesign(), None)
+    assert list(Validation.objects.values_list("annotation__quote", flat=True)) == ["Ana"]
+    assert_no_row_lacks_its_owner()
+
+
+def test_an_import_of_a_type_that_was_deleted_meanwhile_leaves_nothing(study, meanwhile):
+    meanwhile(lambda: delete_error_type(study.error_types.get(name="salience"), None))
+    with pytest.raises(Refused, match="salience"):
+        import_files(study, {"rows.json": ROWS})
+    assert (Annotation._base_manager.count(), Label.objects.count(), study.imported_people.count()) == (0, 0, 0)
+
+
+def test_an_import_into_a_study_that_keeps_changing_takes_the_lock_and_says_each_thing_once(study, meanwhile):
+    studies = Study.objects.filter(pk=study.pk)
+    attempts = meanwhile(*(lambda number=number: studies.update(pass_mark=number) for number in range(3)))
+    report = import_files(study, {"rows.json": [row | {"quote": "Ana"} for row in ROWS]})
+    assert len(attempts) == large_changes.ATTEMPTS
+    assert (str(report), len(report.additions), studies.get().pass_mark) == ("2 annotations, 2 readings", 2, 2)
+    assert study.events.filter(action="imported").count() == 2  # with that of its summaries
+
+
+@pytest.mark.parametrize("is_fitted_again", [False, True])
+def test_a_calibrated_judge_has_what_its_source_read_meanwhile(is_fitted_again, meanwhile):
+    study = read_by_people(books=14)
+    source = add_judge(study, "source", like_people, books=range(13))
+    if is_fitted_again:
+        calibrate(source, None)
+        label(study, "other", lambda book, system: [index + 1 for index in usual_marks(book, system)], range(12))
+    summary = study.summaries.filter(book__key="book13").first()
+    judgement = Judgement(summary.sentences, [JudgeMark([tuple(summary.sentences[0])], probability=0.8)])
+    attempts = meanwhile(lambda: store_verdicts(source, {summary: judgement}))
+    judge = calibrate(source, None).judge
+    assert (len(attempts), judge.name, judge.tasks.count()) == (1, "source-calibrated", 27)
+    assert_no_row_lacks_its_owner()
+
+    same_fit = add_follower(source, "made at once", calibration=Grader.objects.get(rater=judge).calibration)
+    assert probabilities_of(judge) == probabilities_of(same_fit)
+
+
+def probabilities_of(judge):
+    return sorted(judge.tasks.values_list("summary", "grading__probabilities"))
+
+
+@pytest.mark.once
+def test_rows_that_are_written_ahead_are_in_no_export_backup_or_preview(study, monkeypatch, tmp_path):
+    real = Changes.write_ahead
+
+    def look():
+        assert Annotation._base_manager.count() == 2
+        assert (rows_of(study, "annotations"), study.annotations.count()) == ([], 0)
+        write_backup(tmp_path / "backup.zip")
+        counts = json.loads(zipfile.ZipFile(tmp_path / "backup.zip").read("manifest.json"))["rows"]
+        assert (counts["annotation.annotation"], counts["annotation.label"]) == (0, 0)
+        batch = read_files([("rows.json", json.dumps(ROWS).encode())], ImportOptions())
+        assert load(batch, study, "rows.json", None, preview=True).added["annotations"] == 2
+
+    def write_ahead_and_look(changes):
+        real(changes)
+        as_someone_else(look)
+
+    monkeypatch.setattr(Changes, "write_ahead", write_ahead_and_look)
+    import_files(study, {"rows.json": ROWS})
+    assert (tmp_path / "backup.zip").exists()
+    assert len(rows_of(study, "annotations")) == 2
+
+
+KILLED_AT_THE_LAST_STEP = """
+import os, sys, django
+os.environ["DJANGO_SETTINGS_MODULE"] = "plothole.settings"
+django.setup()
+from annotation import large_changes
+from plothole.cli import main
+
+large_changes.LARGE_ROWS = 0
+large_changes._Attempt._finish = lambda self, result: os._exit(9)
+sys.argv[0] = "plothole"
+main()
+"""
+
+
+def test_a_killed_import_leaves_nothing_and_can_be_run_again(site, tmp_path):
+    study = make_study()
+    file = tmp_path / "rows.json"
+    file.write_text(json.dumps(ROWS))
+    command = ["import_annotations", str(file), "--study", study.slug]
+    assert (
+        subprocess.run([sys.executable, "-c", KILLED_AT_THE_LAST_STEP, *command], env=site.environment).returncode == 9
+    )
+    assert (study.annotations.count(), study.tasks.count(), study.raters.count()) == (0, 0, 0)
+
+    assert site.export("annotations") == []  # any command clears up
+    assert_no_row_lacks_its_owner()
+    site.run(*command)
+    assert study.annotations.count() == 2
