@@ -17,7 +17,7 @@ from plothole.accounts.models import User
 from plothole.exchange.uploads import keep
 from tests.builders import import_files, make_user, note, session_of
 
-IMPORTED_SUMMARIES, IMPORTED_RATERS, MARKS_EACH = 900, 20, 4  # 72,000 annotations
+IMPORTED_RATERS, MARKS_EACH = 18, 4  # on each summary of one system, which makes 72,000 annotations
 SPARE_TASKS = 400
 SAVE_INTERVAL, SUBMIT_INTERVAL = 0.05, 2  # seconds
 
@@ -46,7 +46,7 @@ def measure() -> Figures:
     calibrated = study.judges.get(grader__calibration__isnull=False)
     assert Validation.objects.filter(annotation__task__rater=calibrated).exists()
     imported = Annotation.objects.filter(task__rater__name__startswith="imported")
-    assert imported.count() == IMPORTED_SUMMARIES * IMPORTED_RATERS * MARKS_EACH
+    assert imported.count() == LARGE * IMPORTED_RATERS * MARKS_EACH
     return figures
 
 
@@ -79,7 +79,7 @@ def _apply_plan(study: Study, admin: User, server: Plothole) -> Post:
 def _import(study: Study, admin: User, server: Plothole) -> Post:
     lines = ["book,system,rater,quote,question"]
     summaries = study.summaries.filter(system__name="system0").select_related("book")
-    for summary in summaries[:IMPORTED_SUMMARIES]:
+    for summary in summaries:
         quote = re.findall(r"\w+", summary.text)[0]
         for number in range(IMPORTED_RATERS * MARKS_EACH):
             lines.append(f"{summary.book.key},system0,imported{number % IMPORTED_RATERS},{quote},Why {number}?")

@@ -126,8 +126,8 @@ def _observations(pairs: Sequence[tuple[Reading, Reading]]) -> dict[str, list[Ob
     found = defaultdict(list)
     for person, reading in pairs:
         known = {index: value for index, value in enumerate(reading.probabilities or ()) if value is not None}
+        mean = sum(known.values()) / len(known) if known else 0
         for index, probability in known.items():
-            mean = sum(known.values()) / len(known)
             found[reading.book].append(Observation(probability, mean, index in person.flagged))
     return found
 

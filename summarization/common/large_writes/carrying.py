@@ -201,10 +201,11 @@ def _copy_rows(table: Table, ids: str) -> None:
 
 
 def _was_changed_by_others(table: Table) -> bool:
-    """Any row that the copy has changed or removed."""
+    """Any row that the copy has changed or removed. One that goes with its owner goes however it is now."""
     found = _run(f"""
         SELECT 1 FROM copy.{table.earlier} AS earlier LEFT JOIN main.{table.name} AS stored USING ({table.pk})
-        WHERE ({table.columns("stored")}) IS NOT ({table.columns("earlier")}) LIMIT 1""")
+        WHERE earlier.{table.pk} IN (SELECT id FROM copy.{table.changes} WHERE NOT is_apart)
+        AND ({table.columns("stored")}) IS NOT ({table.columns("earlier")}) LIMIT 1""")
     return bool(found)
 
 
