@@ -209,5 +209,11 @@ def remove_book(book: Book) -> None:
 def build_summary(raw: str, language: str = "") -> Summary:
     """An unsaved summary, still without its book and system."""
     text, language = clean_summary(raw), language_tag(language)
-    lengths = {"words": count_words(text), "reading_words": reading_length(text)}
-    return Summary(text=text, language=language, sentences=split_sentences(text, language), **lengths)
+    words = count_words(text)
+    return Summary(
+        text=text,
+        language=language,
+        sentences=split_sentences(text, language),
+        words=words,
+        reading_words=reading_length(text, words),
+    )

@@ -6,7 +6,7 @@ from contextlib import suppress
 # PostgreSQL cannot hold NUL, UTF-8 cannot hold a lone surrogate, and browsers drop or replace both.
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _SPACE_OR_X = b"".join(b" " if bytes([byte]).isspace() else b"x" for byte in range(256))
-_WIDE_SPACE = re.compile("[\x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]")
+_WIDE_SPACES = "\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
 KANA_AND_HAN = "\u3040-\u30ff\u3400-\u9fff"  # for a character class
 _UNSPACED = re.compile(f"[{KANA_AND_HAN}]")
 
@@ -25,7 +25,13 @@ def normalize(text: str) -> str:
 
 
 def with_plain_spaces(text: str) -> str:
-    return text if text.isascii() else _WIDE_SPACE.sub(" ", text)
+    return text if text.isascii() else with_spaces_for(text, _WIDE_SPACES)
+
+
+def with_spaces_for(text: str, characters: str) -> str:
+    for character in characters:  # ten times as quick as one pattern for them all
+        text = text.replace(character, " ")
+    return text
 
 
 def count_words(text: str) -> int:

@@ -100,6 +100,9 @@ def unscored_lines(text: str) -> list[Span]:
 
 
 def _is_unscored(text: str, start: int, end: int) -> bool:
+    is_plain_prose = text[start].isalpha() and text[end - 1] == "."  # as most lines are
+    if is_plain_prose:
+        return False
     return bool(_RULE.fullmatch(text, start, end)) or _is_heading(text, start, end) or is_label(text, start, end)
 
 

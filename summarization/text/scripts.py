@@ -10,6 +10,7 @@ _HAN = re.compile("[\u3400-\u9fff]")
 _SOUTHEAST_ASIAN = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]")  # Thai, Lao, Burmese and Khmer
 # Rough: as many characters as say what one English word does.
 _PER_WORD = {HANGUL: 2.2, _KANA: 2.0, _HAN: 2.0, _SOUTHEAST_ASIAN: 5.0}
+_ANY_OF_THEM = re.compile("|".join(script.pattern for script in _PER_WORD))
 _SAMPLE = 20_000  # characters that are enough to tell
 
 _PARTICLES = """
@@ -72,10 +73,10 @@ def middle_of(text: str) -> str:
     return text[start : start + _SAMPLE]
 
 
-def reading_length(text: str) -> int:
-    """In English words: as many as take about as long to read."""
-    if text.isascii() or not any(script.search(text) for script in _PER_WORD):
-        return count_words(text)
+def reading_length(text: str, words: int | None = None) -> int:
+    """In English words: as many as take about as long to read. Give its `words` if they are counted already."""
+    if text.isascii() or not _ANY_OF_THEM.search(text):
+        return count_words(text) if words is None else words
     length = 0.0
     for script, per_word in _PER_WORD.items():
         text, count = script.subn(" ", text)

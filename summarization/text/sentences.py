@@ -9,7 +9,7 @@ from typing import Any
 
 import sentencex
 
-from summarization.text.cleaning import KANA_AND_HAN, with_plain_spaces
+from summarization.text.cleaning import KANA_AND_HAN, with_plain_spaces, with_spaces_for
 from summarization.text.languages import known_tag
 from summarization.text.markup import unscored_lines
 from summarization.text.tables import Span, tables_in, trimmed
@@ -26,7 +26,9 @@ _BREAK = re.compile(
 # sentencex takes these for abbreviations (Ill., No., Me.). In lower case and before a capital, they end a sentence.
 _NOT_ABBREVIATED = re.compile(r"\. (?:(?<= (?:me|no)\. )|(?<= (?:ill|art|may|ore|ark|arc|con|fig)\. ))(?=[A-Z])")
 _LABEL = re.compile(r"\n(?=[ \t]*\*\*[^*\n]{1,60}(?::\*\*|\*\*:))")  # a line like "**Hero:** Mara"
-_WRAPPING = re.compile(r"""["“”„«»「」『』*`'‘’_](?!(?<=\w['‘’_])\w)""")  # but not an apostrophe inside a word
+_WRAPPING = '"“”„«»「」『』*`'
+# A pattern for each is far quicker than one for all. The underscore is last, as it is part of a word to the others.
+_WRAPPING_OUTSIDE_WORDS = [re.compile(rf"{mark}(?!(?<=\w.)\w)") for mark in "'‘’_"]
 _CLOSING = re.compile(r"""(?:["“”«»'‘’*_`]++(?![A-Za-z])|["”’*_`」』]| [»”](?=\s))*+""")
 # With no space after a full stop, other marks open the next sentence.
 _CLOSING_UNSPACED = re.compile(r"""(?:["'”’」』]|[*_`]++(?!\S))*+""")
@@ -62,11 +64,11 @@ def split_sentences(text: str, language: str = "") -> list[Span]:
     prose = _blanked(text, sorted(unscored_lines(text) + rows))
     if not (rows or prose.strip()):
         return rough_sentences(text, language)
+    bare = _without_wrapping(prose)
     spans = []
-    for start, end in _blocks(prose):
-        for line_start, line_end in pairwise([start, *(m.end() for m in _LABEL.finditer(prose, start, end)), end]):
-            spans += _split_through_quotations(prose, line_start, line_end, code)
-    return sorted(spans + rows)
+    for start, end in _blocks_and_labelled_lines(prose):
+        spans += _split_through_quotations(prose, bare, start, end, code)
+    return sorted(spans + rows) if rows else spans
 
 
 def rough_sentences(text: str, language: str = "") -> list[Span]:
@@ -138,12 +140,20 @@ def _blanked(text: str, lines: list[Span]) -> str:
     return "".join([*parts, text[position:]])
 
 
-def _split_through_quotations(text: str, start: int, end: int, language: str) -> list[Span]:
-    """sentencex keeps all between two quotation marks together, however stray they are, so it is shown none."""
-    block = text[start:end]
-    bare = _WRAPPING.sub(" ", block)
+def _without_wrapping(text: str) -> str:
+    """Spaces stand for quotation marks and emphasis. An apostrophe inside a word stays."""
+    for mark in _WRAPPING_OUTSIDE_WORDS:
+        text = mark.sub(" ", text)
+    return with_spaces_for(text, _WRAPPING)
+
+
+def _split_through_quotations(text: str, bare: str, start: int, end: int, language: str) -> list[Span]:
+    """sentencex keeps all between two quotation marks together, however stray they are, so it is shown `bare`."""
+    block, bare_block = text[start:end], bare[start:end]
+    if block == bare_block:
+        return _split_block(text, start, end, language)
     cuts = [0]
-    for _, last in _split_block(bare, 0, len(bare), language)[:-1]:
+    for _, last in _split_block(bare_block, 0, len(bare_block), language)[:-1]:
         is_unspaced = block[last - 1] in "。！？"
         closing = (_CLOSING_UNSPACED if is_unspaced else _CLOSING).match(block, last)
         if closing and not _has_speech_tag(block, last, cuts):
@@ -173,6 +183,14 @@ def _has_speech_tag(block: str, position: int, cuts: list[int]) -> bool:
     sentence_start = cuts[bisect_right(cuts, opening) - 1]
     introduction = _BOLD_PHRASE.sub("", block[sentence_start:opening])
     return not _LETTER.search(introduction)
+
+
+def _blocks_and_labelled_lines(text: str) -> Iterator[Span]:
+    for start, end in _blocks(text):
+        while label := _LABEL.search(text, start, end):
+            yield start, label.end()
+            start = label.end()
+        yield start, end
 
 
 def _blocks(text: str) -> Iterator[Span]:

@@ -1,13 +1,14 @@
 """Storing a batch's summaries, and finding those that its labels are about."""
 
 from collections import Counter
+from itertools import islice
 
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from annotation.models import Study
 from annotation.studies.books import books_by_key, library_books
-from plothole.exchange.imports.batch import Batch, SummaryKey, first_few
+from plothole.exchange.imports.batch import SHOWN_ADDITIONS, Batch, SummaryKey, first_few
 from plothole.exchange.imports.systems import note_if_shared, systems_named_in, take_systems, takes_imports
 from summarization.common.access import Person, may_use_library
 from summarization.errors import Refused
@@ -63,7 +64,7 @@ def store_summaries(
             batch.problems.append(problem.format(where=where, book=key.book, system=key.system))
     _check_sentence_numbers(batch, built, found)
     _take_languages(batch, built, study, actor, found, added)
-    for key, summary in new.items():
+    for key, summary in islice(new.items(), SHOWN_ADDITIONS):
         line = _("“{book}” by {system}: {text}")
         batch.show_addition(line.format(book=key.book, system=key.system, text=summary.text[:160]))
 

@@ -18,6 +18,7 @@ _KNOWN_ERRORS = re.compile(
     r"#(?:NV|YOK|HIÁNYZIK|NEDOSTUPNÝ|NENÍ_K_DISPOZICI|GETTING_DATA|ERROR|FMT|#{2,})|(?:Err|Fehler) ?: ?[57]\d\d"
 )
 _PLACEHOLDERS = {"nan", "none", "null", "na", "n/a", "<na>", "nat", "nil", "undefined", "\\n", "[object object]"}
+_LONGEST_PLACEHOLDER = max(map(len, _PLACEHOLDERS))
 
 _STRING = r"""'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*\""""
 _ITEM = rf"(?:np\.str_\((?:{_STRING})\)|{_STRING})"
@@ -62,9 +63,10 @@ def summary_in(value: str | list[Any], notes: list[str]) -> str:
 
 def _checked(text: str) -> str:
     refuse_error_value(text, "summary")
-    if text.strip().lower() in _PLACEHOLDERS:
+    value = text.strip()
+    if len(value) <= _LONGEST_PLACEHOLDER and value.lower() in _PLACEHOLDERS:
         problem = _("The summary is “{value}”, which programs write for a missing value. Fill it in, or remove it.")
-        raise Refused(problem.format(value=text.strip()))
+        raise Refused(problem.format(value=value))
     return text
 
 
