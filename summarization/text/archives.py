@@ -6,7 +6,7 @@ import zlib
 from functools import cached_property
 
 from summarization.errors import Refused
-from summarization.text.decoding import MEGABYTE
+from summarization.text.decoding import MEGABYTE, in_megabytes
 from summarization.text.translation import gettext as _
 
 MAX_UNPACKED_BYTES = 500 * MEGABYTE
@@ -34,9 +34,8 @@ class Archive:
         unpacked = sum(member.file_size for member in members)
         if unpacked > min(MAX_UNPACKED_BYTES, max(20 * MEGABYTE, len(data) * MAX_RATIO)):
             message = _("The archive unpacks to {size} MB; the limit is {limit} MB, and {ratio} times its own size.")
-            raise Refused(
-                message.format(size=unpacked // MEGABYTE, limit=MAX_UNPACKED_BYTES // MEGABYTE, ratio=MAX_RATIO)
-            )
+            size, limit = in_megabytes(unpacked), in_megabytes(MAX_UNPACKED_BYTES)
+            raise Refused(message.format(size=size, limit=limit, ratio=MAX_RATIO))
         # Only deflate can be unpacked a bounded piece at a time.
         if any(member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for member in members):
             raise Refused(_("The archive uses an unusual compression. Pack it again as a plain zip."))

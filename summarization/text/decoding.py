@@ -1,6 +1,7 @@
 """From the bytes that people upload to text and JSON."""
 
 import json
+import math
 import re
 from typing import Any
 
@@ -19,16 +20,22 @@ ENCODINGS = (
 _JSON_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 
 
+def in_megabytes(size: int) -> str:
+    """Rounded up, so that a size just over a limit never reads as the limit itself."""
+    tenths = math.ceil(10 * size / MEGABYTE)
+    return f"{tenths / 10:,.1f}".removesuffix(".0")
+
+
 def check_size(size: int) -> None:
     if size > MAX_FILE_BYTES:
         message = _("The file is {size} MB; the limit is {limit} MB.")
-        raise Refused(message.format(size=size // MEGABYTE, limit=MAX_FILE_BYTES // MEGABYTE))
+        raise Refused(message.format(size=in_megabytes(size), limit=in_megabytes(MAX_FILE_BYTES)))
 
 
 def check_prose_size(size: int) -> None:
     if size > MAX_PROSE_BYTES:
         message = _("The book’s text is {size} MB; the limit is {limit} MB.")
-        raise Refused(message.format(size=size // MEGABYTE, limit=MAX_PROSE_BYTES // MEGABYTE))
+        raise Refused(message.format(size=in_megabytes(size), limit=in_megabytes(MAX_PROSE_BYTES)))
 
 
 def detect_encoding(data: bytes) -> str:

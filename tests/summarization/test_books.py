@@ -7,8 +7,10 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from summarization.errors import Refused
 from summarization.models import Book
+from summarization.text import archives
 from summarization.text.books import read_books
 from summarization.text.books.plain import from_plain_text
+from summarization.text.decoding import MEGABYTE, check_prose_size, check_size
 from tests.builders import signed_in
 from tests.summarization.book_files import epub_files, pdf, zipped
 
@@ -240,8 +242,27 @@ def test_the_encoding_is_detected_and_another_can_be_named(text, encoding):
 
 
 def test_a_text_past_the_limit_is_refused():
-    with pytest.raises(Refused, match="limit is 30 MB"):
-        read("a.txt", b"word " * 7_000_000)
+    with pytest.raises(Refused, match=r"is 30\.9 MB; the limit is 30 MB"):
+        read("a.txt", b"word " * 6_480_000)
+
+
+@pytest.mark.parametrize(
+    ("check", "size", "message"),
+    [
+        (check_prose_size, 30 * MEGABYTE + 1, "is 30.1 MB; the limit is 30 MB"),
+        (check_size, 200 * MEGABYTE + 1, "is 200.1 MB; the limit is 200 MB"),
+        (check_size, 2000 * MEGABYTE, "is 2,000 MB; the limit is 200 MB"),
+    ],
+)
+def test_a_size_never_reads_as_its_limit(check, size, message):
+    with pytest.raises(Refused, match=message):
+        check(size)
+
+
+def test_an_archive_just_past_the_limit_says_so(monkeypatch):
+    monkeypatch.setattr(archives, "MAX_UNPACKED_BYTES", MEGABYTE)
+    with pytest.raises(Refused, match=r"unpacks to 1\.1 MB; the limit is 1 MB"):
+        archives.Archive(zipped({"a.txt": "a" * (MEGABYTE + 1)}))
 
 
 @pytest.mark.parametrize(("given", "tag"), [("Korean", "ko"), ("ko", "ko"), ("en", "en")])
