@@ -19,6 +19,7 @@ NAMES = (
     "keystrokes",
     "importing",
     "large_changes",
+    "adding_summaries",
     "large_results",
     "offline_site",
     "fitting",

@@ -8,7 +8,8 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
-from benchmarks.common import real_summaries, report, seconds
+from benchmarks.adding_summaries import distinct_summaries
+from benchmarks.common import report, seconds
 from benchmarks.servers import PEOPLE, Browser, LabelStudio, Plothole, Potato, Server
 
 LOAD_SECONDS = 5
@@ -34,7 +35,7 @@ def main(peers: bool) -> None:
     if not peers:
         for measure, value in figures.items():
             print(f"| {measure} | {value:.3g} {UNITS[measure]} | add --peers | |")
-    more = list(real_summaries(100_000).items())
+    more = list(distinct_summaries(100_000).items())
     for start in range(10_000, 100_000, 30_000):  # in parts, as a file has a size limit
         ours.load(dict(more[start : start + 30_000]))
     ours.start()
@@ -53,7 +54,7 @@ def _measure(server: Server) -> dict[str, float]:
         for _ in range(3):
             server.stop()
             restarts.append(seconds(server.start))
-        figures = {RESTART: statistics.median(restarts), IMPORT: server.load(real_summaries(10_000))}
+        figures = {RESTART: statistics.median(restarts), IMPORT: server.load(distinct_summaries(10_000))}
         figures |= _latencies(server, server.sign_in(0))
         time.sleep(3)
         figures[MEMORY] = server.megabytes()

@@ -87,6 +87,12 @@ def test_a_language_is_known_by_any_of_its_codes(language):
     assert (len(split_sentences(text, language)), len(split_sentences(text))) == (2, 3)
 
 
+@pytest.mark.parametrize("space", [space for space in map(chr, range(0x80, 0x3001)) if space.isspace()], ids=ascii)
+def test_a_wide_space_parts_words_and_sentences(space):
+    text = f"She left.{space}He stays."
+    assert (count_words(text), split_sentences(text)) == (4, [(0, 9), (10, 19)])
+
+
 def test_a_no_break_space_parts_words():
     assert count_words("one\xa0two\u202fthree") == 3
 
