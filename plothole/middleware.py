@@ -3,10 +3,8 @@ import time
 from collections.abc import Callable
 
 from django.conf import settings
-from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.middleware.gzip import GZipMiddleware
-from django.template.loader import render_to_string
 from django_htmx.http import HttpResponseClientRefresh
 
 POLICY = "default-src 'self'; object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
@@ -27,7 +25,7 @@ class GZipStaticMiddleware(GZipMiddleware):
 
 
 class SiteMiddleware:
-    """What holds for every page: the content security policy, a line in the log, and a plain word on outages."""
+    """What holds for every page: the content security policy, and a line in the log."""
 
     def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
         self.get_response = get_response
@@ -42,10 +40,3 @@ class SiteMiddleware:
         level = logging.INFO if seconds > SLOW_SECONDS else logging.DEBUG
         logger.log(level, "%s %r %s in %.0f ms", request.method, request.path, response.status_code, seconds * 1000)
         return response
-
-    def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
-        if not isinstance(exception, OperationalError | InterfaceError):
-            return None
-        logger.error("The database failed: %s", exception)
-        full = any(sign in str(exception).lower() for sign in ("full", "no space", "disk i/o"))
-        return HttpResponse(render_to_string("503.html", {"disk_is_full": full}), status=503)

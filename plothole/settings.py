@@ -49,12 +49,13 @@ MIDDLEWARE = [
     "plothole.middleware.GZipStaticMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "plothole.middleware.SiteMiddleware",
-    "django.contrib.sessions.middleware.SessionMiddleware",
+    "plothole.outages.OutageMiddleware",
+    "plothole.outages.SessionMiddleware",
     "django.middleware.locale.LocaleMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
-    "django.contrib.auth.middleware.LoginRequiredMiddleware",
+    "plothole.outages.LoginRequiredMiddleware",
     "plothole.accounts.repeats.RepeatMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
@@ -194,9 +195,14 @@ LOG_LEVEL = env.read("PLOTHOLE_LOG_LEVEL", env.checked(str.upper, _LEVELS.__cont
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "filters": {"no_links": {"()": "plothole.logs.HideSignInLinks"}},
+    "filters": {
+        "outages": {"()": "plothole.logs.ShortenOutages"},
+        "no_links": {"()": "plothole.logs.HideSignInLinks"},
+    },
     "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain", "filters": ["no_links"]}},
+    "handlers": {
+        "stderr": {"class": "logging.StreamHandler", "formatter": "plain", "filters": ["outages", "no_links"]}
+    },
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         "django": {"level": "WARNING"},

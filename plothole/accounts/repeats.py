@@ -3,15 +3,19 @@
 Django masks the CSRF token afresh for each page, so the token and the fields together name one submission.
 """
 
+import threading
 import time
 from collections.abc import Callable
+from contextlib import closing, suppress
 from datetime import timedelta
 from typing import Any
 
+from django.db import InterfaceError, OperationalError, connection
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.utils import timezone
 
 from plothole.accounts.models import FormReceipt
+from summarization.common.database import patiently
 from summarization.common.repeats import secret_of
 
 REDIRECT_LIFETIME = timedelta(minutes=2)
@@ -29,13 +33,11 @@ class RepeatMiddleware:
         receipt = getattr(request, "receipt", None)
         if receipt is None:
             return response
-        own = FormReceipt.objects.filter(pk=receipt.pk)
-        if response.status_code == 302:
-            own.update(is_finished=True, location=response["Location"], expires_at=timezone.now() + REDIRECT_LIFETIME)
-        elif getattr(response, "shows_a_secret", False):
-            own.update(is_finished=True, expires_at=timezone.now() + SECRET_LIFETIME)
-        else:
-            own.delete()
+        try:
+            _record_outcome(receipt, response)
+        except (OperationalError, InterfaceError):
+            # The form may have acted, so its answer stands. Left open, the receipt would hold up a repeat.
+            threading.Thread(target=_record_outcome_later, args=(receipt, response), daemon=True).start()
         return response
 
     def process_view(self, request: Any, view: Any, *_: Any) -> HttpResponse | None:
@@ -56,3 +58,19 @@ class RepeatMiddleware:
                 request.is_repeat = True
                 return HttpResponseRedirect(receipt.location) if receipt.location else None
             time.sleep(0.2)
+
+
+def _record_outcome(receipt: FormReceipt, response: HttpResponse) -> None:
+    own = FormReceipt.objects.filter(pk=receipt.pk)
+    if response.status_code == 302:
+        own.update(is_finished=True, location=response["Location"], expires_at=timezone.now() + REDIRECT_LIFETIME)
+    elif getattr(response, "shows_a_secret", False):
+        own.update(is_finished=True, expires_at=timezone.now() + SECRET_LIFETIME)
+    else:
+        own.delete()
+
+
+def _record_outcome_later(receipt: FormReceipt, response: HttpResponse) -> None:
+    """Once the database is back. After a long outage the receipt has expired anyway."""
+    with closing(connection), suppress(OperationalError, InterfaceError):
+        patiently(lambda: _record_outcome(receipt, response))
