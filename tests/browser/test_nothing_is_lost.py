@@ -38,9 +38,10 @@ def test_a_dropped_network(open_desk, task):
     desk.write_note("Zed", "Offline?")
     state(desk).to_have_text("Offline")
     desk.press("Control+Enter")
-    expect(desk.page.get_by_text("your work is not saved yet")).to_be_visible()
-    desk.page.context.set_offline(False)
-    assert questions(desk) == ["Offline?"]
+    expect(desk.page.get_by_text("This is sent as soon as the server answers.")).to_be_visible()
+    with desk.page.expect_navigation():
+        desk.page.context.set_offline(False)
+    assert task.annotations.get().question == "Offline?"
 
 
 def set_offline(page, is_offline):
@@ -152,6 +153,36 @@ def test_two_submits_make_one_record(open_desk, task):
     with desk.page.expect_navigation():
         desk.evaluate("() => { submit.click(); setTimeout(() => submit.click(), 20); }")
     assert (task.annotations.count(), Task.objects.filter(status="submitted").count()) == (1, 1)
+
+
+def test_a_submission_whose_answer_is_lost_is_sent_again(open_desk, task):
+    desk = open_desk(task)
+    desk.write_note("Zed", "Who?")
+    desk.page.route("**/submit/", lambda route: (route.fetch(), route.abort()), times=1)
+    desk.submit()
+    assert task.annotations.get().question == "Who?"
+
+
+def test_a_submission_that_waits_for_the_server_ends_when_the_person_works_on(open_desk, task):
+    desk = open_desk(task)
+    desk.write_note("Zed", "Who?")
+    set_offline(desk.page, True)
+    desk.page.locator("#submit").click()
+    expect(desk.page.locator("#toast")).to_contain_text("as soon as the server answers")
+    desk.write_note("lamp", "Which?")
+    set_offline(desk.page, False)
+    expect(desk.page.locator("#toast")).to_contain_text("the task changed meanwhile")
+    assert not task.annotations.exists()
+    desk.submit()
+    assert task.annotations.count() == 2
+
+
+def test_a_submission_that_meets_a_fault_is_not_repeated(open_desk, task):
+    desk = open_desk(task)
+    desk.write_note("Zed", "Who?")
+    desk.page.route("**/submit/", lambda route: route.fulfill(status=500))
+    desk.page.locator("#submit").click()
+    expect(desk.page.locator("#toast")).to_contain_text("try again in a moment")
 
 
 def test_two_tabs_merge_different_notes_and_ask_about_the_same_one(open_desk, task):

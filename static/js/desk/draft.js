@@ -6,13 +6,14 @@ import { randomId } from "./dom.js";
 
 const TYPING_PAUSE = 250;
 const SAVE_INTERVAL = 1000; // between the saves of someone who types on; the browser's storage has every key at once
-const RETRY = 2000;
+export const RETRY = 2000;
 const PATIENCE = 15000;
 
 /** Fires "state" when `state` may have changed, and "change" when entries come from elsewhere. */
 export class Draft extends EventTarget {
   tab = randomId();
   problems = {}; // by key: why the server refused the change
+  hasCrashed = false; // the last call met a fault in the server, and not an outage that will pass
   #pending = {};
   #seconds = {};
   #savedSeconds = {};
@@ -52,6 +53,11 @@ export class Draft extends EventTarget {
     this.#store();
     this.#schedule(this.#pause);
     this.#announce("state");
+  }
+
+  /** Equal for as long as no value changes, here or in another tab. */
+  get fingerprint() {
+    return fingerprint(Object.fromEntries(this.keys().map((key) => [key, this.get(key)])));
   }
 
   /** Returns a function that gives every entry the value that it has now. */
@@ -124,8 +130,10 @@ export class Draft extends EventTarget {
 
   /** The server's reply, or null with `state` saying why there is none. */
   async call(action, body) {
+    this.hasCrashed = false;
     try {
       const response = await this.#post(action, body, { signal: AbortSignal.timeout(PATIENCE) });
+      this.hasCrashed = response.status === 500;
       if (response.type === "opaqueredirect" || [403, 404].includes(response.status)) {
         this.#trouble = "signed-out";
         return null;

@@ -1,7 +1,7 @@
 // What all screens share: the save state, clashes, active time, the comment, submitting and handing back.
 
 import { $, element, setValue } from "./dom.js";
-import { Draft } from "./draft.js";
+import { Draft, RETRY } from "./draft.js";
 import "./help.js";
 import { enterBox, isInTextBox, isTyping, routeTyping, settleShortcuts, shortcut, showDestination } from "./keys.js";
 
@@ -13,6 +13,7 @@ const STATES = {
   "signed-out": gettext("Signed out"),
   refused: gettext("Not saved"),
 };
+const NOT_SAVED = gettext("Not sent, because your work is not saved yet. See the notice at the top.");
 
 export const data = JSON.parse($("task-data").textContent);
 export const draft = new Draft(data);
@@ -44,13 +45,7 @@ export function start(screen) {
   for (const field of messages) field.addEventListener("input", () => draft.set(field.id, field.value));
   $("comment").closest("details").open = Boolean(draft.get("comment"));
 
-  const submit = () => {
-    finish("submit", async () => {
-      const revision = draft.revision;
-      const extra = await screen.ready();
-      return extra && { revision, ...extra };
-    });
-  };
+  const submit = () => finish("submit", () => screen.ready());
   for (const button of document.querySelectorAll("[data-submits]")) button.addEventListener("click", submit);
   shortcut("Ctrl+Enter", submit, () => !isInTextBox());
   $("hand-back-form")?.addEventListener("submit", (event) => {
@@ -108,22 +103,45 @@ async function finish(action, prepare) {
   let changedElsewhere = false;
   const notice = () => (changedElsewhere = true);
   draft.addEventListener("change", notice);
-  do await draft.sync();
-  while (draft.state === "saving");
+  await saveAll();
   draft.removeEventListener("change", notice);
-  if (draft.state !== "saved") toast(gettext("Not sent, because your work is not saved yet. See the notice at the top."));
+  if (!["saved", "offline"].includes(draft.state)) toast(NOT_SAVED);
   else if (changedElsewhere && action === "submit") toast(gettext("Another tab changed this task. Look it over, then submit."));
   else if (isTyping() && action === "submit") toast(gettext("Not sent, because you went on typing."));
   else {
+    const shown = draft.fingerprint;
     const body = await prepare();
-    const reply = body && (await draft.call(action, body));
+    const reply = body && (await deliver(action, body, shown));
     if (reply?.next) {
       draft.close();
       return location.assign(reply.next);
     }
-    if (body) toast(reply?.error ?? gettext("The server did not answer. Your work is kept; try again in a moment."));
+    if (body) toast(reply.error);
   }
   leaving = false;
+}
+
+async function saveAll() {
+  do await draft.sync();
+  while (draft.state === "saving");
+}
+
+/** Waits out an outage, for as long as the task stays as it was `shown`. The reply has `next` or `error`. */
+async function deliver(action, body, shown) {
+  for (let hasWaited = false; ; hasWaited = true) {
+    if (draft.state === "saving") await saveAll();
+    if (draft.fingerprint !== shown) return { error: gettext("Not sent, because the task changed meanwhile. Look it over, then send it again.") };
+    const reply = draft.state === "saved" && (await draft.call(action, { ...body, revision: draft.revision }));
+    if (reply) return reply;
+    if (draft.state !== "offline") return { error: NOT_SAVED };
+    if (draft.hasCrashed) return { error: gettext("The server did not answer. Your work is kept; try again in a moment.") };
+    if (!hasWaited) {
+      toast(gettext("This is sent as soon as the server answers. Keep this tab open."));
+      clearTimeout(toastTimer); // so that it stays
+    }
+    await new Promise((resolve) => setTimeout(resolve, RETRY));
+    await saveAll();
+  }
 }
 
 function showState(screen, describe) {
