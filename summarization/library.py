@@ -18,8 +18,7 @@ from summarization.text.books.chapters import Folder
 from summarization.text.books.parsed import ParsedBook
 from summarization.text.cleaning import count_words, normalize, storable
 from summarization.text.languages import language_tag
-from summarization.text.scripts import reading_length
-from summarization.text.sentences import split_sentences
+from summarization.text.measuring import measure_texts
 from summarization.text.summaries import clean_summary
 from summarization.text.tokens import Tokenizer, load_tokenizer
 
@@ -208,12 +207,19 @@ def remove_book(book: Book) -> None:
 
 def build_summary(raw: str, language: str = "") -> Summary:
     """An unsaved summary, still without its book and system."""
-    text, language = clean_summary(raw), language_tag(language)
-    words = count_words(text)
-    return Summary(
-        text=text,
-        language=language,
-        sentences=split_sentences(text, language),
-        words=words,
-        reading_words=reading_length(text, words),
-    )
+    summary = unmeasured_summary(raw, language)
+    measure_summaries([summary])
+    return summary
+
+
+def unmeasured_summary(raw: str, language: str = "") -> Summary:
+    return Summary(text=clean_summary(raw), language=language_tag(language))
+
+
+def measure_summaries(summaries: list[Summary]) -> None:
+    """Gives them their lengths, and sentences to those that have none."""
+    measures = measure_texts([(summary.text, summary.language) for summary in summaries])
+    for summary, (sentences, words, reading_words) in zip(summaries, measures, strict=True):
+        summary.sentences = summary.sentences or sentences
+        summary.words = words
+        summary.reading_words = reading_words

@@ -186,8 +186,9 @@ def _has_speech_tag(block: str, position: int, cuts: list[int]) -> bool:
 
 
 def _blocks_and_labelled_lines(text: str) -> Iterator[Span]:
+    has_bold = "**" in text
     for start, end in _blocks(text):
-        while label := _LABEL.search(text, start, end):
+        while has_bold and (label := _LABEL.search(text, start, end)):
             yield start, label.end()
             start = label.end()
         yield start, end

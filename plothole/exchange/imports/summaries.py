@@ -12,7 +12,7 @@ from plothole.exchange.imports.batch import SHOWN_ADDITIONS, Batch, SummaryKey, 
 from plothole.exchange.imports.systems import note_if_shared, systems_named_in, take_systems, takes_imports
 from summarization.common.access import Person, may_use_library
 from summarization.errors import Refused
-from summarization.library import build_summary
+from summarization.library import measure_summaries, unmeasured_summary
 from summarization.models import Book, Step, Summary
 from summarization.text.cleaning import normalize, storable
 
@@ -25,9 +25,8 @@ def build_summaries(batch: Batch, default_language: str) -> Built:
     for record in batch.summaries:
         with batch.at(record.where):
             if record.summary not in built:
-                summary = build_summary(
-                    record.text, record.language.strip() or batch.options.language or default_language
-                )
+                language = record.language.strip() or batch.options.language or default_language
+                summary = unmeasured_summary(record.text, language)
                 summary.flaw = record.flaw
                 if kept := batch.sentences.get(record.summary):
                     summary.sentences = _checked([kept[number] for number in sorted(kept)], summary.text)
@@ -36,6 +35,7 @@ def build_summaries(batch: Batch, default_language: str) -> Built:
                 book, system = record.summary
                 problem = _("“{book}” by {system} has another text at {where}.")
                 raise Refused(problem.format(book=book, system=system, where=built[record.summary][0]))
+    measure_summaries([summary for _where, summary in built.values()])
     return built
 
 

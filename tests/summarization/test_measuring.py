@@ -1,0 +1,54 @@
+"""A large import shares its sentence splitting among processes, and gets what one process would."""
+
+import pytest
+
+from summarization.library import build_summary
+from summarization.models import Summary
+from summarization.text import measuring
+from tests.builders import import_files, make_study
+
+pytestmark = pytest.mark.once
+
+TEXTS = {
+    "en": "# Part one\n“It is late.” She left. Dr. Zed stays.",
+    "de": "Am 3. Mai kam sie. Er ging.",
+    "ko": "그는 떠났다. “가자.”라고 했다.",
+    "ja": "彼は去った。彼女は残った。",
+    "fr": "🦊 Elle part.",
+}
+
+
+@pytest.fixture
+def measured_here(monkeypatch):
+    """Three processes share any import. It gives the texts that the test's own has split."""
+    monkeypatch.setattr(measuring, "CHARACTERS_WORTH_A_PROCESS", 1)
+    monkeypatch.setattr("os.cpu_count", lambda: 3)
+    texts, split = [], measuring.split_sentences
+    monkeypatch.setattr(measuring, "split_sentences", lambda text, code: texts.append(text) or split(text, code))
+    return texts
+
+
+def import_texts():
+    rows = [{"book": code, "system": "s", "summary": text, "language": code} for code, text in TEXTS.items()]
+    import_files(make_study(books=()), {"rows.json": rows})
+
+
+def assert_stored_as_one_by_one():
+    for code, text in TEXTS.items():
+        stored, alone = Summary.objects.get(book__key=code), build_summary(text, code)
+        assert list(map(tuple, stored.sentences)) == alone.sentences
+        assert (stored.words, stored.reading_words) == (alone.words, alone.reading_words)
+
+
+def test_other_processes_take_their_shares(db, measured_here):
+    import_texts()
+    assert measured_here == [TEXTS["en"], TEXTS["de"]]
+    assert_stored_as_one_by_one()
+
+
+@pytest.mark.parametrize("program", ["false", "no-such-program"])
+def test_an_import_goes_on_if_they_fail(db, measured_here, monkeypatch, program):
+    monkeypatch.setattr("sys.executable", program)
+    import_texts()
+    assert set(measured_here) == set(TEXTS.values())
+    assert_stored_as_one_by_one()
