@@ -21,8 +21,8 @@ class ShortenOutages(logging.Filter):
 
     def __init__(self) -> None:
         super().__init__()
-        self.last_reason = ""
-        self.last_logged_at = 0.0
+        self.logged: set[str] = set()
+        self.forget_at = 0.0
 
     def filter(self, record: logging.LogRecord) -> bool:
         error = record.exc_info[1] if record.exc_info else None
@@ -31,9 +31,12 @@ class ShortenOutages(logging.Filter):
             # Django also logs each 503 page, whose reason is in the log already.
             return getattr(record, "status_code", None) != HTTPStatus.SERVICE_UNAVAILABLE
         now = time.monotonic()
-        if reason == self.last_reason and now - self.last_logged_at < REPEAT_AFTER_SECONDS:
+        if now >= self.forget_at:
+            self.logged.clear()
+            self.forget_at = now + REPEAT_AFTER_SECONDS
+        if reason in self.logged:
             return False
-        self.last_reason, self.last_logged_at = reason, now
+        self.logged.add(reason)
         record.msg, record.args = "The database failed: %s", (reason,)
         record.exc_info = record.exc_text = None
         return True

@@ -1,14 +1,17 @@
 """PostgreSQL stops and comes back, while people are at work."""
 
+from contextlib import closing
+
 import pytest
 from django.conf import settings
-from django.db import DEFAULT_DB_ALIAS, ConnectionHandler, connections
+from django.db import DEFAULT_DB_ALIAS, ConnectionHandler, connection
 from playwright.sync_api import expect
 
 from annotation.assignment.pool import open_pool
 from annotation.models import Task
 from annotation.planning.annotating import AnnotationDesign
 from plothole import environment
+from summarization.common.database import using
 from tests.browser.desk import DeskPage
 from tests.builders import assign, make_study, make_user, open_crowd, session_of
 from tests.postgres import Cluster, find_programs
@@ -28,19 +31,11 @@ def cluster():
 @pytest.fixture
 def site(cluster, chromium, tmp_path, django_db_blocker):
     """The server, and the test's own queries, use a cluster that the test may stop."""
-    original = connections[DEFAULT_DB_ALIAS]
     own = ConnectionHandler({DEFAULT_DB_ALIAS: environment.database(cluster.url)})[DEFAULT_DB_ALIAS]
-    connections[DEFAULT_DB_ALIAS] = own
-    try:
-        with (
-            django_db_blocker.unblock(),
-            Installation(tmp_path, cluster.url, PLOTHOLE_SECRET_KEY=settings.SECRET_KEY) as installation,
-        ):
-            installation.serve()
-            yield installation
-    finally:
-        own.close()
-        connections[DEFAULT_DB_ALIAS] = original
+    installation = Installation(tmp_path, cluster.url, PLOTHOLE_SECRET_KEY=settings.SECRET_KEY)
+    with django_db_blocker.unblock(), closing(own), using(own), installation:
+        installation.serve("--no-worker")
+        yield installation
 
 
 def test_a_save_a_submission_and_a_draw_go_through_afterwards(site, cluster, new_page):
@@ -56,7 +51,7 @@ def test_a_save_a_submission_and_a_draw_go_through_afterwards(site, cluster, new
     working.get_by_role("button", name="I agree").click()
     expect(working.get_by_role("button", name="Start")).to_be_visible()
     visitor, logged_before = Visitor(site.port, session_of(reader)), len(site.output)
-    connections[DEFAULT_DB_ALIAS].close()
+    connection.close()
 
     cluster.control("stop")
     try:

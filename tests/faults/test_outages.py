@@ -50,7 +50,8 @@ def log(monkeypatch):
     """What the site's own handler writes, as if no outage had come before."""
     (handler,) = [handler for handler in logging.root.handlers if handler.name == "stderr"]
     monkeypatch.setattr(handler, "stream", io.StringIO())
-    monkeypatch.setattr(handler.filters[0], "last_reason", "")
+    monkeypatch.setattr(handler.filters[0], "forget_at", 0)
+    monkeypatch.setattr("plothole.logs.REPEAT_AFTER_SECONDS", 3600)
     return handler.stream
 
 
