@@ -5,7 +5,7 @@ from benchmarks.release import IS_RELEASE
 if IS_RELEASE:
     from annotation.annotations import store_annotations
     from annotation.assignment.annotating import AnnotationDesign
-    from annotation.assignment.designs import save_design
+    from annotation.assignment.designs import remember as save_design
     from annotation.assignment.reviewing import ComparisonDesign, ValidationDesign
     from annotation.members import add_members
 else:

@@ -4,6 +4,7 @@ The seed puts the books in an order, and a sample is the first so many. So an en
 """
 
 import hashlib
+import math
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -107,7 +108,7 @@ def propose_sample(study: Study, request: SampleRequest) -> Sample:
     spent = sum(map(cost_of, books.values()))
     if round(spent, 6) > request.budget:
         problem = _("The sample takes {amount:,.1f} {unit} already, and cannot shrink. Enter the new total.")
-        raise Refused(problem.format(amount=spent, unit=Unit(request.unit).label))
+        raise Refused(problem.format(amount=_rounded_up(spent), unit=Unit(request.unit).label))
     for book, systems in population.items():
         if book not in books:
             spent += cost_of(systems)
@@ -116,8 +117,13 @@ def propose_sample(study: Study, request: SampleRequest) -> Sample:
             books[book] = systems
     if not books:
         problem = _("That does not cover one book, which takes {amount:,.1f} {unit}.")
-        raise Refused(problem.format(amount=spent, unit=Unit(request.unit).label))
+        raise Refused(problem.format(amount=_rounded_up(spent), unit=Unit(request.unit).label))
     return Sample(books, len(population), effort)
+
+
+def _rounded_up(amount: float) -> float:
+    """To the tenth that a refusal shows, so that entering that amount is enough."""
+    return math.ceil(round(10 * amount, 5)) / 10
 
 
 def draw_sample(
