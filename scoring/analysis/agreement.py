@@ -39,13 +39,18 @@ class Comparison:
         return list(group_by(self.pairs, lambda pair: pair[0].summary).values())
 
     def overlap(self, error_type: str | None = None) -> Overlap:
-        overlaps = []
+        both = by_first = by_second = sentences = 0
         for first, second in self.pairs:
-            failed = first.failed | second.failed
-            by_first = first.flagged_as(error_type) - failed
-            by_second = second.flagged_as(error_type) - failed
-            overlaps.append(Overlap.of(by_first, by_second, len(first.sentences) - len(failed)))
-        return Overlap.pooled(overlaps)
+            firsts, seconds = first.flagged_as(error_type), second.flagged_as(error_type)
+            sentences += len(first.sentences)
+            if first.failed or second.failed:
+                failed = first.failed | second.failed
+                firsts, seconds = firsts - failed, seconds - failed
+                sentences -= len(failed)
+            both += len(firsts & seconds)
+            by_first += len(firsts)
+            by_second += len(seconds)
+        return Overlap.counted(both, by_first, by_second, sentences)
 
     def overlaps_by_book(self, error_type: str | None = None) -> list[Overlap]:
         return [book.overlap(error_type) for book in self.by_book()]
@@ -133,5 +138,7 @@ def between_people_by_system(readings: list[Reading]) -> dict[str, BetweenPeople
 def votes(people: list[Reading], without: Container[int] = ()) -> list[tuple[int, int]]:
     """For each sentence of one summary, how many called it clean and how many flagged it."""
     flags = Counter(index for reading in people for index in reading.flagged)
-    indexes = [index for index in range(len(people[0].sentences)) if index not in without]
-    return [(len(people) - flags[index], flags[index]) for index in indexes]
+    found = [(len(people), 0)] * len(people[0].sentences)
+    for index, count in flags.items():
+        found[index] = len(people) - count, count
+    return [vote for index, vote in enumerate(found) if index not in without] if without else found

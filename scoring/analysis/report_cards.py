@@ -1,18 +1,18 @@
 """How each judge does against people, and against another judge. Intervals are over books."""
 
-from bisect import bisect_right
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from itertools import combinations
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from annotation.models import Rater
 from scoring.analysis.agreement import Comparison, votes
 from scoring.analysis.gaps import Finding, Gap, gaps_in, share_found
-from scoring.analysis.readings import RaterKey, Reading, group_by, percent_true
+from scoring.analysis.readings import RaterKey, Reading, group_by
 from scoring.stats import agreement
 from scoring.stats.agreement import Overlap
 from scoring.stats.estimate import Estimate
+from scoring.stats.intervals import percent_of
 
 CHANCE_KAPPA = 0.05  # below this a judge is of no use, however narrow its interval
 MOST_WRONG_GAPS = 0.25  # among many pairs of systems, a few come out wrong by chance
@@ -114,6 +114,14 @@ class Duel(NamedTuple):
     only_second_found: int
 
 
+class _Graded(NamedTuple):
+    """Arrays, with an entry for each person and sentence."""
+
+    books: Any  # numbered from 0
+    probabilities: Any  # the judge's
+    is_marked: Any  # by the person
+
+
 def report_cards(readings: list[Reading], reference: str = Rater.Source.HUMAN) -> list[ReportCard]:
     """`reference` is the source of the readings that judges are held against."""
     people, judges = _sides(readings, reference)
@@ -153,37 +161,51 @@ def _card(rater: RaterKey, comparison: Comparison) -> ReportCard:
     graded = _graded_sentences(comparison.by_book())
     return ReportCard(
         judge=rater,
-        summaries=len(comparison.summary_scores()),
-        overlap=comparison.overlap(),
+        summaries=len(comparison.by_summary()),
+        overlap=Overlap.pooled(counts),
         kappa=agreement.kappa(counts),
         excess=agreement.excess(counts),
         spearman=comparison.spearman(),
-        auc=agreement.auc(graded) if graded else None,
-        reliability=_reliability(graded),
+        auc=agreement.auc(*graded) if graded else None,
+        reliability=_reliability(graded) if graded else [],
         gaps=gaps,
         share_found=share_found(gaps),
         among_people=_among_people(comparison),
     )
 
 
-def _graded_sentences(books: list[Comparison]) -> list[tuple[int, float, bool]]:
-    """For each person and sentence: the book's number, the judge's probability, and whether the person marked it."""
-    rows = []
+def _graded_sentences(books: list[Comparison]) -> _Graded | None:
+    """None if the judge gave no probability."""
+    import numpy as np
+
+    numbers: list[int] = []
+    probabilities: list[float | None] = []
+    marked: list[int] = []
     for number, book in enumerate(books):
         for person, judge in book.pairs:
-            for index, probability in enumerate(judge.probabilities or ()):
-                if probability is not None:
-                    rows.append((number, probability, index in person.flagged))
-    return rows
+            own = judge.probabilities or []
+            marked += [len(probabilities) + index for index in person.flagged if index < len(own)]
+            numbers += [number] * len(own)
+            probabilities += own
+    values = np.array(probabilities, dtype=float)  # in which None is NaN
+    is_marked = np.zeros(len(values), dtype=bool)
+    is_marked[marked] = True
+    is_known = ~np.isnan(values)
+    return _Graded(np.array(numbers)[is_known], values[is_known], is_marked[is_known]) if is_known.any() else None
 
 
-def _reliability(graded: list[tuple[int, float, bool]]) -> list[Bin]:
-    bins = group_by(graded, lambda row: bisect_right(BIN_EDGES[:-1], row[1]))
+def _reliability(graded: _Graded) -> list[Bin]:
+    import numpy as np
+
+    places = np.searchsorted(BIN_EDGES[:-1], graded.probabilities, side="right")
     found = []
-    for place, rows in sorted(bins.items()):
-        marked = percent_true((book, is_marked) for book, _probability, is_marked in rows)
-        mean = sum(row[1] for row in rows) / len(rows)
-        found.append(Bin(BIN_EDGES[place - 1], BIN_EDGES[place], len(rows), mean, marked))
+    for place in np.unique(places):
+        books, probabilities, is_marked = (column[places == place] for column in graded)
+        sentences = np.bincount(books)
+        hits = np.bincount(books[is_marked], minlength=len(sentences))
+        marked = percent_of(hits[sentences > 0].tolist(), sentences[sentences > 0].tolist())
+        mean = sum(probabilities.tolist()) / len(probabilities)
+        found.append(Bin(BIN_EDGES[place - 1], BIN_EDGES[place], len(probabilities), mean, marked))
     return found
 
 

@@ -8,7 +8,7 @@ from django.utils.translation import pgettext
 from annotation.models import Study
 from scoring.analysis.differences import Difference
 from scoring.analysis.evaluation import Evaluation
-from scoring.analysis.ranking import rank_systems
+from scoring.analysis.ranking import Ranking
 from scoring.analysis.readings import PEOPLE, RaterKey
 from scoring.results.cautions import names_of
 from scoring.results.charts import Dot, DotChart
@@ -18,7 +18,7 @@ from scoring.results.languages import in_language, language_label
 from scoring.results.wording import gettext as _
 
 
-def differences(study: Study, evaluations: list[Evaluation], choices: Mapping[str, str]) -> Figure:
+def differences(study: Study, rankings: list[Ranking], choices: Mapping[str, str]) -> Figure:
     figure = Figure(
         _("Differences between systems"),
         _(
@@ -30,12 +30,13 @@ def differences(study: Study, evaluations: list[Evaluation], choices: Mapping[st
         chart=difference_chart(study),
         slug="differences",
     )
-    for evaluation in evaluations:
+    for ranking in rankings:
+        evaluation = ranking.evaluation
         language = evaluation.language_to_name
         tests: dict[tuple[RaterKey, frozenset[str]], Difference] = {}
         for rater in evaluation.scores:
             tests |= {(rater, frozenset(test.systems)): test for test in evaluation.differences(rater)}
-        for first, second in _pairs_to_show(evaluation, choices.get("baseline", "")):
+        for first, second in _pairs_to_show(ranking, choices.get("baseline", "")):
             for rater in evaluation.scores:
                 if test := tests.get((rater, frozenset((first, second)))):
                     test = test.starting_with(first)
@@ -90,11 +91,12 @@ def difference_values(test: Difference) -> list[Value]:
     return [test.books, test.estimate, *p_values]
 
 
-def _pairs_to_show(evaluation: Evaluation, baseline: str) -> list[tuple[str, str]]:
+def _pairs_to_show(ranking: Ranking, baseline: str) -> list[tuple[str, str]]:
     """Without a baseline the better system comes first, as in the findings."""
+    evaluation = ranking.evaluation
     if baseline in evaluation.systems:
         return [(system, baseline) for system in evaluation.systems if system != baseline]
-    ranked = [standing.system for standing in rank_systems(evaluation).standings]
+    ranked = [standing.system for standing in ranking.standings]
     in_order = list(dict.fromkeys([*ranked, *evaluation.systems]))
     pairs = list(combinations(in_order, 2))
     if len(in_order) <= ALL_PAIRS_UP_TO:

@@ -29,14 +29,15 @@ def figures(study: Study, choices: Mapping[str, str]) -> list[Figure]:
     readings = shown_readings(study, choices, with_types=False)
     groups = group(readings)
     evaluations = evaluate(study, readings, **chosen_books(study, choices))
-    first = ranking_figures(study, [rank_systems(evaluation) for evaluation in evaluations])
+    rankings = [rank_systems(evaluation) for evaluation in evaluations]
+    first = ranking_figures(study, rankings)
     first[-1].warning = " ".join([*_on_unread(study, groups, choices), *_warnings(study, groups, readings)])
     stale_coverage = on_out_of_date(study, chosen_books(study, choices))
     if stale_coverage and first[0].findings:
         first[0].findings[0].cautions.append(stale_coverage)
     of_readers = strictness(study, evaluations)
     details = [
-        differences(study, evaluations, choices),
+        differences(study, rankings, choices),
         *([of_readers] if of_readers.rows else []),
         _scores(study, groups, choices),
         _judge_against_people(study, groups),

@@ -7,6 +7,7 @@ NumPy and SciPy are imported where they are used: they are slow to load, and ann
 
 import math
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Any
 
 from scoring.stats.estimate import CONFIDENCE, DIGITS, FEWEST_BOOKS, Estimate
@@ -32,6 +33,16 @@ def _draw_books(dice: Any, books: int) -> Any:
     return np.bincount(cells.ravel(), minlength=cells.size).reshape(cells.shape)
 
 
+@lru_cache(16)
+def _resamples(draw: Draw, books: int) -> list[Any]:
+    """The seed is fixed, so all statistics over as many books share them. They are kept in a byte for each weight."""
+    import numpy as np
+
+    dice = np.random.default_rng(0)
+    drawn = (draw(dice, books) for _ in range(RESAMPLES // _AT_ONCE))
+    return [weights.astype(np.min_scalar_type(weights.max())) for weights in drawn]
+
+
 def over_books(books: int, statistic: Statistic, draw: Draw | None = _draw_counts) -> Estimate:
     """With no `draw`, it has no interval."""
     import numpy as np
@@ -44,8 +55,7 @@ def over_books(books: int, statistic: Statistic, draw: Draw | None = _draw_count
             return Estimate(n=books)
         if draw is None or books < FEWEST_BOOKS:
             return Estimate(value, n=books)
-        dice = np.random.default_rng(0)
-        resampled = [statistic(draw(dice, books).astype(float)) for _ in range(RESAMPLES // _AT_ONCE)]
+        resampled = [statistic(weights.astype(float)) for weights in _resamples(draw, books)]
     tail = _expanded_tail(books)
     low, high = np.nanquantile(np.concatenate(resampled), [tail, 1 - tail])
     return Estimate(value, float(low), float(high), books)
@@ -62,8 +72,12 @@ def percent_of(parts: Sequence[int], wholes: Sequence[int]) -> Estimate:
 
 
 def _ratio(parts: Sequence[float], wholes: Sequence[int]) -> Estimate:
+    import numpy as np
+
+    numerators, denominators = np.array(parts, dtype=float), np.array(wholes, dtype=float)
+
     def ratio(weights: Any) -> Any:
-        return (weights * parts).sum(1) / (weights * wholes).sum(1)
+        return (weights * numerators).sum(1) / (weights @ denominators)
 
     varies = len({round(part / whole, DIGITS) for part, whole in zip(parts, wholes, strict=True)}) > 1
     return over_books(len(wholes), ratio, _draw_books if varies else None)
@@ -90,6 +104,7 @@ def prediction_powered(human: Sequence[float], judge: Sequence[float], judge_on_
     return estimate.within(0.0, 100.0)
 
 
+@lru_cache
 def _expanded_tail(books: int) -> float:
     """Plain percentiles are too narrow for few books. Hesterberg's (2015) expansion takes them further out."""
     from scipy import stats

@@ -18,14 +18,18 @@ def share_of(parts: Sequence[ByBook], wholes: Sequence[ByBook]) -> Estimate:
     books = sorted({book for whole in wholes for book in whole})
     is_there = np.array([[book in whole for whole in wholes] for book in books], dtype=float)
 
-    def sum_of_means(columns: Sequence[ByBook], weights: Any) -> Any:
-        values = np.array([[column.get(book, 0) for column in columns] for book in books])
+    def as_table(columns: Sequence[ByBook]) -> Any:
+        return np.array([[column.get(book, 0) for column in columns] for book in books])
+
+    part_values, whole_values = as_table(parts), as_table(wholes)
+
+    def sum_of_means(values: Any, weights: Any) -> Any:
         return np.nansum((weights @ values) / (weights @ is_there), axis=1)
 
     def share(weights: Any) -> Any:
         # A resample in which the whole vanishes must give a vast share, not one of the other sign.
-        whole = np.maximum(sum_of_means(wholes, weights), _NEXT_TO_NOTHING)
-        return 100 * sum_of_means(parts, weights) / whole
+        whole = np.maximum(sum_of_means(whole_values, weights), _NEXT_TO_NOTHING)
+        return 100 * sum_of_means(part_values, weights) / whole
 
     found = over_books(len(books), share)
     return Estimate(found.value, n=found.n) if found.width > WIDEST else found

@@ -104,7 +104,7 @@ def test_a_resample_gives_what_the_libraries_give_on_the_books_drawn(monkeypatch
     flags = second > 3
     weights = dice.multinomial(8, [1 / 8] * 8, 5).astype(float)
     monkeypatch.setattr(agreement, "over_books", lambda books, statistic: statistic(weights))
-    aucs = agreement.auc(list(zip(books, first, flags, strict=True)))
+    aucs = agreement.auc(books, first, flags)
     rhos = agreement.spearman(list(zip(books, first, second, strict=True)))
     for row, auc, rho in zip(weights, aucs, rhos, strict=True):
         drawn = np.repeat(range(72), row[books].astype(int))
