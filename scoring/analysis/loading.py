@@ -1,20 +1,22 @@
 """Reading a study's tasks into `Reading`s, and its checks of coverage into `Check`s."""
 
-from collections import defaultdict
 from collections.abc import Sequence
+from operator import attrgetter
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import QuerySet, TextField
+from django.db.models.functions import Cast
 
-from annotation.models import Annotation, CoverageCheck, EventAnswer, EventList, Label, Study
+from annotation.models import Annotation, CoverageCheck, EventAnswer, EventList, Study
 from annotation.raters import HUMAN, JUDGE
 from annotation.studies.labels import languages_of
 from scoring.analysis.coverage import Check
-from scoring.analysis.readings import Mark, RaterKey, Reading
+from scoring.analysis.kept_readings import MARK_FIELDS, SummaryRow, TaskRows, reading_of
+from scoring.analysis.packing import packed_by_task
+from scoring.analysis.readings import RaterKey, Reading
 from scoring.models import FailedSentence, Grading
 from summarization.common.database import snapshot
 from summarization.models import Summary
-from summarization.text.sentences import sentences_under
 
 
 def in_books(keys: Sequence[str] | None, path: str = "summary__") -> dict[str, Any]:
@@ -32,47 +34,26 @@ def load_readings(study: Study, *, with_types: bool = True, **filters: object) -
     """In order of system, book and rater. `filters` narrow the tasks."""
     tasks = study.tasks.readings().filter(**filters)
     raters = {pk: RaterKey(source, name) for pk, source, name in study.raters.values_list("pk", "source", "name")}
-    summaries = study.summaries.filter(pk__in=tasks.values("summary"))
-    rows = summaries.values_list("pk", "book__key", "system__name", "system__method", "sentences", "words")
-    about = {row[0]: row for row in rows}
-    languages = languages_of(study, summaries)
-    weights = study.protocol.weights or None
-    readings = {}
-    for pk, rater, summary, source_shown in tasks.values_list("pk", "rater", "summary", "source_shown"):
-        _pk, book, system, method, sentences, words = about[summary]
-        readings[pk] = Reading(
-            raters[rater],
-            summary,
-            book,
-            system,
-            method,
-            sentences,
-            source_shown,
-            words=words,
-            language=languages[summary],
-            weights=weights,
-        )
-
+    summaries = _load_summaries(study, study.summaries.filter(pk__in=tasks.values("summary")))
+    weights = tuple(study.protocol.weights.items())
+    type_names = tuple(study.error_types.values_list("pk", "name")) if with_types else ()
     annotations = Annotation.objects.in_results().filter(task__in=tasks)
-    names = dict(study.error_types.values_list("pk", "name"))
-    types = defaultdict(list)
-    labels = Label.objects.filter(annotation__task__in=tasks) if with_types else Label.objects.none()
-    for annotation, error_type in labels.values_list("annotation", "error_type"):
-        types[annotation].append(names[error_type])
-    for pk, task, start, end, start_2, end_2, severity in annotations.values_list(
-        "pk", "task", "start", "end", "start_2", "end_2", "severity"
-    ):
-        reading = readings[task]
-        spans = [(a, b) for a, b in ((start, end), (start_2, end_2)) if a is not None and b is not None]
-        touched = sentences_under(reading.sentences, spans)
-        reading.marks.append(Mark(spans, touched, types[pk], severity))
-        reading.flagged |= touched
-    for task, sentence in FailedSentence.objects.filter(task__in=tasks).values_list("task", "sentence"):
-        readings[task].failed.add(sentence)
-        readings[task].flagged.discard(sentence)
-    for task, probabilities in Grading.objects.filter(task__in=tasks).values_list("task", "probabilities"):
-        readings[task].probabilities = probabilities
-    return sorted(readings.values(), key=lambda reading: (reading.system, reading.book, reading.rater))
+    type_field = ["labels__error_type"] if with_types else []
+    marks = packed_by_task(annotations, *MARK_FIELDS, *type_field)
+    failed = packed_by_task(FailedSentence.objects.filter(task__in=tasks), "sentence")
+    gradings = Grading.objects.filter(task__in=tasks)
+    probabilities = dict(gradings.values_list("task", Cast("probabilities", TextField())))
+    readings = []
+    for pk, rater, summary, source_shown in tasks.values_list("pk", "rater", "summary", "source_shown"):
+        rows = TaskRows(source_shown, marks.get(pk, "[]"), failed.get(pk, "[]"), probabilities.get(pk, "null"))
+        readings.append(reading_of(raters[rater], summaries[summary], rows, type_names, weights))
+    return sorted(readings, key=attrgetter("system", "book", "rater"))
+
+
+def _load_summaries(study: Study, summaries: QuerySet[Summary]) -> dict[int, SummaryRow]:
+    languages = languages_of(study, summaries)
+    fields = ("pk", "book__key", "system__name", "system__method", "words", Cast("sentences", TextField()))
+    return {row[0]: SummaryRow._make((*row, languages[row[0]])) for row in summaries.values_list(*fields)}
 
 
 @snapshot()

@@ -3,12 +3,13 @@
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple, TypeVar
 
 from annotation.raters import EVERYONE, HUMAN, JUDGE
 from scoring.stats.estimate import Estimate
 from scoring.stats.intervals import mean_of, percent_of
-from scoring.stats.score import summary_score, verdict_of, weighted_errors
+from scoring.stats.score import RULES, summary_score, verdict_of, weighted_errors
 from summarization.text.sentences import Span
 
 
@@ -36,8 +37,10 @@ class Mark(NamedTuple):
     severity: str = ""
 
 
-@dataclass
+@dataclass(frozen=True)
 class Reading:
+    """Callers share it, so none may change its lists and sets."""
+
     rater: RaterKey
     summary: int
     book: str
@@ -63,10 +66,13 @@ class Reading:
         return [span for mark in self.marks for span in mark.spans]
 
     def score(self, rule: str = "sentences") -> float:
+        return self._scores[rule]
+
+    @cached_property
+    def _scores(self) -> dict[str, float]:
         unplaced = sum(not mark.spans for mark in self.marks)
-        return summary_score(
-            rule, sentences=self.judged, flagged=len(self.flagged), annotations=len(self.marks), unplaced=unplaced
-        )
+        counts = {"sentences": self.judged, "flagged": len(self.flagged), "annotations": len(self.marks)}
+        return {rule: summary_score(rule, **counts, unplaced=unplaced) for rule in RULES}
 
     @property
     def weighted_errors(self) -> float | None:
@@ -85,7 +91,15 @@ class Reading:
         """With no type, all that are flagged."""
         if not error_type:
             return self.flagged
-        return {index for mark in self.marks if error_type in mark.types for index in mark.sentences}
+        return self._flagged_by_type.get(error_type) or set()
+
+    @cached_property
+    def _flagged_by_type(self) -> dict[str, set[int]]:
+        found: dict[str, set[int]] = {}
+        for mark in self.marks:
+            for name in mark.types:
+                found[name] = found[name] | mark.sentences if name in found else mark.sentences
+        return found
 
     def verdict(self, index: int) -> str:
         return verdict_of(index, self.flagged, self.failed)
