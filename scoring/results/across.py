@@ -1,9 +1,8 @@
 """The same systems in studies of other protocols: a coherent summary can be false."""
 
 from collections import defaultdict
-from collections.abc import Mapping
-from dataclasses import replace
-from functools import partial
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 
 from django.db.models import Exists, OuterRef
 from django.urls import reverse
@@ -13,7 +12,7 @@ from annotation.models.studies import studies_of
 from annotation.protocols import in_readers_language
 from scoring.analysis.readings import PEOPLE, RaterKey
 from scoring.analysis.study_evaluation import evaluate
-from scoring.results.caching import remembered
+from scoring.results.caching import Request
 from scoring.results.charts import Dot, DotChart
 from scoring.results.figure import Figure, Row, label_of
 from scoring.results.languages import in_language
@@ -22,9 +21,29 @@ from scoring.results.wording import gettext as _
 from scoring.stats.estimate import Estimate
 from summarization.common.access import RESEARCH, Person
 
+Scores = dict[str, dict[tuple[RaterKey, str], Estimate]]  # by system, and then by rater and language
 
-def figures(study: Study, choices: Mapping[str, str], reader: Person) -> list[Figure]:
-    """None, unless some system has a score here and under another protocol."""
+
+@dataclass(frozen=True)
+class ScoresRequest(Request[Scores]):
+    def work_out(self, study: Study) -> Scores:
+        """Severity is left aside, so that all studies share a scale."""
+        readings = [replace(reading, weights=None) for reading in shown_readings(study, {}, with_types=False)]
+        found: Scores = defaultdict(dict)
+        for evaluation in evaluate(study, readings):
+            language = evaluation.language_to_name
+            for system, rater in evaluation.groups:
+                found[system][rater, language] = evaluation.score(rater, system)
+        return dict(found)
+
+
+def figures(
+    study: Study, choices: Mapping[str, str], reader: Person, get: Callable[[ScoresRequest], Scores | None]
+) -> list[Figure]:
+    """None, unless some system has a score here and under another protocol.
+
+    Which studies the reader may see is asked anew each time, so only each study's own scores are kept.
+    """
     systems = chosen_systems(study, choices, "").get("system__in", study.systems.all())
     namesakes = studies_of(reader, RESEARCH).filter(systems__name__in=systems.values("name")).distinct()
     of_other_protocols = [other for other in namesakes.order_by("pk") if other.protocol.name != study.protocol.name]
@@ -32,7 +51,7 @@ def figures(study: Study, choices: Mapping[str, str], reader: Person) -> list[Fi
     others = [other for other in shared if shared[other]]
     if not others:
         return []
-    scores = {one: remembered(one, "scores", partial(_scores, one)) for one in [study, *others]}
+    scores = {one: get(ScoresRequest(one.pk)) or {} for one in [study, *others]}
     figure = Figure(
         _("Across studies"),
         _(
@@ -64,15 +83,3 @@ def _systems_in_common(study: Study, other: Study) -> set[str]:
     )
     shared = study.summaries.filter(Exists(same), system=OuterRef("pk"))
     return set(study.systems.filter(Exists(shared)).values_list("name", flat=True))
-
-
-def _scores(study: Study) -> dict[str, dict[tuple[RaterKey, str], Estimate]]:
-    """By system, and then by rater and language. Severity is left aside, so that all studies share a scale."""
-    readings = [replace(reading, weights=None) for reading in shown_readings(study, {}, with_types=False)]
-    evaluations = evaluate(study, readings)
-    found: dict[str, dict[tuple[RaterKey, str], Estimate]] = defaultdict(dict)
-    for evaluation in evaluations:
-        language = evaluation.language_to_name
-        for system, rater in evaluation.groups:
-            found[system][rater, language] = evaluation.score(rater, system)
-    return dict(found)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from annotation.models import EVERYONE, Study
+from annotation.models import EVERYONE, Annotation, Study
 from scoring.analysis.agreement import Comparison
 from scoring.analysis.readings import Reading, group_by
 from scoring.results.scope import shown_readings
@@ -61,7 +61,8 @@ def in_context(study: Study, cases: Sequence[Case], filters: Mapping[str, str]) 
     summaries = study.summaries.select_related("book", "system").in_bulk({summary for summary, _ in cases})
     firsts, seconds = _sides(study, shown_readings(study, filters, summary__in=list(summaries)), filters)
     readers = {(reading.summary, reading.rater): reading for reading in firsts + seconds}
-    annotations = study.annotations.in_results().filter(task__summary__in=list(summaries)).select_related("task__rater")
+    tasks = study.tasks.filter(summary__in=list(summaries))
+    annotations = Annotation.objects.in_results().filter(task__in=tasks).select_related("task__rater")
     marks = group_by(annotations.defer("task__draft"), lambda one: (one.task.summary_id, one.task.rater.name))
     shown = []
     for pk, index in cases:

@@ -42,7 +42,8 @@ def filter_annotations(study: Study, filters: Mapping[str, str]) -> QuerySet[Ann
         "anchoring": "anchoring",
         "severity": "severity",
     }
-    found = study.annotations.with_status().filter(**_chosen(filters, lookups))
+    # By way of their tasks, since the study's own index has them in random order.
+    found = Annotation.objects.with_status().filter(task__study=study, **_chosen(filters, lookups))
     found = found.filter(**chosen_books(study, filters, "task__summary__"))
     if systems := filters.get("among"):
         found = found.filter(task__summary__system__name__in=systems.splitlines())

@@ -92,6 +92,7 @@ class Figure:
     slug: str = field(kw_only=True)  # stands in its addresses
     caveat: str = field(default="", kw_only=True)  # it is in `reading`, and goes with every download too
     is_folded: bool = field(default=False, kw_only=True)  # a detail, which the page shows on request
+    drawn: str = field(default="", init=False)  # its chart, where that is kept: thousands of dots are slow to draw
 
     def plot(self, dot: Dot) -> None:
         assert isinstance(self.chart, DotChart)
@@ -110,6 +111,10 @@ class Figure:
             ([_show(value, column.digits) for value, column in zip(row.values, self._columns, strict=True)], row.link)
             for row in self.rows
         ]
+
+    @property
+    def svg(self) -> str:
+        return self.drawn or self.as_svg()
 
     def as_svg(self, credit: str = "") -> SafeString:
         drawn = self.chart.render(self.title, credit) if self.chart else None

@@ -1,6 +1,15 @@
 """The results pages, each by the name in its address."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from annotation.models import Study
+from scoring.analysis.measures import measure
 from scoring.results import agreement, coverage, error_types, precision, preferences, systems, texts
+from scoring.results.caching import Request, count_old_splits
+from scoring.results.figure import Figure
+from scoring.results.scope import chosen_books
 
 PAGES = {
     "systems": systems.figures,
@@ -11,3 +20,25 @@ PAGES = {
     "agreement": agreement.figures,
     "preferences": preferences.figures,
 }
+
+
+class Page(NamedTuple):
+    figures: list[Figure]
+    old_splits: int
+
+
+@dataclass(frozen=True)
+class PageRequest(Request[Page]):
+    page: str
+    choices: Mapping[str, str]
+
+    def prepare(self) -> None:
+        if self.page == "texts":
+            study = Study.objects.get(pk=self.study_id)
+            measure(study.summaries.filter(**chosen_books(study, self.choices, "")))
+
+    def work_out(self, study: Study) -> Page:
+        figures = PAGES[self.page](study, self.choices)
+        for figure in figures:
+            figure.drawn = figure.as_svg()
+        return Page(figures, count_old_splits(study))

@@ -9,7 +9,7 @@ from annotation.protocols import in_readers_language
 from scoring.analysis.agreement import judges_against_people
 from scoring.analysis.differences import judge_less_people
 from scoring.analysis.precision import precision
-from scoring.analysis.ranking import extrapolate, rank_systems
+from scoring.analysis.ranking import Ranking, extrapolate, rank_systems
 from scoring.analysis.readings import PEOPLE, Groups, RaterKey, Reading, count_failed, group, group_by, system_score
 from scoring.analysis.study_evaluation import evaluate
 from scoring.results.charts import Dot, DotChart
@@ -28,14 +28,8 @@ WEAK_KAPPA = 0.4
 def figures(study: Study, choices: Mapping[str, str]) -> list[Figure]:
     readings = shown_readings(study, choices, with_types=False)
     groups = group(readings)
-    evaluations = evaluate(study, readings, **chosen_books(study, choices))
-    rankings = [rank_systems(evaluation) for evaluation in evaluations]
-    first = ranking_figures(study, rankings)
-    first[-1].warning = " ".join([*_on_unread(study, groups, choices), *_warnings(study, groups, readings)])
-    stale_coverage = on_out_of_date(study, chosen_books(study, choices))
-    if stale_coverage and first[0].findings:
-        first[0].findings[0].cautions.append(stale_coverage)
-    of_readers = strictness(study, evaluations)
+    rankings, first = rank(study, readings, choices)
+    of_readers = strictness(study, [ranking.evaluation for ranking in rankings])
     details = [
         differences(study, rankings, choices),
         *([of_readers] if of_readers.rows else []),
@@ -44,6 +38,18 @@ def figures(study: Study, choices: Mapping[str, str]) -> list[Figure]:
         _estimated(study, groups),
     ]
     return [*first, *(replace(figure, is_folded=True) for figure in details)]
+
+
+def rank(study: Study, readings: list[Reading], choices: Mapping[str, str]) -> tuple[list[Ranking], list[Figure]]:
+    """For each language. The figures have all their warnings."""
+    groups, chosen = group(readings), chosen_books(study, choices)
+    rankings = [rank_systems(evaluation) for evaluation in evaluate(study, readings, **chosen)]
+    ranked = ranking_figures(study, rankings)
+    ranked[-1].warning = " ".join([*_on_unread(study, groups, choices), *_warnings(study, groups, readings)])
+    stale_coverage = on_out_of_date(study, chosen)
+    if stale_coverage and ranked[0].findings:
+        ranked[0].findings[0].cautions.append(stale_coverage)
+    return rankings, ranked
 
 
 def _on_unread(study: Study, groups: Groups, choices: Mapping[str, str]) -> list[str]:

@@ -21,7 +21,6 @@ from scoring.analysis.readings import Reading
 from scoring.analysis.report_cards import duels
 from scoring.models import FailedSentence
 from scoring.results import cases, evidence
-from scoring.results.caching import remembered
 from scoring.results.preferences import TIE
 from scoring.results.scope import chosen_books, chosen_raters, shown_readings
 from scoring.views.labels import FILTER_LABELS, labelled
@@ -100,7 +99,7 @@ def verdict_list(request: HttpRequest, study: Study) -> HttpResponse:
 def disagreement_list(request: HttpRequest, study: Study) -> HttpResponse:
     filters = _filters(study, "system", "rater", "judge", "type") | {"flagged_by": ["people", "judge"]}
     given = _given(request, *filters)
-    found = remembered(study, ("cases", given), lambda: cases.find_cases(study, given))
+    found = cases.find_cases(study, given)
     page = paginate(request, cases.search_cases(study, found, query(request)))
     return _list(request, study, "disagreements", page, filters, rows=cases.in_context(study, list(page), given))
 

@@ -1,18 +1,23 @@
+from datetime import datetime
+from typing import Any
+
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils import translation
+from django.utils.cache import add_never_cache_headers
 from django.utils.http import content_disposition_header
 
-from annotation.models import Annotation, Study
+from annotation.models import Study
 from scoring.analysis.calibrations import out_of_date
-from scoring.analysis.measures import measure
 from scoring.judge.calibration import stale_judges
 from scoring.results import across
-from scoring.results.caching import count_old_splits, remembered
+from scoring.results.caching import current
 from scoring.results.figure import Figure
 from scoring.results.footnotes import footnote_of
-from scoring.results.pages import PAGES
-from scoring.results.scope import chosen_books
+from scoring.results.headline import HeadlineRequest
+from scoring.results.pages import PAGES, PageRequest
+from scoring.results.scope import chosen_books, chosen_raters
+from scoring.results.visits import Visit
 from scoring.views.scope import book_filters, results_page, scope_context
 from summarization.common.web import query
 
@@ -25,33 +30,35 @@ DOWNLOADS = {
 
 @results_page
 def results(request: HttpRequest, study: Study, page: str = "systems") -> HttpResponse:
-    context = scope_context(request, study) | {"figures": _figures(request, study, page), "results_page": page}
-    context["old_splits"] = count_old_splits(study)
-    return render(request, "scoring/results.html", context)
+    visit, wanted = _visit_of(request), _page_request(request, study, page)
+    context: dict[str, Any] = {"visit": visit, "results_page": page}
+    if shown := visit.get(wanted):
+        others = across.figures(study, wanted.choices, request.user, visit.get) if page == "systems" else []
+        context |= {"figures": [*shown.figures, *others], "old_splits": shown.old_splits}
+    if visit.is_asking_again and visit.is_waiting:
+        return _nothing_new()
+    return render(request, "scoring/results.html", scope_context(request, study) | context)
 
 
 @results_page
 def headline(request: HttpRequest, study: Study) -> HttpResponse:
     """For the Overview."""
-    cards = _figures(request, study, "agreement")[0].cards
-    unplaced = study.annotations.in_results().filter(
-        anchoring=Annotation.Anchoring.AMBIGUOUS, task__rater__is_hidden=False
-    )
-    context = {
-        "study": study,
-        "rankings": [figure for figure in _figures(request, study, "systems") if figure.basis],
-        "poor_judges": [(card.title, finding) for card in cards for finding in card.findings if finding.is_bad],
-        "stale_judges": stale_judges(study),
-        "ambiguous": unplaced.count(),
-        "old_splits": count_old_splits(study),
-    }
-    return render(request, "scoring/_headline.html", context)
+    visit = _visit_of(request)
+    shown = visit.get(HeadlineRequest(study.pk, _choices(request, study)))
+    if visit.is_asking_again and visit.is_waiting:
+        return _nothing_new()
+    context = {"study": study, "visit": visit, "stale_judges": stale_judges(study)}
+    return render(request, "scoring/_headline.html", context | (shown._asdict() if shown else {}))
 
 
 @results_page
 @translation.override("en")  # a file has the same columns in every language
 def download(request: HttpRequest, study: Study, page: str, name: str, kind: str) -> HttpResponse:
-    figure = next((figure for figure in _figures(request, study, page) if figure.slug == name and figure.rows), None)
+    wanted = _page_request(request, study, page)
+    figures = current(wanted).figures
+    if page == "systems":
+        figures = [*figures, *across.figures(study, wanted.choices, request.user, current)]
+    figure = next((figure for figure in figures if figure.slug == name and figure.rows), None)
     if figure is None or kind not in DOWNLOADS:
         raise Http404
     write, content_type = DOWNLOADS[kind]
@@ -60,13 +67,30 @@ def download(request: HttpRequest, study: Study, page: str, name: str, kind: str
     return HttpResponse(content, f"{content_type}; charset=utf-8", headers={"Content-Disposition": disposition})
 
 
-def _figures(request: HttpRequest, study: Study, page: str) -> list[Figure]:
+def _page_request(request: HttpRequest, study: Study, page: str) -> PageRequest:
     if page not in PAGES:
         raise Http404
-    choices = {"baseline": query(request, "baseline")} | book_filters(request)
-    if page == "texts":
-        measure(study.summaries.filter(**chosen_books(study, choices, "")))  # which writes, so it goes first
-    figures = remembered(study, (page, choices), lambda: PAGES[page](study, choices))
-    if page == "systems":  # it rests on other studies too, so it is remembered by study
-        return [*figures, *across.figures(study, choices, request.user)]
-    return figures
+    return PageRequest(study.pk, page, {"baseline": query(request, "baseline")} | _choices(request, study))
+
+
+def _choices(request: HttpRequest, study: Study) -> dict[str, str]:
+    """One that cannot be met is refused now, and not in the background."""
+    choices = book_filters(request)
+    chosen_books(study, choices)
+    chosen_raters(study, choices)
+    return choices
+
+
+def _visit_of(request: HttpRequest) -> Visit:
+    try:
+        opened_at = datetime.fromisoformat(request.headers.get("Opened-At", ""))
+    except ValueError:
+        return Visit()
+    return Visit(opened_at if opened_at.tzinfo else None)
+
+
+def _nothing_new() -> HttpResponse:
+    """htmx leaves the page as it is. The browser must not keep this in the page's place."""
+    response = HttpResponse(status=204)
+    add_never_cache_headers(response)
+    return response

@@ -57,3 +57,23 @@ document.addEventListener("click", async ({ target }) => {
   else getSelection().selectAllChildren(source);
   await navigator.clipboard?.writeText(source.value ?? source.textContent).then(() => (target.textContent = gettext("Copied")), () => {});
 });
+
+// Newer results take the place of earlier ones. What the reader has opened or closed stays so.
+let folds = [];
+document.addEventListener("htmx:beforeSwap", ({ detail }) => {
+  if (detail.target.id !== "figures") return;
+  folds = [...detail.target.querySelectorAll("details")].map((fold) => [fold.closest("[id]").id, fold.open]);
+});
+document.addEventListener("htmx:afterSwap", ({ target }) => {
+  if (target.id !== "figures") return;
+  for (const [id, isOpen] of folds) {
+    const figure = document.getElementById(id);
+    const fold = figure?.closest("details") ?? figure?.querySelector("details");
+    if (fold) fold.open = isOpen;
+  }
+});
+
+// If they cannot be had, the whole page says why. An outage passes, so then it keeps asking.
+document.addEventListener("htmx:responseError", ({ target, detail }) => {
+  if ("updates" in target.dataset && detail.xhr.status < 502) location.reload();
+});
