@@ -1,46 +1,91 @@
-"""Every results page and the zip, with 30 systems, 200 people and 72,000 annotations."""
+"""Every results page of the large study after one more submission: how soon it answers, and how soon it is current."""
 
-import random
+import re
+import time
 from functools import partial
 
-from annotation.models import Annotation, Rater, Study, Task
-from annotation.studies.annotations import store_annotations
-from benchmarks.common import real_summaries, report, seconds
-from benchmarks.results import LISTS
-from scoring.results.pages import PAGES
-from tests.builders import import_files, make_study, make_user, signed_in
+from annotation.models import Study, Task
+from benchmarks.common import seconds
+from benchmarks.large_changes import Typist
+from benchmarks.live_study import LARGE, analyze, make_live_study
+from benchmarks.moved import add_members
+from benchmarks.release import Figures, beside_release
+from benchmarks.servers import Browser, Plothole
+from tests.builders import annotate, import_files, make_user, note, session_of
 
-
-def make_large_study() -> Study:
-    dice, study = random.Random(0), make_study(books=())
-    import_files(study, {f"system{number}.json": real_summaries(100) for number in range(30)})
-    people = Rater.objects.bulk_create(Rater(study=study, name=f"person{number}") for number in range(200))
-    judge = Rater.objects.create(study=study, name="judge", source=Rater.Source.JUDGE)
-    types = list(study.error_types.values_list("pk", flat=True))
-    tasks = Task.objects.bulk_create(
-        Task(study=study, rater=rater, summary=summary, status=Task.Status.SUBMITTED)
-        for summary in study.summaries
-        for rater in (*dice.sample(people, 2), judge)
-    )
-    annotations = []
-    for task in tasks:
-        for start, end in dice.choices(task.summary.sentences, k=8):
-            quote = task.summary.text[start:end]
-            annotation = Annotation(study=study, task=task, start=start, end=end, quote=quote, question="Who is she?")
-            annotations.append((annotation, [dice.choice(types)]))
-    store_annotations(annotations)
-    return study
+FIGURES = ("systems", "coverage", "texts", "types", "precision", "agreement", "preferences")
+LISTS = ("annotations", "disagreements", "summaries", "verdicts", "choices", "two-judges")
+PATHS = ("headline", *(f"results/{page}" for page in FIGURES), *LISTS)
+SPARE_TASKS = 200
+POLL_SECONDS = 0.1
 
 
 def main() -> None:
-    make_large_study()
-    client = signed_in(make_user("researcher", "researcher"))
+    beside_release(measure)
 
-    def get(path: str) -> None:
-        assert client.get(f"/studies/study/{path}/").status_code == 200
 
-    for path in (*(f"results/{page}" for page in PAGES), *LISTS):
-        first = seconds(partial(get, path))
-        report(f"{path}, second visit", seconds(partial(get, path), 3), "s", "its first", first)
-    first_bytes = seconds(lambda: next(iter(client.get("/studies/study/export/?table=all"))))
-    report("The zip’s first bytes", first_bytes, "s", "the aim", 1)
+def measure() -> Figures:
+    study = make_live_study(LARGE)
+    typed_in, *to_submit = _give_tasks(study)
+    analyze()
+    server = Plothole()
+    server.start()
+    try:
+        reader = Reader(server)
+        figures = {"headline, first visit after a restart": reader.visit("headline")[0]}
+        for path in PATHS:
+            reader.visit(path)
+            _submit(to_submit.pop())
+            answers, is_current = reader.visit(path)
+            figures[f"{path} answers"] = answers
+            if path not in LISTS:  # which are always current
+                figures[f"{path} is current"] = is_current
+        typist = Typist(server, [typed_in, *to_submit])
+        taken = typist.work_during(partial(reader.visit, "results/agreement"))
+        figures["The slowest save while Agreement is calculated"] = taken["the slowest save"]
+        figures["Resident memory, all processes [MiB]"] = server.megabytes()
+    finally:
+        server.stop()
+    return figures
+
+
+class Reader:
+    def __init__(self, server: Plothole) -> None:
+        self.session = session_of(make_user("researcher", "researcher"))
+        self.browser = Browser(server.port, plothole_session=self.session)
+
+    def visit(self, path: str) -> tuple[float, float]:
+        """The seconds until the page answers, and until it has updated itself."""
+        address = f"/studies/study/{path}/"
+        began = time.perf_counter()
+        page = self.browser.send(address).decode()
+        answers = time.perf_counter() - began
+        waiting = re.search(r'"Opened-At": "(.+?)"', page)
+        return answers, answers + (seconds(partial(self._wait, address, waiting[1])) if waiting else 0)
+
+    def _wait(self, address: str, opened_at: str) -> None:
+        """As the page does, but more often."""
+        headers = {"Cookie": f"plothole_session={self.session}", "Opened-At": opened_at}
+        status = 204
+        while status == 204:
+            time.sleep(POLL_SECONDS)
+            self.browser.connection.request("GET", address, headers=headers)
+            response = self.browser.connection.getresponse()
+            response.read()
+            status = response.status
+        assert status == 200
+
+
+def _give_tasks(study: Study) -> list[Task]:
+    """To a third reader. The first is on a short summary, for typing."""
+    import_files(study, {"system0.json": {"spare": "Ana keeps the lamp."}})
+    person = make_user("third-reader")
+    add_members(study, [person], None)
+    rater = study.raters.get(user=person)
+    summaries = study.summaries.order_by("-pk")[:SPARE_TASKS]
+    return Task.objects.bulk_create(Task(study=study, rater=rater, summary=summary) for summary in summaries)
+
+
+def _submit(task: Task) -> None:
+    start, end = task.summary.sentences[0]
+    annotate(task, note(task, task.summary.text[start:end]))

@@ -11,6 +11,7 @@ from plothole.exchange.imports.loading import load
 from plothole.exchange.imports.release import read_release
 from scoring.results.pages import PAGES
 from tests.builders import make_user, signed_in
+from tests.processes import wait_until
 
 LISTS = ("annotations", "disagreements", "summaries", "choices")
 
@@ -21,6 +22,9 @@ def main() -> None:
     def get(path: str) -> None:
         assert client.get(f"/studies/paper/{path}/").status_code == 200
 
+    def is_current(path: str) -> bool:
+        return "data-updates" not in client.get(f"/studies/paper/{path}/").text
+
     for copy in range(10):
         taken = seconds(lambda copy=copy: load(_release(f"-{copy}.epub"), study, "the release", None))
         if copy == 0:
@@ -28,7 +32,7 @@ def main() -> None:
         if copy in (0, 9):
             bare = seconds(_read_every_row, 3)
             for path in (*(f"results/{page}" for page in PAGES), *LISTS):
-                get(path)  # the first visit loads scipy, and measures the texts
+                wait_until(partial(is_current, path), 600)  # the first visit works the figures out
                 report(
                     f"{path}, {copy + 1} × the release", seconds(partial(get, path), 3), "s", "reading its rows", bare
                 )

@@ -7,8 +7,9 @@ from typing import NamedTuple
 from django.db.models import TextField
 from django.db.models.functions import Cast
 
-from annotation.models import Annotation, CoverageCheck, EventAnswer, Label, Preference, Study, Task, Validation
+from annotation.models import Annotation, CoverageCheck, EventAnswer, Preference, Study, Task, Validation
 from annotation.studies.labels import labels_in
+from scoring.analysis.kept_readings import MARK_FIELDS
 from scoring.analysis.packing import packed
 from scoring.models import FailedSentence, Grader, Grading
 
@@ -69,8 +70,7 @@ def _all_else(study: Study) -> list[str]:
         packed(study.summaries, "pk", "words", "book__content", "measure__tokens", "measure__had_book"),
         splits_of(study),
         packed(counted, "pk", "rater", "summary", "kind", "source_shown"),
-        packed(annotations, "pk", "task", "standing", "anchoring", "severity", "start", "end", "start_2", "end_2"),
-        packed(Label.objects.filter(error_type__study=study), "annotation", "error_type"),
+        packed(annotations, *MARK_FIELDS, "task", "standing", "anchoring", "labels__error_type"),
         packed(Validation.objects.filter(task__in=counted), "annotation", "verdict", _as_text("reasons")),
         packed(Preference.objects.filter(task__in=counted), "task", "criterion", "choice"),
         packed(study.event_lists.all(), "pk", "is_current", "origin"),
