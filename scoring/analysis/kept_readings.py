@@ -7,7 +7,7 @@ from typing import NamedTuple
 from scoring.analysis.readings import Mark, RaterKey, Reading
 from summarization.text.sentences import sentences_under
 
-MOST_READINGS = 40_000  # in one process; each takes about 5 kB
+MOST_READINGS = 50_000  # in one process; each takes about 5 kB
 MARK_FIELDS = ("pk", "start", "end", "start_2", "end_2", "severity")
 
 TypeNames = tuple[tuple[int, str], ...]

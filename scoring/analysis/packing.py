@@ -8,8 +8,8 @@ from django.db.models import Aggregate, Func, QuerySet, TextField
 class _Row(Func):
     function = "JSON_ARRAY"
 
-    def as_postgresql(self, *args: Any, **kwargs: Any) -> Any:
-        return self.as_sql(*args, function="JSON_BUILD_ARRAY", **kwargs)
+    def as_postgresql(self, compiler: Any, connection: Any) -> Any:
+        return self.as_sql(compiler, connection, function="JSON_BUILD_ARRAY")
 
 
 class Packed(Aggregate):
@@ -20,8 +20,8 @@ class Packed(Aggregate):
     def __init__(self, *fields: Any) -> None:
         super().__init__(_Row(*fields, output_field=TextField()), output_field=TextField())
 
-    def as_postgresql(self, *args: Any, **kwargs: Any) -> Any:
-        return self.as_sql(*args, template="JSON_AGG(%(expressions)s)::text", **kwargs)
+    def as_postgresql(self, compiler: Any, connection: Any) -> Any:
+        return self.as_sql(compiler, connection, template="JSON_AGG(%(expressions)s)::text")
 
 
 def packed(rows: QuerySet[Any], *fields: Any) -> str:

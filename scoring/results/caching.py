@@ -27,7 +27,7 @@ class Request(ABC, Generic[T]):
     """Results that someone wants. Its fields hold all that they depend on, apart from the study's rows."""
 
     study_id: int
-    language: str = field(default_factory=translation.get_language, kw_only=True)
+    language: str | None = field(default_factory=translation.get_language, kw_only=True)
 
     @property
     def key(self) -> str:

@@ -58,6 +58,8 @@ def search_cases(study: Study, cases: list[Case], term: str) -> list[Case]:
 
 
 def in_context(study: Study, cases: Sequence[Case], filters: Mapping[str, str]) -> list[ShownCase]:
+    if not cases:
+        return []
     summaries = study.summaries.select_related("book", "system").in_bulk({summary for summary, _ in cases})
     firsts, seconds = _sides(study, shown_readings(study, filters, summary__in=list(summaries)), filters)
     readers = {(reading.summary, reading.rater): reading for reading in firsts + seconds}

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from annotation.models import Annotation, Study
+from annotation.models import Annotation, Rater, Study
 from scoring.analysis.report_cards import report_cards
+from scoring.judge.calibration import stale_judges
 from scoring.results.caching import Request, count_old_splits
 from scoring.results.cards import findings_of
 from scoring.results.figure import Figure, JudgeFinding
@@ -17,6 +18,7 @@ class Headline(NamedTuple):
     rankings: list[Figure]
     poor_judges: list[tuple[str, JudgeFinding]]
     ambiguous: int  # imported quotes that could stand in several places
+    stale_judges: dict[Rater, str]
     old_splits: int
 
 
@@ -36,5 +38,6 @@ class HeadlineRequest(Request[Headline]):
             rankings=[figure for figure in figures if figure.basis],
             poor_judges=poor_judges,
             ambiguous=shown.filter(anchoring=Annotation.Anchoring.AMBIGUOUS).count(),
+            stale_judges=stale_judges(study),
             old_splits=count_old_splits(study),
         )

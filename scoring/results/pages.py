@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from annotation.models import Study
+from annotation.models import Rater, Study
 from scoring.analysis.measures import measure
+from scoring.judge.calibration import stale_judges
 from scoring.results import agreement, coverage, error_types, precision, preferences, systems, texts
 from scoring.results.caching import Request, count_old_splits
 from scoring.results.figure import Figure
@@ -24,6 +25,7 @@ PAGES = {
 
 class Page(NamedTuple):
     figures: list[Figure]
+    stale_judges: dict[Rater, str]
     old_splits: int
 
 
@@ -41,4 +43,4 @@ class PageRequest(Request[Page]):
         figures = PAGES[self.page](study, self.choices)
         for figure in figures:
             figure.drawn = figure.as_svg()
-        return Page(figures, count_old_splits(study))
+        return Page(figures, stale_judges(study), count_old_splits(study))

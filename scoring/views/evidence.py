@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.db.models import TextField, Value
+from django.db.models import Q, TextField, Value
 from django.db.models.functions import Replace
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -108,7 +108,8 @@ def disagreement_list(request: HttpRequest, study: Study) -> HttpResponse:
 def two_judges(request: HttpRequest, study: Study) -> HttpResponse:
     given = _given(request, "judge", "against", "marked")
     names = [given["judge"], given["against"]]
-    both = [r for r in shown_readings(study, given, with_types=False) if r.rater.name in names or r.rater.is_person]
+    wanted = study.raters.filter(Q(name__in=names) | Q(source=Rater.Source.HUMAN))
+    both = shown_readings(study, given, with_types=False, rater__pk__in=wanted) if any(names) else []
     sides = []
     for parameter, (judge, other) in zip(("first", "second"), (names, names[::-1]), strict=True):
         page = paginate(request, cases.only_found_by(both, judge, other, marked=bool(given["marked"])), 20, parameter)

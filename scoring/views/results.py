@@ -9,7 +9,6 @@ from django.utils.http import content_disposition_header
 
 from annotation.models import Study
 from scoring.analysis.calibrations import out_of_date
-from scoring.judge.calibration import stale_judges
 from scoring.results import across
 from scoring.results.caching import current
 from scoring.results.figure import Figure
@@ -18,7 +17,7 @@ from scoring.results.headline import HeadlineRequest
 from scoring.results.pages import PAGES, PageRequest
 from scoring.results.scope import chosen_books, chosen_raters
 from scoring.results.visits import Visit
-from scoring.views.scope import book_filters, results_page, scope_context
+from scoring.views.scope import book_filters, choice_context, results_page
 from summarization.common.web import query
 
 DOWNLOADS = {
@@ -34,10 +33,10 @@ def results(request: HttpRequest, study: Study, page: str = "systems") -> HttpRe
     context: dict[str, Any] = {"visit": visit, "results_page": page}
     if shown := visit.get(wanted):
         others = across.figures(study, wanted.choices, request.user, visit.get) if page == "systems" else []
-        context |= {"figures": [*shown.figures, *others], "old_splits": shown.old_splits}
+        context |= shown._asdict() | {"figures": [*shown.figures, *others]}
     if visit.is_asking_again and visit.is_waiting:
         return _nothing_new()
-    return render(request, "scoring/results.html", scope_context(request, study) | context)
+    return render(request, "scoring/results.html", choice_context(request, study) | context)
 
 
 @results_page
@@ -47,7 +46,7 @@ def headline(request: HttpRequest, study: Study) -> HttpResponse:
     shown = visit.get(HeadlineRequest(study.pk, _choices(request, study)))
     if visit.is_asking_again and visit.is_waiting:
         return _nothing_new()
-    context = {"study": study, "visit": visit, "stale_judges": stale_judges(study)}
+    context = {"study": study, "visit": visit}
     return render(request, "scoring/_headline.html", context | (shown._asdict() if shown else {}))
 
 

@@ -48,8 +48,12 @@ def book_filters(request: HttpRequest) -> dict[str, str]:
 
 
 def scope_context(request: HttpRequest, study: Study) -> dict[str, Any]:
+    return choice_context(request, study) | {"stale_judges": stale_judges(study)}
+
+
+def choice_context(request: HttpRequest, study: Study) -> dict[str, Any]:
     books = BookChoice.parse(book_filters(request)).of(study)
-    return _form_context(request, study) | {"chosen_books": books, "stale_judges": stale_judges(study)}
+    return _form_context(request, study) | {"chosen_books": books}
 
 
 def _form_context(request: HttpRequest, study: Study) -> dict[str, Any]:
