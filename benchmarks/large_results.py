@@ -9,11 +9,11 @@ from benchmarks.common import seconds
 from benchmarks.large_changes import Typist
 from benchmarks.live_study import LARGE, analyze, make_live_study
 from benchmarks.moved import add_members
-from benchmarks.release import Figures, beside_release
+from benchmarks.release import IS_RELEASE, Figures, beside_release
 from benchmarks.servers import Browser, Plothole
 from tests.builders import annotate, import_files, make_user, note, session_of
 
-FIGURES = ("systems", "coverage", "texts", "types", "precision", "agreement", "preferences")
+FIGURES = ("systems", "texts", "types", "precision", "agreement", "preferences", *([] if IS_RELEASE else ["coverage"]))
 LISTS = ("annotations", "disagreements", "summaries", "verdicts", "choices", "two-judges")
 PATHS = ("headline", *(f"results/{page}" for page in FIGURES), *LISTS)
 SPARE_TASKS = 200

@@ -57,6 +57,10 @@ def keep(request: Request[T], outcome: Outcome[T]) -> None:
     _outcomes.set(request.key, outcome)
 
 
+def forget_all() -> None:
+    _outcomes.clear()
+
+
 def current(request: Request[T]) -> T:
     """Never the background's, whose last digits can differ from an export's, as it adds up on one thread."""
     earlier = kept(request)

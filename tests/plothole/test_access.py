@@ -9,6 +9,7 @@ from django.urls import resolve
 from annotation.assignment.plans import apply_plan
 from annotation.planning.annotating import AnnotationDesign
 from annotation.studies.members import add_members
+from scoring.results.caching import forget_all
 from scoring.results.pages import PAGES
 from tests.builders import add_summaries, annotate, make_book, make_study, make_user, note, person_in, signed_in
 from tests.plothole.routes import EVERYONE, REDIRECTS, WHO_MAY, addresses, all_routes
@@ -109,6 +110,7 @@ def test_no_page_needs_more_queries_as_the_data_grows(full_study, first, researc
             found[path] = len(queries)
         return found
 
+    forget_all()  # an earlier test's study can have the very same rows
     before = counts()
     add_summaries(full_study, [f"book{n}" for n in range(60)])
     add_members(full_study, [make_user(f"person{n}") for n in range(60)], None)

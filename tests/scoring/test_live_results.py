@@ -45,7 +45,7 @@ class ByHand(dict):
 @pytest.fixture
 def jobs(monkeypatch):
     """Every study is large."""
-    caching._outcomes.clear()
+    caching.forget_all()
     monkeypatch.setattr(visits, "SMALL_STUDY", -1)
     monkeypatch.setattr(visits, "_background", ByHand())
     return visits._background
