@@ -10,10 +10,11 @@ from pathlib import Path
 
 from django.conf import settings
 from django.core.management import call_command
-from django.db import connection, transaction
+from django.db import OperationalError, connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.utils import timezone
 
+from summarization.common.disk import is_disk_full
 from summarization.common.large_writes.leftovers import clear_up_after_kill, delete_ownerless_rows
 from summarization.errors import Refused
 
@@ -22,11 +23,13 @@ _SQLITE_FILES = ("", "-wal", "-shm", "-journal")
 _MIGRATION_LOCK = 7_568_465
 
 
-def migrate_if_needed() -> None:
+def migrate_if_needed(*, only_to_read: bool = False) -> None:
     private = list(settings.HOME.glob("before-migration-*"))
     if connection.vendor == "sqlite":
         database = Path(connection.settings_dict["NAME"])
         _create_if_needed(database)
+        if only_to_read:
+            _read_without_disk_space(database)
         private += [Path(f"{database.resolve()}{suffix}") for suffix in _SQLITE_FILES]
     else:  # it may have been moved to PostgreSQL
         private += settings.HOME.glob("plothole.sqlite3*")
@@ -37,7 +40,11 @@ def migrate_if_needed() -> None:
             if _is_behind():
                 _copy_aside()
                 _migrate_at_once()
-    clear_up_after_kill()
+    try:
+        clear_up_after_kill()
+    except (OperationalError, OSError) as error:
+        if not (only_to_read and is_disk_full(error)):  # what is left is out of sight, so it can wait
+            raise
 
 
 def _create_if_needed(database: Path) -> None:
@@ -47,6 +54,18 @@ def _create_if_needed(database: Path) -> None:
         with suppress(FileExistsError):
             database.touch(mode=PRIVATE, exist_ok=False)  # SQLite gives its journals the same mode
         connection.ensure_connection()
+
+
+def _read_without_disk_space(database: Path) -> None:
+    """SQLite shares the index of its log in a file. If there is no room to make it, one process can still read."""
+    options = connection.settings_dict["OPTIONS"]
+    options["init_command"] += "; PRAGMA temp_store=MEMORY"  # for sorting
+    try:
+        with closing(sqlite3.connect(database, timeout=options["timeout"])) as trial:  # Django's would stay open
+            trial.execute("PRAGMA schema_version")
+    except sqlite3.Error as error:  # any other is met again, and reported then
+        if is_disk_full(error):
+            options["init_command"] = f"PRAGMA locking_mode=EXCLUSIVE; {options['init_command']}"
 
 
 def _make_private(path: Path) -> None:
@@ -84,8 +103,12 @@ def _copy_aside() -> None:
         return
     copy = settings.HOME / f"before-migration-{timezone.now():%Y%m%d-%H%M%S}.sqlite3"
     copy.touch(mode=PRIVATE)
-    with closing(sqlite3.connect(copy)) as target:
-        connection.connection.backup(target)
+    try:
+        with closing(sqlite3.connect(copy)) as target:
+            connection.connection.backup(target)
+    except sqlite3.OperationalError as error:
+        copy.unlink()  # or it could be taken for a whole one
+        raise Refused(f"The database was not upgraded, as it could not be copied to {copy} first: {error}.") from None
     print(f"Upgrading the database. A copy of it as it was is in {copy}", file=sys.stderr)
 
 

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import os
-import uuid
 import warnings
 from collections import defaultdict
 from contextlib import suppress
@@ -19,6 +18,7 @@ from summarization.llm.direct import Work, call_directly, total_cost, with_state
 from summarization.llm.endpoint import Endpoint
 from summarization.llm.messages import Outcome, Reply, Request, is_replayed
 from summarization.text.tokens import Tokenizer, load_tokenizer
+from summarization.text.whole_files import writing_whole
 
 T = TypeVar("T")
 Folder = str | os.PathLike[str]
@@ -62,7 +62,8 @@ class Session:
             return endpoint
         path = self.cache / f"{_digest([endpoint.kind, endpoint.model, endpoint.base_url])}.window"
         if endpoint.stated_window:
-            path.write_text(str(endpoint.stated_window))
+            with suppress(OSError):  # on a full disk, the replies that it has are still of use
+                _store(path, endpoint.stated_window)
             return endpoint
         with suppress(FileNotFoundError, ValueError):
             return replace(endpoint, stated_window=int(path.read_text()))
@@ -119,10 +120,8 @@ class CacheLedger:
         self.session.costs.append(cost)
         path = self._path(request)
         if path and is_replayed(request, reply):
-            draft = path.with_suffix(f".{uuid.uuid4().hex}")
             stored = {"text": reply.text, "outcome": reply.outcome, "temperature_refused": reply.temperature_refused}
-            draft.write_text(json.dumps(stored))
-            draft.replace(path)
+            _store(path, stored)
             self._note(request, path, reply)
 
     def forget_dead_ends(self, step: str) -> None:
@@ -142,6 +141,11 @@ class CacheLedger:
         identity = [endpoint.kind, endpoint.model, self.book, request.step, request.attempt, request.temperature]
         digest = _digest([*identity, request.effort, request.schema, request.text])
         return self.session.cache / f"{digest}.json"
+
+
+def _store(path: Path, content: object) -> None:
+    with writing_whole(path, sync=False) as file:
+        file.write(json.dumps(content).encode())
 
 
 def _digest(identity: list[Any]) -> str:

@@ -2,8 +2,6 @@
 
 import datetime
 import json
-import os
-import secrets
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -21,6 +19,7 @@ from django.utils import timezone
 from summarization.common.database import in_batches, snapshot
 from summarization.common.large_writes.leftovers import published_rows
 from summarization.errors import Refused
+from summarization.text.whole_files import writing_whole
 
 FORMAT = 1
 APPS = ("accounts", "summarization", "annotation", "scoring", "exchange")
@@ -33,26 +32,22 @@ def write_backup(path: Path) -> int:
     """Returns the number of rows. The file appears only once it is whole."""
     if path.is_dir():
         raise Refused(f"{path} is a folder. Give the name of a file.")
-    partial = path.with_name(f"{path.name}.{secrets.token_hex(4)}.partial")  # its own, if two run at once
     graph = MigrationExecutor(connection).loader.graph
     counts = {}
-    try:
-        partial.touch(mode=0o600)  # it holds books and password hashes
-        with partial.open("wb") as file:
-            with snapshot(), zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive:
-                for label, model in _models(apps).items():
-                    counts[label] = 0
-                    with archive.open(f"{label}.jsonl", "w", force_zip64=True) as member:
-                        for row in published_rows(model).order_by("pk").values().iterator(100):
-                            member.write(json.dumps(row, default=_plain).encode() + b"\n")
-                            counts[label] += 1
-                manifest = {"format": FORMAT, "plothole": version("plothole"), "made_at": timezone.now().isoformat()}
-                manifest |= {"migrations": [graph.leaf_nodes(app)[0] for app in APPS], "rows": counts}
-                archive.writestr("manifest.json", json.dumps(manifest, indent=2))
-            os.fsync(file.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    with (
+        writing_whole(path, private=True) as file,  # it holds books and password hashes
+        snapshot(),
+        zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive,
+    ):
+        for label, model in _models(apps).items():
+            counts[label] = 0
+            with archive.open(f"{label}.jsonl", "w", force_zip64=True) as member:
+                for row in published_rows(model).order_by("pk").values().iterator(100):
+                    member.write(json.dumps(row, default=_plain).encode() + b"\n")
+                    counts[label] += 1
+        manifest = {"format": FORMAT, "plothole": version("plothole"), "made_at": timezone.now().isoformat()}
+        manifest |= {"migrations": [graph.leaf_nodes(app)[0] for app in APPS], "rows": counts}
+        archive.writestr("manifest.json", json.dumps(manifest, indent=2))
     return sum(counts.values())
 
 

@@ -176,5 +176,6 @@ def _download(form: ExportForm, actor: Person | None, *, is_admin: bool = False)
         log_export(name, kind, selection, actor)
         headers = {"Content-Disposition": content_disposition_header(True, filename) or "", "X-Accel-Buffering": "no"}
         return StreamingHttpResponse(pieces, content_type="application/zip", headers=headers)
-    file = export_whole(name, kind, selection, actor)  # the response closes it
+    file = export_whole(name, kind, selection)  # the response closes it
+    log_export(name, kind, selection, actor)
     return FileResponse(file, as_attachment=True, filename=filename, content_type=_CONTENT_TYPES.get(extension))

@@ -11,10 +11,12 @@ from django.db import Error as DatabaseError
 
 from annotation.studies.parts import PARTS, BookChoice
 from plothole.installation import migrate_if_needed
+from summarization.common.disk import is_disk_full
 from summarization.errors import Refused
 from summarization.text.controls import Interface, used_from
 from summarization.text.decoding import check_size
 
+OUTPUT = "Standard output"  # in a message, in place of a file's name
 _DJANGOS_OWN = {"--version", "--verbosity", "--settings", "--pythonpath", "--traceback", "--no-color", "--force-color"}
 
 
@@ -24,22 +26,26 @@ class Command(BaseCommand):
     requires_system_checks: list[str] = []
     suppressed_base_arguments = _DJANGOS_OWN
     uses_database = True
+    only_reads = False  # if so, it works on a full disk, as a dry run does
     failure_code = 1
 
     def run_from_argv(self, argv: list[str]) -> None:
         try:
             if self.uses_database:
-                migrate_if_needed()
-            super().run_from_argv(argv)
+                migrate_if_needed(only_to_read=self.only_reads or "--dry-run" in argv)
+            try:
+                super().run_from_argv(argv)
+            finally:
+                _flush_output()
         except Refused as refusal:
             self._fail(str(refusal))
         except DatabaseError as error:
-            self._fail(f"The database failed (see DATABASE_URL and PLOTHOLE_HOME): {str(error).splitlines()[0]}")
+            what = "The database's disk is full or failing" if is_disk_full(error) else "The database failed"
+            self._fail(f"{what} (see DATABASE_URL and PLOTHOLE_HOME): {str(error).splitlines()[0]}")
         except BrokenPipeError:  # as under `| head`
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             sys.exit(self.failure_code)
         except OSError as error:
-            self._fail(f"{error.filename or 'A file'}: {error.strerror or error}.")
+            self._fail(why_failed(error))
         except KeyboardInterrupt:
             sys.exit(130)
 
@@ -54,6 +60,20 @@ class Command(BaseCommand):
     def tell(self, line: str) -> None:
         """Progress and remarks go to stderr, so that stdout holds results alone."""
         self.stderr.write(line, style_func=str)
+
+
+def _flush_output() -> None:
+    """Left to Python's exit, a failure would be a traceback and another exit code."""
+    try:
+        sys.stdout.flush()
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        error.filename = OUTPUT
+        raise
+
+
+def why_failed(error: OSError) -> str:
+    return f"{error.filename or 'A file'}: {error.strerror or error}."
 
 
 def add_study_argument(parser: ArgumentParser) -> None:

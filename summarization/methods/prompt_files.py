@@ -7,6 +7,7 @@ from summarization.errors import Refused
 from summarization.methods import SLOTS, check_prompt
 from summarization.text.cleaning import normalize
 from summarization.text.decoding import decode
+from summarization.text.whole_files import writing_whole
 
 SUFFIX = ".txt"
 MAX_PROMPT = 50_000  # characters
@@ -21,7 +22,8 @@ def write_prompts(folder: Path, prompts: Mapping[str, str]) -> list[Path]:
             raise Refused(f"{path} holds another prompt, so nothing was written. Delete it, or use another folder.")
     folder.mkdir(parents=True, exist_ok=True)
     for path, template in paths.items():
-        path.write_text(f"{template}\n", encoding="utf-8", newline="\n")
+        with writing_whole(path) as file:
+            file.write(f"{template}\n".encode())
     return list(paths)
 
 

@@ -1,6 +1,6 @@
 """Everything that can be exported, behind one function."""
 
-from tempfile import SpooledTemporaryFile
+from contextlib import suppress
 from typing import IO
 
 from django.utils import translation
@@ -12,6 +12,7 @@ from annotation.protocols.files import write_protocol
 from annotation.studies.setup import protocol_today
 from plothole.exchange.exports.authors import SHAPES, write_authors_format
 from plothole.exchange.exports.bundle import stream_bundle
+from plothole.exchange.exports.scratch import scratch_file
 from plothole.exchange.exports.selection import Selection, write_table
 from plothole.exchange.exports.table import TABLES
 from scoring.report.content import report_of
@@ -37,6 +38,11 @@ def extension_of(name: str, kind: str) -> str:
 
 
 def export(out: IO[bytes], name: str, kind: str, selection: Selection, actor: Person | None) -> None:
+    write_export(out, name, kind, selection)
+    log_export(name, kind, selection, actor)
+
+
+def write_export(out: IO[bytes], name: str, kind: str, selection: Selection) -> None:
     if name == BUNDLE:
         out.writelines(stream_bundle(selection))
     elif name == REPORT:
@@ -51,7 +57,6 @@ def export(out: IO[bytes], name: str, kind: str, selection: Selection, actor: Pe
         write_authors_format(out, name, selection)
     else:
         write_table(out, name, kind, selection)
-    log_export(name, kind, selection, actor)
 
 
 def log_export(name: str, kind: str, selection: Selection, actor: Person | None) -> None:
@@ -63,11 +68,17 @@ def log_export(name: str, kind: str, selection: Selection, actor: Person | None)
     log(selection.study, actor, gettext_noop("exported"), ", ".join(details))
 
 
-def export_whole(name: str, kind: str, selection: Selection, actor: Person | None) -> IO[bytes]:
+def export_whole(name: str, kind: str, selection: Selection) -> IO[bytes]:
     """A temporary file to read and close. It is written first, so that a failure never leaves a short export."""
-    file = SpooledTemporaryFile(max_size=1_000_000)  # noqa: SIM115
-    export(file, name, kind, selection, actor)
-    file.seek(0)
+    file = scratch_file()
+    try:
+        write_export(file, name, kind, selection)
+        file.seek(0)
+    except OSError as error:
+        with suppress(OSError):  # closing it tries to write the rest
+            file.close()
+        problem = _("The export could not be written to a temporary file: {reason}.")
+        raise Refused(problem.format(reason=error.strerror or error)) from None
     return file
 
 

@@ -3,11 +3,13 @@
 import csv
 import io
 import json
+import traceback
 from collections.abc import Iterable, Sequence
 from typing import IO, Any
 
 from django.utils.translation import gettext as _
 
+from plothole.exchange.exports.scratch import scratch_folder
 from plothole.exchange.exports.table import Row
 from summarization.errors import Refused
 from summarization.text.cells import guard
@@ -41,9 +43,24 @@ def write_jsonl(out: IO[bytes], columns: Sequence[str], rows: Iterable[Row]) -> 
 
 
 def write_xlsx(out: IO[bytes], columns: Sequence[str], rows: Iterable[Row]) -> None:
+    from xlsxwriter.exceptions import FileCreateError
+
+    # When XlsxWriter fails, it leaves its files behind and its zip open. That zip must have somewhere to close into.
+    zipped = io.BytesIO()
+    try:
+        with scratch_folder() as folder:
+            _write_workbook(zipped, columns, rows, folder)
+    except FileCreateError as wrapped:
+        (error,) = wrapped.args
+        traceback.clear_frames(error.__traceback__)
+        raise OSError(error.errno, error.strerror) from None
+    out.write(zipped.getbuffer())
+
+
+def _write_workbook(out: IO[bytes], columns: Sequence[str], rows: Iterable[Row], folder: str) -> None:
     from xlsxwriter import Workbook
 
-    with Workbook(out, {"constant_memory": True, "use_zip64": True}) as workbook:
+    with Workbook(out, {"constant_memory": True, "use_zip64": True, "tmpdir": folder}) as workbook:
         workbook.set_properties({"author": XLSX_AUTHOR})
         sheet = workbook.add_worksheet()
         sheet.write_row(0, 0, columns, workbook.add_format({"bold": True}))

@@ -8,6 +8,7 @@ from plothole.management import base
 
 class Command(base.Command):
     help = "Write everything to one archive. The server may keep running."
+    only_reads = True
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", type=Path, metavar="FILE")

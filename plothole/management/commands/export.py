@@ -1,27 +1,44 @@
+import os
 import shutil
 import sys
+import tempfile
 from argparse import ArgumentParser
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
+
+from django.db import OperationalError
 
 from annotation.models import Study
 from annotation.studies.finding import find_study, find_system
-from plothole.exchange.exports import EXPORTS, REPORT, REPORT_KINDS, export_whole, extension_of
+from plothole.exchange.exports import (
+    EXPORTS,
+    REPORT,
+    REPORT_KINDS,
+    export_whole,
+    extension_of,
+    log_export,
+    write_export,
+)
 from plothole.exchange.exports.formats import WRITERS
 from plothole.exchange.exports.selection import FILTERS, Selection
 from plothole.exchange.exports.table import TABLES
 from plothole.management import base
 from scoring.judge.calibration import stale_judges
+from summarization.common.disk import is_disk_full, roomier
 from summarization.errors import Refused
 from summarization.methods.prompt_files import write_prompts
 from summarization.systems import current_prompts, prompts_of
 from summarization.text.cleaning import storable
+from summarization.text.whole_files import writing_whole
 
 PROMPTS = "prompts"
 
 
 class Command(base.Command):
     help = "Export a table, the zip of everything (`all`), the report, the protocol, prompts or the authors' formats."
+    only_reads = True
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         choices = [*EXPORTS, PROMPTS]
@@ -58,13 +75,21 @@ class Command(base.Command):
         if selection.study:
             for warning in stale_judges(selection.study).values():
                 self.tell(warning)
-        with export_whole(table, kind, selection, None) as whole:
-            if output:
-                with output.open("wb") as file:
-                    shutil.copyfileobj(whole, file)
-            else:
-                shutil.copyfileobj(whole, sys.stdout.buffer)
-                sys.stdout.buffer.flush()
+        if output:
+            with writing_whole(output) as file, _with_room_beside(output):
+                write_export(file, table, kind, selection)
+        else:
+            with export_whole(table, kind, selection) as whole:
+                _print(whole)
+        self._log(table, kind, selection)
+
+    def _log(self, table: str, kind: str, selection: Selection) -> None:
+        try:
+            log_export(table, kind, selection, None)
+        except OperationalError as error:
+            if not is_disk_full(error):
+                raise
+            self.tell("The export is whole, but it is not in the log, as the database's disk is full.")
 
     def _export_prompts(self, system: str | None, study: Study | None, folder: Path | None) -> None:
         """With no system, those that a new one would get."""
@@ -73,3 +98,25 @@ class Command(base.Command):
         prompts = prompts_of(find_system(system, study)) if system else current_prompts()
         for path in write_prompts(folder, prompts):
             self.stdout.write(str(path))
+
+
+@contextmanager
+def _with_room_beside(output: Path) -> Iterator[None]:
+    """Temporary files may go beside the output, whose disk can be the only one that is not full."""
+    usual = tempfile.tempdir
+    is_a_device = output.exists() and not output.is_file()
+    if not is_a_device and os.access(output.parent, os.W_OK):
+        tempfile.tempdir = str(roomier(output.parent))
+    try:
+        yield
+    finally:
+        tempfile.tempdir = usual
+
+
+def _print(whole: IO[bytes]) -> None:
+    try:
+        shutil.copyfileobj(whole, sys.stdout.buffer)
+        sys.stdout.buffer.flush()
+    except OSError as error:
+        error.filename = base.OUTPUT
+        raise

@@ -54,7 +54,9 @@ class Command(base.Command):
             if options["json"]:
                 self.stdout.write(output.refusal_as_json(refusal.problems))
             raise
-        except OSError:
+        except OSError as error:
+            if options["json"]:
+                self.stdout.write(output.refusal_as_json([base.why_failed(error)]))
             raise
         except Exception:  # Python would exit with 1, which a build takes for worse summaries
             traceback.print_exc()

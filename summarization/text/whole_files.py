@@ -1,0 +1,48 @@
+"""Writing a file so that a failure leaves what was there."""
+
+import errno
+import os
+import secrets
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO
+
+_PRIVATE, _USUAL = 0o600, 0o666  # less the umask
+
+
+@contextmanager
+def writing_whole(path: Path, *, private: bool = False, sync: bool = True) -> Iterator[IO[bytes]]:
+    """The file appears only once it is whole, and an `OSError` names it. Without `sync`, a power cut may lose it."""
+    target = Path(os.path.realpath(path))  # a link stays one
+    draft = target.parent / f"{target.name[:40]}.{secrets.token_hex(4)}.partial"  # its own, if two write at once
+    try:
+        if path.exists() and not target.is_file():  # a pipe or a device cannot be replaced
+            with path.open("wb") as file:
+                yield file
+            return
+        _create(draft, target, private=private)
+        with draft.open("wb") as file:
+            yield file
+            if sync:
+                file.flush()
+                os.fsync(file.fileno())
+        draft.replace(target)
+    except OSError as error:
+        if error.filename in (None, str(draft)):
+            error.filename = str(path)
+        raise
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+
+
+def _create(draft: Path, target: Path, *, private: bool) -> None:
+    """As writing to the target itself would, this heeds and keeps its permissions."""
+    if target.exists() and not os.access(target, os.W_OK):
+        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
+    draft.touch(mode=_PRIVATE if private else _USUAL, exist_ok=False)
+    if target.exists() and not private:
+        with suppress(OSError):  # some disks have no permissions
+            draft.chmod(stat.S_IMODE(target.stat().st_mode))
