@@ -7,7 +7,7 @@ from scoring.analysis.agreement import between_people
 from scoring.analysis.gaps import Finding, Gap, clear_gaps
 from scoring.analysis.precision import precision
 from scoring.analysis.readings import PEOPLE
-from scoring.analysis.report_cards import ReportCard, report_cards
+from scoring.analysis.report_cards import ReportCard
 from scoring.report.phrases import with_interval
 from scoring.report.scope import Scope
 from scoring.report.writing import Block
@@ -30,13 +30,14 @@ def reliability(scope: Scope) -> Iterator[Block]:
     caption = "Precision counts a partial agreement as upheld, and strict precision does not. Both are percentages."
     yield replace(by_source, reading=caption)
 
-    cards = report_cards(scope.readings)
+    raters = {reading.rater for reading in scope.readings}
+    cards = [card for card in scope.analysis.report_cards if card.judge in raters]
     for card in cards:
         yield " ".join(_against_people(scope, card))
     caption = f"Each judge on the {scope.texts} that people read too. Agreement is over sentences."
     if any(card.share_found.value is not None for card in cards):
         caption += " The last column is the judge’s differences between systems, in percent of people’s clear ones."
-    yield replace(judges.figures(scope.study, scope.readings)[0], title="Judges against people", reading=caption)
+    yield replace(judges._cards(scope.study, cards, []), title="Judges against people", reading=caption)
 
 
 def _agreement(scope: Scope) -> Iterator[str]:

@@ -9,17 +9,19 @@ from annotation.models import Annotation, Rater, Study, Task, TaskQuerySet, Vali
 from annotation.studies.parts import BookChoice
 from scoring.analysis.loading import load_checks
 from scoring.analysis.ranking import Ranking, rank_systems
-from scoring.analysis.study_evaluation import evaluate
+from scoring.report.analysis import Analysis
 from scoring.report.facts import Fact, Kind
-from scoring.report.history import facts_of
 from scoring.report.phrases import listed, verb
-from scoring.results.scope import chosen_books, shown_readings
+from scoring.results.scope import chosen_books, chosen_raters
 from summarization.models import Summary
 from summarization.text.plurals import in_a_sentence, plural, quantity
 
 
 class Scope:
-    def __init__(self, study: Study, books: BookChoice, labels: Sequence[str] = ()) -> None:
+    def __init__(
+        self, study: Study, books: BookChoice, labels: Sequence[str] = (), analysis: Analysis | None = None
+    ) -> None:
+        """An `analysis` of the same summaries spares working them out again."""
         self.study = study
         self.protocol = study.protocol
         self.book_choice = books
@@ -30,7 +32,10 @@ class Scope:
         self.choices["labels"] = "\n".join(labels)
         self.chosen = chosen_books(study, self.choices)
 
-        self.all_readings = shown_readings(study, self.choices)  # also those on which a judge failed throughout
+        everyone = analysis or Analysis(study, self.chosen)
+        self._all_facts = everyone.facts
+        self.analysis = everyone.by(chosen_raters(study, self.choices))
+        self.all_readings = self.analysis.readings  # also those on which a judge failed throughout
         self.readings = [reading for reading in self.all_readings if reading.judged]
         self.by_people = [reading for reading in self.readings if reading.rater.is_person]
         self.agreed = [reading for reading in self.readings if reading.rater.source == Rater.Source.AGREED]
@@ -98,7 +103,7 @@ class Scope:
     @cached_property
     def rankings(self) -> list[Ranking]:
         """One for each language."""
-        return [rank_systems(evaluation) for evaluation in evaluate(self.study, self.readings, **self.chosen)]
+        return [rank_systems(evaluation) for evaluation in self.analysis.evaluations]
 
     @property
     def all_rankings(self) -> list[Ranking]:
@@ -115,5 +120,5 @@ class Scope:
     @cached_property
     def _facts(self) -> list[Fact]:
         chosen = set(self.summaries.values_list("book__key", "system__name"))
-        facts = facts_of(self.study)
+        facts = self._all_facts
         return [fact for fact in facts if not (fact.book and fact.system) or (fact.book, fact.system) in chosen]

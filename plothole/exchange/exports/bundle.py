@@ -1,10 +1,11 @@
 """One zip with all that a paper's supplement needs. It can be imported again."""
 
 import io
+import shutil
 import zipfile
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
-from typing import Any
+from typing import IO, Any
 
 from django.utils import translation
 from django.utils.translation import gettext as _
@@ -15,15 +16,16 @@ from annotation.studies.parts import BookChoice
 from annotation.studies.setup import protocol_today
 from plothole.exchange.exports.bundle_readme import readme_of
 from plothole.exchange.exports.bundle_settings import settings_files
-from plothole.exchange.exports.formats import write_jsonl
-from plothole.exchange.exports.selection import Selection, columns_of, write_table
+from plothole.exchange.exports.formats import write_csv, write_jsonl
+from plothole.exchange.exports.scratch import measured, scratch_file
+from plothole.exchange.exports.selection import Selection, columns_of, open_table
 from plothole.exchange.exports.table import TABLES, Row
-from scoring.analysis.measures import measure
+from scoring.report.analysis import Analysis
 from scoring.report.content import back_matter_of, body_of
 from scoring.report.scope import Scope
 from scoring.report.site import Site
 from scoring.report.writing import WRITERS as REPORT_WRITERS
-from summarization.common.database import snapshot
+from summarization.common.database import in_batches, snapshot
 from summarization.errors import Refused
 
 OFFSETS = "sentence-offsets.jsonl"
@@ -68,33 +70,50 @@ def _pieces(study: Study, names: bool) -> Generator[bytes, None, None]:
     with zipfile.ZipFile(spout, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("data-dictionary.md", data_dictionary())
         yield spout.draw()
-        measure(study.summaries)
-        for _added in _add_files(archive, study, names):
-            yield spout.draw()
+        with measured(study.summaries):
+            for _added in _add_files(archive, study, names):
+                yield spout.draw()
     yield spout.draw()
 
 
 def _add_files(archive: zipfile.ZipFile, study: Study, names: bool) -> Iterator[None]:
+    selection = Selection(study, names=names, is_public=not names)
+    analysis = selection.new_analysis()
     with snapshot():
-        for name in (name for name, table in TABLES.items() if not table.admins_only):
-            for kind in ("csv", "jsonl"):
-                with archive.open(f"{kind}/{name}.{kind}", "w", force_zip64=True) as member:
-                    write_table(member, name, kind, Selection(study, names=names, is_public=not names))
+        for name, table in TABLES.items():
+            if not table.admins_only:
+                _add_table(archive, name, selection, analysis)
                 yield
         with archive.open(OFFSETS, "w", force_zip64=True) as member:
             write_jsonl(member, ("book", "system", "sentence", "start", "end"), _sentence_offsets(study))
         yield
-        whole_study = Scope(study, BookChoice())
+        whole_study = Scope(study, BookChoice(), analysis=analysis)
         body = body_of(whole_study)
         blocks = [*body, *back_matter_of(whole_study)]
         for kind, write in REPORT_WRITERS.items():
             archive.writestr(f"report.{kind}", write(blocks))
         archive.writestr("guidelines.md", study.guidelines)
         archive.writestr("protocol.toml", write_protocol(protocol_today(study)))
-        for name, content in settings_files(study, names).items():
+        for name, content in settings_files(analysis, names).items():
             archive.writestr(name, content)
         yield
         yield from _add_site_and_readme(archive, study, Site(whole_study, body), names)
+
+
+def _add_table(archive: zipfile.ZipFile, name: str, selection: Selection, analysis: Analysis) -> None:
+    """Its rows are worked out once. A zip takes one file at a time, so the second waits in a temporary one."""
+    with open_table(name, selection, analysis) as (columns, rows), scratch_file() as waiting:
+        with archive.open(f"csv/{name}.csv", "w", force_zip64=True) as member:
+            write_csv(member, columns, _also_as_jsonl(waiting, columns, rows))
+        waiting.seek(0)
+        with archive.open(f"jsonl/{name}.jsonl", "w", force_zip64=True) as member:
+            shutil.copyfileobj(waiting, member)
+
+
+def _also_as_jsonl(out: IO[bytes], columns: list[str], rows: Iterable[Row]) -> Iterator[Row]:
+    for batch in in_batches(rows):
+        write_jsonl(out, columns, batch)
+        yield from batch
 
 
 def _add_site_and_readme(archive: zipfile.ZipFile, study: Study, site: Site, names: bool) -> Iterator[None]:

@@ -11,10 +11,9 @@ from plothole.exchange.exports.formats import write_jsonl
 from plothole.exchange.exports.selection import real_names
 from plothole.exchange.exports.table import iso
 from scoring.analysis.calibrations import portable_record
-from scoring.analysis.loading import load_readings
 from scoring.models import Grader, Judge
+from scoring.report.analysis import Analysis
 from scoring.report.facts import Fact
-from scoring.report.history import facts_of
 from scoring.report.spending import share_without_temperature
 from summarization.models import System
 from summarization.systems import settings_in_effect
@@ -27,14 +26,15 @@ LATER_SETTINGS = ("plain_summaries", "language", "gate", "pass_mark")  # which a
 Names = Mapping[str, str]  # real ones, by pseudonym
 
 
-def settings_files(study: Study, with_names: bool) -> dict[str, bytes]:
+def settings_files(analysis: Analysis, with_names: bool) -> dict[str, bytes]:
     """By file name. With names, the zip is a private copy, and says why people were excluded."""
+    study, facts = analysis.study, analysis.facts
     names = real_names(study) if with_names else {}
-    facts = facts_of(study)
+    raters = study.raters.select_related("grader")
     settings = _settings(study) | {
         "systems": [_system(system) for system in study.systems.all()],
         "judges": [_judge(judge, facts) for judge in Judge.objects.filter(rater__study=study).order_by("pk")],
-        "raters": [_rater(rater, names, with_reason=with_names) for rater in study.raters.select_related("grader")],
+        "raters": [_rater(rater, analysis, names, with_reason=with_names) for rater in raters],
         "practice": _practice(study, names),
     }
     return {"study.json": _json(settings), "prompts.json": _json(_prompts(study)), HISTORY: _history(facts, names)}
@@ -83,7 +83,7 @@ def _judge(judge: Judge, facts: list[Fact]) -> dict[str, Any]:
     }
 
 
-def _rater(rater: Rater, names: Names, *, with_reason: bool) -> dict[str, Any]:
+def _rater(rater: Rater, analysis: Analysis, names: Names, *, with_reason: bool) -> dict[str, Any]:
     details = {
         "name": names.get(rater.name, rater.name),
         "source": rater.source,
@@ -97,14 +97,14 @@ def _rater(rater: Rater, names: Names, *, with_reason: bool) -> dict[str, Any]:
     if with_reason and rater.exclusion_reason:
         details["reason"] = rater.exclusion_reason
     if hasattr(rater, "grader"):
-        details["grader"] = _grader(rater.grader)
+        details["grader"] = _grader(rater.grader, analysis)
     return details
 
 
-def _grader(grader: Grader) -> dict[str, Any]:
+def _grader(grader: Grader, analysis: Analysis) -> dict[str, Any]:
     fitted_to = None
     if grader.fitted_to:
-        people = load_readings(grader.rater.study, with_types=False, rater__source=Rater.Source.HUMAN)
+        people = [reading for reading in analysis.readings if reading.rater.is_person]
         fitted_to = portable_record(grader.fitted_to, people)
     return {
         "threshold": grader.threshold,

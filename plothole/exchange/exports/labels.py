@@ -12,9 +12,10 @@ from annotation.protocols.base import REMARKS
 from plothole.exchange.exports.table import BOOK, CREDIT, RATER, SYSTEM, Row, iso, table
 from scoring.analysis.evaluation import strictness
 from scoring.analysis.loading import load_readings
-from scoring.analysis.readings import RaterKey
+from scoring.analysis.readings import RaterKey, group_by
 from scoring.judge.verdicts import load_judgements
 from scoring.models import Grader
+from scoring.report.analysis import Analysis
 from summarization.common.database import in_batches
 from summarization.models import Summary
 from summarization.text.markup import quote_as_seen
@@ -115,10 +116,12 @@ def evidence(study: Study) -> Iterator[Row]:
         "score": "The percentage of its sentences that no span touches; empty if all failed.",
         "weighted_errors": "The sum of its marks' weights; empty if the protocol has none.",
     },
+    takes_analysis=True,
 )
-def readings(study: Study) -> Iterator[Row]:
-    found = {(reading.summary, reading.rater): reading for reading in load_readings(study, with_types=False)}
-    rows = study.tasks.readings().values_list(*_ABOUT_TASK, "summary", "active_seconds", "submitted_at")
+def readings(analysis: Analysis) -> Iterator[Row]:
+    found = {(reading.summary, reading.rater): reading for reading in analysis.readings}
+    tasks = analysis.study.tasks.readings().filter(**analysis.chosen)
+    rows = tasks.values_list(*_ABOUT_TASK, "summary", "active_seconds", "submitted_at")
     for book, system, source, name, summary, seconds, submitted_at in sorted(rows):
         reading = found[summary, RaterKey(source, name)]
         failed = [index + 1 for index in sorted(reading.failed)]
@@ -141,15 +144,16 @@ def readings(study: Study) -> Iterator[Row]:
     | {"verdict": "`confusing` if a span touches it, in any protocol; `failed` if there is no verdict; else `clean`."}
     | CREDIT
     | {"probability": "From 0 to 1, of a judge that has probabilities: that of the sentence's likeliest mark."},
+    takes_analysis=True,
 )
-def sentences(study: Study) -> Iterator[Row]:
-    for batch in in_batches(list(study.summaries.order_by("pk").values_list("pk", flat=True)), 200):
-        texts = dict(study.summaries.filter(pk__in=batch).values_list("pk", "text"))
-        for reading in sorted(load_readings(study, summary__in=batch), key=lambda r: (r.summary, r.rater)):
-            for index, (start, end) in enumerate(reading.sentences):
-                text = texts[reading.summary][start:end]
-                said = reading.verdict(index), reading.probability(index)
-                yield reading.book, reading.system, index + 1, start, end, text, *reading.rater, *said
+def sentences(analysis: Analysis) -> Iterator[Row]:
+    by_summary = group_by(analysis.readings, lambda reading: reading.summary)
+    for batch in in_batches(sorted(by_summary), 200):
+        for summary, text in Summary.objects.filter(pk__in=batch).order_by("pk").values_list("pk", "text"):
+            for reading in by_summary[summary]:
+                for index, (start, end) in enumerate(reading.sentences):
+                    said = reading.verdict(index), reading.probability(index)
+                    yield reading.book, reading.system, index + 1, start, end, text[start:end], *reading.rater, *said
 
 
 @table(

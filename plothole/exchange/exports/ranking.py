@@ -5,13 +5,11 @@ from typing import Any
 
 from django.utils.translation import gettext_noop
 
-from annotation.models import EVERYONE, Study
-from plothole.exchange.exports.table import CREDIT, INTERVAL, SYSTEM, TABLES, Chosen, Row, table
-from scoring.analysis.evaluation import Evaluation
-from scoring.analysis.loading import among, load_readings
+from annotation.models import EVERYONE
+from plothole.exchange.exports.table import CREDIT, INTERVAL, SYSTEM, TABLES, Row, table
 from scoring.analysis.preferences import load_choices, preference_differences
-from scoring.analysis.study_evaluation import evaluate
 from scoring.analysis.tables import difference_row, difference_rows, ranking_rows
+from scoring.report.analysis import Analysis
 from scoring.results.scope import chosen_raters
 from scoring.stats.cautions import Caution
 
@@ -47,12 +45,12 @@ _MEASURE = {"measure": "`sentences`: from 0 to 100. `weighted_errors`: per text,
         "coverage_basis": "`humans`, or the name of a model, in which case `coverage` is model-labelled.",
         "coverage_origin": "`book`, or `summaries` if any book's key events were pooled from those.",
     },
-    sums_books=True,
+    takes_analysis=True,
     takes_rater=True,
 )
-def ranking(study: Study, chosen: Chosen, rater: str = "") -> Iterator[Row]:
-    raters = chosen_raters(study, {"raters": rater}) if rater in ("", EVERYONE) else {"rater__name": rater}
-    for evaluation in _evaluations(study, chosen, **raters):
+def ranking(analysis: Analysis, rater: str = "") -> Iterator[Row]:
+    raters = chosen_raters(analysis.study, {"raters": rater}) if rater in ("", EVERYONE) else {"rater__name": rater}
+    for evaluation in analysis.by(raters).evaluations:
         for row in ranking_rows(evaluation):
             row["basis"] = rater or row["basis"]
             yield _cells("ranking", row)
@@ -78,21 +76,18 @@ def ranking(study: Study, chosen: Chosen, rater: str = "") -> Iterator[Row]:
     | _CAUTIONS
     | {"language": "As in `ranking`; empty for preferences.", "measure": "As in `ranking`, or `choices`."},
     pools_people=True,
-    sums_books=True,
+    takes_analysis=True,
 )
-def differences(study: Study, chosen: Chosen) -> Iterator[Row]:
-    for evaluation in _evaluations(study, chosen):
+def differences(analysis: Analysis) -> Iterator[Row]:
+    for evaluation in analysis.evaluations:
         for row in difference_rows(evaluation):
             yield _cells("differences", row)
-    choices = load_choices(study, **among(chosen, "task__summary__"), **among(chosen, "task__other_summary__"))
+    sides = analysis.chosen_through("task__summary__") | analysis.chosen_through("task__other_summary__")
+    choices = load_choices(analysis.study, **sides)
     for criterion, tests in preference_differences(choices).items():
         for test in tests:
             row = difference_row(f"preference:{criterion}", test, test.estimate.value, "", "choices")
             yield _cells("differences", row)
-
-
-def _evaluations(study: Study, chosen: Chosen, **raters: Any) -> list[Evaluation]:
-    return evaluate(study, load_readings(study, with_types=False, **among(chosen), **raters), **among(chosen))
 
 
 def _cells(name: str, row: dict[str, Any]) -> Row:

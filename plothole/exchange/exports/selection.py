@@ -1,6 +1,7 @@
 """Which rows of a table go out, and under which names."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from typing import IO, Any
 
@@ -20,9 +21,10 @@ from plothole.exchange.exports import (  # noqa: F401 (they register their table
     studies,
 )
 from plothole.exchange.exports.formats import WRITERS
+from plothole.exchange.exports.scratch import measured
 from plothole.exchange.exports.table import CREDIT, TABLES, Chosen, Row, Table
-from scoring.analysis.loading import in_books
-from scoring.analysis.measures import measure
+from scoring.analysis.loading import among, in_books
+from scoring.report.analysis import Analysis
 from summarization.common.database import snapshot
 from summarization.errors import Refused
 from summarization.models import System
@@ -64,6 +66,10 @@ class Selection:
             return None
         return with_labels(self.study, self.labels).filter(**in_books(self.books.of(self.study), ""))
 
+    def new_analysis(self) -> Analysis:
+        assert self.study is not None
+        return Analysis(self.study, among(self.summaries()))
+
 
 def columns_of(table: Table) -> dict[str, str]:
     """The credit comes last, unless the table names it: columns added after a release go behind it."""
@@ -100,15 +106,11 @@ def write_table(out: IO[bytes], name: str, kind: str, selection: Selection) -> N
     for wanted in _on_rows(table, selection):
         if not _places(columns, wanted):
             raise Refused(_(_NO_FILTER[wanted]).format(table=name))
-    if selection.is_narrowed and not (table.sums_books or "book" in columns):
+    if selection.is_narrowed and not (table.takes_analysis or "book" in columns):
         raise Refused(_("The {table} table cannot be kept to some books.").format(table=name))
     check_filters(selection)
-    if name == "summaries":
-        measure(library.summaries_in(selection.study))
-    with snapshot():
-        rows = _selected(table, columns, selection)
-        if name == "summaries":
-            columns, rows = library.with_label_columns(selection.study, columns, rows)
+    measuring = measured(library.summaries_in(selection.study)) if name == "summaries" else nullcontext()
+    with measuring, snapshot(), open_table(name, selection) as (columns, rows):
         if name == "books" and kind == "jsonl" and selection.book_text:
             columns, rows = library.with_text_column(selection.study, columns, rows)
         WRITERS[kind](out, columns, rows)
@@ -116,26 +118,43 @@ def write_table(out: IO[bytes], name: str, kind: str, selection: Selection) -> N
 
 def records_in(name: str, selection: Selection) -> Iterator[dict[str, Any]]:
     """The rows of an export, each by its columns."""
+    with open_table(name, selection) as (columns, rows):
+        for row in rows:
+            yield dict(zip(columns, row, strict=True))
+
+
+@contextmanager
+def open_table(
+    name: str, selection: Selection, shared: Analysis | None = None
+) -> Iterator[tuple[list[str], Iterable[Row]]]:
+    """Its columns and rows. A query that is still being read ends with the block."""
     table = TABLES[name]
     columns = list(columns_of(table))
-    rows = _selected(table, columns, selection)
-    if name == "summaries":
-        columns, rows = library.with_label_columns(selection.study, columns, rows)
-    for row in rows:
-        yield dict(zip(columns, row, strict=True))
+    with closing(_all_rows(table, selection, shared)) as everything:
+        rows = _selected(everything, table, columns, selection)
+        if name == "summaries":
+            columns, rows = library.with_label_columns(selection.study, columns, rows)
+        yield columns, rows
 
 
-def _selected(table: Table, columns: list[str], selection: Selection) -> Iterable[Row]:
+def _all_rows(table: Table, selection: Selection, shared: Analysis | None) -> Generator[Row, None, None]:
+    if not table.takes_analysis:
+        yield from table.rows(selection.study)
+        return
+    analysis = shared or selection.new_analysis()
+    if table.takes_rater:
+        yield from table.rows(analysis, selection.filters.get("rater", ""))
+    else:
+        yield from table.rows(analysis)
+
+
+def _selected(rows: Iterable[Row], table: Table, columns: list[str], selection: Selection) -> Iterable[Row]:
     study = selection.study
     chosen = selection.summaries()
-    if table.takes_rater:
-        rows = table.rows(study, chosen, selection.filters.get("rater", ""))
-    else:
-        rows = table.rows(study, chosen) if table.sums_books else table.rows(study)
     if table.holds_labels and study:
         at = columns.index("credit")
         rows = ((*row[:at], study.credit, *row[at:]) for row in rows)
-    if chosen is not None and not table.sums_books:
+    if chosen is not None and not table.takes_analysis:
         rows = _about(rows, columns, set(chosen.values_list("book__key", "system__name")))
     for name, value in _on_rows(table, selection).items():
         wanted = {value}

@@ -4,16 +4,15 @@ from collections.abc import Iterator
 
 from django.utils.translation import gettext_noop
 
-from annotation.models import Rater, Study
+from annotation.models import Rater
 from annotation.studies.parts import books_by_part
-from plothole.exchange.exports.table import CREDIT, GROUP, INTERVAL, SYSTEM, Chosen, Row, table
+from plothole.exchange.exports.table import CREDIT, GROUP, INTERVAL, SYSTEM, Row, table
 from scoring.analysis.agreement import between_people_by_system, judges_against_people, rater_pairs
-from scoring.analysis.calibrations import out_of_date
 from scoring.analysis.error_types import ErrorCounts
-from scoring.analysis.loading import among, load_readings
 from scoring.analysis.precision import load_validations, precision
 from scoring.analysis.readings import PEOPLE, group, group_by, system_score
 from scoring.analysis.report_cards import ReportCard, report_cards
+from scoring.report.analysis import Analysis
 from scoring.stats.estimate import Estimate
 from scoring.stats.score import RULES
 
@@ -36,13 +35,13 @@ from scoring.stats.score import RULES
     | CREDIT
     | {"out_of_date": "As in `judges`."},
     pools_people=True,
-    sums_books=True,
+    takes_analysis=True,
 )
-def scores(study: Study, chosen: Chosen) -> Iterator[Row]:
-    readings = load_readings(study, **among(chosen))
+def scores(analysis: Analysis) -> Iterator[Row]:
+    readings = analysis.readings
     everything = group_by(readings, lambda reading: (reading.system, reading.rater))
     groups = group(readings, each_person=True)
-    stale = out_of_date(study)
+    stale = analysis.out_of_date
     # A judge that failed on every sentence has a row too, with no score.
     for key in [*groups, *(key for key in everything if key not in groups)]:
         failed = sum(len(reading.failed) for reading in everything.get(key, ()))
@@ -63,11 +62,11 @@ def scores(study: Study, chosen: Chosen) -> Iterator[Row]:
         "per_100_sentences": "100 × count / sentences.",
     },
     pools_people=True,
-    sums_books=True,
+    takes_analysis=True,
 )
-def error_types(study: Study, chosen: Chosen) -> Iterator[Row]:
-    names = list(study.error_types.values_list("name", flat=True))
-    for (system, rater), readings in group(load_readings(study, **among(chosen)), each_person=True).items():
+def error_types(analysis: Analysis) -> Iterator[Row]:
+    names = list(analysis.study.error_types.values_list("name", flat=True))
+    for (system, rater), readings in group(analysis.readings, each_person=True).items():
         counts = ErrorCounts(readings)
         for name in names:
             count = counts.by_type[name]
@@ -85,10 +84,10 @@ def error_types(study: Study, chosen: Chosen) -> Iterator[Row]:
     }
     | INTERVAL,
     pools_people=True,
-    sums_books=True,
+    takes_analysis=True,
 )
-def precision_table(study: Study, chosen: Chosen) -> Iterator[Row]:
-    validations = load_validations(study, **among(chosen, "task__summary__"))
+def precision_table(analysis: Analysis) -> Iterator[Row]:
+    validations = load_validations(analysis.study, **analysis.chosen_through("task__summary__"))
     groups = group_by(validations, lambda one: one.rater) | group_by(validations, lambda one: one.group)
     for rater in sorted(groups, key=lambda rater: (rater != PEOPLE, rater)):
         upheld, strict = precision(groups[rater]), precision(groups[rater], strict=True)
@@ -117,10 +116,10 @@ def precision_table(study: Study, chosen: Chosen) -> Iterator[Row]:
         "spearman_high": "Its upper end.",
     },
     pools_people=True,
-    sums_books=True,
+    takes_analysis=True,
 )
-def agreement(study: Study, chosen: Chosen) -> Iterator[Row]:
-    readings = load_readings(study, **among(chosen))
+def agreement(analysis: Analysis) -> Iterator[Row]:
+    readings = analysis.readings
     judges = judges_against_people(group(readings))
     pairs = {(system, (PEOPLE, rater)): found for (system, rater), found in judges.items()} | rater_pairs(readings)
     for (system, (first, second)), found in pairs.items():
@@ -142,11 +141,10 @@ def agreement(study: Study, chosen: Chosen) -> Iterator[Row]:
     }
     | INTERVAL
     | {"span_f1": "F1 on the characters that two people marked, in percent."},
-    sums_books=True,
+    takes_analysis=True,
 )
-def between_people_table(study: Study, chosen: Chosen) -> Iterator[Row]:
-    readings = load_readings(study, with_types=False, **among(chosen))
-    for system, (summaries, sentences, alpha, span_f1) in between_people_by_system(readings).items():
+def between_people_table(analysis: Analysis) -> Iterator[Row]:
+    for system, (summaries, sentences, alpha, span_f1) in between_people_by_system(analysis.readings).items():
         yield system, summaries, sentences, alpha.value, alpha.low, alpha.high, span_f1
 
 
@@ -189,16 +187,16 @@ def between_people_table(study: Study, chosen: Chosen) -> Iterator[Row]:
         "share_found_high": "Its upper end.",
         "out_of_date": "Whether its calibration rests on labels that have changed, or on books that are now in test.",
     },
-    sums_books=True,
+    takes_analysis=True,
 )
-def judges(study: Study, chosen: Chosen) -> Iterator[Row]:
-    readings = load_readings(study, with_types=False, **among(chosen))
-    cards = [("all", card) for card in report_cards(readings)]
-    for part, keys in books_by_part(study).items():
+def judges(analysis: Analysis) -> Iterator[Row]:
+    readings = analysis.readings
+    cards = [("all", card) for card in analysis.report_cards]
+    for part, keys in books_by_part(analysis.study).items():
         in_part = set(keys)
         cards += [(part, card) for card in report_cards([r for r in readings if r.book in in_part])]
     cards += [("agreed", card) for card in report_cards(readings, Rater.Source.AGREED) if card.summaries]
-    stale = out_of_date(study)
+    stale = analysis.out_of_date
     for part, card in sorted(cards, key=lambda row: row[1].judge):
         yield card.judge.name, part, *_card_cells(card), card.judge.name in stale
 

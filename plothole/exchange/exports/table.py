@@ -22,7 +22,7 @@ class Table:
     holds_labels: bool = True  # if so, each row also gets the study's credit
     admins_only: bool = False
     pools_people: bool = False  # it has rows for all people together
-    sums_books: bool = False  # if so, `rows` also takes the summaries to keep to, or None for all
+    takes_analysis: bool = False  # if so, `rows` takes that in place of the study, and keeps to its summaries
     takes_rater: bool = False  # if so, it also takes the filter on raters, which has no column
     is_used: Callable[[Study], bool] = lambda study: True  # if not, the study's Export page does not list it
 
@@ -41,7 +41,7 @@ CREDIT = {"credit": "Whose labels these are, if the study says."}
 
 
 def table(name: str, about: str, columns: dict[str, str], **options: Any) -> Callable[[Any], Any]:
-    def register(rows: Callable[[Study], Iterable[Row]]) -> Callable[[Study], Iterable[Row]]:
+    def register(rows: Callable[..., Iterable[Row]]) -> Callable[..., Iterable[Row]]:
         TABLES[name] = Table(name, about, columns, rows, **options)
         return rows
 

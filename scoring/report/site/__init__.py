@@ -11,7 +11,6 @@ from typing import Any
 from django.contrib.staticfiles import finders
 from django.template.loader import render_to_string
 
-from scoring.analysis.calibrations import out_of_date
 from scoring.analysis.readings import Reading, group_by
 from scoring.judge.calibration import stale_judges
 from scoring.report.scope import Scope
@@ -66,7 +65,7 @@ class Site:
             yield from self._summaries(pages, readings)
 
     def _charts(self) -> Iterator[File]:
-        stale = out_of_date(self._study)
+        stale = self._scope.analysis.out_of_date
         for page in ("systems", *TITLES):
             for figure in self._figures.work_out(page):
                 if svg := figure.as_svg(footnote_of(figure, self._study, stale)):
