@@ -3,9 +3,9 @@
 import io
 import shutil
 import zipfile
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterator
 from contextlib import closing
-from typing import IO, Any
+from typing import Any
 
 from django.utils import translation
 from django.utils.translation import gettext as _
@@ -16,7 +16,7 @@ from annotation.studies.parts import BookChoice
 from annotation.studies.setup import protocol_today
 from plothole.exchange.exports.bundle_readme import readme_of
 from plothole.exchange.exports.bundle_settings import settings_files
-from plothole.exchange.exports.formats import write_csv, write_jsonl
+from plothole.exchange.exports.formats import as_csv, as_jsonl, csv_heading, write_jsonl
 from plothole.exchange.exports.scratch import measured, scratch_file
 from plothole.exchange.exports.selection import Selection, columns_of, open_table
 from plothole.exchange.exports.table import TABLES, Row
@@ -29,6 +29,7 @@ from summarization.common.database import in_batches, snapshot
 from summarization.errors import Refused
 
 OFFSETS = "sentence-offsets.jsonl"
+COMPRESSION = 3  # a third of the default's time, for an eighth more bytes
 
 
 class _Spout(io.RawIOBase):
@@ -67,7 +68,7 @@ def _in_english(pieces: Generator[bytes, None, None]) -> Iterator[bytes]:
 
 def _pieces(study: Study, names: bool) -> Generator[bytes, None, None]:
     spout = _Spout()
-    with zipfile.ZipFile(spout, "w", zipfile.ZIP_DEFLATED) as archive:
+    with zipfile.ZipFile(spout, "w", zipfile.ZIP_DEFLATED, compresslevel=COMPRESSION) as archive:
         archive.writestr("data-dictionary.md", data_dictionary())
         yield spout.draw()
         with measured(study.summaries):
@@ -104,16 +105,13 @@ def _add_table(archive: zipfile.ZipFile, name: str, selection: Selection, analys
     """Its rows are worked out once. A zip takes one file at a time, so the second waits in a temporary one."""
     with open_table(name, selection, analysis) as (columns, rows), scratch_file() as waiting:
         with archive.open(f"csv/{name}.csv", "w", force_zip64=True) as member:
-            write_csv(member, columns, _also_as_jsonl(waiting, columns, rows))
+            member.write(csv_heading(columns))
+            for batch in in_batches(rows):
+                member.write(as_csv(batch))
+                waiting.write(as_jsonl(columns, batch))
         waiting.seek(0)
         with archive.open(f"jsonl/{name}.jsonl", "w", force_zip64=True) as member:
             shutil.copyfileobj(waiting, member)
-
-
-def _also_as_jsonl(out: IO[bytes], columns: list[str], rows: Iterable[Row]) -> Iterator[Row]:
-    for batch in in_batches(rows):
-        write_jsonl(out, columns, batch)
-        yield from batch
 
 
 def _add_site_and_readme(archive: zipfile.ZipFile, study: Study, site: Site, names: bool) -> Iterator[None]:

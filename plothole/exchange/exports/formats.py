@@ -1,5 +1,6 @@
-"""Writing rows as CSV, JSON Lines or XLSX, one at a time."""
+"""Writing rows as CSV, JSON Lines or XLSX, a batch at a time."""
 
+import codecs
 import csv
 import io
 import json
@@ -11,35 +12,70 @@ from django.utils.translation import gettext as _
 
 from plothole.exchange.exports.scratch import scratch_folder
 from plothole.exchange.exports.table import Row
+from summarization.common.database import in_batches
 from summarization.errors import Refused
 from summarization.text.cells import guard
 
 XLSX_AUTHOR = "Plothole"
 XLSX_CELL, XLSX_ROWS = 32_767, 1_048_575
 # Python's and JavaScript's line readers split at these, which JSON leaves as they are.
-_LINE_SEPARATORS = {0x85: "\\u0085", 0x2028: "\\u2028", 0x2029: "\\u2029"}
+_LINE_SEPARATORS = {"\u0085": "\\u0085", "\u2028": "\\u2028", "\u2029": "\\u2029"}
+_as_json = json.JSONEncoder(ensure_ascii=False).encode
+_as_json_in_lines = json.JSONEncoder(ensure_ascii=False, separators=("\n", ": ")).encode
 
 
 def write_csv(out: IO[bytes], columns: Sequence[str], rows: Iterable[Row]) -> None:
-    # Without the byte order mark, Excel reads UTF-8 as the local code page.
-    out.write(b"\xef\xbb\xbf")
-    text = io.TextIOWrapper(out, encoding="utf-8", newline="")
-    try:
-        writer = csv.writer(text)
-        writer.writerow(columns)
-        writer.writerows([_CSV_CELLS.get(type(value), _same)(value) for value in row] for row in rows)
-    finally:
-        text.detach()
+    out.write(csv_heading(columns))
+    for batch in in_batches(rows):
+        out.write(as_csv(batch))
 
 
 def write_jsonl(out: IO[bytes], columns: Sequence[str], rows: Iterable[Row]) -> None:
-    encode = json.JSONEncoder(ensure_ascii=False).encode
-    for row in rows:
-        line = encode(dict(zip(columns, row, strict=True)))
-        if not line.isascii():
-            for code, escape in _LINE_SEPARATORS.items():
-                line = line.replace(chr(code), escape)
-        out.write(line.encode() + b"\n")
+    for batch in in_batches(rows):
+        out.write(as_jsonl(columns, batch))
+
+
+def csv_heading(columns: Sequence[str]) -> bytes:
+    """Without the byte order mark, Excel reads UTF-8 as the local code page."""
+    return codecs.BOM_UTF8 + _csv_lines([columns])
+
+
+def as_csv(rows: Sequence[Row]) -> bytes:
+    by_column = map(_csv_cells, zip(*rows, strict=True))
+    return _csv_lines(zip(*by_column, strict=True))
+
+
+def _csv_lines(rows: Iterable[Sequence[Any]]) -> bytes:
+    text = io.StringIO()
+    csv.writer(text).writerows(rows)
+    return text.getvalue().encode()
+
+
+def _csv_cells(values: Sequence[Any]) -> Iterable[Any]:
+    """Of one column."""
+    kinds = set(map(type, values))
+    if kinds.isdisjoint(_CSV_CELLS):
+        return values
+    if kinds == {str}:  # most of which repeat
+        guarded = {text: guard(text) for text in set(values)}
+        return map(guarded.get, values)
+    return [_CSV_CELLS.get(type(value), _same)(value) for value in values]
+
+
+def as_jsonl(columns: Sequence[str], rows: Sequence[Row]) -> bytes:
+    keys = [_as_json(column).replace("%", "%%") for column in columns]
+    line = "{" + ", ".join(f"{key}: %s" for key in keys) + "}\n"
+    by_column = map(_json_cells, zip(*rows, strict=True))
+    text = "".join(line % cells for cells in zip(*by_column, strict=True))
+    for character, escape in _LINE_SEPARATORS.items():
+        text = text.replace(character, escape)
+    return text.encode()
+
+
+def _json_cells(values: Sequence[Any]) -> list[str]:
+    """Of one column. One call for them all takes half the time, unless it splits a list among them too."""
+    cells = _as_json_in_lines(values)[1:-1].split("\n")
+    return cells if len(cells) == len(values) else list(map(_as_json, values))
 
 
 def write_xlsx(out: IO[bytes], columns: Sequence[str], rows: Iterable[Row]) -> None:
