@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from annotation.protocols import weights_in_words
-from scoring.analysis.old_splits import summaries_that_count_labels
 from scoring.analysis.ranking import Ranking
 from scoring.report.phrases import verb
 from scoring.report.scope import Scope
@@ -30,7 +29,7 @@ def scoring(scope: Scope) -> Iterator[str]:
             quote = f"{quantity(count, 'mark')} {verb(count, 'quotes', 'quote')}"
             yield f"In all, {quote} words that are not in the {scope.text}, and each counts as one marked sentence."
     read = {reading.summary for reading in scope.readings}
-    if count := len(read.intersection(summaries_that_count_labels(scope.study))):
+    if count := len(read.intersection(scope.old_splits)):
         yield f"In {scope.count_texts(count)}, headings or labels count as sentences, which can raise the score."
 
 

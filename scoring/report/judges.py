@@ -159,7 +159,8 @@ def _on_sources(scope: Scope, judge: Rater, readings: list[Reading]) -> Iterator
         yield f"It saw each {scope.source} in full."
     yield from on_retrieval(readings)
     marks = scope.study.annotations.in_results().filter(task__in=judge.tasks.filter(**scope.chosen))
-    passages = [passage for evidence in marks.values_list("evidence", flat=True) for passage in evidence]
+    with_evidence = marks.exclude(evidence=[]).values_list("evidence", flat=True)
+    passages = [passage for evidence in with_evidence for passage in evidence]
     if passages:
         found = sum(passage["start"] is not None for passage in passages)
         quotes = quantity(len(passages), "quote")

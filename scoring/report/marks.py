@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from scoring.analysis.readings import Mark, Reading
+from scoring.analysis.readings import Reading
 from scoring.report.phrases import listed, verb
 from scoring.report.scope import Scope
 from summarization.text.plurals import quantity
@@ -27,7 +27,7 @@ def on_share(count: int, total: int, what: str) -> Iterator[str]:
 
 
 def _unit(readings: list[Reading]) -> str:
-    is_whole = [_is_whole_sentences(mark, reading) for reading in readings for mark in reading.marks if mark.spans]
+    is_whole = [is_whole for reading in readings for is_whole in _are_whole_sentences(reading)]
     whole = sum(is_whole)
     if not is_whole:
         return ""
@@ -38,7 +38,10 @@ def _unit(readings: list[Reading]) -> str:
     return "spans of text"
 
 
-def _is_whole_sentences(mark: Mark, reading: Reading) -> bool:
+def _are_whole_sentences(reading: Reading) -> Iterator[bool]:
+    """For each of its marks that has a place."""
     starts = {start for start, _end in reading.sentences}
     ends = {end for _start, end in reading.sentences}
-    return all(start in starts and end in ends for start, end in mark.spans)
+    for mark in reading.marks:
+        if mark.spans:
+            yield all(start in starts and end in ends for start, end in mark.spans)

@@ -8,6 +8,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from annotation.models import Annotation, Rater, Study, Task, TaskQuerySet, Validation
 from annotation.studies.parts import BookChoice
 from scoring.analysis.loading import load_checks
+from scoring.analysis.old_splits import summaries_that_count_labels
 from scoring.analysis.ranking import Ranking, rank_systems
 from scoring.report.analysis import Analysis
 from scoring.report.facts import Fact, Kind
@@ -99,6 +100,11 @@ class Scope:
     @cached_property
     def systems(self) -> list[str]:
         return sorted({system for _book, system in self.evaluated})
+
+    @cached_property
+    def old_splits(self) -> list[int]:
+        """The summaries that count headings or labels as sentences, whether or not they are chosen."""
+        return summaries_that_count_labels(self.study)
 
     @cached_property
     def rankings(self) -> list[Ranking]:

@@ -30,8 +30,8 @@ def write_csv(out: IO[bytes], columns: Sequence[str], rows: Iterable[Row]) -> No
         out.write(as_csv(batch))
 
 
-def write_jsonl(out: IO[bytes], columns: Sequence[str], rows: Iterable[Row]) -> None:
-    for batch in in_batches(rows):
+def write_jsonl(out: IO[bytes], columns: Sequence[str], rows: Iterable[Row], at_once: int = 900) -> None:
+    for batch in in_batches(rows, at_once):
         out.write(as_jsonl(columns, batch))
 
 

@@ -20,7 +20,7 @@ from plothole.exchange.exports import (  # noqa: F401 (they register their table
     statistics,
     studies,
 )
-from plothole.exchange.exports.formats import WRITERS
+from plothole.exchange.exports.formats import WRITERS, write_jsonl
 from plothole.exchange.exports.scratch import measured
 from plothole.exchange.exports.table import CREDIT, TABLES, Chosen, Row, Table
 from scoring.analysis.loading import among, in_books
@@ -113,7 +113,9 @@ def write_table(out: IO[bytes], name: str, kind: str, selection: Selection) -> N
     with measuring, snapshot(), open_table(name, selection) as (columns, rows):
         if name == "books" and kind == "jsonl" and selection.book_text:
             columns, rows = library.with_text_column(selection.study, columns, rows)
-        WRITERS[kind](out, columns, rows)
+            write_jsonl(out, columns, rows, at_once=1)  # each is a whole book
+        else:
+            WRITERS[kind](out, columns, rows)
 
 
 def records_in(name: str, selection: Selection) -> Iterator[dict[str, Any]]:

@@ -21,7 +21,6 @@ from scoring.report.site.paging import Page, plan_pages
 from scoring.report.site.report_page import report_parts
 from scoring.report.site.systems import SystemPages, system_addresses
 from scoring.report.writing import Block
-from scoring.results.caching import count_old_splits
 from scoring.results.footnotes import footnote_of
 from scoring.results.scope import USED_ONLY, shown_types
 from scoring.results.wording import reword
@@ -102,7 +101,7 @@ class Site:
 
     def _results(self) -> Iterator[File]:
         front = front_page(self._scope, self._figures)
-        yield self._render("index.html", "index", old_splits=count_old_splits(self._study), **front)
+        yield self._render("index.html", "index", old_splits=len(self._scope.old_splits), **front)
         for page, title in TITLES.items():
             if figures := self._figures.by_page[page]:
                 yield self._render(f"{page}.html", "figures", title=title, figures=figures, results_page=page)
