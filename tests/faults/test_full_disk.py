@@ -90,7 +90,7 @@ def test_a_dry_run_and_a_change_each_say_that_the_disk_is_full(installed, tmp_pa
 def test_score_cannot_tell_when_it_cannot_keep_a_reply(never_run, model, tmp_path):
     (tmp_path / "new.json").write_text(json.dumps({"tale": "Zed comes. It rains."}))
     score = ("score", tmp_path / "new.json", "--provider", "openai", "--model", "test-model", "--base-url", model.url)
-    never_run.run(*score)
+    never_run.environment |= {CACHE_VARIABLE: str(TOKENIZER_DIR), "PLOTHOLE_SECRET_KEY": "k" * 50}
     result = never_run.run(*score, "--json", "--cache", tmp_path / "cache", succeeds=False, **with_room(0))
     assert (result.returncode, result.stderr.endswith(".json: File too large.\n")) == (2, True)
     assert "File too large" in json.dumps(json.loads(result.stdout))
