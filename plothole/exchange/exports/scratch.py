@@ -18,7 +18,7 @@ MOST_IN_MEMORY = 1_000_000  # bytes
 
 
 def scratch_file() -> IO[bytes]:
-    return SpooledTemporaryFile(MOST_IN_MEMORY, dir=roomier(settings.HOME))
+    return SpooledTemporaryFile(MOST_IN_MEMORY, dir=str(roomier(settings.HOME)))
 
 
 def scratch_folder() -> TemporaryDirectory[str]:

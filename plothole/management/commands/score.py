@@ -56,7 +56,7 @@ class Command(base.Command):
             raise
         except OSError as error:
             if options["json"]:
-                self.stdout.write(output.refusal_as_json([base.why_failed(error)]))
+                self.stdout.write(output.refusal_as_json((base.why_failed(error),)))
             raise
         except Exception:  # Python would exit with 1, which a build takes for worse summaries
             traceback.print_exc()
