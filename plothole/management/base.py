@@ -73,7 +73,7 @@ def _flush_output() -> None:
 
 
 def why_failed(error: OSError) -> str:
-    return f"{error.filename or 'A file'}: {error.strerror or error}."
+    return f"{error.filename or 'A file or the output'}: {error.strerror or error}."
 
 
 def add_study_argument(parser: ArgumentParser) -> None:
