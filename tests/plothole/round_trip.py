@@ -67,7 +67,7 @@ def work_as(crowd, outside_id):
 
 def _files_of(study):
     """Those of its public zip that are compared, in half the time that the zip takes."""
-    files = settings_files(study, False)
+    files = settings_files(Selection(study).new_analysis(), False)
     files["protocol.toml"] = export_of(study, "protocol")
     for kind in ("md", "tex"):
         files[f"report.{kind}"] = export_of(study, "report", kind)
