@@ -13,7 +13,7 @@ from annotation.lifecycle import changing
 from annotation.models import Study
 from annotation.planning.meanwhile import Meanwhile, StudyState
 from summarization.common.database import in_batches
-from summarization.common.large_writes import Conflict, one_at_a_time, write_optimistically
+from summarization.common.large_writes import Conflict, has_room, one_at_a_time, write_optimistically
 from summarization.models import Summary
 
 LARGE_ROWS = 1000  # fewer take less time under the lock than anyone would notice
@@ -36,7 +36,7 @@ def change_study(study: Study, work: Callable[[], T], *, new_rows: int = 0, catc
     if connection.in_atomic_block:  # it is part of another change
         return work()
     with one_at_a_time():
-        attempts = ATTEMPTS if is_large(study, new_rows) else 0
+        attempts = ATTEMPTS if is_large(study, new_rows) and has_room() else 0
         for _attempt in range(attempts):
             unchanged = dict(vars(study))
             try:

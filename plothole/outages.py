@@ -15,10 +15,10 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.template.loader import render_to_string
 
 from plothole.logs import why_database_failed
+from summarization.common.disk import is_disk_full
 
 # The forms that draw a task. Sending one twice does no harm, as someone who holds a task gets no other.
 _SAFE_TO_SEND_AGAIN = ("task-draw", "worker")
-_SIGNS_OF_A_FULL_DISK = ("full", "no space", "disk i/o")
 
 logger = logging.getLogger(__name__)
 
@@ -46,7 +46,7 @@ class OutageMiddleware:
 
 
 def _unavailable(request: HttpRequest, reason: str) -> HttpResponse:
-    disk_is_full = any(sign in reason.lower() for sign in _SIGNS_OF_A_FULL_DISK)
+    disk_is_full = is_disk_full(reason)
     url_name = request.resolver_match.url_name if request.resolver_match else ""
     is_a_draw = url_name in _SAFE_TO_SEND_AGAIN and "csrfmiddlewaretoken" in request.POST
     context = {

@@ -1,6 +1,7 @@
 """Every variable read here is described in docs/deploying.md."""
 
 import gc
+import os
 from ipaddress import ip_address
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,8 @@ from plothole import environment as env
 
 # Results and imports build long lists of small objects, which at the default the collector would walk again and again.
 gc.set_threshold(50_000)
+# NumPy's matrices are small here. On a busy machine, its threads would mostly wait for each other.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 PACKAGE = Path(__file__).resolve().parent
 # A wheel holds templates and static files inside the package; a checkout holds them beside it.

@@ -37,7 +37,7 @@ def reliability(scope: Scope) -> Iterator[Block]:
     caption = f"Each judge on the {scope.texts} that people read too. Agreement is over sentences."
     if any(card.share_found.value is not None for card in cards):
         caption += " The last column is the judge’s differences between systems, in percent of people’s clear ones."
-    yield replace(judges._cards(scope.study, cards, []), title="Judges against people", reading=caption)
+    yield replace(judges.cards_figure(scope.study, cards, []), title="Judges against people", reading=caption)
 
 
 def _agreement(scope: Scope) -> Iterator[str]:

@@ -107,8 +107,6 @@ def _serve(pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is for the server, which then ends this
     if hasattr(os, "nice"):
         os.nice(NICENESS)
-    # NumPy would keep every core busy, and on a busy machine its threads mostly wait for each other.
-    os.environ["OPENBLAS_NUM_THREADS"] = "1"
     django.setup()
     with suppress(EOFError, ConnectionError):
         while True:

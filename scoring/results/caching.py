@@ -45,7 +45,6 @@ class Outcome(Generic[T]):
     value: T
     inputs: Inputs
     as_of: datetime  # it has every change before this
-    is_from_background: bool = False
 
 
 def kept(request: Request[T]) -> Outcome[T] | None:
@@ -62,9 +61,8 @@ def forget_all() -> None:
 
 
 def current(request: Request[T]) -> T:
-    """Never the background's, whose last digits can differ from an export's, as it adds up on one thread."""
     earlier = kept(request)
-    outcome = work_out(request, None if earlier and earlier.is_from_background else earlier)
+    outcome = work_out(request, earlier)
     if outcome is not earlier:
         keep(request, outcome)
     return outcome.value

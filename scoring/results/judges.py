@@ -36,10 +36,10 @@ def figures(study: Study, readings: list[Reading]) -> list[Figure]:
     pairs = duels(readings)
     details = [_against_agreed(study, readings), _gaps(study, cards), _duels(study, pairs), _among_people(study, cards)]
     details += _reliabilities(study, cards)
-    return [_cards(study, cards, pairs), *(figure for figure in details if figure.rows)]
+    return [cards_figure(study, cards, pairs), *(figure for figure in details if figure.rows)]
 
 
-def _cards(study: Study, cards: list[ReportCard], pairs: list[Duel]) -> Figure:
+def cards_figure(study: Study, cards: list[ReportCard], pairs: list[Duel]) -> Figure:
     figure = Figure(
         _("Report cards"),
         _(

@@ -1,6 +1,5 @@
 """What a page shows at once: a small study's current results, or a large one's last, while new ones are worked out."""
 
-from dataclasses import replace
 from datetime import datetime
 from functools import partial
 from typing import TypeVar
@@ -67,7 +66,7 @@ class Visit:
         self.is_waiting = True
         job = Job(
             work=partial(work_out, request),
-            on_success=lambda outcome: keep(request, replace(outcome, is_from_background=True)),
+            on_success=partial(keep, request),
             on_failure=lambda: cache.set(_failure_key(request), True, KEPT_SECONDS),
         )
         _background.add(request.key, job)

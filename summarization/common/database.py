@@ -1,31 +1,21 @@
 """Transactions that the ORM does not offer, for both SQLite and PostgreSQL."""
 
 import logging
-import math
-import sqlite3
 import threading
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 from itertools import islice
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
 from asgiref.sync import sync_to_async
-from django.conf import settings
 from django.db import DEFAULT_DB_ALIAS, InterfaceError, OperationalError, connection, connections, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.models import Func, IntegerField, QuerySet, Subquery
-from django.utils.translation import gettext as _
 from tenacity import RetryCallState, Retrying, retry_if_exception, stop_after_delay, wait_fixed
 
-from summarization.common.disk import free_bytes, is_disk_full, roomier
-from summarization.errors import Refused
-
 OUTAGE_SECONDS = 120
-SPARE_BYTES = 20_000_000  # which a rehearsal leaves free, for others' saves
 T = TypeVar("T")
 
 _sqlite_turn = threading.Lock()
@@ -84,50 +74,6 @@ def snapshot() -> Iterator[None]:
             yield
         finally:
             connection.cursor().execute("ROLLBACK")
-
-
-@contextmanager
-def rehearsal() -> Iterator[None]:
-    """Writes that are taken back, and hold up no other. SQLite has one writer, so there they go to a private copy."""
-    needs_a_copy = connection.vendor == "sqlite" and not connection.in_atomic_block
-    with _on_a_copy() if needs_a_copy else nullcontext(), transaction.atomic():
-        yield
-        transaction.set_rollback(True)
-
-
-@contextmanager
-def _on_a_copy() -> Iterator[None]:
-    """In the data folder or, if that lacks the room, among the temporary files."""
-    with connection.cursor() as cursor:
-        (size,) = cursor.execute("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size").fetchone()
-    needed = size + SPARE_BYTES
-    problem = _("The disk is too full for a preview, which needs at least {size:,} MB for a copy of the database.")
-    refusal = Refused(problem.format(size=math.ceil(needed / 1_000_000)))
-    place = settings.HOME if free_bytes(settings.HOME) >= needed else roomier(settings.HOME)
-    if free_bytes(place) < needed:
-        raise refusal
-    try:
-        with (
-            TemporaryDirectory(dir=place, prefix="rehearsal-") as folder,
-            closing(copy_database(Path(folder) / "copy.sqlite3")) as copy,
-            using(copy),
-        ):
-            yield
-    except (OperationalError, OSError) as error:
-        if not is_disk_full(error):
-            raise
-        raise refusal from None
-
-
-def copy_database(path: Path) -> BaseDatabaseWrapper:
-    """Of SQLite. Returns a connection to the copy."""
-    connection.ensure_connection()
-    with connection.wrap_database_errors, closing(sqlite3.connect(path)) as target:
-        target.execute("PRAGMA synchronous=OFF")
-        connection.connection.backup(target)
-    copy = connection.copy()
-    copy.settings_dict["NAME"] = str(path)
-    return copy
 
 
 @contextmanager

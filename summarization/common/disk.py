@@ -8,7 +8,7 @@ from pathlib import Path
 _SIGNS = ("disk is full", "no space left", "disk i/o error")
 
 
-def is_disk_full(error: BaseException) -> bool:
+def is_disk_full(error: BaseException | str) -> bool:
     """Of an error from either database, or from the system."""
     return any(sign in str(error).lower() for sign in _SIGNS)
 

@@ -5,12 +5,13 @@ import logging
 import math
 import os
 import threading
-import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
+
+from summarization.text.whole_files import writing_whole
 
 if TYPE_CHECKING:
     from tiktoken import Encoding
@@ -118,9 +119,8 @@ def _store(content: bytes, folder: Path) -> Path:
     if hashlib.sha256(content).hexdigest() != SHA256:
         raise ValueError("It is another file, such as a proxy's sign-in page.")
     folder.mkdir(parents=True, exist_ok=True)
-    draft = folder / uuid.uuid4().hex  # so that no other process reads half of it
-    draft.write_bytes(content)
-    draft.replace(folder / CACHE_FILE)
+    with writing_whole(folder / CACHE_FILE) as file:  # so that no other process reads half of it
+        file.write(content)
     return folder
 
 

@@ -179,6 +179,13 @@ def test_an_import_into_a_study_that_keeps_changing_takes_the_lock_and_says_each
     assert study.events.filter(action="imported").count() == 2  # with that of its summaries
 
 
+@pytest.mark.once
+def test_without_room_for_a_copy_an_import_takes_the_lock(study, meanwhile, monkeypatch):
+    monkeypatch.setattr("summarization.common.large_writes.free_bytes", lambda path: 0)
+    attempts = meanwhile()
+    assert (str(import_files(study, {"rows.json": ROWS})), attempts) == ("2 annotations, 2 readings", [])
+
+
 @pytest.mark.parametrize("is_fitted_again", [False, True])
 def test_a_calibrated_judge_has_what_its_source_read_meanwhile(is_fitted_again, meanwhile):
     study = read_by_people(books=14)

@@ -14,7 +14,7 @@ import pytest
 from django.db import connection
 
 from scoring.models import TextMeasure
-from summarization.common import database, disk
+from summarization.common import copies, disk, rehearsal
 from summarization.errors import Refused
 from summarization.models import Book
 from summarization.text.tokens import CACHE_VARIABLE
@@ -108,14 +108,14 @@ def test_an_upgrade_that_cannot_copy_the_database_leaves_no_half_copy(fresh):
 @once
 def test_a_preview_goes_where_there_is_room_and_takes_none_that_saves_need(transactional_db, settings, monkeypatch):
     room = {settings.HOME: 0}
-    for module in (database, disk):
+    for module in (rehearsal, disk):
         monkeypatch.setattr(module, "free_bytes", lambda folder: room.get(folder, elsewhere))
     elsewhere = 10**12
-    with database.rehearsal():
+    with rehearsal.rehearsal():
         Book.objects.create(key="tale")
         assert not connection.settings_dict["NAME"].startswith(str(settings.HOME / "rehearsal"))
-    elsewhere = database.SPARE_BYTES
-    with pytest.raises(Refused, match="too full for a preview"), database.rehearsal():
+    elsewhere = copies.SPARE_BYTES
+    with pytest.raises(Refused, match="too full for a preview"), rehearsal.rehearsal():
         pass
     assert not Book.objects.exists()
 

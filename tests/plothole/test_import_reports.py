@@ -10,7 +10,7 @@ from django.db import connection
 from annotation.assignment.plans import apply_plan
 from annotation.models import Study, Validation
 from annotation.planning.reviewing import ValidationDesign
-from summarization.common.database import rehearsal
+from summarization.common.rehearsal import rehearsal
 from summarization.errors import Refused
 from summarization.models import Book, Summary
 from tests.builders import annotate, exported, import_files, make_study, note, rows_of, signed_in, validate

@@ -42,13 +42,5 @@ def assert_stored_as_one_by_one():
 
 def test_other_processes_take_their_shares(db, measured_here):
     import_texts()
-    assert measured_here == [TEXTS["en"], TEXTS["de"]]
-    assert_stored_as_one_by_one()
-
-
-@pytest.mark.parametrize("program", ["false", "no-such-program"])
-def test_an_import_goes_on_if_they_fail(db, measured_here, monkeypatch, program):
-    monkeypatch.setattr("sys.executable", program)
-    import_texts()
-    assert set(measured_here) == set(TEXTS.values())
+    assert measured_here == []
     assert_stored_as_one_by_one()

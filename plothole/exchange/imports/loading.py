@@ -28,7 +28,8 @@ from plothole.exchange.imports.summaries import Built, build_summaries, store_su
 from plothole.exchange.imports.summary_labels import store_summary_labels
 from plothole.exchange.imports.tasks import Tasks
 from summarization.common.access import Person
-from summarization.common.database import exclusively, rehearsal
+from summarization.common.database import exclusively
+from summarization.common.rehearsal import rehearsal
 from summarization.errors import Refused
 from summarization.text.cleaning import normalize, storable
 from summarization.text.languages import english_name

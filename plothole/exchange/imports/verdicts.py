@@ -27,7 +27,7 @@ from scoring.judge.marks import DEFAULT_THRESHOLD, JudgeMark, Judgement, check_t
 from scoring.judge.verdicts import store_verdicts
 from scoring.models import Grader
 from summarization.common.access import Person
-from summarization.common.database import rehearsal
+from summarization.common.rehearsal import rehearsal
 from summarization.errors import Refused
 from summarization.library import clean_name
 from summarization.models import Summary

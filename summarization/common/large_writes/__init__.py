@@ -6,18 +6,21 @@ is taken only at the end, to check that nobody has changed what the work rests o
 
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from pathlib import Path
 from typing import TypeVar
 
 from django.db import IntegrityError, OperationalError, connection, transaction
 
-from summarization.common.database import copy_database, exclusively, using, without_lock
+from summarization.common.copies import on_a_copy, room_for_a_copy
+from summarization.common.database import exclusively, using, without_lock
+from summarization.common.disk import free_bytes
 from summarization.common.large_writes.carrying import Changes, Conflict, record_changes
 from summarization.common.large_writes.leftovers import take_turn, working_file
 
 T = TypeVar("T")
 _DEADLOCK = "40P01"
 
-__all__ = ["Conflict", "one_at_a_time", "write_optimistically"]
+__all__ = ["Conflict", "has_room", "one_at_a_time", "write_optimistically"]
 
 
 @contextmanager
@@ -30,13 +33,20 @@ def one_at_a_time() -> Iterator[None]:
         yield
 
 
+def has_room() -> bool:
+    """For `write_optimistically`, on the database's disk."""
+    if connection.vendor == "postgresql":
+        return True
+    return free_bytes(Path(connection.settings_dict["NAME"])) >= room_for_a_copy()
+
+
 def write_optimistically(lock: str, work: Callable[[], T], check: Callable[[], None], finish: Callable[[T], None]) -> T:
     """`work` may ask for the lock, and goes on without it. The other two run under it, so they must be brief.
 
     `check` sees the database as others have left it, and may raise `Conflict`. `finish` sees it with the work in it.
     After a `Conflict` nothing has changed, and the caller may try again.
     """
-    write = _in_a_transaction if connection.vendor == "postgresql" else _on_a_copy
+    write = _in_a_transaction if connection.vendor == "postgresql" else _by_way_of_a_copy
     try:
         return write(lock, work, check, finish)
     except IntegrityError as error:  # someone has added the same row, or deleted one that ours refer to
@@ -61,9 +71,9 @@ def _in_a_transaction(lock: str, work: Callable[[], T], check: Callable[[], None
     return result
 
 
-def _on_a_copy(lock: str, work: Callable[[], T], check: Callable[[], None], finish: Callable[[T], None]) -> T:
+def _by_way_of_a_copy(lock: str, work: Callable[[], T], check: Callable[[], None], finish: Callable[[T], None]) -> T:
     with working_file() as path:
-        with closing(copy_database(path)) as copy, using(copy), transaction.atomic(), record_changes():
+        with on_a_copy(path), transaction.atomic(), record_changes():
             result = work()
         with Changes.attached(path) as changes:
             changes.write_ahead()
