@@ -3,6 +3,8 @@
 import hashlib
 import math
 from collections.abc import Mapping, Sequence
+from functools import cache
+from itertools import chain
 from typing import Any, NamedTuple
 
 FOLDS = 10
@@ -57,7 +59,7 @@ def fit_flags(observations: Sequence[Observation]) -> Fit:
     import numpy as np
     from scipy import optimize, special
 
-    table = np.array(observations, dtype=float)
+    table = np.fromiter(chain.from_iterable(observations), float).reshape(-1, len(Observation._fields))
     inputs = np.column_stack([np.ones(len(table)), table[:, :2]])
     flags = table[:, 2]
     penalty = np.array([0, RIDGE, RIDGE])
@@ -72,7 +74,8 @@ def fit_flags(observations: Sequence[Observation]) -> Fit:
     weights = optimize.minimize(loss, np.zeros(3), jac=True, method="L-BFGS-B", bounds=bounds).x
     fit = Fit(*(round(float(weight), 6) for weight in weights))
 
-    predicted = [fit.predict(row.probability, row.summary_mean) for row in observations]
+    predict = cache(fit.predict)  # most sentences of a summary have no mark, and so the same inputs
+    predicted = [predict(row.probability, row.summary_mean) for row in observations]
     values, counts = np.unique(predicted, return_counts=True)
     at_or_above = counts[::-1].cumsum()[::-1]
     # Ties can leave every choice far off. Flagging nothing is then among them.
