@@ -1,48 +1,114 @@
-"""Drawing a task from a pool of 10,000 summaries: when it is full, and when it is all but empty."""
+"""A draw and the entry page in every state of the pool, and the slowest save by someone else meanwhile."""
 
-from django.db import transaction
+import statistics
+import threading
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import partial
+from itertools import count
 
-from annotation.assignment.by_hand import withdraw_tasks
-from annotation.assignment.drawing import draw
-from annotation.assignment.plans import apply_plan
-from annotation.assignment.pool import close_pool, open_pool
-from annotation.models import Annotation, Rater, Study, Task
-from annotation.planning.annotating import AnnotationDesign
-from annotation.planning.reviewing import ComparisonDesign, ValidationDesign
-from annotation.studies.members import add_members
-from benchmarks.common import real_summaries, report, seconds
-from tests.builders import import_files, make_study, make_user
+from django.test import Client
 
-DESIGNS = {"annotate": AnnotationDesign(), "validate": ValidationDesign(), "compare": ComparisonDesign("hm", "iu")}
+from annotation.models import Study, Task, Validation, Worker
+from benchmarks.common import report, seconds
+from benchmarks.live_study import LARGE, USUAL, analyze, make_live_study
+from benchmarks.pool_states import State, states_of
+from benchmarks.release import IS_RELEASE, POSTGRESQL, RELEASE_COMMIT, SQLITE, Figures, figures_of
+from benchmarks.servers import Browser, Plothole
+from tests.builders import assign, make_study, make_user, open_crowd, session_of, signed_in
+
+REPEATS = 1 if IS_RELEASE else 7
+SAVE_INTERVAL = 0.1  # seconds
+SLOWEST_SAVE = "The slowest save by someone else meanwhile"
 
 
 def main() -> None:
-    study = make_study(books=(), people=[make_user(f"person{n}") for n in range(200)], grouping=Study.Grouping.APART)
-    import_files(study, {"hm.json": real_summaries(5000), "iu.json": real_summaries(5000)})
-    add_members(study, [make_user("newcomer")], None)
-    newcomer = study.members.last()
-    for kind, design in DESIGNS.items():
-        open_pool(study, design, 60, None)
-        full = _one_draw(newcomer)
-        Rater.objects.filter(pk=newcomer.pk).update(is_member=False)
-        planned = seconds(lambda design=design: apply_plan(study, design, None))
-        Rater.objects.filter(pk=newcomer.pk).update(is_member=True)
-        last = study.tasks.filter(kind=kind).latest("summary")
-        withdraw_tasks(study, study.tasks.filter(pk=last.pk), None)
-        study.tasks.filter(kind=kind).update(status=Task.Status.SUBMITTED)
-        open_pool(study, design, 60, None)
-        for state, taken in (("full", full), ("one task left", _one_draw(newcomer))):
-            report(f"Drawing a task to {kind}, {state}", 1000 * taken, "ms", "planning them all", 1000 * planned)
-        close_pool(study, kind, None)
-        if kind == "annotate":
-            marks = (Annotation(study=study, task=t, start=n, end=n + 1) for t in study.tasks.all() for n in range(5))
-            Annotation.objects.bulk_create(marks)
+    for database in (SQLITE, POSTGRESQL):
+        today = figures_of(on_the_large_study, database)
+        others = {
+            "the usual study": figures_of(on_the_usual_study, database),
+            RELEASE_COMMIT: figures_of(on_the_large_study, database, on_release=True),
+        }
+        for label, value in today.items():
+            for against, figures in others.items():
+                if label in figures:
+                    report(f"{label}, {database}", 1000 * value, "ms", against, 1000 * figures[label])
 
 
-def _one_draw(rater: Rater) -> float:
-    def draw_and_undo() -> None:
-        with transaction.atomic():
-            assert draw(rater)
-            transaction.set_rollback(True)
+def on_the_usual_study() -> Figures:
+    return _measure(make_live_study(USUAL))
 
-    return seconds(draw_and_undo, repeats=9)
+
+def on_the_large_study() -> Figures:
+    return _measure(make_live_study(LARGE))
+
+
+def _measure(study: Study) -> Figures:
+    link = open_crowd(study).get_absolute_url()
+    Client().get(link)  # which loads the templates
+    figures, saves = {}, []
+    with _someone_to_save() as browser_and_task:
+        for state in states_of(study):
+            analyze()
+            with _saving(*browser_and_task, saves):
+                figures[f"Draw: {state.name}"] = statistics.median(_draw(study, state) for _ in range(REPEATS))
+                if state.person.user.username == "newcomer":
+                    figures[f"Entry page: {state.name}"] = seconds(partial(_open_entry_page, link, state), REPEATS)
+    return figures | {SLOWEST_SAVE: max(saves)}
+
+
+def _draw(study: Study, state: State) -> float:
+    """By its button. What was drawn is deleted again."""
+    person = state.person
+    client = signed_in(person.user)
+    path = "/work/" if person.user.is_worker else "/tasks/draw/"
+    taken = seconds(partial(client.post, path, {"study": study.slug}))
+    drawn = person.tasks.filter(status=Task.Status.ASSIGNED)
+    assert drawn.exists() == state.finds_work, state.name
+    Validation.objects.filter(task__in=drawn).delete()
+    drawn.delete()
+    Worker.objects.filter(rater=person).update(outcome="")
+    return taken
+
+
+def _open_entry_page(link: str, state: State) -> None:
+    is_refused = "no task free" in Client().get(link).text
+    assert is_refused != state.finds_work, state.name
+
+
+@contextmanager
+def _someone_to_save() -> Iterator[tuple[Browser, Task]]:
+    """On a server of their own, so that only the database can hold them up."""
+    typist = make_user("typist")
+    task = assign(make_study("other", people=[typist]), typist, "one")[0]
+    server = Plothole()
+    server.start()
+    try:
+        browser = Browser(server.port, plothole_session=session_of(typist), plothole_csrf="t" * 32)
+        browser.send(task.get_absolute_url())
+        yield browser, task
+    finally:
+        server.stop()
+
+
+@contextmanager
+def _saving(browser: Browser, task: Task, times: list[float]) -> Iterator[None]:
+    stop = threading.Event()
+
+    def type_on() -> None:
+        for number in count(len(times) + 1):
+            change = {"value": "?" * (number % 100), "clock": {"tab": number}}
+            save = partial(browser.send, f"{task.get_absolute_url()}save/", {"changes": {"comment": change}})
+            times.append(seconds(save))
+            if stop.wait(SAVE_INTERVAL):
+                return
+
+    browser.connection.close()  # the server may have dropped it since
+    with ThreadPoolExecutor(1) as pool:
+        typing = pool.submit(type_on)
+        try:
+            yield
+        finally:
+            stop.set()
+    typing.result()

@@ -96,11 +96,7 @@ def set_consent(crowd: Crowd, text: str) -> None:
 
 
 def why_no_entry(crowd: Crowd) -> str:
-    if not crowd.is_on or crowd.study.status != Study.Status.OPEN:
-        return _("This study takes no new people now.")
-    if crowd.workers.count() >= crowd.most_workers:
-        return _("This study is full.")
-    return "" if has_work(crowd.study) else _("This study has no task free now.")
+    return _why_shut(crowd) or ("" if has_work(crowd.study) else _("This study has no task free now."))
 
 
 def what_is_missing(study: Study) -> list[str]:
@@ -134,6 +130,7 @@ def enter(crowd: Crowd, arrival: Arrival) -> Worker:
     """The same submission again, after a double click or a lost reply, gets the same worker."""
     study = crowd.study
     address = salted_hmac("plothole.address", arrival.address, algorithm="sha256").hexdigest()
+    refusal = why_no_entry(crowd)  # entering takes no task, so the pool needs no second look under the lock
     with study.locked():
         now = timezone.now()
         same_id = crowd.workers.filter(outside_id__in=spellings_of(arrival.outside_id))
@@ -141,7 +138,7 @@ def enter(crowd: Crowd, arrival: Arrival) -> Worker:
             return repeated
         if same_id.exists():
             raise Refused(_("This id has entered already. If that was you, use your return code below."))
-        if reason := why_no_entry(crowd):
+        if reason := refusal or _why_shut(crowd):
             raise Refused(reason)
         from_the_same_address = crowd.workers.filter(address=address, consented_at__gt=now - THROTTLE_WINDOW)
         if from_the_same_address.count() >= crowd.most_per_address:
@@ -165,6 +162,12 @@ def enter(crowd: Crowd, arrival: Arrival) -> Worker:
         )
         hand_out_practice(study, rater)
     return worker
+
+
+def _why_shut(crowd: Crowd) -> str:
+    if not crowd.is_on or crowd.study.status != Study.Status.OPEN:
+        return _("This study takes no new people now.")
+    return _("This study is full.") if crowd.workers.count() >= crowd.most_workers else ""
 
 
 def _add_rater(study: Study) -> Rater:

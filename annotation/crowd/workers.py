@@ -5,12 +5,15 @@ screened out. Whoever stops after real work gets no code: they return the study,
 """
 
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from datetime import timedelta
+from typing import NamedTuple
 
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from annotation.assignment.drawing import draw
+from annotation.assignment.drawing import look_for_work, take
 from annotation.desk.queue import next_task
 from annotation.lifecycle import changing
 from annotation.models import Crowd, Rater, Study, Task, Worker
@@ -19,6 +22,19 @@ PROLIFIC_EXIT = "https://app.prolific.com/submissions/complete?cc="
 MOST_HANDED_BACK = 3  # books. Without a limit, one could empty the pool for oneself and so finish early
 
 Outcome = Worker.Outcome
+
+
+class _Standing(NamedTuple):
+    """A worker's outcome, and how many of their tasks are in each state."""
+
+    outcome: str
+    done: int
+    in_hand: int
+    lapsed: int
+
+
+class _Overtaken(Exception):
+    """A second click, or an admin, has changed a worker's standing while their next step was worked out."""
 
 
 def tasks_done(worker: Worker) -> int:
@@ -54,42 +70,20 @@ def at_work(study: Study) -> QuerySet[Worker]:
 
 def next_task_for(worker: Worker) -> Task | None:
     """Their next task, drawn if need be. With none, they have their outcome, or have to wait."""
-    rater, study = worker.rater, worker.rater.study
-    assert rater.user
-    with study.locked():
-        update_outcome(worker)
-        if task := next_task(rater.user):
-            return task
-        if worker.outcome and not may_go_on(worker):
-            return None
-
-        done = tasks_done(worker)
-        left = worker.tasks_wanted - done
-        if left <= 0:
-            _end(worker, Outcome.FINISHED)
-            return None
-        if _has_to_wait(rater):
-            return None
-        if task := _lapsed_task(rater):
-            _end(worker, "")
-            return task
-        # A book's tasks may have to go together. A first whole book is given even if they are too many.
-        has_no_room = left < _tasks_in_a_book(rater)
-        if draw(rater, most=left if has_no_room else None):
-            _end(worker, "")
-            return next_task(rater.user)
-        if has_no_room or (done and worker.if_short == Crowd.IfShort.FULL):
-            _end(worker, Outcome.FINISHED)
-    return None
+    while True:
+        with suppress(_Overtaken):
+            return _next_task_for(worker)
 
 
 def leave(worker: Worker) -> None:
     """Before real work, only someone who has to wait may: the code that they get is worth money."""
+    update_outcome(worker)
+    if not _stops_halfway(worker) and next_task_for(worker):
+        return
     with worker.rater.study.locked():
         update_outcome(worker)
-        stops_halfway = has_done_real_work(worker) and tasks_done(worker) < worker.tasks_wanted
-        task = None if stops_halfway else next_task_for(worker)
-        if task is None and not worker.outcome:
+        assert worker.rater.user
+        if not worker.outcome and (_stops_halfway(worker) or not next_task(worker.rater.user)):
             _end(worker, Outcome.LEFT)
 
 
@@ -111,6 +105,76 @@ def may_go_on(worker: Worker) -> bool:
 
 def exit_link(code: str, *, is_from_prolific: bool) -> str:
     return PROLIFIC_EXIT + code if code and is_from_prolific else ""
+
+
+def _next_task_for(worker: Worker) -> Task | None:
+    """It decides with no lock, and takes one only to write."""
+    rater = worker.rater
+    assert rater.user
+    update_outcome(worker)
+    standing = _standing_of(worker)
+    if standing.outcome != worker.outcome:
+        raise _Overtaken
+    if task := next_task(rater.user):
+        return task
+    if worker.outcome and not may_go_on(worker):
+        return None
+
+    left = worker.tasks_wanted - standing.done
+    if left <= 0:
+        with _locked(worker, standing):
+            _end(worker, Outcome.FINISHED)
+        return None
+    if _has_to_wait(rater):
+        return None
+    if standing.lapsed:
+        with _locked(worker, standing):
+            if task := _lapsed_task(rater):
+                _end(worker, "")
+                return task
+    # A book's tasks may have to go together. A first whole book is given even if they are too many.
+    has_no_room = left < _tasks_in_a_book(rater)
+    if _draw_for(worker, standing, most=left if has_no_room else None):
+        return next_task(rater.user)
+    if has_no_room or (standing.done and worker.if_short == Crowd.IfShort.FULL):
+        with _locked(worker, standing):
+            was_stopped = _has_to_wait(rater) or _outcome_due(worker) != worker.outcome
+            if was_stopped:  # and that may be why they found nothing
+                raise _Overtaken
+            _end(worker, Outcome.FINISHED)
+    elif _standing_of(worker) != standing:
+        raise _Overtaken
+    return None
+
+
+def _draw_for(worker: Worker, standing: _Standing, most: int | None) -> bool:
+    for shortlist in look_for_work(worker.rater, most=most):
+        with _locked(worker, standing):
+            if take(worker.rater, shortlist):
+                if worker.outcome:
+                    _end(worker, "")
+                return True
+    return False
+
+
+def _standing_of(worker: Worker) -> _Standing:
+    statuses = Counter(worker.rater.tasks.work().values_list("status", flat=True))
+    in_hand = sum(statuses[status] for status in Task.UNFINISHED)
+    outcome = Worker.objects.values_list("outcome", flat=True).get(pk=worker.pk)
+    return _Standing(outcome, statuses[Task.Status.SUBMITTED], in_hand, statuses[Task.Status.LAPSED])
+
+
+@contextmanager
+def _locked(worker: Worker, standing: _Standing) -> Iterator[None]:
+    """For writing what was decided on that standing."""
+    with worker.rater.study.locked():
+        if _standing_of(worker) != standing:
+            raise _Overtaken
+        yield
+
+
+def _stops_halfway(worker: Worker) -> bool:
+    return has_done_real_work(worker) and tasks_done(worker) < worker.tasks_wanted
 
 
 def _outcome_due(worker: Worker) -> str:
@@ -149,8 +213,8 @@ def _tasks_in_a_book(rater: Rater) -> int:
 
 
 def _has_to_wait(rater: Rater) -> bool:
-    is_pending = rater.study.raters.filter(pk=rater.pk, qualification=Rater.Qualification.PENDING).exists()
-    return is_pending or rater.study.status != Study.Status.OPEN
+    is_pending = Q(qualification=Rater.Qualification.PENDING)
+    return Rater.objects.filter(is_pending | ~Q(study__status=Study.Status.OPEN), pk=rater.pk).exists()
 
 
 def _lapsed_task(rater: Rater) -> Task | None:

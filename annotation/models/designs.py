@@ -67,7 +67,10 @@ class PoolEntry(models.Model):
     position = models.IntegerField()
 
     class Meta:
-        indexes = [models.Index(fields=["study", "kind", "position"], name="pool_in_order")]
+        indexes = [
+            models.Index(fields=["study", "kind", "position"], name="pool_in_order"),
+            models.Index(fields=["summary", "study", "kind", "wanted"], name="pool_by_summary"),
+        ]
 
     def __str__(self) -> str:
         return f"{self.kind} {self.summary}"

@@ -146,6 +146,8 @@ class Annotation(models.Model):
     WRITTEN_AHEAD_OF = "task"  # see summarization.common.large_writes
 
     class Meta:
+        # All that a draw from the pool asks of an annotation, so that it never reads the rows with their texts.
+        indexes = [models.Index(fields=["task", "standing", "anchoring"], name="annotations_of_task")]
         constraints = [
             models.UniqueConstraint(fields=["study", "public_id"], name="one_annotation_per_id"),
             models.CheckConstraint(condition=_span_is_whole("start", "end"), name="first_span_is_whole"),
@@ -215,6 +217,7 @@ class Validation(models.Model):
     objects = ValidationQuerySet.as_manager()
 
     class Meta:
+        indexes = [models.Index(fields=["annotation", "task"], name="validators_of_annotation")]
         constraints = [models.UniqueConstraint(fields=["task", "annotation"], name="one_verdict_each")]
 
     def __str__(self) -> str:

@@ -82,28 +82,29 @@ def load_rules(study: Study, books: Collection[int] | None = None, *, only_opene
     """With `books`, they know only of the tasks on those, which is all that a rule asks about."""
     summaries = study.summaries
     tasks = study.tasks.work().by_people()
-    clashing = _clashing_tasks(study).filter(rater__user__raters__study=study)
     if books is not None:
         of_those_books = Summary.objects.filter(book__in=books)
         summaries = summaries.filter(book__in=books)
         tasks = tasks.filter(summary__in=of_those_books)
-        clashing = clashing.filter(summary__book__key__in=_keys_of(books))
     if only_opened:
         tasks = tasks.exclude(pk__in=unopened_books(study))
 
-    infos = load_summaries(summaries)
-    with_states = tasks.annotate(covered=task_is_covered(), done=task_is_done())
-    rows = with_states.values_list("kind", "rater", "summary", "other_summary", "covered", "done", "exclusion")
-    held = []
-    for kind, rater, summary, other, is_covered, is_done, exclusion in rows:
-        assignment = Assignment(kind, rater, infos[summary], infos.get(other or 0))
-        held.append(HeldTask(assignment, bool(is_covered), bool(is_done), exclusion == Task.Exclusion.OUTDATED))
     people = dict(study.team.values_list("pk", "name"))
-    is_apart = study.grouping == Study.Grouping.APART
-    rules = AssignmentRules(study.seed, people, held, apart=is_apart, small_team=study.small_team)
-    rules.elsewhere = _people_and_books(study, clashing)
-    if EventList.objects.exists():
-        _note_events_elsewhere(rules, study, books)
+    rules = _rules_of(study, people, _held(tasks, load_summaries(summaries)))
+    _note_other_studies(rules, study, Q(rater__user__raters__study=study), books)
+    return rules
+
+
+def load_own_rules(rater: Rater, books: Collection[int]) -> AssignmentRules:
+    """They know only of one person's tasks on those books. What someone may be given depends on no one else's."""
+    study = rater.study
+    summaries = Summary.objects.filter(book__in=books)
+    tasks = Task.objects.work().filter(study=study, rater=rater.pk, summary__in=summaries)
+    has_tasks = tasks.exists()
+    held = _held(tasks, load_summaries(summaries)) if has_tasks else []
+    rules = _rules_of(study, {rater.pk: rater.name}, held)
+    if Rater.objects.filter(user=rater.user_id or 0).exclude(study=study).exists():
+        _note_other_studies(rules, study, Q(rater__user__raters=rater.pk), books)
     return rules
 
 
@@ -124,13 +125,16 @@ def stays_blind(task: Task) -> bool:
     return not (knows_the_story or rules.has_seen_marks(task.rater_id, task.summary_id))
 
 
-def ready_to_validate(study: Study, summaries: QuerySet[Summary]) -> QuerySet[Summary]:
-    """Summaries that someone has yet to annotate wait: a late second batch would show whose marks are whose."""
+def is_ready_to_validate(study: Study, summary: str) -> Q:
+    """Summaries that someone has yet to annotate wait: a late second batch would show whose marks are whose.
+
+    `summary` names the field that holds it.
+    """
     pending = study.tasks.work().unfinished().filter(kind=Task.Kind.ANNOTATE)
-    ready = summaries.exclude(pk__in=pending.values("summary"))
-    if Task.Kind.ANNOTATE not in study.pooled_kinds:
-        return ready
-    return ready.exclude(Exists(open_entries(study, Task.Kind.ANNOTATE).filter(summary=OuterRef("pk"))))
+    is_ready = Q(~Exists(pending.filter(summary=OuterRef(summary))))
+    if Task.Kind.ANNOTATE in study.pooled_kinds:
+        is_ready &= ~Exists(open_entries(study, Task.Kind.ANNOTATE).filter(summary=OuterRef(summary)))
+    return is_ready
 
 
 def to_validate(study: Study, design: ValidationDesign) -> QuerySet[Annotation]:
@@ -151,18 +155,47 @@ def open_entries(study: Study, kind: str) -> QuerySet[PoolEntry]:
     return study.pool_entries.filter(kind=kind).annotate(lacking=lacking).filter(lacking__gt=0)
 
 
+def validations_given() -> QuerySet[Validation]:
+    """Nobody is given an annotation twice, unless their task became void through no fault of theirs."""
+    return Validation.objects.exclude(task__exclusion=Task.Exclusion.OUTDATED)
+
+
 def load_annotations(study: Study, design: ValidationDesign, summaries: QuerySet[Summary]) -> list[AnnotationInfo]:
-    ready = ready_to_validate(study, summaries)
+    ready = summaries.filter(is_ready_to_validate(study, "pk"))
     annotations = to_validate(study, design).filter(task__summary__in=ready)
+    rows = list(annotations.order_by("pk").values_list("pk", "task__summary", "task__rater"))
+    if not rows:
+        return []
     validators: dict[int, dict[int, bool]] = defaultdict(dict)
-    given = Validation.objects.filter(task__study=study, task__summary__in=ready)
-    given = given.exclude(task__exclusion=Task.Exclusion.OUTDATED)
+    given = validations_given().filter(task__study=study, task__summary__in=summaries)
     holders = given.annotate(live=task_is_covered("task__")).values_list("annotation", "task__rater", "live")
     for annotation, rater, live in holders:
         validators[annotation][rater] = bool(live)
     infos = load_summaries(summaries)
-    rows = annotations.order_by("pk").values_list("pk", "task__summary", "task__rater")
     return [AnnotationInfo(pk, infos[summary], author, validators.get(pk, {})) for pk, summary, author in rows]
+
+
+def _held(tasks: TaskQuerySet, infos: dict[int, SummaryInfo]) -> list[HeldTask]:
+    with_states = tasks.annotate(covered=task_is_covered(), done=task_is_done())
+    rows = with_states.values_list("kind", "rater", "summary", "other_summary", "covered", "done", "exclusion")
+    held = []
+    for kind, rater, summary, other, is_covered, is_done, exclusion in rows:
+        assignment = Assignment(kind, rater, infos[summary], infos.get(other or 0))
+        held.append(HeldTask(assignment, bool(is_covered), bool(is_done), exclusion == Task.Exclusion.OUTDATED))
+    return held
+
+
+def _rules_of(study: Study, people: dict[int, str], held: list[HeldTask]) -> AssignmentRules:
+    is_apart = study.grouping == Study.Grouping.APART
+    return AssignmentRules(study.seed, people, held, apart=is_apart, small_team=study.small_team)
+
+
+def _note_other_studies(rules: AssignmentRules, study: Study, whose: Q, books: Collection[int] | None) -> None:
+    """`whose` keeps the tasks of the people in question, and leads to their raters in this study."""
+    is_of_interest = whose if books is None else whose & Q(summary__book__key__in=_keys_of(books))
+    rules.elsewhere = _people_and_books(study, _clashing_tasks(study).filter(is_of_interest))
+    if EventList.objects.exists():
+        _note_events_elsewhere(rules, study, Task.objects.work().exclude(study=study).filter(is_of_interest))
 
 
 def _clashing_tasks(study: Study) -> TaskQuerySet:
@@ -178,11 +211,8 @@ def _clashing_tasks(study: Study) -> TaskQuerySet:
     return Task.objects.filter(study__in=coherence, status__in=Task.UNFINISHED, purpose=Task.Purpose.WORK)
 
 
-def _note_events_elsewhere(rules: AssignmentRules, study: Study, books: Collection[int] | None) -> None:
+def _note_events_elsewhere(rules: AssignmentRules, study: Study, tasks: TaskQuerySet) -> None:
     """Key events tell the story, so they spoil a reading for coherence in any study."""
-    tasks = Task.objects.work().exclude(study=study).filter(rater__user__raters__study=study)
-    if books is not None:
-        tasks = tasks.filter(summary__book__key__in=_keys_of(books))
     if study.protocol.is_coherence:
         rules.events_seen.update(_people_and_books(study, tasks.filter(kind=Task.Kind.COVERAGE)))
     annotating = tasks.unfinished().filter(kind=Task.Kind.ANNOTATE, study__in=Study.objects.filter(_IS_COHERENCE))
