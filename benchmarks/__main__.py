@@ -16,6 +16,7 @@ NAMES = (
     "exchange",
     "serving",
     "crowding",
+    "crowd",
     "keystrokes",
     "importing",
     "large_changes",

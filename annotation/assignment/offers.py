@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from django.db.models import Case, Count, Q, Sum, Value, When
 
-from annotation.assignment.openings import Opening, books_of, could_come_to, pages_of_entries, pages_to_validate
+from annotation.assignment.openings import Opening, books_of, could_come_to, pages_of_entries, pages_to_validate, turn_off_jit
 from annotation.models import Rater, Study, Task
 from annotation.planning.annotating import fill_together, may_take
 from annotation.planning.checking import may_check
@@ -40,6 +40,7 @@ class Offer(NamedTuple):
 
 def shortlists(rater: Rater, most: int | None = None) -> Iterator[Shortlist]:
     """The best comes first. If there is none, the pool has nothing for them."""
+    turn_off_jit()
     pooled_kinds = rater.study.pooled_kinds
     for kind in KINDS_IN_ORDER:
         if kind not in pooled_kinds:
@@ -166,8 +167,6 @@ def _to_validate(rater: Rater) -> Iterator[list[Opening]]:
 def _validation(rules: AssignmentRules, rater: Rater, openings: list[Opening]) -> list[Assignment]:
     """One task takes what every design wants of a summary."""
     study = rater.study
-    if Task.Kind.VALIDATE not in study.pooled_kinds:
-        return []
     summaries = assignable(study).filter(pk__in=[opening.summary.id for opening in openings])
     by_summary: dict[int, list[int]] = defaultdict(list)
     for design in validation_designs(study):

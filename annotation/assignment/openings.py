@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
+from django.db import connection
 from django.db.models import Count, Exists, Min, OuterRef, Q, QuerySet
 
 from annotation.models import Rater, Study, Task, Validation
@@ -24,6 +25,13 @@ class Opening(NamedTuple):
     summary: SummaryInfo
     other: SummaryInfo | None
     wanted: int
+
+
+def turn_off_jit() -> None:
+    """PostgreSQL expects these queries to be slow, and so would spend seconds on compiling one that takes 10 ms."""
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute("SET jit = off")
 
 
 def pages_of_entries(study: Study, kind: str, within: Q) -> Iterator[list[Opening]]:

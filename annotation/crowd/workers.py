@@ -15,7 +15,7 @@ from django.utils import timezone
 
 from annotation.assignment.drawing import look_for_work, take
 from annotation.desk.queue import next_task
-from annotation.lifecycle import changing
+from annotation.lifecycle import Changes, changing
 from annotation.models import Crowd, Rater, Study, Task, Worker
 
 PROLIFIC_EXIT = "https://app.prolific.com/submissions/complete?cc="
@@ -149,8 +149,8 @@ def _next_task_for(worker: Worker) -> Task | None:
 
 def _draw_for(worker: Worker, standing: _Standing, most: int | None) -> bool:
     for shortlist in look_for_work(worker.rater, most=most):
-        with _locked(worker, standing):
-            if take(worker.rater, shortlist):
+        with _locked(worker, standing) as changes:
+            if take(changes, worker.rater, shortlist):
                 if worker.outcome:
                     _end(worker, "")
                 return True
@@ -158,19 +158,20 @@ def _draw_for(worker: Worker, standing: _Standing, most: int | None) -> bool:
 
 
 def _standing_of(worker: Worker) -> _Standing:
-    statuses = Counter(worker.rater.tasks.work().values_list("status", flat=True))
+    own = Worker.objects.filter(pk=worker.pk)
+    rows = list(own.values_list("outcome", "rater__tasks__purpose", "rater__tasks__status"))
+    statuses = Counter(status for _outcome, purpose, status in rows if purpose == Task.Purpose.WORK)
     in_hand = sum(statuses[status] for status in Task.UNFINISHED)
-    outcome = Worker.objects.values_list("outcome", flat=True).get(pk=worker.pk)
-    return _Standing(outcome, statuses[Task.Status.SUBMITTED], in_hand, statuses[Task.Status.LAPSED])
+    return _Standing(rows[0][0], statuses[Task.Status.SUBMITTED], in_hand, statuses[Task.Status.LAPSED])
 
 
 @contextmanager
-def _locked(worker: Worker, standing: _Standing) -> Iterator[None]:
+def _locked(worker: Worker, standing: _Standing) -> Iterator[Changes]:
     """For writing what was decided on that standing."""
-    with worker.rater.study.locked():
+    with changing(worker.rater.study) as changes:
         if _standing_of(worker) != standing:
             raise _Overtaken
-        yield
+        yield changes
 
 
 def _stops_halfway(worker: Worker) -> bool:

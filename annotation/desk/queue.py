@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
-from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+from django.db.models import Case, Count, Exists, OuterRef, Q, QuerySet, When
 
 from annotation.assignment.drawing import may_draw
 from annotation.models import Feedback, Rater, Study, Task, TaskQuerySet
@@ -36,9 +37,11 @@ def waits_for_practice(task: Task) -> bool:
 
 def next_task(user: Person, study: str = "", kind: str = "") -> Task | None:
     """Practice first, then what was begun. Tasks of the given study and kind come before any other."""
-    ready = _ready(user).only("key", "study").order_by("purpose", "-status", "kind", "position")
-    wanted = ready.filter(Q(kind=kind) | Q(purpose=kind), study__slug=study).first() if study else None
-    return wanted or ready.first()
+    order: list[Any] = ["purpose", "-status", "kind", "position"]
+    if study:
+        is_wanted = Q(Q(kind=kind) | Q(purpose=kind), study__slug=study)
+        order.insert(0, Case(When(is_wanted, then=0), default=1))
+    return _ready(user).only("key", "study").order_by(*order).first()
 
 
 def piles_of(user: Person) -> Iterator[Pile]:

@@ -131,10 +131,9 @@ def is_ready_to_validate(study: Study, summary: str) -> Q:
     `summary` names the field that holds it.
     """
     pending = study.tasks.work().unfinished().filter(kind=Task.Kind.ANNOTATE)
-    is_ready = Q(~Exists(pending.filter(summary=OuterRef(summary))))
-    if Task.Kind.ANNOTATE in study.pooled_kinds:
-        is_ready &= ~Exists(open_entries(study, Task.Kind.ANNOTATE).filter(summary=OuterRef(summary)))
-    return is_ready
+    in_the_pool = open_entries(study, Task.Kind.ANNOTATE)
+    is_its = Q(summary=OuterRef(summary))
+    return Q(~Exists(pending.filter(is_its)), ~Exists(in_the_pool.filter(is_its)))
 
 
 def to_validate(study: Study, design: ValidationDesign) -> QuerySet[Annotation]:

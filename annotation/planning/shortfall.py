@@ -26,6 +26,8 @@ from annotation.planning.loading import (
 from annotation.planning.reviewing import ComparisonDesign, ValidationDesign, pairs_to_compare, sampled
 from annotation.planning.rules import AssignmentRules, SummaryInfo
 
+MOST_BOOKS_ALONE = 10  # beyond that, reading the whole study once is quicker
+
 
 class Shortfall:
     """Where no design is on record, what was handed out needs doing once.
@@ -33,11 +35,17 @@ class Shortfall:
     A `proposed` design stands in for those of its kind.
     """
 
-    def __init__(self, study: Study, proposed: Design | None = None, *, ignores_sample: bool = False) -> None:
+    def __init__(
+        self, study: Study, proposed: Design | None = None, *, ignores_sample: bool = False, book: int | None = None
+    ) -> None:
         self.study = study
         self.proposed = proposed
         self._ignores_sample = ignores_sample
+        self._books = None if book is None else [book]
         self._in_reach = not_for_practice(study) if ignores_sample else assignable(study)
+        if self._books:
+            self._in_reach = self._in_reach.filter(book=book)
+        self._by_book: dict[int, Shortfall] = {}
 
     def tasks(self, kind: str) -> int:
         if kind == Task.Kind.ANNOTATE:
@@ -55,6 +63,18 @@ class Shortfall:
         """Work that was begun outside the random sample keeps its place, unless someone else has it."""
         if not self._ignores_sample and not tasks_in_sample(self.study).filter(pk=task.pk).exists():
             return self._beyond_sample.has_room_for(task)
+        return self._narrowed_to(task)._lacks(task)
+
+    def _narrowed_to(self, task: Task) -> "Shortfall":
+        """To its book, where that gives the same answer, so that a task that comes back costs the same in any study."""
+        if self.proposed or task.kind in self._kinds_by_share:
+            return self
+        book = task.summary.book_id
+        if book not in self._by_book and len(self._by_book) < MOST_BOOKS_ALONE:
+            self._by_book[book] = Shortfall(self.study, ignores_sample=self._ignores_sample, book=book)
+        return self._by_book.get(book, self)
+
+    def _lacks(self, task: Task) -> bool:
         if task.kind == Task.Kind.VALIDATE:
             items = task.validations.needed()
             return all(self.validations[task.summary_id, item.annotation_id] for item in items)
@@ -121,12 +141,18 @@ class Shortfall:
         return lacking
 
     @cached_property
+    def _kinds_by_share(self) -> set[str]:
+        """Those whose designs pick a share of the books, so that what one book needs depends on the others."""
+        by_share = self.study.designs.exclude(kind=Task.Kind.VALIDATE).exclude(share=1)
+        return set(by_share.exclude(kind=Task.Kind.ANNOTATE, share=0).values_list("kind", flat=True))
+
+    @cached_property
     def _beyond_sample(self) -> "Shortfall":
         return Shortfall(self.study, self.proposed, ignores_sample=True)
 
     @cached_property
     def _rules(self) -> AssignmentRules:
-        return load_rules(self.study)
+        return load_rules(self.study, self._books)
 
     @cached_property
     def _summaries(self) -> list[SummaryInfo]:

@@ -1,6 +1,7 @@
 """The annotator's pages, and the calls that their scripts make."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from functools import wraps
 from typing import Any
@@ -21,7 +22,7 @@ from annotation.desk import queue, reopening, work
 from annotation.desk.screens import screen_for
 from annotation.desk.values import expect
 from annotation.lifecycle import changing
-from annotation.models import Study, Task
+from annotation.models import Study, Task, TaskQuerySet
 from annotation.protocols import in_readers_language
 from annotation.protocols.base import Protocol
 from annotation.studies import sources
@@ -37,6 +38,8 @@ from summarization.text.scripts import HANGUL, PARTICLES
 
 LONGEST_SENTENCE = 1000
 MOST_COUNTED = 200  # of the tasks left, so that a long queue does not slow every page
+
+Reply = tuple[Task, dict[str, Any]]  # as it stands after the call, and what else to tell the desk
 
 
 @allow(ANNOTATE, MANAGE, in_any_study=True)
@@ -134,75 +137,91 @@ def source(request: HttpRequest, key: UUID) -> HttpResponse:
     return JsonResponse(sources.part_of(task, int(start[:9]) if start.isdecimal() else 0) or {})
 
 
-def desk_call(*, locks_study: bool) -> Callable[[Any], Any]:
-    """Run the view on the locked task and a JSON body. The reply always tells how the task stands."""
+def desk_call(view: Callable[[HttpRequest, UUID, dict[str, Any]], Reply]) -> Any:
+    """Run the view on a JSON body. The reply always tells how the task stands."""
 
-    def decorate(view: Callable[[HttpRequest, Task, dict[str, Any]], dict[str, Any]]) -> Any:
-        @allow(ANNOTATE, MANAGE, in_any_study=True)
-        @require_POST
-        @wraps(view)
-        def call(request: HttpRequest, key: UUID) -> HttpResponse:
-            try:
-                body = expect(parse_json(request.body.decode(errors="replace")), dict)
-                # Study before task, as everywhere: the other order could deadlock with an admin's move.
-                with _own_task(request, key).study.locked() if locks_study else in_turn():
-                    task = _own_task(request, key, lock=True)
-                    reply = view(request, task, body)
-            except Refused as refusal:
-                return JsonResponse({"error": str(refusal), **_state(_own_task(request, key))}, status=422)
-            if task.status == Task.Status.LAPSED and not task.exclusion:  # they are back at a tab that was left open
-                task = _reclaimed(request, task)
-            return JsonResponse(_state(task) | reply)
+    @allow(ANNOTATE, MANAGE, in_any_study=True)
+    @require_POST
+    @wraps(view)
+    def call(request: HttpRequest, key: UUID) -> HttpResponse:
+        try:
+            body = expect(parse_json(request.body.decode(errors="replace")), dict)
+            task, reply = view(request, key, body)
+        except Refused as refusal:
+            return JsonResponse({"error": str(refusal), **_state(_own_task(request, key))}, status=422)
+        if task.status == Task.Status.LAPSED and not task.exclusion:  # they are back at a tab that was left open
+            task = _reclaimed(request, task)
+        return JsonResponse(_state(task) | reply)
 
-        return call
-
-    return decorate
+    return call
 
 
-@desk_call(locks_study=False)
-def save(request: HttpRequest, task: Task, body: dict[str, Any]) -> dict[str, Any]:
+@desk_call
+def save(request: HttpRequest, key: UUID, body: dict[str, Any]) -> Reply:
     changes = body.get("changes", {})
-    knows_the_rest = body.get("known") == task.revision
-    reply: dict[str, Any] = {"problems": work.save_draft(task, changes, body.get("seconds", {}))}
+    own = _own_tasks(request).defer("study__guidelines")
+    with in_turn():
+        task = _locked(own, key)
+        knows_the_rest = body.get("known") == task.revision
+        reply: dict[str, Any] = {"problems": work.save_draft(task, changes, body.get("seconds", {}))}
     if knows_the_rest:
-        reply["entries"] = {key: task.draft[key] for key in changes if key in task.draft}
-    return reply
+        reply["entries"] = {name: task.draft[name] for name in changes if name in task.draft}
+    return task, reply
 
 
-@desk_call(locks_study=True)
-def submit(request: HttpRequest, task: Task, body: dict[str, Any]) -> dict[str, Any]:
-    is_news = not task.is_done
-    work.submit_task(task, expect(body.get("revision"), int), nothing_confusing=body.get("nothing_confusing") is True)
+@desk_call
+def submit(request: HttpRequest, key: UUID, body: dict[str, Any]) -> Reply:
+    with _locked_with_its_study(request, key) as task:
+        is_news = not task.is_done
+        revision = expect(body.get("revision"), int)
+        work.submit_task(task, revision, nothing_confusing=body.get("nothing_confusing") is True)
     if task.purpose == Task.Purpose.PRACTICE:
-        return {"next": task.get_absolute_url()}  # which now shows the reference
+        return task, {"next": task.get_absolute_url()}  # which now shows the reference
     if task.purpose == Task.Purpose.AGREED:
-        return {"next": reverse("study-agreed", args=[task.study.slug])}
+        return task, {"next": reverse("study-agreed", args=[task.study.slug])}
     if task.purpose == Task.Purpose.REFERENCE:
-        return {"next": reverse("study-practice", args=[task.study.slug])}
+        return task, {"next": reverse("study-practice", args=[task.study.slug])}
     if is_news:
         # The tag is the address of the button that `parts/messages.html` puts beside it.
         undo = "" if reopening.why_not_take_back(task) else reverse("task-take-back", args=[task.key])
         messages.success(request, _("Your last task is submitted."), extra_tags=undo)
-    return _onwards(request, task)
+    return task, _onwards(request, task)
 
 
-@desk_call(locks_study=True)
-def hand_back(request: HttpRequest, task: Task, body: dict[str, Any]) -> dict[str, Any]:
-    work.hand_back(task, body.get("reason"))
-    return _onwards(request, task)
+@desk_call
+def hand_back(request: HttpRequest, key: UUID, body: dict[str, Any]) -> Reply:
+    with _locked_with_its_study(request, key) as task:
+        work.hand_back(task, body.get("reason"))
+    return task, _onwards(request, task)
 
 
 @allow(ANNOTATE, MANAGE, in_any_study=True)
 @require_POST
 def take_back(request: HttpRequest, key: UUID) -> HttpResponse:
-    with refusals_as_messages(request), _own_task(request, key).study.locked():
-        reopening.take_back(_own_task(request, key, lock=True))
+    with refusals_as_messages(request), _locked_with_its_study(request, key) as task:
+        reopening.take_back(task)
     return redirect("task", key)
 
 
-def _own_task(request: HttpRequest, key: UUID, *, lock: bool = False) -> Task:
-    tasks = Task.objects.open_to(request.user).select_related("study", "summary")
-    return get_object_or_404(tasks.select_for_update(of=["self"]) if lock else tasks, key=key)
+def _own_tasks(request: HttpRequest) -> TaskQuerySet:
+    return Task.objects.open_to(request.user).select_related("study", "summary")
+
+
+def _own_task(request: HttpRequest, key: UUID) -> Task:
+    return get_object_or_404(_own_tasks(request), key=key)
+
+
+def _locked(tasks: TaskQuerySet, key: UUID) -> Task:
+    return get_object_or_404(tasks.select_for_update(of=["self"]), key=key)
+
+
+@contextmanager
+def _locked_with_its_study(request: HttpRequest, key: UUID) -> Iterator[Task]:
+    """Study before task, as everywhere: the other order could deadlock with an admin's move."""
+    own = _own_tasks(request)
+    task = get_object_or_404(own.select_related(None).select_related("study").only("study__id"), key=key)
+    with task.study.locked():
+        yield _locked(own, key)
 
 
 def _protocol_at_home(request: HttpRequest, following: Task | None) -> Protocol:
@@ -212,7 +231,7 @@ def _protocol_at_home(request: HttpRequest, following: Task | None) -> Protocol:
 
 def _reclaimed(request: HttpRequest, task: Task) -> Task:
     with changing(task.study) as changes:
-        task = _own_task(request, task.key, lock=True)
+        task = _locked(_own_tasks(request), task.key)
         changes.reclaim(task)
     return task
 

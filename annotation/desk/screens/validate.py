@@ -31,7 +31,7 @@ class ValidateScreen(Screen):
         return {"asked": sorted(items, key=lambda item: (item["spans"], item["key"]))}
 
     def clean(self, key: str, value: Any) -> Any:
-        one_of(key, self._items, "annotation of this task")
+        one_of(key, self._keys, "annotation of this task")
         if value is None:  # taken back
             return None
         given = expect(expect(value, dict).get("reasons"), list)
@@ -68,6 +68,11 @@ class ValidateScreen(Screen):
             for key, item in self._items.items()
             if item.verdict
         }
+
+    @cached_property
+    def _keys(self) -> set[str]:
+        """All that a save needs of the items."""
+        return {key.hex for key in self.task.validations.values_list("key", flat=True)}
 
     @cached_property
     def _items(self) -> dict[str, Validation]:
