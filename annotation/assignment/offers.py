@@ -7,15 +7,23 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from django.db.models import Case, Count, Q, Sum, Value, When
+from django.db.models import Case, Count, Sum, Value, When
 
-from annotation.assignment.openings import Opening, books_of, could_come_to, pages_of_entries, pages_to_validate, turn_off_jit
+from annotation.assignment.openings import (
+    Opening,
+    books_of,
+    of_short_books,
+    openings_of,
+    pages_of_entries,
+    pages_to_validate,
+)
 from annotation.models import Rater, Study, Task
 from annotation.planning.annotating import fill_together, may_take
 from annotation.planning.checking import may_check
 from annotation.planning.designs import validation_designs
+from annotation.planning.entries import open_entries
 from annotation.planning.loading import assignable, load_annotations, load_own_rules
-from annotation.planning.reviewing import is_sampled, may_compare, plan_validation, with_sides
+from annotation.planning.reviewing import may_compare, plan_validation, with_sides
 from annotation.planning.rules import Assignment, AssignmentRules, SummaryInfo
 from summarization.common.database import in_batches
 
@@ -40,7 +48,6 @@ class Offer(NamedTuple):
 
 def shortlists(rater: Rater, most: int | None = None) -> Iterator[Shortlist]:
     """The best comes first. If there is none, the pool has nothing for them."""
-    turn_off_jit()
     pooled_kinds = rater.study.pooled_kinds
     for kind in KINDS_IN_ORDER:
         if kind not in pooled_kinds:
@@ -56,9 +63,7 @@ def choose(rater: Rater, shortlist: Shortlist) -> Offer | None:
     if shortlist.kind == Task.Kind.VALIDATE:
         assignments = _validation(rules, rater, shortlist.openings)
         return Offer(rules, assignments) if assignments else None
-    is_listed = Q(position__in={opening.position for opening in shortlist.openings})
-    pages = pages_of_entries(rater.study, shortlist.kind, is_listed)
-    still_open = [opening for page in pages for opening in page if opening.book in books]
+    still_open = openings_of(rater.study, shortlist.kind, books)
     choice: list[Opening] = []
     for book in _allowed_by_book(rules, rater, shortlist.kind, still_open, shortlist.most):
         choice += book
@@ -68,10 +73,10 @@ def choose(rater: Rater, shortlist: Shortlist) -> Offer | None:
 
 
 def _from_entries(rater: Rater, kind: str, most: int | None) -> Iterator[list[Opening]]:
-    within = Q()
-    if most is not None and _goes_by_book(rater.study, kind):
-        within = could_come_to(most, rater)
-    for page in pages_of_entries(rater.study, kind, within):
+    entries = open_entries(rater.study, kind)
+    if entries and most is not None and _goes_by_book(rater.study, kind):
+        entries = of_short_books(entries, rater, most)
+    for page in pages_of_entries(rater.study, entries):
         rules = load_own_rules(rater, books_of(page))
         for books in in_batches(_allowed_by_book(rules, rater, kind, page, most), SHORTLIST):
             yield [opening for book in books for opening in book]
@@ -157,10 +162,9 @@ def _check(rules: AssignmentRules, rater: Rater, choice: list[Opening]) -> list[
 
 def _to_validate(rater: Rater) -> Iterator[list[Opening]]:
     for design in validation_designs(rater.study):
-        for page in pages_to_validate(rater, design):
+        for page in filter(None, pages_to_validate(rater, design)):
             rules = load_own_rules(rater, books_of(page))
-            sampled = (opening for opening in page if is_sampled(rules, opening.summary, design))
-            allowed = (opening for opening in sampled if not rules.why_not_review(rater.pk, opening.summary.book))
+            allowed = (opening for opening in page if not rules.why_not_review(rater.pk, opening.summary.book))
             yield from in_batches(allowed, SHORTLIST)
 
 

@@ -1,109 +1,141 @@
 """The work in a pool that lacks people, a page at a time. Queries only narrow it down: the plans' rules choose."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator
-from typing import Any, NamedTuple
+from itertools import groupby
+from typing import NamedTuple, TypeVar
 
-from django.db import connection
-from django.db.models import Count, Exists, Min, OuterRef, Q, QuerySet
+from django.db.models import Count, Exists, OuterRef, Q
 
-from annotation.models import Rater, Study, Task, Validation
+from annotation.models import Annotation, Rater, Study, Task, Validation
 from annotation.models.tasks import task_is_covered
-from annotation.planning.loading import assignable, is_ready_to_validate, open_entries, to_validate, validations_given
-from annotation.planning.reviewing import ValidationDesign
-from annotation.planning.rules import SummaryInfo
-from summarization.common.database import count_of
+from annotation.planning.entries import OpenEntry, awaiting_readers, open_entries
+from annotation.planning.loading import assignable, to_validate, validations_given
+from annotation.planning.reviewing import ValidationDesign, is_sampled
+from annotation.planning.rules import AssignmentRules, SummaryInfo
 
-FIRST_PAGE = 100  # rows. Most draws need no more
+FIRST_PAGE = 64  # summaries or pairs. Most draws need no more
 LONGEST_PAGE = 5000
+MOST_NAMED = 900  # ids in a query. For more, reading the whole study is quicker
+T = TypeVar("T")
 
 
 class Opening(NamedTuple):
     """A summary, or a pair, and how many people it needs in all."""
 
-    position: int  # in the pool's order
     book: int
     summary: SummaryInfo
     other: SummaryInfo | None
     wanted: int
 
 
-def turn_off_jit() -> None:
-    """PostgreSQL expects these queries to be slow, and so would spend seconds on compiling one that takes 10 ms."""
-    if connection.vendor == "postgresql":
-        with connection.cursor() as cursor:
-            cursor.execute("SET jit = off")
+Shelf = dict[int, tuple[int, SummaryInfo]]  # summaries that can be assigned, by id, each with its book's
 
 
-def pages_of_entries(study: Study, kind: str, within: Q) -> Iterator[list[Opening]]:
-    """In the pool's order, which keeps a book's entries together."""
-    summaries = assignable(study)
-    entries = open_entries(study, kind).filter(within, Exists(summaries.filter(pk=OuterRef("summary"))))
-    columns = ["summary__book", "wanted", *_summary_columns("summary")]
-    if kind == Task.Kind.COMPARE:
-        entries = entries.filter(Exists(summaries.filter(pk=OuterRef("other_summary"))))
-        columns += _summary_columns("other_summary")
-    for rows in _pages(entries, "position", columns):
-        openings = []
-        for position, book, wanted, *both in rows:
-            other = SummaryInfo(*both[4:]) if both[4:] else None
-            openings.append(Opening(position, book, SummaryInfo(*both[:4]), other, wanted))
-        yield openings
+def pages_of_entries(study: Study, entries: list[OpenEntry]) -> Iterator[list[Opening]]:
+    """A book's entries stay on one page."""
+    books = [list(own) for _position, own in groupby(entries, key=lambda entry: entry.position)]
+    for page in _pages(books):
+        ids = {pk for entry in page for pk in (entry.summary, entry.other) if pk}
+        yield _openings(page, _load_shelf(study, _among("pk", ids)))
 
 
-def could_come_to(most: int, rater: Rater) -> Q:
-    """For entries to annotate. Little is left of their book, or the person has had a part of it."""
-    study = rater.study
-    entries = open_entries(study, Task.Kind.ANNOTATE).filter(summary__in=assignable(study))
-    short = entries.values("summary__book").annotate(left=Count("pk"), place=Min("position")).filter(left__lte=most)
-    begun = study.pool_entries.filter(kind=Task.Kind.ANNOTATE, summary__in=rater.tasks.values("summary"))
-    return Q(position__in=short.values("place").union(begun.values("position")))
+def openings_of(study: Study, kind: str, books: Collection[int]) -> list[Opening]:
+    shelf = _load_shelf(study, Q(book__in=books))
+    return _openings(open_entries(study, kind, Q(summary__in=list(shelf))), shelf)
+
+
+def of_short_books(entries: list[OpenEntry], rater: Rater, most: int) -> list[OpenEntry]:
+    """Those that could come to so few tasks: little is left of their book, or the person has had a part of it."""
+    in_reach = assignable(rater.study).filter(_among("pk", [entry.summary for entry in entries]))
+    book_of = dict(in_reach.values_list("pk", "book"))
+    entries = [entry for entry in entries if entry.summary in book_of]
+    left = Counter(book_of[entry.summary] for entry in entries)
+    books = {book for book, count in left.items() if count <= most}
+    books.update(rater.tasks.values_list("summary__book", flat=True))
+    return [entry for entry in entries if book_of[entry.summary] in books]
 
 
 def pages_to_validate(rater: Rater, design: ValidationDesign) -> Iterator[list[Opening]]:
     """Summaries with an annotation that lacks a validator, and is new to the person."""
     study = rater.study
-    validating = study.tasks.filter(kind=Task.Kind.VALIDATE)
-    served = validating.covered().values("summary").alias(tasks=Count("pk")).filter(tasks__gte=design.validators)
-    is_served = Q(task__summary__in=served)
-    held = Validation.objects.filter(annotation=OuterRef("pk")).exclude(task__in=validating.exclude(task_is_covered()))
-    had = validations_given().filter(annotation=OuterRef("pk"), task__rater=rater.pk)
-    lacking = to_validate(study, design).alias(held=count_of(held)).filter(held__lt=design.validators)
-    lacking = lacking.filter(~Q(task__rater=rater.pk), ~Exists(had))
-    summaries = assignable(study)
+    by_summary = study.tasks.covered().values_list("summary").order_by("summary")
+    tasks = dict(by_summary.annotate(validators=Count("pk", filter=Q(kind=Task.Kind.VALIDATE))))
+    for page in _pages([[pk] for pk, count in tasks.items() if count < design.validators]):
+        openings = _in_the_design(study, design, _ready(study, page))
+        lacking = _lacking(rater, design, [opening.summary.id for opening in openings])
+        yield [opening for opening in openings if opening.summary.id in lacking]
 
-    is_assignable = Exists(summaries.filter(pk=OuterRef("task__summary")))
-    unserved = lacking.filter(~is_served, is_ready_to_validate(study, "task__summary"), is_assignable)
-    pages = _pages(unserved.distinct(), "task__summary_id", ["task__summary__book", *_summary_columns("task__summary")])
-    yield from (_to_validate(rows, design) for rows in pages)
-
-    # A task takes all that its summary has, so these seldom lack any. Telling means counting for each annotation.
-    added_to = summaries.filter(is_ready_to_validate(study, "pk"), pk__in=lacking.filter(is_served).values("task__summary"))
-    pages = _pages(added_to, "pk", ["book", "id", "book__key", "system__name", "words"])
-    yield from (_to_validate(rows, design) for rows in pages)
-
-
-def _to_validate(rows: list[tuple[Any, ...]], design: ValidationDesign) -> list[Opening]:
-    return [Opening(position, book, SummaryInfo(*summary), None, design.validators) for position, book, *summary in rows]
+    # A task takes all that its summary has, so the others seldom lack any. To tell, each annotation has to be counted.
+    served = [pk for pk, count in tasks.items() if count >= design.validators]
+    lacking = _lacking(rater, design, served)
+    for page in _pages([[pk] for pk in served if pk in lacking]):
+        yield _in_the_design(study, design, _ready(study, page))
 
 
 def books_of(openings: Collection[Opening]) -> set[int]:
     return {opening.book for opening in openings}
 
 
-def _summary_columns(path: str) -> list[str]:
-    """Those of a `SummaryInfo`."""
-    return [path, f"{path}__book__key", f"{path}__system__name", f"{path}__words"]
+def _ready(study: Study, summaries: list[int]) -> list[int]:
+    waiting = awaiting_readers(study, _among("summary", summaries))
+    return [pk for pk in summaries if pk not in waiting]
 
 
-def _pages(rows: QuerySet[Any], order: str, columns: list[str]) -> Iterator[list[tuple[Any, ...]]]:
-    """A row starts with its place in the order. Those of one place stay on one page."""
-    rest = rows = rows.order_by(order).values_list(order, *columns)
+def _in_the_design(study: Study, design: ValidationDesign, summaries: list[int]) -> list[Opening]:
+    shelf = _load_shelf(study, _among("pk", summaries))
+    dice = AssignmentRules(study.seed, {})
+    openings = [Opening(*shelf[pk], None, design.validators) for pk in summaries if pk in shelf]
+    return [opening for opening in openings if is_sampled(dice, opening.summary, design)]
+
+
+def _lacking(rater: Rater, design: ValidationDesign, summaries: list[int]) -> set[int]:
+    """It may name further summaries."""
+    if not summaries:
+        return set()
+    study = rater.study
+    marks = to_validate(study, design).filter(_among("task__summary", summaries)).exclude(task__rater=rater.pk)
+    validating = study.tasks.filter(_among("summary", summaries), kind=Task.Kind.VALIDATE)
+    given = Validation.objects.filter(_among("task__summary", summaries))
+    held = given.exclude(task__in=validating.exclude(task_is_covered()))
+    had = validations_given().filter(task__rater=rater.pk)
+    if design.validators == 1:  # as is usual, and it takes half as long as counting
+        marks = marks.filter(~Exists(held.filter(annotation=OuterRef("pk"))))
+    else:
+        counted = held.filter(task__in=validating).values("annotation").alias(validators=Count("*"))
+        enough = counted.filter(validators__gte=design.validators)
+        marks = Annotation.objects.filter(pk__in=marks.values("pk").difference(enough))
+    new_to_them = marks.exclude(pk__in=had.values("annotation"))
+    return set(new_to_them.values_list("task__summary", flat=True).distinct())
+
+
+def _load_shelf(study: Study, within: Q) -> Shelf:
+    rows = assignable(study).filter(within).values_list("book", "pk", "book__key", "system__name", "words")
+    return {summary[0]: (book, SummaryInfo(*summary)) for book, *summary in rows}
+
+
+def _openings(entries: list[OpenEntry], shelf: Shelf) -> list[Opening]:
+    openings = []
+    for entry in entries:
+        if entry.summary in shelf and (entry.other is None or entry.other in shelf):
+            other = shelf[entry.other][1] if entry.other else None
+            openings.append(Opening(*shelf[entry.summary], other, entry.wanted))
+    return openings
+
+
+def _among(field: str, ids: Collection[int]) -> Q:
+    """It keeps at least those rows."""
+    return Q(**{f"{field}__in": ids}) if len(ids) <= MOST_NAMED else Q()
+
+
+def _pages(groups: list[list[T]]) -> Iterator[list[T]]:
+    """Each is longer than the last. No group is split."""
+    page: list[T] = []
     size = FIRST_PAGE
-    while page := list(rest[:size]):
-        if len(page) < size:
+    for group in groups:
+        page += group
+        if len(page) >= size:
             yield page
-            return
-        first, last = page[0][0], page[-1][0]
-        yield [row for row in page if row[0] != last]
-        rest = rows.filter(**{f"{order}__gte": last})
-        size = 2 * size if first == last else min(8 * size, LONGEST_PAGE)
+            page, size = [], min(10 * size, LONGEST_PAGE)
+    if page:
+        yield page

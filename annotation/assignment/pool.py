@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from datetime import timedelta
 
-from django.db.models import Exists, OuterRef, Q, Sum
+from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
@@ -14,6 +14,7 @@ from annotation.models.events import log
 from annotation.planning.annotating import AnnotationDesign, annotators_wanted
 from annotation.planning.checking import CoverageDesign, summaries_to_check
 from annotation.planning.designs import Design, annotation_design, comparison_designs, coverage_design, save_design
+from annotation.planning.entries import open_entries
 from annotation.planning.loading import (
     assignable,
     check_assignable,
@@ -21,7 +22,6 @@ from annotation.planning.loading import (
     checkable,
     load_rules,
     load_summaries,
-    open_entries,
     unopened_books,
 )
 from annotation.planning.reviewing import ComparisonDesign, pairs_to_compare
@@ -94,8 +94,8 @@ def tasks_waiting(study: Study, kind: str, unassigned: int) -> int:
         return 0
     if kind == Task.Kind.VALIDATE:
         return unassigned
-    entries = open_entries(study, kind).filter(summary__in=assignable(study))
-    return min(unassigned, entries.aggregate(total=Sum("lacking"))["total"] or 0)
+    in_reach = set(assignable(study).values_list("pk", flat=True))
+    return min(unassigned, sum(entry.lacking for entry in open_entries(study, kind) if entry.summary in in_reach))
 
 
 def release_idle(study: Study) -> None:
@@ -107,9 +107,13 @@ def release_idle(study: Study) -> None:
         return
     pooled_kinds = study.designs.filter(is_pooled=True).values("kind")
     drawn = study.tasks.unfinished().filter(assigned_by=Task.AssignedBy.POOL, kind__in=pooled_kinds)
+    lately = timezone.now() - timedelta(minutes=min(study.pool_minutes, UNTOUCHED_MINUTES))
+    resting = set(drawn.values_list("pk", flat=True).difference(drawn.active_since(lately).values_list("pk")))
+    if not resting:  # as is usual, and asking after each holder is slow
+        return
     begun = Task.objects.worked_on().filter(rater=OuterRef("rater"), summary__book=OuterRef("summary__book"))
     is_untouched = _is_idle_for(study, UNTOUCHED_MINUTES) & ~Exists(begun)
-    idle = drawn.filter(_is_idle_for(study, study.pool_minutes) | is_untouched)
+    idle = drawn.filter(_is_idle_for(study, study.pool_minutes) | is_untouched, pk__in=resting)
     if idle.exists():
         with changing(study) as changes:
             changes.lapse(idle)

@@ -68,8 +68,10 @@ class PoolEntry(models.Model):
 
     class Meta:
         indexes = [
-            models.Index(fields=["study", "kind", "position"], name="pool_in_order"),
-            models.Index(fields=["summary", "study", "kind", "wanted"], name="pool_by_summary"),
+            # All that a draw asks of an entry.
+            models.Index(
+                fields=["study", "kind", "summary", "other_summary", "wanted", "position"], name="pool_of_kind"
+            )
         ]
 
     def __str__(self) -> str:

@@ -225,6 +225,7 @@ class Task(models.Model):
         indexes = [
             models.Index(fields=["rater", "status", "position"], name="queue_of_rater"),
             models.Index(fields=["study", "status"], name="tasks_by_status"),
+            models.Index(fields=["study"], condition=~Q(purpose="work"), name="tasks_besides_work"),
             # All that a draw from the pool asks of a task, so that it never reads the rows with their drafts.
             models.Index(
                 fields=[

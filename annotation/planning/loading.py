@@ -3,18 +3,19 @@
 from collections import defaultdict
 from collections.abc import Collection
 
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils.translation import gettext as _
 
-from annotation.models import Annotation, EventList, PoolEntry, Rater, Study, Task, TaskQuerySet, Validation
+from annotation.models import Annotation, EventList, Rater, Study, Task, TaskQuerySet, Validation
 from annotation.models.tasks import task_is_covered, task_is_done
+from annotation.planning.entries import awaiting_readers
 from annotation.planning.reviewing import AnnotationInfo, ValidationDesign
 from annotation.planning.rules import Assignment, AssignmentRules, HeldTask, SummaryInfo
 from annotation.protocols.base import COHERENCE
-from summarization.common.database import count_of
 from summarization.errors import Refused
 from summarization.models import Book, Summary
 
+FEW_SUMMARIES = 900  # so few are quicker to name in each query than to find again
 _IS_COHERENCE = Q(own_protocol={}) | Q(own_protocol__name=COHERENCE)
 
 
@@ -125,33 +126,10 @@ def stays_blind(task: Task) -> bool:
     return not (knows_the_story or rules.has_seen_marks(task.rater_id, task.summary_id))
 
 
-def is_ready_to_validate(study: Study, summary: str) -> Q:
-    """Summaries that someone has yet to annotate wait: a late second batch would show whose marks are whose.
-
-    `summary` names the field that holds it.
-    """
-    pending = study.tasks.work().unfinished().filter(kind=Task.Kind.ANNOTATE)
-    in_the_pool = open_entries(study, Task.Kind.ANNOTATE)
-    is_its = Q(summary=OuterRef(summary))
-    return Q(~Exists(pending.filter(is_its)), ~Exists(in_the_pool.filter(is_its)))
-
-
 def to_validate(study: Study, design: ValidationDesign) -> QuerySet[Annotation]:
     sources = Q(task__rater__in=design.judges) | (Q(task__rater__source=Rater.Source.HUMAN) if design.people else Q())
     located = Annotation.objects.in_results().exclude(anchoring=Annotation.Anchoring.UNLOCATED)
     return located.filter(sources, task__study=study)
-
-
-def open_entries(study: Study, kind: str) -> QuerySet[PoolEntry]:
-    """Those of the pool that lack people, with how many as `lacking`."""
-    held = study.tasks.work().covered().filter(kind=kind).exclude(rater__in=study.judges)
-    first, second = OuterRef("summary"), OuterRef("other_summary")
-    if kind == Task.Kind.COMPARE:
-        lacking = F("wanted") - count_of(held.filter(summary=first, other_summary=second))
-        lacking -= count_of(held.filter(summary=second, other_summary=first))
-    else:
-        lacking = F("wanted") - count_of(held.filter(summary=first))
-    return study.pool_entries.filter(kind=kind).annotate(lacking=lacking).filter(lacking__gt=0)
 
 
 def validations_given() -> QuerySet[Validation]:
@@ -160,18 +138,23 @@ def validations_given() -> QuerySet[Validation]:
 
 
 def load_annotations(study: Study, design: ValidationDesign, summaries: QuerySet[Summary]) -> list[AnnotationInfo]:
-    ready = summaries.filter(is_ready_to_validate(study, "pk"))
-    annotations = to_validate(study, design).filter(task__summary__in=ready)
-    rows = list(annotations.order_by("pk").values_list("pk", "task__summary", "task__rater"))
-    if not rows:
+    """Those that are ready to be validated."""
+    infos = load_summaries(summaries)
+    among = list(infos) if len(infos) <= FEW_SUMMARIES else summaries
+    ready = infos.keys() - awaiting_readers(study, Q(summary__in=among))
+    if not ready:
         return []
     validators: dict[int, dict[int, bool]] = defaultdict(dict)
-    given = validations_given().filter(task__study=study, task__summary__in=summaries)
+    given = validations_given().filter(task__study=study, task__summary__in=among)
     holders = given.annotate(live=task_is_covered("task__")).values_list("annotation", "task__rater", "live")
     for annotation, rater, live in holders:
         validators[annotation][rater] = bool(live)
-    infos = load_summaries(summaries)
-    return [AnnotationInfo(pk, infos[summary], author, validators.get(pk, {})) for pk, summary, author in rows]
+    annotations = to_validate(study, design).filter(task__summary__in=among).order_by("pk")
+    found = []
+    for pk, summary, author in annotations.values_list("pk", "task__summary", "task__rater"):
+        if summary in ready:
+            found.append(AnnotationInfo(pk, infos[summary], author, validators.get(pk, {})))
+    return found
 
 
 def _held(tasks: TaskQuerySet, infos: dict[int, SummaryInfo]) -> list[HeldTask]:
