@@ -10,7 +10,7 @@ from itertools import count
 
 from django.test import Client
 
-from annotation.models import Study, Task, Validation, Worker
+from annotation.models import Annotation, Study, Task, Validation, Worker
 from benchmarks.common import report, seconds
 from benchmarks.live_study import LARGE, USUAL, analyze, make_live_study
 from benchmarks.pool_states import State, states_of
@@ -67,6 +67,7 @@ def _draw(study: Study, state: State) -> float:
     drawn = person.tasks.filter(status=Task.Status.ASSIGNED)
     assert drawn.exists() == state.finds_work, state.name
     Validation.objects.filter(task__in=drawn).delete()
+    Annotation.objects.filter(task__in=drawn).delete()
     drawn.delete()
     Worker.objects.filter(rater=person).update(outcome="")
     return taken

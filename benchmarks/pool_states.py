@@ -72,6 +72,9 @@ def _of_validation(study: Study, newcomer: Rater, reviewer: Rater) -> Iterator[S
     """The pool of annotation stays open and empty, as it does in a crowd."""
     open_pool(study, ValidationDesign(), MINUTES, None)
     yield State("validate, full", newcomer, True)
+    Study.objects.filter(pk=study.pk).update(decoys=True)
+    yield State("validate, full, with decoys", newcomer, True)
+    Study.objects.filter(pk=study.pk).update(decoys=False)
 
     readings = study.tasks.filter(kind=Task.Kind.ANNOTATE, rater__source=Rater.Source.HUMAN)
     second = readings.filter(Exists(readings.filter(summary=OuterRef("summary"), pk__lt=OuterRef("pk"))))

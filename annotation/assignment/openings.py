@@ -9,7 +9,7 @@ from django.db.models import Count, Exists, OuterRef, Q
 
 from annotation.models import Annotation, Rater, Study, Task, Validation
 from annotation.models.tasks import task_is_covered
-from annotation.planning.entries import OpenEntry, awaiting_readers, open_entries
+from annotation.planning.entries import OpenEntry, awaiting_readers, being_read, open_entries
 from annotation.planning.loading import assignable, to_validate, validations_given
 from annotation.planning.reviewing import ValidationDesign, is_sampled
 from annotation.planning.rules import AssignmentRules, SummaryInfo
@@ -61,6 +61,8 @@ def pages_to_validate(rater: Rater, design: ValidationDesign) -> Iterator[list[O
     study = rater.study
     by_summary = study.tasks.covered().values_list("summary").order_by("summary")
     tasks = dict(by_summary.annotate(validators=Count("pk", filter=Q(kind=Task.Kind.VALIDATE))))
+    for summary in being_read(study):
+        tasks.pop(summary, None)
     for page in _pages([[pk] for pk, count in tasks.items() if count < design.validators]):
         openings = _in_the_design(study, design, _ready(study, page))
         lacking = _lacking(rater, design, [opening.summary.id for opening in openings])

@@ -146,8 +146,11 @@ class Annotation(models.Model):
     WRITTEN_AHEAD_OF = "task"  # see summarization.common.large_writes
 
     class Meta:
-        # All that a draw from the pool asks of an annotation, so that it never reads the rows with their texts.
-        indexes = [models.Index(fields=["task", "standing", "anchoring"], name="annotations_of_task")]
+        indexes = [
+            # All that a draw from the pool asks of an annotation, so that it never reads the rows with their texts.
+            models.Index(fields=["task", "standing", "anchoring"], name="annotations_of_task"),
+            models.Index(fields=["study", "standing"], name="annotations_by_standing"),  # for decoys
+        ]
         constraints = [
             models.UniqueConstraint(fields=["study", "public_id"], name="one_annotation_per_id"),
             models.CheckConstraint(condition=_span_is_whole("start", "end"), name="first_span_is_whole"),

@@ -40,8 +40,12 @@ def open_entries(study: Study, kind: str, within: Q | None = None) -> list[OpenE
     return sorted(found)
 
 
+def being_read(study: Study, within: Q | None = None) -> set[int]:
+    pending = study.tasks.work().unfinished().filter(within or Q(), kind=Task.Kind.ANNOTATE)
+    return set(pending.values_list("summary", flat=True))
+
+
 def awaiting_readers(study: Study, within: Q) -> set[int]:
-    """Summaries that someone has yet to annotate. A late second batch of validation would show whose marks are whose."""
-    pending = study.tasks.work().unfinished().filter(within, kind=Task.Kind.ANNOTATE)
+    """Summaries that someone has yet to annotate. Validated in two batches, they would show whose marks are whose."""
     in_the_pool = {entry.summary for entry in open_entries(study, Task.Kind.ANNOTATE, within)}
-    return in_the_pool.union(pending.values_list("summary", flat=True))
+    return in_the_pool | being_read(study, within)
