@@ -27,7 +27,7 @@ from annotation.planning.reviewing import may_compare, plan_validation, with_sid
 from annotation.planning.rules import Assignment, AssignmentRules, SummaryInfo
 from summarization.common.database import in_batches
 
-SHORTLIST = 16  # books, or summaries to validate, so that some are left after others who draw at that moment
+SHORTLIST = 32  # books, or summaries to validate, so that some are left after others who draw at that moment
 CHOICE = 10  # openings among which a person's own order counts, before the pool's
 
 KINDS_IN_ORDER = (Task.Kind.ANNOTATE, Task.Kind.VALIDATE, Task.Kind.COMPARE, Task.Kind.COVERAGE)
