@@ -113,7 +113,7 @@ def _lacking(rater: Rater, design: ValidationDesign, summaries: list[int]) -> se
 
 def _load_shelf(study: Study, within: Q) -> Shelf:
     rows = assignable(study).filter(within).values_list("book", "pk", "book__key", "system__name", "words")
-    return {summary[0]: (book, SummaryInfo(*summary)) for book, *summary in rows}
+    return {pk: (book, SummaryInfo(pk, key, system, words)) for book, pk, key, system, words in rows}
 
 
 def _openings(entries: list[OpenEntry], shelf: Shelf) -> list[Opening]:
