@@ -58,9 +58,10 @@ def on_study(study: Study) -> Figures:
             future.result()
     _check_counts(study)
     saves = typing["save"]
+    waits = saves if len(saves) > 1 else [PATIENCE, PATIENCE]  # the servers were stuck
     return {
-        "A save, median [ms]": 1000 * statistics.median(saves),
-        "A save, 99th percentile [ms]": 1000 * statistics.quantiles(saves, n=100)[98],
+        "A save, median [ms]": 1000 * statistics.median(waits),
+        "A save, 99th percentile [ms]": 1000 * statistics.quantiles(waits, n=100)[98],
         "Saves a second [/s]": len(saves) / TYPING_SECONDS,
         "Tasks a second meanwhile [/s]": len(typing["submit"]) / TYPING_SECONDS,
         "A draw meanwhile, median [ms]": 1000 * statistics.median(typing["draw"] or [PATIENCE]),

@@ -29,6 +29,7 @@ def states_of(study: Study) -> Iterator[State]:
     newcomer = study.raters.get(user__username="newcomer")
     reviewer = study.raters.get(user__username="reviewer")
     yield from _of_annotation(study, newcomer)
+    yield from _of_a_reader_of_everything(study, reviewer)
     yield from _of_validation(study, newcomer, reviewer)
     for kind in (Task.Kind.ANNOTATE, Task.Kind.VALIDATE):
         close_pool(study, kind, None)
@@ -68,6 +69,14 @@ def _of_a_last_draw(study: Study) -> Iterator[State]:
     worker.rater.tasks.all().delete()
 
 
+def _of_a_reader_of_everything(study: Study, reader: Rater) -> Iterator[State]:
+    Task.objects.bulk_create(_submitted(reader, Task.Kind.ANNOTATE, summary.pk) for summary in study.summaries)
+    open_pool(study, AnnotationDesign(4), MINUTES, None)
+    yield State("annotate, full, but they have read it all", reader, False)
+    reader.tasks.all().delete()
+    open_pool(study, AnnotationDesign(2), MINUTES, None)
+
+
 def _of_validation(study: Study, newcomer: Rater, reviewer: Rater) -> Iterator[State]:
     """The pool of annotation stays open and empty, as it does in a crowd."""
     open_pool(study, ValidationDesign(), MINUTES, None)
@@ -88,6 +97,9 @@ def _of_validation(study: Study, newcomer: Rater, reviewer: Rater) -> Iterator[S
     Task.objects.bulk_create(tasks.values())
     items = (Validation(task=tasks[summary], annotation_id=mark, verdict="agree") for mark, summary in rows)
     Validation.objects.bulk_create(items, batch_size=2000)
+    open_pool(study, ValidationDesign(validators=2), MINUTES, None)
+    yield State("validate, second validators", newcomer, True)
+    open_pool(study, ValidationDesign(), MINUTES, None)
     yield from _of_the_end(study, Task.Kind.VALIDATE, newcomer, tasks[max(tasks)])
 
 

@@ -14,7 +14,7 @@ from annotation.planning.loading import assignable, to_validate, validations_giv
 from annotation.planning.reviewing import ValidationDesign, is_sampled
 from annotation.planning.rules import AssignmentRules, SummaryInfo
 
-FIRST_PAGE = 160  # summaries or pairs. Most draws need no more
+FIRST_PAGE = 80  # summaries or pairs. Most draws need no more
 LONGEST_PAGE = 5000
 MOST_NAMED = 900  # ids in a query. For more, reading the whole study is quicker
 T = TypeVar("T")
@@ -138,6 +138,6 @@ def _pages(groups: list[list[T]]) -> Iterator[list[T]]:
         page += group
         if len(page) >= size:
             yield page
-            page, size = [], min(5 * size, LONGEST_PAGE)
+            page, size = [], min(10 * size, LONGEST_PAGE)
     if page:
         yield page
