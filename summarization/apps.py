@@ -2,7 +2,7 @@ from django.apps import AppConfig
 from django.db.backends.signals import connection_created
 from django.utils import translation
 
-from summarization.common.database import limit_idle_transactions
+from summarization.common.database import configure_session
 from summarization.text.translation import translate_with
 
 
@@ -11,4 +11,4 @@ class SummarizationConfig(AppConfig):
 
     def ready(self) -> None:
         translate_with(translation)
-        connection_created.connect(limit_idle_transactions)
+        connection_created.connect(configure_session)

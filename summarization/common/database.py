@@ -12,22 +12,28 @@ from typing import Any, TypeVar
 from asgiref.sync import sync_to_async
 from django.db import DEFAULT_DB_ALIAS, InterfaceError, OperationalError, connection, connections, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
-from django.db.models import Func, IntegerField, QuerySet, Subquery
 from tenacity import RetryCallState, Retrying, retry_if_exception, stop_after_delay, wait_fixed
 
 OUTAGE_SECONDS = 120
 T = TypeVar("T")
 
+_SESSION_SETTINGS = {
+    "idle_in_transaction_session_timeout": "120s",  # a frozen process must not hold its locks for ever
+    "jit": "off",  # compiling a query with many subqueries takes far longer than running it
+}
 _sqlite_turn = threading.Lock()
 _lock_put_off = ContextVar("lock_put_off", default="")
 logger = logging.getLogger(__name__)
 
 
-def limit_idle_transactions(connection: BaseDatabaseWrapper, **_: Any) -> None:
-    """A frozen process must not hold its locks for ever. PgBouncer would refuse this as a start-up option."""
+def configure_session(connection: BaseDatabaseWrapper, **_: Any) -> None:
+    """PgBouncer would refuse these as start-up options. What `DATABASE_URL` sets is left alone."""
+    if connection.vendor != "postgresql":
+        return
     own_options = connection.settings_dict["OPTIONS"].get("options", "")
-    if connection.vendor == "postgresql" and "idle_in_transaction_session_timeout" not in own_options:
-        connection.connection.execute("SET idle_in_transaction_session_timeout = '120s'")
+    for name, value in _SESSION_SETTINGS.items():
+        if name not in own_options:
+            connection.connection.execute(f"SET {name} = '{value}'")
 
 
 @contextmanager
@@ -119,9 +125,3 @@ def in_batches(items: Iterable[T], size: int = 900) -> Iterator[list[T]]:
     iterator = iter(items)
     while batch := list(islice(iterator, size)):
         yield batch
-
-
-def count_of(rows: QuerySet[Any]) -> Subquery:
-    """How many there are, as a subquery: a join would count each once for every other relation's row."""
-    count = Func("pk", function="COUNT", output_field=IntegerField())
-    return Subquery(rows.order_by().values(count=count))
