@@ -13,6 +13,7 @@ from django.db import OperationalError
 from django.dispatch import receiver
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.template.loader import render_to_string
+from django.utils.cache import add_never_cache_headers
 
 from plothole.logs import why_database_failed
 from summarization.common.disk import is_disk_full
@@ -49,13 +50,16 @@ def _unavailable(request: HttpRequest, reason: str) -> HttpResponse:
     disk_is_full = is_disk_full(reason)
     url_name = request.resolver_match.url_name if request.resolver_match else ""
     is_a_draw = url_name in _SAFE_TO_SEND_AGAIN and "csrfmiddlewaretoken" in request.POST
+    is_a_draw = is_a_draw and "give-up" not in request.POST  # a worker's other button
     context = {
         "disk_is_full": disk_is_full,
         "tries_again": not disk_is_full and (request.method == "GET" or is_a_draw),
         "fields": list(request.POST.items()) if is_a_draw else [],
     }
     # Without the request, whose user and messages are in the database.
-    return HttpResponse(render_to_string("503.html", context), status=503)
+    response = HttpResponse(render_to_string("503.html", context), status=503)
+    add_never_cache_headers(response)  # or Back would show it, and it would draw again
+    return response
 
 
 class SessionMiddleware(sessions.SessionMiddleware):

@@ -237,7 +237,12 @@ def _reclaimed(request: HttpRequest, task: Task) -> Task:
 
 
 def _state(task: Task) -> dict[str, Any]:
-    return {"entries": task.draft, "revision": task.revision, "readOnly": work.why_read_only(task)}
+    return {
+        "entries": task.draft,
+        "revision": task.revision,
+        "readOnly": work.why_read_only(task),
+        "assignedAt": task.assigned_at.isoformat(),  # which changes when the task is reopened
+    }
 
 
 def _onwards(request: HttpRequest, task: Task) -> dict[str, Any]:

@@ -1,9 +1,9 @@
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
-from django.utils import translation
+from django.utils import timezone, translation
 from django.utils.cache import add_never_cache_headers
 from django.utils.http import content_disposition_header
 
@@ -85,7 +85,8 @@ def _visit_of(request: HttpRequest) -> Visit:
         opened_at = datetime.fromisoformat(request.headers.get("Opened-At", ""))
     except ValueError:
         return Visit()
-    return Visit(opened_at if opened_at.tzinfo else None)
+    is_plausible = opened_at.tzinfo is not None and abs(timezone.now() - opened_at) < timedelta(days=365)
+    return Visit(opened_at if is_plausible else None)
 
 
 def _nothing_new() -> HttpResponse:

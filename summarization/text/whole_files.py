@@ -3,10 +3,12 @@
 import errno
 import os
 import secrets
+import shutil
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import IO
 
 _PRIVATE, _USUAL = 0o600, 0o666  # less the umask
@@ -18,17 +20,20 @@ def writing_whole(path: Path, *, private: bool = False, sync: bool = True) -> It
     target = Path(os.path.realpath(path))  # a link stays one
     draft = target.parent / f"{target.name[:40]}.{secrets.token_hex(4)}.partial"  # its own, if two write at once
     try:
-        if path.exists() and not target.is_file():  # a pipe or a device cannot be replaced
+        if path.exists() and not target.is_file():  # a pipe or a device
             with path.open("wb") as file:
                 yield file
-            return
-        _create(draft, target, private=private)
-        with draft.open("wb") as file:
-            yield file
-            if sync:
-                file.flush()
-                os.fsync(file.fileno())
-        draft.replace(target)
+        elif target.exists() and not _can_be_replaced(target):
+            with _writing_over(target) as file:
+                yield file
+        else:
+            _create(draft, target, private=private)
+            with draft.open("wb") as file:
+                yield file
+                if sync:
+                    file.flush()
+                    os.fsync(file.fileno())
+            draft.replace(target)
     except OSError as error:
         if error.filename in (None, str(draft)):
             error.filename = str(path)
@@ -38,11 +43,29 @@ def writing_whole(path: Path, *, private: bool = False, sync: bool = True) -> It
             draft.unlink()
 
 
+def _can_be_replaced(target: Path) -> bool:
+    """Not in a folder that is read-only, nor if it is mounted by itself, as into a container."""
+    is_mounted = target.stat().st_dev != target.parent.stat().st_dev
+    return os.access(target.parent, os.W_OK) and not is_mounted
+
+
+@contextmanager
+def _writing_over(target: Path) -> Iterator[IO[bytes]]:
+    """The target is touched only once the whole content is there."""
+    with TemporaryFile() as whole:
+        yield whole
+        whole.seek(0)
+        with target.open("wb") as file:
+            shutil.copyfileobj(whole, file)
+
+
 def _create(draft: Path, target: Path, *, private: bool) -> None:
-    """As writing to the target itself would, this heeds and keeps its permissions."""
+    """As writing to the target itself would, this heeds and keeps its permissions and its owner."""
     if target.exists() and not os.access(target, os.W_OK):
         raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
     draft.touch(mode=_PRIVATE if private else _USUAL, exist_ok=False)
     if target.exists() and not private:
         with suppress(OSError):  # some disks have no permissions
             draft.chmod(stat.S_IMODE(target.stat().st_mode))
+            if hasattr(os, "chown"):
+                os.chown(draft, target.stat().st_uid, target.stat().st_gid)

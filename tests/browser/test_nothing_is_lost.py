@@ -3,6 +3,7 @@ from django.contrib.sessions.models import Session
 from playwright.sync_api import expect
 
 from annotation.models import Task
+from annotation.review.feedback import give_feedback
 from tests.browser.desk import LOCATE, DeskPage
 from tests.builders import Desk, annotate, note
 from tests.processes import wait_until
@@ -175,6 +176,39 @@ def test_a_submission_that_waits_for_the_server_ends_when_the_person_works_on(op
     assert not task.annotations.exists()
     desk.submit()
     assert task.annotations.count() == 2
+
+
+def test_a_submission_that_waits_does_not_undo_an_admins_send_back(open_desk, task, admin):
+    desk = open_desk(task)
+    desk.write_note("Zed", "Who?")
+    desk.wait_until_saved()
+
+    def drop_the_answer(route):
+        route.fetch()
+        desk.page.context.set_offline(True)
+        route.abort()
+
+    desk.page.route("**/submit/", drop_the_answer, times=1)
+    desk.page.locator("#submit").click()
+    expect(desk.page.locator("#toast")).to_contain_text("as soon as the server answers")
+    give_feedback(Task.objects.get(pk=task.pk), "You missed the second half.", admin, sends_back=True)
+    desk.page.context.set_offline(False)
+    expect(desk.page.locator("#toast")).to_contain_text("the task changed meanwhile")
+    assert Task.objects.get(pk=task.pk).status == "started"
+
+
+def test_submitting_takes_the_place_of_a_hand_back_that_waits(open_desk, task):
+    desk = open_desk(task)
+    desk.write_note("Zed", "Who?")
+    set_offline(desk.page, True)
+    desk.page.get_by_role("button", name="Hand this task back").click()
+    desk.page.locator("#return-reason").fill("The site is down.")
+    desk.page.get_by_role("button", name="Hand it back").click()
+    expect(desk.page.locator("#toast")).to_contain_text("as soon as the server answers")
+    desk.page.locator("#submit").click()
+    with desk.page.expect_navigation():
+        set_offline(desk.page, False)
+    assert Task.objects.get(pk=task.pk).status == "submitted"
 
 
 def test_a_submission_that_meets_a_fault_is_not_repeated(open_desk, task):

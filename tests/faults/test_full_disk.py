@@ -135,3 +135,16 @@ def test_a_replaced_file_keeps_its_link_and_permissions(tmp_path):
         pass
     assert stat.S_IMODE(real.stat().st_mode) == 0o600
     assert sorted(tmp_path.iterdir()) == [link, real]
+
+
+def test_a_file_in_a_read_only_folder_is_written_over_once_the_content_is_whole(tmp_path, monkeypatch):
+    path = tmp_path / "scores.csv"
+    path.write_text(GOOD)
+    inode = path.stat().st_ino
+    monkeypatch.setattr(os, "access", lambda place, mode: place != tmp_path)  # root could write there anyway
+    with pytest.raises(OSError, match=path.name), writing_whole(path):
+        raise OSError(errno.ENOSPC, "No space left on device")
+    assert path.read_text() == GOOD
+    with writing_whole(path) as file:
+        file.write(b"new")
+    assert (path.read_text(), path.stat().st_ino) == ("new", inode)

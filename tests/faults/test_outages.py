@@ -116,3 +116,13 @@ def test_another_error_keeps_its_500_and_its_traceback(first, monkeypatch, log):
     client.raise_request_exception = False
     assert client.get("/").status_code == 500
     assert "Traceback" in log.getvalue()
+
+
+@pytest.mark.parametrize(("fields", "is_sent_again"), [({}, True), ({"give-up": ""}, False)])
+def test_only_a_draw_is_sent_again_and_never_by_going_back(transactional_db, log, fields, is_sent_again):
+    client = signed_in(make_user("person"))
+    client.raise_request_exception = False
+    with database_gone_after(0):
+        response = client.post("/work/", TOKEN | fields)
+    assert (response.status_code, "retry.js" in response.text) == (503, is_sent_again)
+    assert "no-store" in response["Cache-Control"]

@@ -287,3 +287,8 @@ def test_after_any_changes_what_is_kept_equals_the_rows(client):
         assert sorted((mark.spans, sorted(mark.sentences), mark.types) for mark in marks) == sorted(expected)
         shown = client.get(TYPES).context["figures"]
         assert [figure.rows for figure in shown] == [figure.rows for figure in PAGES["types"](study, {})]
+
+
+def test_a_time_of_opening_that_cannot_be_is_ignored(live, client, jobs):
+    assert NONE_YET in client.get(TYPES, headers={"Opened-At": "0001-01-01T00:00:00+23:00"}).text
+    settled(client, jobs)

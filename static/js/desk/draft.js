@@ -23,9 +23,9 @@ export class Draft extends EventTarget {
   #sending = null;
   #sentAt = -Infinity;
 
-  constructor({ key, entries, revision, readOnly }) {
+  constructor({ key, entries, revision, readOnly, assignedAt }) {
     super();
-    Object.assign(this, { entries, revision, readOnly, prefix: `plothole:${key}:` });
+    Object.assign(this, { entries, revision, readOnly, assignedAt, prefix: `plothole:${key}:` });
     this.#adopt();
     this.#merge(entries);
     // A reloaded page may have been made just before the old one's last save arrived.
@@ -55,9 +55,10 @@ export class Draft extends EventTarget {
     this.#announce("state");
   }
 
-  /** Equal for as long as no value changes, here or in another tab. */
+  /** Equal for as long as no value changes, here or in another tab, and the task is not reopened. */
   get fingerprint() {
-    return fingerprint(Object.fromEntries(this.keys().map((key) => [key, this.get(key)])));
+    const values = Object.fromEntries(this.keys().map((key) => [key, this.get(key)]));
+    return fingerprint({ values, assignedAt: this.assignedAt });
   }
 
   /** Returns a function that gives every entry the value that it has now. */
@@ -144,6 +145,7 @@ export class Draft extends EventTarget {
         this.revision = reply.revision;
         if (this.readOnly && !reply.readOnly) this.problems = {}; // what a closed study refused can go now
         this.readOnly = reply.readOnly;
+        this.assignedAt = reply.assignedAt;
         if (this.#merge(reply.entries)) this.#announce("change");
       }
       return reply;

@@ -18,6 +18,7 @@ const NOT_SAVED = gettext("Not sent, because your work is not saved yet. See the
 export const data = JSON.parse($("task-data").textContent);
 export const draft = new Draft(data);
 let leaving = false;
+let waiting = null; // the AbortController of a submission or hand-back that waits for the server
 let toastTimer;
 
 export function toast(message, action) {
@@ -98,7 +99,11 @@ export function ask(name) {
 }
 
 async function finish(action, prepare) {
-  if (leaving || draft.readOnly) return;
+  if ((leaving && !waiting) || draft.readOnly) return;
+  if (waiting) $("toast").hidden = true;
+  waiting?.abort(); // the later click is what they mean
+  waiting = null;
+  const attempt = new AbortController();
   leaving = true;
   let changedElsewhere = false;
   const notice = () => (changedElsewhere = true);
@@ -111,14 +116,16 @@ async function finish(action, prepare) {
   else {
     const shown = draft.fingerprint;
     const body = await prepare();
-    const reply = body && (await deliver(action, body, shown));
+    const reply = body && (await deliver(action, body, shown, attempt));
     if (reply?.next) {
       draft.close();
       return location.assign(reply.next);
     }
+    if (attempt.signal.aborted) return;
     if (body) toast(reply.error);
   }
   leaving = false;
+  waiting = null;
 }
 
 async function saveAll() {
@@ -127,15 +134,17 @@ async function saveAll() {
 }
 
 /** Waits out an outage, for as long as the task stays as it was `shown`. The reply has `next` or `error`. */
-async function deliver(action, body, shown) {
-  for (let hasWaited = false; ; hasWaited = true) {
+async function deliver(action, body, shown, attempt) {
+  for (;;) {
     if (draft.state === "saving") await saveAll();
+    if (attempt.signal.aborted) return null;
     if (draft.fingerprint !== shown) return { error: gettext("Not sent, because the task changed meanwhile. Look it over, then send it again.") };
     const reply = draft.state === "saved" && (await draft.call(action, { ...body, revision: draft.revision }));
     if (reply) return reply;
     if (draft.state !== "offline") return { error: NOT_SAVED };
     if (draft.hasCrashed) return { error: gettext("The server did not answer. Your work is kept; try again in a moment.") };
-    if (!hasWaited) {
+    if (!waiting && !attempt.signal.aborted) {
+      waiting = attempt;
       toast(gettext("This is sent as soon as the server answers. Keep this tab open."));
       clearTimeout(toastTimer); // so that it stays
     }
