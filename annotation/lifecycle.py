@@ -41,7 +41,14 @@ from annotation.models.events import log
 from annotation.models.studies import is_barred
 from annotation.planning.decoys import add_decoys
 from annotation.planning.designs import ongoing_validation
-from annotation.planning.loading import as_assignment, assignable, load_annotations, load_rules, stays_blind
+from annotation.planning.loading import (
+    as_assignment,
+    assignable,
+    books_to_validate,
+    load_annotations,
+    load_rules,
+    stays_blind,
+)
 from annotation.planning.reviewing import ValidationDesign, plan_validation
 from annotation.planning.rules import Assignment, AssignmentRules
 from annotation.planning.shortfall import Shortfall
@@ -239,11 +246,11 @@ class Changes:
         if not (self._may_validate_anywhere or self._books_to_validate):
             return
         design = ongoing_validation(self.study)
-        if design and self._may_validate_anywhere:
-            self._continue_validation(design, None)
-        elif design:
-            for books in in_batches(sorted(self._books_to_validate)):
-                self._continue_validation(design, books)
+        if design is None:
+            return
+        books = books_to_validate(self.study, design) if self._may_validate_anywhere else self._books_to_validate
+        for batch in in_batches(sorted(books)):
+            self._continue_validation(design, batch)
 
     def _withdraw_needless_items(self) -> None:
         """Nobody is asked about an excluded mark, unless they have begun their answer."""
@@ -270,10 +277,8 @@ class Changes:
                 self._withdraw_replaced([as_assignment(task)])
                 shortfall = Shortfall(self.study)
 
-    def _continue_validation(self, design: ValidationDesign, books: list[int] | None) -> None:
-        summaries = assignable(self.study)
-        if books is not None:
-            summaries = summaries.filter(book__in=books)
+    def _continue_validation(self, design: ValidationDesign, books: list[int]) -> None:
+        summaries = assignable(self.study).filter(book__in=books)
         rules = load_rules(self.study, books)
         validating = self.study.tasks.filter(kind=Task.Kind.VALIDATE, status__in=Task.LIVE)
         rules.load["validate"] = Counter(dict(validating.values_list("rater").annotate(Sum("summary__words"))))

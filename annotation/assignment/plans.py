@@ -92,19 +92,29 @@ def apply_plan(
     study: Study, design: Design, actor: Person | None, *, fingerprint: str | None = None, ongoing: bool = False
 ) -> int:
     """Create the tasks and return their number. An `ongoing` validation design is applied to later submissions too."""
-    return change_study(study, lambda: _apply(study, design, actor, fingerprint, ongoing=ongoing))
+    grouping = study.grouping
+
+    def work() -> int:
+        if isinstance(design, AnnotationDesign):
+            study.grouping = grouping  # which was chosen with it, and is saved with it
+        return _apply(study, design, actor, fingerprint, ongoing=ongoing)
+
+    return change_study(study, work)
 
 
 def _apply(study: Study, design: Design, actor: Person | None, fingerprint: str | None, *, ongoing: bool) -> int:
     with changing(study, actor) as changes:
+        unopened = unopened_books(study) if _rebalances(design) else Task.objects.none()
+        shared_out = set(unopened.values_list("pk", flat=True))
         plan = draw_up(study, design, partial=ongoing)
+        if shared_out != set(unopened.select_for_update().values_list("pk", flat=True)):
+            plan = draw_up(study, design, partial=ongoing)  # opening a task takes no lock, and someone has
         if fingerprint not in (None, plan.fingerprint):
             raise Refused(
                 _("The study or the settings changed after the preview, so nothing was assigned. Look again.")
             )
         close_pool(study, design.kind, actor)
         save_design(study, design, ongoing=ongoing)
-        unopened = unopened_books(study) if _rebalances(design) else Task.objects.none()
         changes.clear_for_plan(stranded_by(study, design), unopened)
         changes.give(plan.rules, plan.assignments, Task.AssignedBy.PLAN)
         if plan.assignments:

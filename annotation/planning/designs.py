@@ -49,7 +49,8 @@ def save_design(study: Study, design: Design, *, pooled: bool = False, ongoing: 
     if isinstance(design, AnnotationDesign):
         earlier.delete()
         row.people_each, row.share = design.per_summary, design.double_share
-        study.save(update_fields=["grouping"])  # which is chosen with the design
+        # It is chosen with the design. Writing it when it is the same would lock the row for nothing.
+        Study.objects.filter(pk=study.pk).exclude(grouping=study.grouping).update(grouping=study.grouping)
     elif isinstance(design, ValidationDesign):
         _take_over_raters(earlier, design)
         row.people_each, row.share = design.validators, design.share

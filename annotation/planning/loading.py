@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Collection
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from django.utils.translation import gettext as _
 
 from annotation.models import Annotation, EventList, Rater, Study, Task, TaskQuerySet, Validation
 from annotation.models.tasks import task_is_covered, task_is_done
 from annotation.planning.entries import awaiting_readers
-from annotation.planning.reviewing import AnnotationInfo, ValidationDesign
+from annotation.planning.reviewing import AnnotationInfo, ValidationDesign, is_sampled
 from annotation.planning.rules import Assignment, AssignmentRules, HeldTask, SummaryInfo
 from annotation.protocols.base import COHERENCE
 from summarization.errors import Refused
@@ -155,6 +155,22 @@ def load_annotations(study: Study, design: ValidationDesign, summaries: QuerySet
         if summary in ready:
             found.append(AnnotationInfo(pk, infos[summary], author, validators.get(pk, {})))
     return found
+
+
+def books_to_validate(study: Study, design: ValidationDesign) -> set[int]:
+    """Those on which a plan could find work, so that it need not load the others."""
+    validators = Count("validations", filter=task_is_covered("validations__task__"))
+    short = to_validate(study, design).values("pk").alias(validators=validators)
+    short = short.filter(validators__lt=design.validators)
+    summaries = assignable(study).filter(pk__in=Annotation.objects.filter(pk__in=short).values("task__summary"))
+    waiting = awaiting_readers(study, Q())
+    dice = AssignmentRules(study.seed, {})
+    books = set()
+    for book, *about in summaries.values_list("book", "pk", "book__key", "system__name", "words"):
+        summary = SummaryInfo(*about)
+        if summary.id not in waiting and is_sampled(dice, summary, design):
+            books.add(book)
+    return books
 
 
 def _held(tasks: TaskQuerySet, infos: dict[int, SummaryInfo]) -> list[HeldTask]:

@@ -4,12 +4,13 @@ Most of what they do makes none: they open tasks, submit them, and draw other wo
 """
 
 from collections import defaultdict
+from datetime import datetime
 from typing import Any, NamedTuple, Self
 
 from django.db.models import QuerySet, TextField
 from django.db.models.functions import Cast
 
-from annotation.models import AppliedDesign, Rater, Study, Task
+from annotation.models import Annotation, AppliedDesign, Preference, Rater, Study, Task, Validation
 from summarization.common.large_writes import Conflict
 
 Row = tuple[Any, ...]  # its first value is the id
@@ -31,7 +32,7 @@ class StudyState(NamedTuple):
     splits: set[Row]
     raters: set[Row]
     tasks: set[Row]
-    read_elsewhere: set[tuple[int, str]]  # the team's tasks in other studies: the rater here, and the book's key
+    read_elsewhere: set[Row]  # the team's tasks in other studies, each with its holder here and its book's key
 
     @classmethod
     def read(cls, study: Study) -> Self:
@@ -42,12 +43,34 @@ class StudyState(NamedTuple):
             splits=set(study.all_summaries.values_list("pk", Cast("sentences", TextField()))),
             raters=set(study.raters.values_list(*rater_fields)),
             tasks=set(study.tasks.values_list(*TaskRow._fields)),
-            read_elsewhere=set(elsewhere.values_list("rater__user__raters", "summary__book__key")),
+            read_elsewhere=set(elsewhere.values_list("pk", "rater__user__raters", "summary__book__key")),
         )
 
-    def tasks_added_since(self, study: Study) -> list[TaskRow]:
-        known = {row[0] for row in self.tasks}
-        return [TaskRow(*row) for row in study.tasks.values_list(*TaskRow._fields) if row[0] not in known]
+
+class Footprint(NamedTuple):
+    """What a change did to the study's tasks. On PostgreSQL it also has what others did during it."""
+
+    added: list[TaskRow]
+    relabelled: set[int]  # tasks that were submitted already
+    books: dict[int, str]  # each summary's key
+
+    @classmethod
+    def of(cls, study: Study, before: StudyState, earlier_labels: set[Row]) -> Self:
+        known = {row[0]: TaskRow(*row) for row in before.tasks}
+        added = [TaskRow(*row) for row in study.tasks.values_list(*TaskRow._fields) if row[0] not in known]
+        submitted = {pk for pk, task in known.items() if task.status == Task.Status.SUBMITTED}
+        relabelled = {row[0] for row in earlier_labels ^ labels_of(study)}
+        return cls(added, relabelled & submitted, dict(study.all_summaries.values_list("pk", "book__key")))
+
+
+def labels_of(study: Study) -> set[Row]:
+    """What the study's tasks say. Each row begins with its task."""
+    annotations = Annotation.objects.filter(task__study=study)
+    return {
+        *annotations.values_list("task", "pk", "standing", "severity", "labels__error_type"),
+        *Validation.objects.filter(task__study=study).values_list("task", "pk"),
+        *Preference.objects.filter(task__study=study).values_list("task", "criterion"),
+    }
 
 
 def _settings(study: Study) -> list[QuerySet[Any, Any]]:
@@ -67,26 +90,32 @@ def _settings(study: Study) -> list[QuerySet[Any, Any]]:
 
 
 class Meanwhile:
-    def __init__(self, before: StudyState, now: StudyState) -> None:
+    def __init__(self, study: Study, before: StudyState, began: datetime) -> None:
         self._before = before
-        self._now = now
+        self._now = StudyState.read(study)
+        reopened = study.tasks.done().filter(assigned_at__gte=began).values_list(*TaskRow._fields)
+        redone = before.tasks.intersection(reopened)  # and submitted again, so they look as they did
         # The tasks that others added, changed or deleted, as they were and as they are.
-        self._earlier = {row[0]: TaskRow(*row) for row in before.tasks - now.tasks}
-        self._later = {row[0]: TaskRow(*row) for row in now.tasks - before.tasks}
+        self._earlier = {row[0]: TaskRow(*row) for row in (before.tasks - self._now.tasks) | redone}
+        self._later = {row[0]: TaskRow(*row) for row in (self._now.tasks - before.tasks) | redone}
 
     @property
     def new_tasks(self) -> list[int]:
         return sorted(self._later.keys() - self._earlier.keys())
 
     @property
-    def summaries_worked_on(self) -> set[int]:
-        return {task.summary for task in (self._earlier | self._later).values()}
+    def summaries_read(self) -> set[int]:
+        """Those whose readings have changed."""
+        tasks = (self._earlier | self._later).values()
+        return {task.summary for task in tasks if task.kind == Task.Kind.ANNOTATE}
 
-    def check(self, added: list[TaskRow], books: dict[int, str]) -> None:
-        """`added` are the change's new tasks, and `books` has each summary's key."""
+    def check(self, footprint: Footprint) -> None:
+        added, relabelled, books = footprint
         if self._now.settings != self._before.settings or self._before.splits - self._now.splits:
             raise Conflict("the study")
-        ours = [task for task in added if task.pk not in self._later]  # PostgreSQL shows the change others' rows too
+        if relabelled & self._earlier.keys():
+            raise Conflict("submitted work")
+        ours = [task for task in added if task.pk not in self._later]
         changed_raters = {row[0] for row in self._before.raters - self._now.raters}
         if any(task.rater in changed_raters for task in ours):
             raise Conflict("a rater")
@@ -95,7 +124,7 @@ class Meanwhile:
         for pk, task in (self._later | self._earlier).items():
             if not _has_only_moved_on(self._earlier.get(pk), self._later.get(pk)):
                 theirs[books.get(task.summary)].append(task)
-        taken_elsewhere = self._now.read_elsewhere - self._before.read_elsewhere
+        taken_elsewhere = {row[1:] for row in self._now.read_elsewhere - self._before.read_elsewhere}
         for task in ours:
             if task.status not in Task.UNFINISHED:  # a judge's or an imported one, which no rule of assignment binds
                 continue

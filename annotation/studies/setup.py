@@ -21,6 +21,7 @@ from annotation.studies.gate import apply_gate
 from annotation.studies.versions import record_version
 from summarization.common.access import Person
 from summarization.common.database import exclusively
+from summarization.common.large_writes import one_at_a_time
 from summarization.errors import Refused
 from summarization.models import System
 
@@ -134,7 +135,7 @@ def holds_work(study: Study) -> bool:
 
 def delete_study(study: Study, actor: Person | None) -> None:
     """For one that was made by mistake. Its books and summaries stay."""
-    with study.locked():
+    with one_at_a_time(), study.locked():  # an import that is under way may have written rows ahead
         if holds_work(study):
             raise Refused(_("This study holds people’s or a judge’s work, so it stays. You can close it."))
         study.tasks.all().delete()

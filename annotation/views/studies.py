@@ -99,7 +99,7 @@ def study_settings(request: HttpRequest, study: Study) -> HttpResponse:
         setup.save_settings(study, form.changed_data, request.user)
         messages.success(request, _("Saved."))
         return redirect("study-settings", study.slug)
-    types = study.error_types.annotate(uses=Count("labels")).order_by("pk")
+    types = study.error_types.annotate(uses=Count("labels__annotation__task__kind")).order_by("pk")
     context = {
         "study": study,
         "form": form,

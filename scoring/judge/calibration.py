@@ -60,6 +60,7 @@ def calibrate(judge: Rater, actor: Person | None, part: str = "") -> Calibrated:
     _check_enough(origin.rater, books)
     fit = cross_fit(books)
     fitted_to = record_of((person for person, _judge in pairs), part if study.split else "")
+    origin.rater.study = study  # so that it sees the settings as they are read afresh
     store = partial(_store, origin.rater, fit.stored(), fitted_to, books_in_words(len(books), part), actor)
     result = change_study(study, store, catch_up=lambda stored, new_tasks: catch_up(stored.judge, new_tasks))
     if fit.fits[-1].slope < WEAKEST_SLOPE:
@@ -73,6 +74,8 @@ def _store(
 ) -> Calibrated:
     study = source.study
     with study.locked():
+        if not study.judges.filter(pk=source.pk).exists():
+            raise Refused(_("“{judge}” was deleted meanwhile.").format(judge=source))
         earlier = list(source.followers.filter(calibration__isnull=False).order_by("pk"))
         for grader in earlier:
             if grader.calibration == calibration:

@@ -1,9 +1,8 @@
 """A summary's sentences and lengths. A large import shares this work among the cores."""
 
 import os
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
 
+from summarization.processes import process_pool
 from summarization.text.cleaning import count_words
 from summarization.text.scripts import reading_length
 from summarization.text.sentences import split_sentences
@@ -22,7 +21,7 @@ def measure_texts(texts: list[Text]) -> list[Measures]:
     processes = min(characters // CHARACTERS_WORTH_A_PROCESS, os.cpu_count() or 1, MOST_PROCESSES)
     if processes < 2:
         return list(map(_measure, texts))
-    with ProcessPoolExecutor(processes, get_context("spawn")) as pool:  # a fork is unsafe in a server with threads
+    with process_pool(processes) as pool:
         return list(pool.map(_measure, texts, chunksize=TEXTS_PER_MESSAGE))
 
 

@@ -8,29 +8,37 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from django.db import connection
+from django.urls import reverse
 
 from annotation import large_changes
+from annotation.assignment import plans
+from annotation.assignment.by_hand import withdraw_tasks
 from annotation.assignment.plans import apply_plan, draw_up
 from annotation.desk.reopening import reopen_tasks
-from annotation.models import Annotation, Label, Study, Task, Validation
+from annotation.models import Annotation, Label, Rater, Study, Task, Validation
 from annotation.planning.annotating import AnnotationDesign
-from annotation.planning.meanwhile import StudyState
+from annotation.planning.meanwhile import Footprint
 from annotation.planning.reviewing import ValidationDesign
 from annotation.review.exclusion import exclude_person, exclude_tasks
-from annotation.studies.setup import delete_error_type
+from annotation.studies.setup import delete_error_type, delete_study, save_settings
 from plothole.exchange.backups import write_backup
 from plothole.exchange.imports.batch import ImportOptions
 from plothole.exchange.imports.files import read_files
 from plothole.exchange.imports.loading import load
+from plothole.exchange.imports.verdicts import VerdictOptions, import_verdicts
 from scoring.judge.calibration import calibrate
 from scoring.judge.followers import add_follower
+from scoring.judge.managing import delete_judge
 from scoring.judge.marks import JudgeMark, Judgement
+from scoring.judge.resplitting import split_again
 from scoring.judge.verdicts import store_verdicts
 from scoring.models import Grader
+from scoring.stats.calibration import cross_fit
 from summarization.common.large_writes.carrying import Changes
 from summarization.errors import Refused
-from tests.builders import Desk, annotate, assign, import_files, make_study, note, rows_of
+from tests.builders import Desk, add_summaries, annotate, assign, import_files, make_study, note, rows_of, signed_in
 from tests.plothole.round_trip import assert_same_after_moving
+from tests.processes import wait_until
 from tests.scoring.judged import add_judge, label, like_people, read_by_people, usual_marks
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -74,15 +82,15 @@ def meanwhile(monkeypatch):
 
     def arrange(*actions):
         attempts, waiting = [], list(actions)
-        real = StudyState.tasks_added_since
+        real = Footprint.of
 
-        def interrupted(state, study):
+        def interrupted(study, *arguments):
             attempts.append(study)
             if waiting:
                 as_someone_else(waiting.pop(0))
-            return real(state, study)
+            return real(study, *arguments)
 
-        monkeypatch.setattr(StudyState, "tasks_added_since", interrupted)
+        monkeypatch.setattr(Footprint, "of", interrupted)
         return attempts
 
     return arrange
@@ -179,6 +187,109 @@ def test_an_import_into_a_study_that_keeps_changing_takes_the_lock_and_says_each
     assert study.events.filter(action="imported").count() == 2  # with that of its summaries
 
 
+def change_settings(study, **values):
+    fresh = Study.objects.get(pk=study.pk)
+    vars(fresh).update(values)
+    save_settings(fresh, list(values), None)
+
+
+def test_an_imported_mark_is_not_lost_to_a_reopening_meanwhile(study, task, meanwhile):
+    annotate(task, note(task, "Zed"))
+    meanwhile(lambda: reopen_tasks(study, study.tasks.filter(pk=task.pk), None))
+    with pytest.raises(Refused, match="has not submitted it"):
+        import_files(study, {"rows.json": [ROWS[0] | {"rater": task.rater.name, "quote": "by night"}]})
+
+
+def test_a_second_attempt_follows_the_setting_that_ended_the_first(first, second, meanwhile):
+    study = make_study(people=[first, second], small_team=True)
+    for task in [*assign(study, first, "one"), *assign(study, second, "one")]:
+        annotate(task, note(task, "Zed"))
+    meanwhile(lambda: change_settings(study, small_team=False))
+    assert apply_plan(study, ValidationDesign(), None, ongoing=True) == 0
+
+
+@pytest.mark.once  # on PostgreSQL, the split waits for the import
+def test_verdicts_are_not_put_on_sentences_that_were_split_again_meanwhile(meanwhile):
+    study = make_study(books=["one"], systems=["alpha"], text="# Part one\n\nAna keeps the lamp. Zed arrives.")
+    study.summaries.update(sentences=[[0, 10], *study.summaries.get().sentences])  # an earlier release counted headings
+    rows = [{"book": "one", "system": "alpha", "sentence": number, "probability": 0.9} for number in (1, 2, 3)]
+    meanwhile(lambda: split_again(Study.objects.get(pk=study.pk), None))
+    with pytest.raises(Refused):
+        import_verdicts(study, "v.json", json.dumps(rows).encode(), VerdictOptions("judge"), None)
+    assert not study.judges.exists()
+
+
+def test_a_validation_that_was_taken_back_meanwhile_stays_taken_back(study, task, meanwhile):
+    annotate(task, note(task, "Zed"))
+    assert apply_plan(study, ValidationDesign(), None, ongoing=True) == 1
+    meanwhile(lambda: withdraw_tasks(study, study.tasks.filter(kind="validate"), None))
+    add_summaries(study, ["three"])
+    assert not study.tasks.filter(kind="validate").exists()
+
+
+def test_an_ongoing_plan_takes_in_a_mark_that_was_added_by_taking_a_submission_back(study, task, meanwhile):
+    annotate(task)
+
+    def add_a_mark():
+        Desk(task).post("take-back")
+        annotate(task, note(task, "Ana"))
+
+    meanwhile(add_a_mark)
+    apply_plan(study, ValidationDesign(), None, ongoing=True)
+    assert Validation.objects.get().annotation.quote == "Ana"
+
+
+def test_a_book_that_is_opened_while_books_are_shared_out_again_stays_with_its_holder(study, first, monkeypatch):
+    tasks = [*assign(study, first, "one"), *assign(study, first, "two")]
+    design = AnnotationDesign(rebalance=True)
+    moved = {one.summary.id for one in draw_up(study, design).assignments if one.rater != tasks[0].rater_id}
+    to_open = [task for task in tasks if task.summary_id in moved][:1]
+
+    def draw_up_and_open(*arguments, **options):
+        plan = draw_up(*arguments, **options)
+        if to_open:
+            as_someone_else(lambda: Desk(to_open.pop()).page_data())
+        return plan
+
+    monkeypatch.setattr(plans, "draw_up", draw_up_and_open)
+    apply_plan(study, design, None)
+    assert study.tasks.count() == 4
+
+
+def test_a_study_that_was_deleted_meanwhile_is_a_refusal():
+    study = make_study()
+    delete_study(Study.objects.get(pk=study.pk), None)
+    with pytest.raises(Refused, match="deleted meanwhile"):
+        import_files(study, {"rows.json": ROWS})
+
+
+def test_a_judge_that_was_deleted_meanwhile_is_a_refusal(monkeypatch):
+    source = add_judge(read_by_people(), "source", like_people)
+
+    def fit_and_delete(books):
+        delete_judge(Rater.objects.get(pk=source.pk), None)
+        return cross_fit(books)
+
+    monkeypatch.setattr("scoring.judge.calibration.cross_fit", fit_and_delete)
+    with pytest.raises(Refused, match="deleted meanwhile"):
+        calibrate(source, None)
+
+
+def test_an_import_gives_way_to_whoever_needs_a_row_that_it_has_changed(study, monkeypatch):
+    """Here it is the study's own row. On PostgreSQL the admin would wait for it, and hold the study's lock."""
+    real, edits = Footprint.of, []
+
+    def work_on_until_the_edit_is_saved(*arguments):
+        if not edits:
+            edits.append(ThreadPoolExecutor(1).submit(as_someone_else, lambda: change_settings(study, credit="Ours.")))
+        wait_until(lambda: Study.objects.exists() and edits[0].done(), 20)
+        return real(*arguments)
+
+    monkeypatch.setattr(Footprint, "of", work_on_until_the_edit_is_saved)
+    import_files(study, {"rows.json": [row | {"credit": "Theirs."} for row in ROWS]})
+    assert Study.objects.get().credit == "Ours. Theirs."
+
+
 @pytest.mark.once
 def test_without_room_for_a_copy_an_import_takes_the_lock(study, meanwhile, monkeypatch):
     monkeypatch.setattr("summarization.common.large_writes.free_bytes", lambda path: 0)
@@ -209,12 +320,14 @@ def probabilities_of(judge):
 
 
 @pytest.mark.once
-def test_rows_that_are_written_ahead_are_in_no_export_backup_or_preview(study, monkeypatch, tmp_path):
+def test_rows_that_are_written_ahead_are_in_no_count_export_backup_or_preview(study, admin, monkeypatch, tmp_path):
     real = Changes.write_ahead
 
     def look():
         assert Annotation._base_manager.count() == 2
         assert (rows_of(study, "annotations"), study.annotations.count()) == ([], 0)
+        types = signed_in(admin).get(reverse("study-settings", args=[study.slug])).context["types"]
+        assert {error_type.uses for error_type in types} == {0}
         write_backup(tmp_path / "backup.zip")
         counts = json.loads(zipfile.ZipFile(tmp_path / "backup.zip").read("manifest.json"))["rows"]
         assert (counts["annotation.annotation"], counts["annotation.label"]) == (0, 0)

@@ -34,3 +34,20 @@ def test_first_commands_and_backups_at_once(never_run, tmp_path):
     assert [process.wait(60) for process in backups] == [0, 0]
     assert zipfile.ZipFile(tmp_path / "backup.zip").testzip() is None
     assert len(never_run.export("summaries")) == 2
+
+
+KILLED_WHILE_ITS_POOL_WORKS = """
+import os, time
+from summarization.processes import process_pool
+
+pool = process_pool(1)
+print(pool.submit(os.getpid).result(), flush=True)
+pool.submit(time.sleep, 60)
+os._exit(9)
+"""
+
+
+def test_a_process_that_works_for_another_ends_when_that_is_killed():
+    """Its output stays open for as long as it lives."""
+    killed = subprocess.run([sys.executable, "-c", KILLED_WHILE_ITS_POOL_WORKS], capture_output=True, timeout=30)
+    assert (killed.returncode, killed.stdout.strip().isdigit()) == (9, True)

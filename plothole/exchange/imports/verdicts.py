@@ -3,6 +3,7 @@
 from collections import Counter
 from contextlib import nullcontext
 from dataclasses import dataclass
+from functools import partial
 from statistics import fmean
 from typing import NamedTuple
 
@@ -36,6 +37,7 @@ from summarization.text.controls import control
 from summarization.text.sentences import sentences_touched
 
 NO_VERDICT = gettext_noop("The imported file has no verdict on it.")
+BYTES_PER_ROW = 30  # roughly
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,13 @@ def import_verdicts(
     study: Study, name: str, data: bytes, options: VerdictOptions, actor: Person | None, *, preview: bool = False
 ) -> Imported:
     """All or nothing, and nothing twice. A later file may add summaries and fill in failed sentences."""
+    work = partial(_import, study, name, data, options, actor, preview=preview)
+    return work() if preview else change_study(study, work, new_rows=len(data) // BYTES_PER_ROW)
+
+
+def _import(
+    study: Study, name: str, data: bytes, options: VerdictOptions, actor: Person | None, *, preview: bool
+) -> Imported:
     batch, name = Batch(options=ImportOptions(encoding=options.encoding)), storable(name)
     rows = read_rows(batch, study, name, data, options.system, options.true_means, actor)
     decided = [row for own in rows.values() for row in own if row.is_decided]
@@ -68,35 +77,29 @@ def import_verdicts(
     judgements = {summary: _judgement(summary, own, options.missing_are_clean) for summary, own in rows.items()}
     _note_missing(batch, rows, options.missing_are_clean)
     exports = _as_exported(batch, study, name, data, options)
-
-    def store() -> Imported:
-        attempt = batch.copy()
+    with rehearsal() if preview else nullcontext():
+        edits = Edits(exports, study)
         with nullcontext() if preview else changing_contents(study):
             judge = _judge_named(study, clean_name(options.name, "judge"), threshold, has_probabilities)
             own_threshold = judge.grader.threshold if has_probabilities else None
             if own_threshold is None and not all(row.verdict for row in decided):
                 problem = _("“{judge}” goes by its file’s verdicts, which this file lacks. Use another name.")
                 raise Refused(problem.format(judge=judge))
-            verdicts = {summary: judgement.at(own_threshold) for summary, judgement in judgements.items()}
-            added = _count_news(attempt, judge, verdicts)
-            refuse_problems(attempt)
+            judgements = {summary: judgement.at(own_threshold) for summary, judgement in judgements.items()}
+            added = _count_news(batch, judge, judgements)
+            refuse_problems(batch)
             add_systems(study, {summary.system for summary in rows})
-            store_verdicts(judge, verdicts)
+            store_verdicts(judge, judgements)
             if options.threshold is not None and options.threshold != own_threshold:
                 judge = at_threshold(judge, options.threshold)
                 note = _("“{name}” keeps its verdicts. At this threshold it is the judge “{judge}”.")
-                attempt.notes.append(note.format(name=options.name, judge=judge))
-            report = Report(+added, attempt.notes)
+                batch.notes.append(note.format(name=options.name, judge=judge))
+            report = Report(+added, batch.notes)
             if report.added:
                 detail = _("{counts} from {file}, as {judge}").format(counts=report, file=name[:300], judge=judge)
                 log(study, actor, gettext_noop("imported"), detail)
-        return Imported(judge, report)
-
-    with rehearsal() if preview else nullcontext():
-        edits = Edits(exports, study)
-        imported = change_study(study, store, new_rows=len(decided))
-        imported.report.notes.extend(edits.notes())
-    return imported
+        report.notes.extend(edits.notes())
+    return Imported(judge, report)
 
 
 def _as_exported(batch: Batch, study: Study, name: str, data: bytes, options: VerdictOptions) -> list[TableFile]:

@@ -15,6 +15,7 @@ from summarization.common.copies import on_a_copy, room_for_a_copy
 from summarization.common.database import exclusively, using, without_lock
 from summarization.common.disk import free_bytes
 from summarization.common.large_writes.carrying import Changes, Conflict, record_changes
+from summarization.common.large_writes.giving_way import giving_way
 from summarization.common.large_writes.leftovers import take_turn, working_file
 
 T = TypeVar("T")
@@ -50,18 +51,18 @@ def write_optimistically(lock: str, work: Callable[[], T], check: Callable[[], N
     try:
         return write(lock, work, check, finish)
     except IntegrityError as error:  # someone has added the same row, or deleted one that ours refer to
-        raise Conflict from error
+        raise Conflict("a row") from error
     except OperationalError as error:
         if getattr(error.__cause__, "sqlstate", None) == _DEADLOCK:
-            raise Conflict from error
+            raise Conflict("a row") from error
         raise
 
 
 def _in_a_transaction(lock: str, work: Callable[[], T], check: Callable[[], None], finish: Callable[[T], None]) -> T:
     with exclusively(f"large write under {lock}"):
-        with without_lock(lock):
+        with without_lock(lock), giving_way():
             result = work()
-        connection.check_constraints()  # or the commit would do it, under the lock
+            connection.check_constraints()  # or the commit would do it, under the lock
         with closing(connection.copy()) as onlooker:
             onlooker.connect()
             with exclusively(lock):
