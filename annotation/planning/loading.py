@@ -166,9 +166,8 @@ def books_to_validate(study: Study, design: ValidationDesign) -> set[int]:
     waiting = awaiting_readers(study, Q())
     dice = AssignmentRules(study.seed, {})
     books = set()
-    for book, *about in summaries.values_list("book", "pk", "book__key", "system__name", "words"):
-        summary = SummaryInfo(*about)
-        if summary.id not in waiting and is_sampled(dice, summary, design):
+    for book, pk, key, system, words in summaries.values_list("book", "pk", "book__key", "system__name", "words"):
+        if pk not in waiting and is_sampled(dice, SummaryInfo(pk, key, system, words), design):
             books.add(book)
     return books
 
