@@ -11,6 +11,8 @@ from annotation.models import AppliedDesign, Rater, Study, Task
 from annotation.models.studies import can_work
 from annotation.models.tasks import ready_for_work
 
+MOST_SEARCHES = 5  # while others take all that one search found, more may come back to the pool
+
 
 def draw(rater: Rater) -> list[Task]:
     """One task, or a book's tasks where those go together. Someone who holds unfinished work gets nothing more."""
@@ -26,9 +28,14 @@ def look_for_work(rater: Rater, *, most: int | None = None) -> Iterator[Shortlis
     if not _check_afresh(rater, may_draw()):
         return
     release_idle(rater.study)
-    for shortlist in shortlists(rater, most):
-        yield shortlist
-        if not _check_afresh(rater, may_draw()):
+    for _search in range(MOST_SEARCHES):
+        has_found_any = False
+        for shortlist in shortlists(rater, most):
+            has_found_any = True
+            yield shortlist
+            if not _check_afresh(rater, may_draw()):
+                return
+        if not has_found_any:
             return
 
 

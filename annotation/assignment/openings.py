@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator
-from itertools import groupby
+from itertools import chain, groupby
 from typing import NamedTuple, TypeVar
 
 from django.db.models import Count, Exists, OuterRef, Q
@@ -63,16 +63,30 @@ def pages_to_validate(rater: Rater, design: ValidationDesign) -> Iterator[list[O
     tasks = dict(by_summary.annotate(validators=Count("pk", filter=Q(kind=Task.Kind.VALIDATE))))
     for summary in being_read(study):
         tasks.pop(summary, None)
-    for page in _pages([[pk] for pk, count in tasks.items() if count < design.validators]):
+    served = [pk for pk, count in tasks.items() if count >= design.validators]
+    unserved = {pk: count for pk, count in tasks.items() if count < design.validators}
+    searches = [_pages_of_unserved(rater, design, unserved), _pages_of_served(rater, design, served)]
+    if study.small_team:  # where a validator may have written some of the marks, and so leaves those to the next
+        searches.reverse()
+    return chain(*searches)
+
+
+def _pages_of_unserved(rater: Rater, design: ValidationDesign, validators: dict[int, int]) -> Iterator[list[Opening]]:
+    """Begun ones first, then in a random order, so that a pool that is stopped early is a fair sample."""
+    study = rater.study
+    dice = AssignmentRules(study.seed, {})
+    in_order = sorted(validators, key=lambda pk: (-validators[pk], dice.random_for("pool", pk)))
+    for page in _pages([[pk] for pk in in_order]):
         openings = _in_the_design(study, design, _ready(study, page))
         lacking = _lacking(rater, design, [opening.summary.id for opening in openings])
         yield [opening for opening in openings if opening.summary.id in lacking]
 
-    # A task takes all that its summary has, so the others seldom lack any. To tell, each annotation has to be counted.
-    served = [pk for pk, count in tasks.items() if count >= design.validators]
-    lacking = _lacking(rater, design, served)
-    for page in _pages([[pk] for pk in served if pk in lacking]):
-        yield _in_the_design(study, design, _ready(study, page))
+
+def _pages_of_served(rater: Rater, design: ValidationDesign, summaries: list[int]) -> Iterator[list[Opening]]:
+    """A task takes all that its summary has, so these seldom lack any. To tell, each annotation has to be counted."""
+    lacking = _lacking(rater, design, summaries)
+    for page in _pages([[pk] for pk in summaries if pk in lacking]):
+        yield _in_the_design(rater.study, design, _ready(rater.study, page))
 
 
 def books_of(openings: Collection[Opening]) -> set[int]:

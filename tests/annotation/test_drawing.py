@@ -13,6 +13,7 @@ from annotation.assignment import drawing, offers, openings
 from annotation.assignment.drawing import draw, has_work
 from annotation.assignment.pool import close_pool, open_pool
 from annotation.crowd import workers
+from annotation.lifecycle import changing
 from annotation.models import Annotation, Rater, Study, Task, Validation, Worker
 from annotation.planning import shortfall
 from annotation.planning.annotating import AnnotationDesign, annotators_wanted, fill_together, lacking_of, may_take
@@ -238,3 +239,45 @@ def test_people_who_draw_at_once_share_the_validations_out_exactly(transactional
     assert Counter(Validation.objects.values_list("annotation", flat=True)) == {
         mark.pk: 2 for mark in study.annotations.all()
     }
+
+
+def draw_and_submit(rater):
+    tasks = draw(rater)
+    Task.objects.filter(pk__in=[task.pk for task in tasks]).update(status="submitted")
+    return tasks
+
+
+def test_a_validation_pool_that_is_stopped_halfway_is_not_the_first_half_of_the_import(db):
+    study, (reader, validator) = study_of(16, 2)
+    read_all(reader)
+    open_pool(study, ValidationDesign(), 60, None)
+    drawn = {draw_and_submit(validator)[0].summary_id for _ in range(16)}
+    assert drawn != set(study.summaries.order_by("pk").values_list("pk", flat=True)[:16])
+
+
+def test_a_small_team_finishes_validating_a_summary_before_it_begins_another(db):
+    study, people = study_of(4, 2, small_team=True)
+    for person in people:
+        read_all(person)
+    open_pool(study, ValidationDesign(), 60, None)
+    first, second = (draw_and_submit(person)[0].summary for person in people)
+    assert first == second
+
+
+def test_a_worker_is_not_finished_when_work_came_back_while_their_shortlist_was_taken(db, monkeypatch):
+    study, (other,) = study_of(3, 1, systems=SYSTEMS[:1])
+    enter(open_crowd(study, tasks_each=2, if_short="full"), "someone")
+    Task.objects.filter(pk=workers.next_task_for(Worker.objects.get()).pk).update(status="submitted")
+    (held,) = draw(other)
+    search = drawing.shortlists
+
+    def search_while_the_other_swaps_books(*arguments):
+        monkeypatch.setattr(drawing, "shortlists", search)
+        found = list(search(*arguments))
+        with changing(study) as changes:
+            changes.hand_back(held, "No time.")
+        assert draw(other)
+        return found
+
+    monkeypatch.setattr(drawing, "shortlists", search_while_the_other_swaps_books)
+    assert workers.next_task_for(Worker.objects.get()).summary == held.summary
