@@ -60,8 +60,7 @@ def _calibrate(study: Study, admin: User, server: Plothole) -> Post:
 def _calibrate_again(study: Study, admin: User, server: Plothole) -> Post:
     """None of the calibrated judge's marks has gone out yet, so the new fit replaces them and all are handed out."""
     calibrated = study.judges.get(grader__calibration__isnull=False)
-    with study.locked():
-        save_design(study, ValidationDesign(people=False, judges=[calibrated.pk]), ongoing=True)
+    save_design(study, ValidationDesign(people=False, judges=[calibrated.pk]), ongoing=True)
     reading = study.tasks.filter(rater__source=Rater.Source.HUMAN, status=Task.Status.SUBMITTED).earliest("pk")
     study.tasks.filter(pk=reading.pk).update(exclusion=Task.Exclusion.TASK)
     return _calibrate(study, admin, server)
