@@ -16,7 +16,7 @@ from benchmarks.live_study import LARGE, USUAL, analyze, make_live_study
 from benchmarks.pool_states import State, states_of
 from benchmarks.release import IS_RELEASE, POSTGRESQL, RELEASE_COMMIT, SQLITE, Figures, figures_of
 from benchmarks.servers import Browser, Plothole
-from tests.builders import assign, make_study, make_user, open_crowd, session_of, signed_in
+from tests.builders import assign, make_study, make_user, open_crowd, session_of
 
 REPEATS = 1 if IS_RELEASE else 7
 SAVE_INTERVAL = 0.1  # seconds
@@ -46,24 +46,28 @@ def on_the_large_study() -> Figures:
 
 def _measure(study: Study) -> Figures:
     link = open_crowd(study).get_absolute_url()
-    Client().get(link)  # which loads the templates
+    stranger, client = Client(), Client()
+    for each in (stranger, client):
+        each.get(link)  # a client's first request loads the middleware and the templates
     figures, saves = {}, []
     with _someone_to_save() as browser_and_task:
         for state in states_of(study):
             analyze()
             with _saving(*browser_and_task, saves):
-                figures[f"Draw: {state.name}"] = statistics.median(_draw(study, state) for _ in range(REPEATS))
+                figures[f"Draw: {state.name}"] = statistics.median(_draw(client, state) for _ in range(REPEATS))
                 if state.person.user.username == "newcomer":
-                    figures[f"Entry page: {state.name}"] = seconds(partial(_open_entry_page, link, state), REPEATS)
+                    figures[f"Entry page: {state.name}"] = seconds(
+                        partial(_open_entry_page, stranger, link, state), REPEATS
+                    )
     return figures | {SLOWEST_SAVE: max(saves)}
 
 
-def _draw(study: Study, state: State) -> float:
+def _draw(client: Client, state: State) -> float:
     """By its button. What was drawn is deleted again."""
     person = state.person
-    client = signed_in(person.user)
+    client.force_login(person.user)
     path = "/work/" if person.user.is_worker else "/tasks/draw/"
-    taken = seconds(partial(client.post, path, {"study": study.slug}))
+    taken = seconds(partial(client.post, path, {"study": person.study.slug}))
     drawn = person.tasks.filter(status=Task.Status.ASSIGNED)
     assert drawn.exists() == state.finds_work, state.name
     Validation.objects.filter(task__in=drawn).delete()
@@ -73,8 +77,8 @@ def _draw(study: Study, state: State) -> float:
     return taken
 
 
-def _open_entry_page(link: str, state: State) -> None:
-    is_refused = "no task free" in Client().get(link).text
+def _open_entry_page(client: Client, link: str, state: State) -> None:
+    is_refused = "no task free" in client.get(link).text
     assert is_refused != state.finds_work, state.name
 
 

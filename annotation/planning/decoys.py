@@ -16,10 +16,9 @@ QUESTION_POOL = 500
 def add_decoys(study: Study, rules: AssignmentRules, given: Sequence[tuple[Task, Assignment]]) -> None:
     """About one for every ten annotations, and one in each validator's first task."""
     tested = set(study.annotations.filter(standing=Annotation.Standing.DECOY).values_list("task__rater", flat=True))
-    real = study.annotations.filter(standing=Annotation.Standing.CURRENT, task__purpose=Task.Purpose.WORK)
-    pool = list(
-        real.exclude(question="").order_by("-pk").values_list("question", "task__summary__book__key")[:QUESTION_POOL]
-    )
+    real = Annotation.objects.filter(standing=Annotation.Standing.CURRENT, task__purpose=Task.Purpose.WORK)
+    latest = real.filter(study=study).exclude(question="").order_by("-pk")
+    pool = list(latest.values_list("question", "task__summary__book__key")[:QUESTION_POOL])
     annotating = study.tasks.filter(kind=Task.Kind.ANNOTATE, summary__book__key__in={book for _, book in pool})
     theirs = set(annotating.values_list("rater", "summary__book__key"))
     chosen = []
@@ -35,7 +34,8 @@ def add_decoys(study: Study, rules: AssignmentRules, given: Sequence[tuple[Task,
     for batch in in_batches(chosen):
         summaries = Summary.objects.in_bulk({task.summary_id for task, _, _ in batch})
         marked: dict[int, set[int]] = defaultdict(set)
-        for pk, start, end in real.filter(task__summary__in=summaries).values_list("task__summary", "start", "end"):
+        marks = real.filter(task__study=study, task__summary__in=summaries)
+        for pk, start, end in marks.values_list("task__summary", "start", "end"):
             marked[pk].update(sentences_marked(summaries[pk].sentences, start or 0, end or 0))
         decoys = Annotation.objects.bulk_create(
             _build_decoy(task, summaries[task.summary_id], marked[task.summary_id], question, luck)
