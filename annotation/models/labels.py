@@ -218,6 +218,7 @@ class Validation(models.Model):
     comment = models.TextField(blank=True)
 
     objects = ValidationQuerySet.as_manager()
+    WRITTEN_AHEAD_OF = "task"  # meanwhile it already keeps its annotation from being deleted
 
     class Meta:
         indexes = [models.Index(fields=["annotation", "task"], name="validators_of_annotation")]

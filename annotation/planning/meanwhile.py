@@ -37,7 +37,8 @@ class StudyState(NamedTuple):
     @classmethod
     def read(cls, study: Study) -> Self:
         rater_fields = [field.attname for field in Rater._meta.concrete_fields]
-        elsewhere = Task.objects.exclude(study=study).filter(rater__user__raters__in=study.team)
+        their_raters = Rater.objects.filter(user__in=study.team.values("user")).exclude(study=study)
+        elsewhere = Task.objects.filter(rater__in=their_raters, rater__user__raters__study=study)
         return cls(
             settings=[list(rows.order_by("pk")) for rows in _settings(study)],
             splits=set(study.all_summaries.values_list("pk", Cast("sentences", TextField()))),

@@ -13,7 +13,9 @@ from django.urls import reverse
 from annotation import large_changes
 from annotation.assignment import plans
 from annotation.assignment.by_hand import withdraw_tasks
+from annotation.assignment.drawing import has_work
 from annotation.assignment.plans import apply_plan, draw_up
+from annotation.assignment.pool import open_pool
 from annotation.desk.reopening import reopen_tasks
 from annotation.models import Annotation, Label, Rater, Study, Task, Validation
 from annotation.planning.annotating import AnnotationDesign
@@ -36,7 +38,18 @@ from scoring.models import Grader
 from scoring.stats.calibration import cross_fit
 from summarization.common.large_writes.carrying import Changes
 from summarization.errors import Refused
-from tests.builders import Desk, add_summaries, annotate, assign, import_files, make_study, note, rows_of, signed_in
+from tests.builders import (
+    Desk,
+    add_summaries,
+    annotate,
+    assign,
+    import_files,
+    make_source_study,
+    make_study,
+    note,
+    rows_of,
+    signed_in,
+)
 from tests.plothole.round_trip import assert_same_after_moving
 from tests.processes import wait_until
 from tests.scoring.judged import add_judge, label, like_people, read_by_people, usual_marks
@@ -342,6 +355,37 @@ def test_rows_that_are_written_ahead_are_in_no_count_export_backup_or_preview(st
     import_files(study, {"rows.json": ROWS})
     assert (tmp_path / "backup.zip").exists()
     assert len(rows_of(study, "annotations")) == 2
+
+
+@pytest.mark.once
+def test_validations_that_are_written_ahead_hold_up_neither_the_pool_nor_an_author(study, task, monkeypatch):
+    annotate(task, note(task, "Zed"))
+    open_pool(study, ValidationDesign(), 60, None)
+    real, looks = Changes.write_ahead, []
+
+    def change_the_mark():
+        looks.append((Validation.objects.count(), has_work(study)))
+        reopen_tasks(study, study.tasks.filter(pk=task.pk), None)
+        annotate(task, note(task, "Ana"))
+
+    def write_ahead_and_act(changes):
+        monkeypatch.setattr(Changes, "write_ahead", real)
+        real(changes)
+        as_someone_else(change_the_mark)
+
+    monkeypatch.setattr(Changes, "write_ahead", write_ahead_and_act)
+    apply_plan(study, ValidationDesign(), None)
+    assert looks == [(1, True)]
+    assert Validation.objects.get().annotation.quote == "Ana"
+    assert_no_row_lacks_its_owner()
+
+
+def test_a_book_that_someone_got_in_another_study_meanwhile_is_not_planned_for_them(first, meanwhile):
+    sourced = make_source_study(people=[first])
+    study = make_study(books=["one"], people=[first])
+    meanwhile(lambda: assign(sourced, first, "one"))
+    with pytest.raises(Refused, match="another study"):
+        apply_plan(study, AnnotationDesign(), None)
 
 
 KILLED_AT_THE_LAST_STEP = """

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from django.utils.translation import gettext as _
@@ -49,7 +50,7 @@ class AuthorsFile:
     def read_summaries(self) -> None:
         for book, value in self.content.items():
             with self._at(book) as where:
-                given = value if isinstance(value, list) else need(value, str, _("The summary"))
+                given = value if isinstance(value, list | str) else need(value, str, _("The summary"))
                 text = summary_in(given, self.batch.notes)
                 self.batch.summaries.append(b.SummaryRecord(where, self._summary_key(book), text))
 
@@ -123,7 +124,11 @@ class AuthorsFile:
                     self.batch.validations.append(b.ValidationRecord(where, copy, name, verdict, reasons, comment))
 
     def _at(self, book: str) -> Any:
-        return self.batch.at(_("{file}, book “{book}”").format(file=self.name, book=book[:80]))
+        return self.batch.at(self._place.format(file=self.name, book=book[:80]))
+
+    @cached_property
+    def _place(self) -> str:
+        return _("{file}, book “{book}”")
 
     def _summary_key(self, book: str) -> b.SummaryKey:
         return b.SummaryKey.named(book, self.system)

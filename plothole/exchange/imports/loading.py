@@ -2,7 +2,6 @@
 
 from collections import Counter
 from contextlib import nullcontext
-from copy import copy
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -86,9 +85,10 @@ def load(batch: Batch, study: Study, source: str, actor: Person | None, *, previ
 
 
 def _attempt(batch: Batch, built: Built, study: Study, source: str, actor: Person | None, *, preview: bool) -> Report:
-    """It leaves the batch and its summaries as they are, for the next attempt."""
+    """An earlier attempt may have been given up, after it had saved the summaries."""
     batch = batch.copy()
-    built = {key: (where, copy(summary)) for key, (where, summary) in built.items()}
+    for _where, summary in built.values():
+        summary.pk = None
     with nullcontext() if preview else exclusively("library"):
         added = _store(batch, built, study, actor, preview=preview)
         report = Report(+added, list(dict.fromkeys(batch.notes)), batch.changes, batch.additions)

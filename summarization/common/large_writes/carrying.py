@@ -73,8 +73,10 @@ def record_changes() -> Iterator[None]:
         if table.model._meta.auto_field:
             _set_last_id(table, _last_id("main", table) + ID_GAP)
     yield
-    for table in _tables():  # an owner's model comes before those of its rows
-        _classify(table)
+    for table in _tables():
+        _note_removals(table)
+    for table in _tables():  # annotations come before their labels
+        _set_apart(table)
 
 
 def _watch(table: Table) -> None:
@@ -95,11 +97,14 @@ def _watch(table: Table) -> None:
             END""")
 
 
-def _classify(table: Table) -> None:
-    """A row that comes or goes with its owner is apart from the last transaction: written before, or deleted after."""
+def _note_removals(table: Table) -> None:
     is_gone = f"id NOT IN (SELECT {table.pk} FROM {table.name})"
     _run(f"DELETE FROM {table.changes} WHERE kind = 'added' AND {is_gone}")
     _run(f"UPDATE {table.changes} SET kind = 'removed' WHERE {is_gone}")
+
+
+def _set_apart(table: Table) -> None:
+    """A row that comes or goes with its owner is apart from the last transaction: written before, or deleted after."""
     key = owner_key(table.model)
     if key is None:
         return
@@ -109,6 +114,8 @@ def _classify(table: Table) -> None:
         owners = f"SELECT id FROM {owner.changes} WHERE kind = '{kind}' AND {is_unseen_meanwhile}"
         theirs = f"SELECT {table.pk} FROM {rows} WHERE {key.column} IN ({owners})"
         _run(f"UPDATE {table.changes} SET is_apart = 1 WHERE kind = '{kind}' AND id IN ({theirs})")
+    # One that goes with its owner goes however it is by then, so it needs no comparing.
+    _run(f"DELETE FROM {table.earlier} WHERE {table.pk} IN (SELECT id FROM {table.changes} WHERE is_apart)")
 
 
 class Changes:
@@ -201,11 +208,10 @@ def _copy_rows(table: Table, ids: str) -> None:
 
 
 def _was_changed_by_others(table: Table) -> bool:
-    """Any row that the copy has changed or removed. One that goes with its owner goes however it is now."""
+    """Any row that the copy has changed or removed."""
     found = _run(f"""
         SELECT 1 FROM copy.{table.earlier} AS earlier LEFT JOIN main.{table.name} AS stored USING ({table.pk})
-        WHERE earlier.{table.pk} IN (SELECT id FROM copy.{table.changes} WHERE NOT is_apart)
-        AND ({table.columns("stored")}) IS NOT ({table.columns("earlier")}) LIMIT 1""")
+        WHERE ({table.columns("stored")}) IS NOT ({table.columns("earlier")}) LIMIT 1""")
     return bool(found)
 
 

@@ -75,7 +75,7 @@ def delete_ownerless_rows() -> None:
     stored = connection.introspection.table_names()
     tables = [model._meta.db_table for model in apps.get_models() if owner_key(model)]
     with connection.constraint_checks_disabled(), connection.cursor() as cursor:
-        for table in tables:  # an owner's model comes before those of its rows
+        for table in tables:  # annotations come before their labels
             if table not in stored:
                 continue
             found = cursor.execute("SELECT DISTINCT rowid FROM pragma_foreign_key_check(%s)", [table]).fetchall()
