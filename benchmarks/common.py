@@ -49,12 +49,13 @@ def allocated_megabytes(action: Callable[[], object]) -> float:
     return peak / 2**20
 
 
-def report(measure: str, ours: float, unit: str, against: str, theirs: float) -> None:
-    def show(value: float) -> str:
-        return f"{value:,.0f} {unit}" if value >= 100 else f"{value:.3g} {unit}"
+def rounded(value: float) -> str:
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
 
+
+def report(measure: str, ours: float, unit: str, against: str, theirs: float) -> None:
     ratio = f"{ours / theirs:.2f}" if theirs else ""
-    print(f"| {measure} | {show(ours)} | {against}: {show(theirs)} | {ratio} |", flush=True)
+    print(f"| {measure} | {rounded(ours)} {unit} | {against}: {rounded(theirs)} {unit} | {ratio} |", flush=True)
 
 
 def real_summaries(count: int) -> dict[str, str]:

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 
-from benchmarks.common import prepare_site, report
+from benchmarks.common import prepare_site, report, rounded
 from tests.postgres import Cluster
 from tests.prepare import REAL_DATA
 
@@ -37,7 +37,7 @@ def beside_release(measure: Measure, databases: Sequence[str] = (SQLITE,)) -> No
             if label in released:
                 report(f"{name}, {database}", value, unit or "s", RELEASE_COMMIT, released[label])
             else:
-                print(f"| {name}, {database} | {value:.3g} {unit or 's'} | | |", flush=True)
+                print(f"| {name}, {database} | {rounded(value)} {unit or 's'} | | |", flush=True)
 
 
 def figures_of(measure: Measure, database: str = SQLITE, *, on_release: bool = False) -> Figures:

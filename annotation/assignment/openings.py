@@ -112,7 +112,8 @@ def _lacking(rater: Rater, design: ValidationDesign, summaries: list[int]) -> se
     study = rater.study
     marks = to_validate(study, design).filter(_among("task__summary", summaries)).exclude(task__rater=rater.pk)
     validating = study.tasks.filter(_among("summary", summaries), kind=Task.Kind.VALIDATE)
-    given = Validation.objects.filter(_among("task__summary", summaries), task__study=study)
+    # The join leaves out those that a plan has written ahead. Naming the study in it would mislead SQLite's planner.
+    given = Validation.objects.filter(_among("task__summary", summaries), task__status__isnull=False)
     held = given.exclude(task__in=validating.exclude(task_is_covered()))
     had = validations_given().filter(task__rater=rater.pk)
     if design.validators == 1:  # as is usual, and it takes half as long as counting
