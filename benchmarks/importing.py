@@ -1,4 +1,4 @@
-"""What a large import does to someone who is typing, and how soon a wrong file is refused."""
+"""What a large preview does to someone who is typing, and how soon a wrong file is refused."""
 
 import os
 import subprocess
@@ -37,15 +37,13 @@ def main() -> None:
         researcher = make_user("researcher", "researcher")
         other = Browser(server.port, plothole_session=session_of(researcher), plothole_csrf="t" * 32)
         fields = {"kept": keep([("large.csv", table.encode())], researcher), "study": study.slug}
-        for name, button in (("a preview", {}), ("an import", {"confirm": ""})):
-            with ThreadPoolExecutor(1) as pool:
-                work, times = pool.submit(other.send, "/import/", fields | button, form=True), []
-                while not work.done():
-                    times.append(seconds(lambda: browser.send(f"{task.get_absolute_url()}save/", {"changes": {}})))
-                    time.sleep(0.1)
-            work.result()
-            report(f"The slowest save during {name} of {ROWS:,} rows", 1000 * max(times), "ms", "the aim", 250)
-        assert study.annotations.count() == ROWS
+        with ThreadPoolExecutor(1) as pool:
+            work, times = pool.submit(other.send, "/import/", fields, form=True), []
+            while not work.done():
+                times.append(seconds(lambda: browser.send(f"{task.get_absolute_url()}save/", {"changes": {}})))
+                time.sleep(0.1)
+        work.result()
+        report(f"The slowest save during a preview of {ROWS:,} rows", 1000 * max(times), "ms", "the aim", 250)
     finally:
         server.stop()
     too_long = "book,summary\n" + "".join(

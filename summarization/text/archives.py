@@ -3,6 +3,7 @@
 import io
 import zipfile
 import zlib
+from collections.abc import Callable, Collection
 from functools import cached_property
 
 from summarization.errors import Refused
@@ -21,7 +22,8 @@ _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, Runtim
 
 
 class Archive:
-    def __init__(self, data: bytes) -> None:
+    def __init__(self, data: bytes, choose: Callable[[list[str]], Collection[str]] = set) -> None:
+        """`choose` picks from the members' names. The others cannot be read, and do not count towards the limit."""
         # Counting directory entries first spares building an object for each of millions.
         if data.count(b"PK\x01\x02") > MAX_MEMBERS:
             message = _("The archive holds more than {limit:,} files, which is the limit.")
@@ -30,7 +32,8 @@ class Archive:
             self._zip = zipfile.ZipFile(io.BytesIO(data))
         except _DAMAGE:
             raise Refused(_("The file is broken: it is not a complete zip archive.")) from None
-        members = self._zip.infolist()
+        self._chosen = set(choose(self._zip.namelist()))
+        members = [member for member in self._zip.infolist() if member.filename in self._chosen]
         unpacked = sum(member.file_size for member in members)
         if unpacked > min(MAX_UNPACKED_BYTES, max(20 * MEGABYTE, len(data) * MAX_RATIO)):
             message = _("The archive unpacks to {size} MB; the limit is {limit} MB, and {ratio} times its own size.")
@@ -74,11 +77,11 @@ class Archive:
             return sum(piece.count(needle) for piece in iter(lambda: member.read(MEGABYTE), b""))
 
     def read(self, name: str) -> bytes:
+        if name not in self._chosen:
+            raise Refused(_("The file is broken: “{name}” is missing from the archive.").format(name=name))
         try:
             with self._zip.open(name) as member:
                 return member.read(self._zip.getinfo(name).file_size + 1)
-        except KeyError:
-            raise Refused(_("The file is broken: “{name}” is missing from the archive.").format(name=name)) from None
         except _DAMAGE:
             message = _("The file is broken: “{name}” is damaged or needs a password.")
             raise Refused(message.format(name=name)) from None

@@ -5,7 +5,7 @@ import zipfile
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
-from django.core.management import call_command
+from django.core.management import CommandError, call_command
 from django.db import transaction
 
 from annotation.models import Study
@@ -15,7 +15,7 @@ from summarization.errors import Refused
 from summarization.models import Book
 from tests import builders
 from tests.builders import import_files, make_study, make_user, signed_in
-from tests.plothole.round_trip import export_of, import_zip, slugs
+from tests.plothole.round_trip import export_of, files_in, import_zip, slugs, zipped
 from tests.summarization.running import summarize
 
 pytestmark = pytest.mark.django_db
@@ -69,6 +69,15 @@ def test_it_fills_an_empty_study_only_if_that_is_named(bundle, tmp_path):
 
 
 @once
+def test_what_a_zip_only_works_out_does_not_count_towards_its_size(bundle, tmp_path, monkeypatch):
+    monkeypatch.setattr("summarization.text.archives.MAX_UNPACKED_BYTES", 1_000_000)
+    filler = bytes(1_000_000)
+    with pytest.raises(CommandError, match="unpacks to"):
+        import_zip(zipped(files_in(bundle) | {"jsonl/marks.jsonl": filler}), tmp_path)
+    unread = dict.fromkeys(["site/index.html", "csv/sentences.csv", "jsonl/sentences.jsonl"], filler)
+    assert "1 reading" in import_zip(zipped(files_in(bundle) | unread), tmp_path)
+
+
 def test_an_unpacked_zip_is_refused(bundle, tmp_path):
     zipfile.ZipFile(io.BytesIO(bundle)).extractall(tmp_path)
     with pytest.raises(Refused, match="Import the zip itself"):

@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 from plothole.exchange.imports import batch as b
 from plothole.exchange.imports import label_studio, mqm, release, sheets, tables, wide_tables
 from plothole.exchange.imports.authors import AuthorsFile
-from plothole.exchange.imports.bundle.reading import read_bundle
+from plothole.exchange.imports.bundle.reading import folder_of_study, members_to_read, read_bundle
 from plothole.exchange.imports.summary_cells import summary_in
 from summarization.errors import Refused
 from summarization.text.archives import Archive
@@ -40,7 +40,7 @@ def _read_file(batch: b.Batch, name: str, data: bytes) -> None:
     path = PurePath(name)
     suffix = path.suffix.lower()
     if suffix == ".zip":
-        return _read_zip(batch, Archive(data))
+        return _read_zip(batch, Archive(data, members_to_read))
     text = _text_of(batch, name, data)
     options = batch.options
     # A file of one system's summaries is named for it, if nothing else says.
@@ -197,8 +197,8 @@ def _read_authors_file(file: AuthorsFile, options: b.ImportOptions) -> None:
 
 def _read_zip(batch: b.Batch, archive: Archive) -> None:
     names = [name for name in archive.names if not PurePosixPath(name).name.startswith(".")]
-    if settings := next((name for name in names if PurePosixPath(name).name == "study.json"), None):
-        read_bundle(batch, archive, settings.removesuffix("study.json"))
+    if (folder := folder_of_study(names)) is not None:
+        read_bundle(batch, archive, folder)
     elif not batch.options.system and release.is_release(names):
         release.read_release(batch, {str(PurePosixPath(name)): partial(archive.read, name) for name in names})
     else:

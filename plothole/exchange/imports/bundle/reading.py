@@ -3,6 +3,7 @@
 import tomllib
 from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import PurePosixPath
 from typing import Any
 
 import tomli_w
@@ -54,6 +55,23 @@ class _Folder:
 
     def rows(self, name: str) -> sheets.Records:
         return sheets.json_lines(self.text(name))
+
+
+def folder_of_study(names: list[str]) -> str | None:
+    """In an archive with these members, if it is a study's zip."""
+    settings = next((name for name in names if PurePosixPath(name).name == "study.json"), None)
+    return None if settings is None else settings.removesuffix("study.json")
+
+
+def members_to_read(names: list[str]) -> list[str]:
+    """Most of a study's zip is worked out from the rest, and would only count towards the limit on its size."""
+    path = folder_of_study(names)
+    if path is None:
+        return names
+    unread = [f"{path}site/", f"{path}figures/", f"{path}csv/sentences.csv"]
+    if path + OFFSETS in names:
+        unread.append(f"{path}jsonl/sentences.jsonl")
+    return [name for name in names if not name.startswith(tuple(unread))]
 
 
 def read_bundle(batch: b.Batch, archive: Archive, path: str) -> None:
