@@ -16,15 +16,15 @@ from urllib.parse import urlencode
 
 from annotation.assignment.pool import open_pool
 from annotation.models import Study, Task
+from benchmarks.common import rounded
 from benchmarks.live_study import LARGE, analyze, make_live_study
 from benchmarks.moved import AnnotationDesign, ValidationDesign
-from benchmarks.release import POSTGRESQL, Figures, beside_release
+from benchmarks.release import POSTGRESQL, Figures, beside_release, figures_of
 from benchmarks.servers import Plothole
 from tests.builders import enter, open_crowd
 
 WORKERS = 200
 SERVERS = 2
-BOOKS_TO_ANNOTATE = 50  # so a quarter of the workers begin with a book, and the others validate
 SAVE_INTERVAL = 1  # seconds, as in static/js/desk/draft.js
 SAVES_PER_TASK = (30, 90)  # the least and the most
 ARRIVAL_SECONDS = 60
@@ -36,18 +36,25 @@ TOKEN = "t" * 32
 
 def main() -> None:
     beside_release(measure, [POSTGRESQL])
+    for label, value in figures_of(with_half_the_workers, POSTGRESQL).items():
+        print(f"| With {WORKERS // 2} workers: {label} | {rounded(value)} | | |", flush=True)
 
 
 def measure() -> Figures:
-    return on_study(make_live_study(LARGE))
+    return _measure(WORKERS)
 
 
-def on_study(study: Study) -> Figures:
-    sessions = _recruit(study)
+def with_half_the_workers() -> Figures:
+    return _measure(WORKERS // 2)
+
+
+def _measure(count: int) -> Figures:
+    study = make_live_study(LARGE)
+    sessions = _recruit(study, count)
     with _servers() as ports:
         crowd = Crowd(study.error_types.first().pk)
         workers = [Worker(crowd, number, ports[number % SERVERS], session) for number, session in enumerate(sessions)]
-        with ThreadPoolExecutor(WORKERS) as pool:
+        with ThreadPoolExecutor(count) as pool:
             working = [pool.submit(worker.work) for worker in workers]
             time.sleep(ARRIVAL_SECONDS)
             typing = crowd.watch(TYPING_SECONDS)
@@ -170,12 +177,12 @@ class Worker:
         return response.headers.get("Location") or content.decode()
 
 
-def _recruit(study: Study) -> list[str]:
-    """Opens both pools, and returns each worker's session."""
+def _recruit(study: Study, count: int) -> list[str]:
+    """Opens both pools, and returns each worker's session. A quarter of them begin with a book, and the rest validate."""
     limits = {"tasks_each": 1000, "most_workers": WORKERS, "most_per_address": WORKERS}
     crowd = open_crowd(study, AnnotationDesign(3), **limits)
-    sessions = [enter(crowd, f"id{number}").client.session.session_key for number in range(WORKERS)]
-    books = sorted(set(study.summaries.values_list("book", flat=True)))[:BOOKS_TO_ANNOTATE]
+    sessions = [enter(crowd, f"id{number}").client.session.session_key for number in range(count)]
+    books = sorted(set(study.summaries.values_list("book", flat=True)))[: count // 4]
     readings = study.tasks.filter(kind=Task.Kind.ANNOTATE, rater__source="human", summary__book__in=books)
     one_of_each = dict(readings.order_by("pk").values_list("summary", "pk"))
     study.tasks.filter(pk__in=one_of_each.values()).update(exclusion=Task.Exclusion.TASK)

@@ -5,7 +5,7 @@ import zipfile
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
-from django.core.management import CommandError, call_command
+from django.core.management import call_command
 from django.db import transaction
 
 from annotation.models import Study
@@ -72,7 +72,7 @@ def test_it_fills_an_empty_study_only_if_that_is_named(bundle, tmp_path):
 def test_what_a_zip_only_works_out_does_not_count_towards_its_size(bundle, tmp_path, monkeypatch):
     monkeypatch.setattr("summarization.text.archives.MAX_UNPACKED_BYTES", 1_000_000)
     filler = bytes(1_000_000)
-    with pytest.raises(CommandError, match="unpacks to"):
+    with pytest.raises(Refused, match="unpacks to"):
         import_zip(zipped(files_in(bundle) | {"jsonl/marks.jsonl": filler}), tmp_path)
     unread = dict.fromkeys(["site/index.html", "csv/sentences.csv", "jsonl/sentences.jsonl"], filler)
     assert "1 reading" in import_zip(zipped(files_in(bundle) | unread), tmp_path)
