@@ -178,7 +178,7 @@ class Worker:
 
 
 def _recruit(study: Study, count: int) -> list[str]:
-    """Opens both pools, and returns each worker's session. A quarter of them begin with a book, and the rest validate."""
+    """Opens both pools, and returns each worker's session. A quarter begin with a book, and the rest validate."""
     limits = {"tasks_each": 1000, "most_workers": WORKERS, "most_per_address": WORKERS}
     crowd = open_crowd(study, AnnotationDesign(3), **limits)
     sessions = [enter(crowd, f"id{number}").client.session.session_key for number in range(count)]
