@@ -108,7 +108,8 @@ def _apply(study: Study, design: Design, actor: Person | None, fingerprint: str 
         shared_out = set(unopened.values_list("pk", flat=True))
         plan = draw_up(study, design, partial=ongoing)
         if shared_out != set(unopened.select_for_update().values_list("pk", flat=True)):
-            plan = draw_up(study, design, partial=ongoing)  # opening a task takes no lock, and someone has
+            # Someone opened one of them meanwhile, which needs no lock on the study.
+            plan = draw_up(study, design, partial=ongoing)
         if fingerprint not in (None, plan.fingerprint):
             raise Refused(
                 _("The study or the settings changed after the preview, so nothing was assigned. Look again.")

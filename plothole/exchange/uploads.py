@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from django.db import transaction
 from django.db.models import QuerySet
+from django.db.models.functions import Length
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -68,7 +69,7 @@ def import_kept(
     kept: uuid.UUID, options: ImportOptions, study: Study | None, new_name: str, owner: Person, *, preview: bool
 ) -> Outcome:
     """Into the study or, without one, into a new one. After a preview the files are still kept."""
-    size = sum(len(data) for _name, data in fetch(kept, owner))
+    size = sum(_kept(kept, owner).values_list(Length("content"), flat=True))
     is_long = size > LARGE or (study is not None and is_large(study))
     return run_apart(partial(_import, kept, options, study, new_name, owner, preview), is_long=is_long)
 
