@@ -2,7 +2,8 @@
 
 import hashlib
 import unicodedata
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -18,7 +19,7 @@ from summarization.text.books.chapters import Folder
 from summarization.text.books.parsed import ParsedBook
 from summarization.text.cleaning import count_words, normalize, storable
 from summarization.text.languages import language_tag
-from summarization.text.measuring import measure_texts
+from summarization.text.measuring import Measures, measure, measuring_texts
 from summarization.text.summaries import clean_summary
 from summarization.text.tokens import Tokenizer, load_tokenizer
 
@@ -208,7 +209,7 @@ def remove_book(book: Book) -> None:
 def build_summary(raw: str, language: str = "") -> Summary:
     """An unsaved summary, still without its book and system."""
     summary = unmeasured_summary(raw, language)
-    measure_summaries([summary])
+    _take_measures(summary, measure((summary.text, summary.language)))
     return summary
 
 
@@ -216,10 +217,22 @@ def unmeasured_summary(raw: str, language: str = "") -> Summary:
     return Summary(text=clean_summary(raw), language=language_tag(language))
 
 
-def measure_summaries(summaries: list[Summary]) -> None:
-    """Gives them their lengths, and sentences to those that have none."""
-    measures = measure_texts([(summary.text, summary.language) for summary in summaries])
-    for summary, (sentences, words, reading_words) in zip(summaries, measures, strict=True):
-        summary.sentences = summary.sentences or sentences
-        summary.words = words
-        summary.reading_words = reading_words
+WaitFor = Callable[[Summary], None]
+
+
+@contextmanager
+def measuring_summaries(summaries: list[Summary]) -> Iterator[WaitFor]:
+    """Many are measured while the block runs. It gets a function that waits for one summary and all before it."""
+    with measuring_texts([(summary.text, summary.language) for summary in summaries]) as measures:
+        waiting = zip(summaries, measures, strict=True)
+
+        def wait_for(summary: Summary) -> None:
+            while summary.words is None:
+                _take_measures(*next(waiting))
+
+        yield wait_for
+
+
+def _take_measures(summary: Summary, measures: Measures) -> None:
+    sentences, summary.words, summary.reading_words = measures
+    summary.sentences = summary.sentences or sentences  # a zip brings its own

@@ -20,6 +20,7 @@ from summarization.library import clean_name
 from summarization.text.cleaning import storable
 
 GIVE_UP_AFTER = 5000
+CHARACTERS_PER_RECORD = 10_000
 SHOWN_ADDITIONS = 10
 T = TypeVar("T")
 _MUST_BE = {
@@ -259,8 +260,11 @@ class Batch:
 
     @property
     def size(self) -> int:
-        """How many records it holds."""
-        return sum(map(len, self._collections().values()))
+        """How many records it holds. A long text takes as long to store as several."""
+        records = sum(map(len, self._collections().values()))
+        characters = sum(len(record.text) for record in self.summaries)
+        characters += sum(len(text) for texts in self.sources.values() for text in texts)
+        return records + characters // CHARACTERS_PER_RECORD
 
     def copy(self) -> "Batch":
         """Storing a batch adds to its notes and replaces some of its records, so each attempt needs its own."""

@@ -30,6 +30,7 @@ from summarization.common.access import Person
 from summarization.common.database import exclusively
 from summarization.common.rehearsal import rehearsal
 from summarization.errors import Refused
+from summarization.library import WaitFor, measuring_summaries
 from summarization.text.cleaning import normalize, storable
 from summarization.text.languages import english_name
 
@@ -76,21 +77,24 @@ def load(batch: Batch, study: Study, source: str, actor: Person | None, *, previ
     if not (batch.holds_labels or batch.summaries or batch.bundle or batch.problems or may_be_edits):
         raise Refused(_("{source} holds no summaries or labels.").format(source=source))
     built = build_summaries(batch, study.language)
-    with rehearsal() if preview else nullcontext():
+    summaries = [summary for _where, summary in built.values()]
+    with measuring_summaries(summaries) as wait_for, rehearsal() if preview else nullcontext():
         edits = Edits(batch.table_files, study)
-        attempt = partial(_attempt, batch, built, study, source, actor, preview=preview)
+        attempt = partial(_attempt, batch, built, wait_for, study, source, actor, preview=preview)
         report = change_study(study, attempt, new_rows=batch.size)
         report.notes.extend(edits.notes())
     return report
 
 
-def _attempt(batch: Batch, built: Built, study: Study, source: str, actor: Person | None, *, preview: bool) -> Report:
+def _attempt(
+    batch: Batch, built: Built, wait_for: WaitFor, study: Study, source: str, actor: Person | None, *, preview: bool
+) -> Report:
     """An earlier attempt may have been given up, after it had saved the summaries."""
     batch = batch.copy()
     for _where, summary in built.values():
         summary.pk = None
     with nullcontext() if preview else exclusively("library"):
-        added = _store(batch, built, study, actor, preview=preview)
+        added = _store(batch, built, wait_for, study, actor, preview=preview)
         report = Report(+added, list(dict.fromkeys(batch.notes)), batch.changes, batch.additions)
         if report.added:
             detail = _("{counts} from {source}").format(counts=report, source=storable(source)[:300])
@@ -98,7 +102,9 @@ def _attempt(batch: Batch, built: Built, study: Study, source: str, actor: Perso
     return report
 
 
-def _store(batch: Batch, built: Built, study: Study, actor: Person | None, *, preview: bool) -> Counter[str]:
+def _store(
+    batch: Batch, built: Built, wait_for: WaitFor, study: Study, actor: Person | None, *, preview: bool
+) -> Counter[str]:
     has_labels = batch.holds_labels
     added = Counter[str]()
     is_new = study.pk is None
@@ -110,7 +116,7 @@ def _store(batch: Batch, built: Built, study: Study, actor: Person | None, *, pr
         take_severities(batch, study)
         add_or_refuse_types(batch, study)
         record_version(study)
-        summaries = store_summaries(batch, built, study, actor, added)
+        summaries = store_summaries(batch, built, wait_for, study, actor, added)
         store_summary_labels(batch, study, summaries, actor, added)
         store_sources(batch, study, added)
         if added["sources"]:  # some summaries may have moved to a book of the study's own

@@ -11,8 +11,9 @@ from annotation.studies.books import books_by_key, library_books
 from plothole.exchange.imports.batch import SHOWN_ADDITIONS, Batch, SummaryKey, first_few
 from plothole.exchange.imports.systems import note_if_shared, systems_named_in, take_systems, takes_imports
 from summarization.common.access import Person, may_use_library
+from summarization.common.database import in_batches
 from summarization.errors import Refused
-from summarization.library import measure_summaries, unmeasured_summary
+from summarization.library import WaitFor, unmeasured_summary
 from summarization.models import Book, Step, Summary
 from summarization.text.cleaning import normalize, storable
 
@@ -20,7 +21,7 @@ Built = dict[SummaryKey, tuple[str, Summary]]  # with where each was read
 
 
 def build_summaries(batch: Batch, default_language: str) -> Built:
-    """Splitting sentences is the slow part, so it is done before the database is locked."""
+    """They are unsaved, and have yet to be measured."""
     built: Built = {}
     for record in batch.summaries:
         with batch.at(record.where):
@@ -35,7 +36,6 @@ def build_summaries(batch: Batch, default_language: str) -> Built:
                 book, system = record.summary
                 problem = _("“{book}” by {system} has another text at {where}.")
                 raise Refused(problem.format(book=book, system=system, where=built[record.summary][0]))
-    measure_summaries([summary for _where, summary in built.values()])
     return built
 
 
@@ -47,7 +47,7 @@ def _checked(sentences: list[list[int]], text: str) -> list[list[int]]:
 
 
 def store_summaries(
-    batch: Batch, built: Built, study: Study, actor: Person | None, added: Counter[str]
+    batch: Batch, built: Built, wait_for: WaitFor, study: Study, actor: Person | None, added: Counter[str]
 ) -> dict[SummaryKey, Summary]:
     """Every summary of the systems that the batch names, old and new."""
     texts = {key: summary.text for key, (_where, summary) in built.items()}
@@ -75,7 +75,9 @@ def store_summaries(
         if not takes_imports(systems[name], batch, study):
             problem = _("“{system}” is a system that Plothole ran, so it takes no imports. Use another name.")
             batch.problems.append(problem.format(system=name))
-    Summary.objects.bulk_create(new.values(), batch_size=500)
+    for some in in_batches(new.values(), 500):
+        wait_for(some[-1])
+        Summary.objects.bulk_create(some)
     added["summaries"] += len(new)
 
     found |= new
