@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from django.conf import settings
+
 from annotation.models import Rater, Study
 from scoring.analysis.measures import measure
 from scoring.judge.calibration import stale_judges
@@ -11,6 +13,7 @@ from scoring.results import agreement, coverage, error_types, precision, prefere
 from scoring.results.caching import Request, count_old_splits
 from scoring.results.figure import Figure
 from scoring.results.scope import chosen_books
+from summarization.text.tokens import has_tokenizer_file
 
 PAGES = {
     "systems": systems.figures,
@@ -33,6 +36,13 @@ class Page(NamedTuple):
 class PageRequest(Request[Page]):
     page: str
     choices: Mapping[str, str]
+
+    @property
+    def key(self) -> str:
+        """Lengths are in words until the tokenizer's file arrives, which changes no row of the study."""
+        if self.page == "texts" and not has_tokenizer_file(settings.HOME, settings.TOKENIZER_DIR):
+            return f"{super().key}-in-words"
+        return super().key
 
     def prepare(self) -> None:
         if self.page == "texts":

@@ -94,6 +94,15 @@ def load_tokenizer(home: Path, given_folder: Path | None = None, *, try_again: b
     return CautiousTokenizer()
 
 
+def has_tokenizer_file(home: Path, given_folder: Path | None) -> bool:
+    """It neither downloads nor loads the file."""
+    try:
+        _folder_with_the_file(home, given_folder, may_download=False)
+    except (OSError, ValueError):
+        return False
+    return True
+
+
 @cache
 def _load(home: Path, given_folder: Path | None, *, may_download: bool) -> Tokenizer:
     import tiktoken

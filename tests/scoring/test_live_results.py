@@ -18,6 +18,7 @@ from scoring.judge.managing import delete_judge, hide_judge
 from scoring.results import background, caching, visits
 from scoring.results.background import Background, Job
 from scoring.results.pages import PAGES
+from summarization.text import tokens
 from summarization.text.sentences import sentences_under
 from tests.builders import annotate, assign, make_study, make_user, note, read_csv, signed_in
 from tests.processes import wait_until
@@ -104,6 +105,21 @@ def test_a_page_waits_then_shows_the_last_results_marked(live, client, jobs, pat
     pages = [client.get(path) for _ in range(3)]
     assert all(EARLIER in page.text for page in pages)
     assert len(jobs) == 1
+
+
+def test_lengths_are_in_tokens_once_the_tokenizer_has_arrived(live, client, jobs, tokenizer, monkeypatch):
+    def unavailable(*arguments, **options):
+        raise FileNotFoundError
+
+    lengths = "/studies/study/results/texts/"
+    with monkeypatch.context() as patch:
+        patch.setattr(tokens, "_failed", set())
+        patch.setattr(tokens, "_load", unavailable)
+        patch.setattr(tokens, "_folder_with_the_file", unavailable)
+        before = settled(client, jobs, lengths).context["figures"][0]
+    after = settled(client, jobs, lengths).context["figures"][0]
+    assert "length in words" in before.reading
+    assert "cl100k_base tokens" in after.reading
 
 
 def test_the_wait_ends_though_the_study_keeps_changing(live, client, jobs):
