@@ -100,16 +100,15 @@ class Plothole(Server):
     def command(self) -> list[object]:
         return [sys.executable, "-m", "plothole", "serve", "--port", self.port]
 
-    def load(self, summaries: dict[str, str]) -> float:
-        """More may be loaded later. Returns the seconds that the import took in a running process, like a peer's."""
+    def load(self, summaries: dict[str, str]) -> None:
+        """More may be loaded later."""
         if not hasattr(self, "study"):
             self.users = [make_user(f"person{n}") for n in range(PEOPLE)]
             self.study = make_study(books=(), people=self.users)
         (self.folder / "system.json").write_text(json.dumps(summaries))
-        taken = seconds(lambda: call_command("add_summaries", self.folder / "system.json", stdout=io.StringIO()))
+        call_command("add_summaries", self.folder / "system.json", stdout=io.StringIO())
         apply_plan(self.study, AnnotationDesign(), None)
         self.type_id = self.study.error_types.first().pk
-        return taken
 
     def sign_in(self, person: int) -> Browser:
         browser = Browser(self.port, plothole_session=session_of(self.users[person]), plothole_csrf="t" * 32)

@@ -20,9 +20,8 @@ UNITS = {
     "Page until text is selectable, cold": "ms",
     "Restart until the first page": "s",
     "Idle memory": "MiB",
-    "Import 10,000 summaries": "s",
 }
-OPEN, SAVE, THROUGHPUT, PAGE, RESTART, MEMORY, IMPORT = UNITS
+OPEN, SAVE, THROUGHPUT, PAGE, RESTART, MEMORY = UNITS
 
 
 def main(peers: bool) -> None:
@@ -30,8 +29,7 @@ def main(peers: bool) -> None:
     figures = _measure(ours)
     for peer in (Potato(), LabelStudio()) if peers else ():
         for measure, value in _measure(peer).items():
-            if value is not None:
-                report(measure, figures[measure], UNITS[measure], peer.name, value)
+            report(measure, figures[measure], UNITS[measure], peer.name, value)
     if not peers:
         for measure, value in figures.items():
             print(f"| {measure} | {value:.3g} {UNITS[measure]} | add --peers | |")
@@ -54,7 +52,8 @@ def _measure(server: Server) -> dict[str, float]:
         for _ in range(3):
             server.stop()
             restarts.append(seconds(server.start))
-        figures = {RESTART: statistics.median(restarts), IMPORT: server.load(distinct_summaries(10_000))}
+        figures = {RESTART: statistics.median(restarts)}
+        server.load(distinct_summaries(10_000))
         figures |= _latencies(server, server.sign_in(0))
         time.sleep(3)
         figures[MEMORY] = server.megabytes()
