@@ -111,27 +111,36 @@ class Meanwhile:
         return {task.summary for task in tasks if task.kind == Task.Kind.ANNOTATE}
 
     def check(self, footprint: Footprint) -> None:
-        added, relabelled, books = footprint
         if self._now.settings != self._before.settings or self._before.splits - self._now.splits:
             raise Conflict("the study")
-        if relabelled & self._earlier.keys():
+        if footprint.relabelled & self._earlier.keys():
             raise Conflict("submitted work")
-        ours = [task for task in added if task.pk not in self._later]
-        changed_raters = {row[0] for row in self._before.raters - self._now.raters}
-        if any(task.rater in changed_raters for task in ours):
+        ours = [task for task in footprint.added if task.pk not in self._later]
+        self._check_raters(ours)
+        self._check_books(ours, footprint.books)
+
+    def _check_raters(self, ours: list[TaskRow]) -> None:
+        changed = {row[0] for row in self._before.raters - self._now.raters}
+        if any(task.rater in changed for task in ours):
             raise Conflict("a rater")
 
-        theirs = defaultdict(list)
-        for pk, task in (self._later | self._earlier).items():
-            if not _has_only_moved_on(self._earlier.get(pk), self._later.get(pk)):
-                theirs[books.get(task.summary)].append(task)
+    def _check_books(self, ours: list[TaskRow], books: dict[int, str]) -> None:
+        theirs = self._changed_tasks_by_book(books)
         taken_elsewhere = {row[1:] for row in self._now.read_elsewhere - self._before.read_elsewhere}
         for task in ours:
             if task.status not in Task.UNFINISHED:  # a judge's or an imported one, which no rule of assignment binds
                 continue
             book = books[task.summary]
-            if (task.rater, book) in taken_elsewhere or any(_bears_on(task, other) for other in theirs.get(book, ())):
+            is_affected = any(_bears_on(task, other) for other in theirs.get(book, ()))
+            if is_affected or (task.rater, book) in taken_elsewhere:
                 raise Conflict(f"the work on {book!r}")
+
+    def _changed_tasks_by_book(self, books: dict[int, str]) -> dict[str | None, list[TaskRow]]:
+        by_book = defaultdict(list)
+        for pk, task in (self._later | self._earlier).items():
+            if not _has_only_moved_on(self._earlier.get(pk), self._later.get(pk)):
+                by_book[books.get(task.summary)].append(task)
+        return by_book
 
 
 def _has_only_moved_on(earlier: TaskRow | None, later: TaskRow | None) -> bool:

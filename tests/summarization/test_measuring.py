@@ -28,9 +28,9 @@ def measured_here(monkeypatch):
     return texts
 
 
-def import_texts():
-    rows = [{"book": code, "system": "s", "summary": text, "language": code} for code, text in TEXTS.items()]
-    import_files(make_study(books=()), {"rows.json": rows})
+def import_texts(study, codes):
+    rows = [{"book": code, "system": "s", "summary": TEXTS[code], "language": code} for code in codes]
+    import_files(study, {"rows.json": rows})
 
 
 def assert_stored_as_one_by_one():
@@ -41,6 +41,13 @@ def assert_stored_as_one_by_one():
 
 
 def test_other_processes_take_their_shares(db, measured_here):
-    import_texts()
+    import_texts(make_study(books=()), TEXTS)
     assert measured_here == []
+    assert_stored_as_one_by_one()
+
+
+def test_new_summaries_get_their_own_measures_among_stored_ones(db, measured_here):
+    study = make_study(books=())
+    import_texts(study, ["en", "ko", "fr"])
+    import_texts(study, TEXTS)
     assert_stored_as_one_by_one()

@@ -1,32 +1,19 @@
-"""A large plan, import or calibration, while other people go on working. Here every change counts as large."""
+"""A large change is held against what other people did while it was worked out."""
 
 import json
-import subprocess
-import sys
-import zipfile
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from django.db import connection
-from django.urls import reverse
 
 from annotation import large_changes
 from annotation.assignment import plans
 from annotation.assignment.by_hand import withdraw_tasks
-from annotation.assignment.drawing import has_work
 from annotation.assignment.plans import apply_plan, draw_up
-from annotation.assignment.pool import open_pool
 from annotation.desk.reopening import reopen_tasks
-from annotation.models import Annotation, Label, Rater, Study, Task, Validation
+from annotation.models import Annotation, Label, Rater, Study, Validation
 from annotation.planning.annotating import AnnotationDesign
-from annotation.planning.meanwhile import Footprint
 from annotation.planning.reviewing import ValidationDesign
 from annotation.review.exclusion import exclude_person, exclude_tasks
-from annotation.studies.setup import delete_error_type, delete_study, save_settings
-from plothole.exchange.backups import write_backup
-from plothole.exchange.imports.batch import ImportOptions
-from plothole.exchange.imports.files import read_files
-from plothole.exchange.imports.loading import load
+from annotation.studies.setup import delete_error_type, delete_study
 from plothole.exchange.imports.verdicts import VerdictOptions, import_verdicts
 from scoring.judge.calibration import calibrate
 from scoring.judge.followers import add_follower
@@ -36,8 +23,8 @@ from scoring.judge.resplitting import split_again
 from scoring.judge.verdicts import store_verdicts
 from scoring.models import Grader
 from scoring.stats.calibration import cross_fit
-from summarization.common.large_writes.carrying import Changes
 from summarization.errors import Refused
+from tests.annotation.large_changes.helpers import ROWS, as_someone_else, assert_no_row_lacks_its_owner, change_settings
 from tests.builders import (
     Desk,
     add_summaries,
@@ -47,96 +34,10 @@ from tests.builders import (
     make_source_study,
     make_study,
     note,
-    rows_of,
-    signed_in,
 )
-from tests.plothole.round_trip import assert_same_after_moving
-from tests.processes import wait_until
 from tests.scoring.judged import add_judge, label, like_people, read_by_people, usual_marks
 
 pytestmark = pytest.mark.django_db(transaction=True)
-
-ROWS = [
-    {
-        "book": book,
-        "system": "alpha-system",
-        "rater": "outsider",
-        "quote": "Zed",
-        "question": "Who?",
-        "types": "salience",
-    }
-    for book in ("one", "two")
-]
-
-
-@pytest.fixture(autouse=True)
-def everything_is_large(monkeypatch):
-    monkeypatch.setattr(large_changes, "LARGE_ROWS", 0)
-
-
-def as_someone_else(action):
-    """On another connection, and as a small change. It would time out if the large one held a lock."""
-
-    def act():
-        try:
-            with pytest.MonkeyPatch.context() as patch:
-                patch.setattr(large_changes, "LARGE_ROWS", 10_000)
-                return action()
-        finally:
-            connection.close()
-
-    pool = ThreadPoolExecutor(1)
-    return pool.submit(act).result(30)
-
-
-@pytest.fixture
-def meanwhile(monkeypatch):
-    """Do one of the actions after each attempt's work, before it is published. Returns a list of the attempts."""
-
-    def arrange(*actions):
-        attempts, waiting = [], list(actions)
-        real = Footprint.of
-
-        def interrupted(study, *arguments):
-            attempts.append(study)
-            if waiting:
-                as_someone_else(waiting.pop(0))
-            return real(study, *arguments)
-
-        monkeypatch.setattr(Footprint, "of", interrupted)
-        return attempts
-
-    return arrange
-
-
-def assert_no_row_lacks_its_owner():
-    connection.check_constraints()
-
-
-def test_a_whole_study_arrives_from_its_zip(tmp_path):
-    def judged_study():
-        study = read_by_people(books=2)
-        add_judge(study, "judge", like_people, books=range(2))
-        return study
-
-    assert_same_after_moving(judged_study, tmp_path, repeats=False)
-    assert_no_row_lacks_its_owner()
-
-
-def test_people_save_and_submit_during_an_import_which_is_unseen_until_it_ends(study, first, meanwhile):
-    saved, submitted = assign(study, first, "one")
-
-    def work():
-        assert not Desk(saved).save("note:1", note(saved, "Zed"))["problems"]
-        annotate(submitted, note(submitted, "Ana"))
-        assert [row["quote"] for row in rows_of(study, "annotations")] == ["Ana"]
-
-    attempts = meanwhile(work)
-    assert str(import_files(study, {"rows.json": ROWS})) == "2 annotations, 2 readings"
-    assert len(attempts) == 1
-    assert sorted(row["quote"] for row in rows_of(study, "annotations")) == ["Ana", "Zed", "Zed"]
-    assert "note:1" in Task.objects.get(pk=saved.pk).draft
-    assert_no_row_lacks_its_owner()
 
 
 def test_an_ongoing_plan_takes_in_what_was_submitted_while_it_was_drawn_up(study, first, meanwhile):
@@ -198,12 +99,6 @@ def test_an_import_into_a_study_that_keeps_changing_takes_the_lock_and_says_each
     assert len(attempts) == large_changes.ATTEMPTS
     assert (str(report), len(report.additions), studies.get().pass_mark) == ("2 annotations, 2 readings", 2, 2)
     assert study.events.filter(action="imported").count() == 2  # with that of its summaries
-
-
-def change_settings(study, **values):
-    fresh = Study.objects.get(pk=study.pk)
-    vars(fresh).update(values)
-    save_settings(fresh, list(values), None)
 
 
 def test_an_imported_mark_is_not_lost_to_a_reopening_meanwhile(study, task, meanwhile):
@@ -288,28 +183,6 @@ def test_a_judge_that_was_deleted_meanwhile_is_a_refusal(monkeypatch):
         calibrate(source, None)
 
 
-def test_an_import_gives_way_to_whoever_needs_a_row_that_it_has_changed(study, monkeypatch):
-    """Here it is the study's own row. On PostgreSQL the admin would wait for it, and hold the study's lock."""
-    real, edits = Footprint.of, []
-
-    def work_on_until_the_edit_is_saved(*arguments):
-        if not edits:
-            edits.append(ThreadPoolExecutor(1).submit(as_someone_else, lambda: change_settings(study, credit="Ours.")))
-        wait_until(lambda: Study.objects.exists() and edits[0].done(), 20)
-        return real(*arguments)
-
-    monkeypatch.setattr(Footprint, "of", work_on_until_the_edit_is_saved)
-    import_files(study, {"rows.json": [row | {"credit": "Theirs."} for row in ROWS]})
-    assert Study.objects.get().credit == "Ours. Theirs."
-
-
-@pytest.mark.once
-def test_without_room_for_a_copy_an_import_takes_the_lock(study, meanwhile, monkeypatch):
-    monkeypatch.setattr("summarization.common.large_writes.free_bytes", lambda path: 0)
-    attempts = meanwhile()
-    assert (str(import_files(study, {"rows.json": ROWS})), attempts) == ("2 annotations, 2 readings", [])
-
-
 @pytest.mark.parametrize("is_fitted_again", [False, True])
 def test_a_calibrated_judge_has_what_its_source_read_meanwhile(is_fitted_again, meanwhile):
     study = read_by_people(books=14)
@@ -332,87 +205,9 @@ def probabilities_of(judge):
     return sorted(judge.tasks.values_list("summary", "grading__probabilities"))
 
 
-@pytest.mark.once
-def test_rows_that_are_written_ahead_are_in_no_count_export_backup_or_preview(study, admin, monkeypatch, tmp_path):
-    real = Changes.write_ahead
-
-    def look():
-        assert Annotation._base_manager.count() == 2
-        assert (rows_of(study, "annotations"), study.annotations.count()) == ([], 0)
-        types = signed_in(admin).get(reverse("study-settings", args=[study.slug])).context["types"]
-        assert {error_type.uses for error_type in types} == {0}
-        write_backup(tmp_path / "backup.zip")
-        counts = json.loads(zipfile.ZipFile(tmp_path / "backup.zip").read("manifest.json"))["rows"]
-        assert (counts["annotation.annotation"], counts["annotation.label"]) == (0, 0)
-        batch = read_files([("rows.json", json.dumps(ROWS).encode())], ImportOptions())
-        assert load(batch, study, "rows.json", None, preview=True).added["annotations"] == 2
-
-    def write_ahead_and_look(changes):
-        real(changes)
-        as_someone_else(look)
-
-    monkeypatch.setattr(Changes, "write_ahead", write_ahead_and_look)
-    import_files(study, {"rows.json": ROWS})
-    assert (tmp_path / "backup.zip").exists()
-    assert len(rows_of(study, "annotations")) == 2
-
-
-@pytest.mark.once
-def test_validations_that_are_written_ahead_hold_up_neither_the_pool_nor_an_author(study, task, monkeypatch):
-    annotate(task, note(task, "Zed"))
-    open_pool(study, ValidationDesign(), 60, None)
-    real, looks = Changes.write_ahead, []
-
-    def change_the_mark():
-        looks.append((Validation.objects.count(), has_work(study)))
-        reopen_tasks(study, study.tasks.filter(pk=task.pk), None)
-        annotate(task, note(task, "Ana"))
-
-    def write_ahead_and_act(changes):
-        monkeypatch.setattr(Changes, "write_ahead", real)
-        real(changes)
-        as_someone_else(change_the_mark)
-
-    monkeypatch.setattr(Changes, "write_ahead", write_ahead_and_act)
-    apply_plan(study, ValidationDesign(), None)
-    assert looks == [(1, True)]
-    assert Validation.objects.get().annotation.quote == "Ana"
-    assert_no_row_lacks_its_owner()
-
-
 def test_a_book_that_someone_got_in_another_study_meanwhile_is_not_planned_for_them(first, meanwhile):
     sourced = make_source_study(people=[first])
     study = make_study(books=["one"], people=[first])
     meanwhile(lambda: assign(sourced, first, "one"))
     with pytest.raises(Refused, match="another study"):
         apply_plan(study, AnnotationDesign(), None)
-
-
-KILLED_AT_THE_LAST_STEP = """
-import os, sys, django
-os.environ["DJANGO_SETTINGS_MODULE"] = "plothole.settings"
-django.setup()
-from annotation import large_changes
-from plothole.cli import main
-
-large_changes.LARGE_ROWS = 0
-large_changes._Attempt._finish = lambda self, result: os._exit(9)
-sys.argv[0] = "plothole"
-main()
-"""
-
-
-def test_a_killed_import_leaves_nothing_and_can_be_run_again(site, tmp_path):
-    study = make_study()
-    file = tmp_path / "rows.json"
-    file.write_text(json.dumps(ROWS))
-    command = ["import_annotations", str(file), "--study", study.slug]
-    assert (
-        subprocess.run([sys.executable, "-c", KILLED_AT_THE_LAST_STEP, *command], env=site.environment).returncode == 9
-    )
-    assert (study.annotations.count(), study.tasks.count(), study.raters.count()) == (0, 0, 0)
-
-    assert site.export("annotations") == []  # any command clears up
-    assert_no_row_lacks_its_owner()
-    site.run(*command)
-    assert study.annotations.count() == 2
