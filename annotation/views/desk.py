@@ -75,8 +75,9 @@ def next_task(request: HttpRequest) -> HttpResponse:
 def draw_task(request: HttpRequest) -> HttpResponse:
     """Workers draw on their own page, which counts their tasks."""
     slug = storable(request.POST.get("study", ""))
-    rater = queue.pools_of(request.user).filter(study__slug=slug, user__is_worker=False).first()
-    if rater and not draw(rater):
+    able_to_draw = queue.pools_of(request.user).filter(study__slug=slug, user__is_worker=False)
+    rater = able_to_draw.first()
+    if rater and not draw(rater) and able_to_draw.exists():  # a second click may have drawn meanwhile
         messages.info(request, _("The pool has nothing for you now."))
         return redirect("tasks")
     return redirect(queue.next_task(request.user, slug, Task.Purpose.WORK) or "tasks")

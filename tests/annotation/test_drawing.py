@@ -26,7 +26,7 @@ from annotation.planning.reviewing import (
     plan_validation,
 )
 from annotation.review.exclusion import exclude_person
-from tests.builders import enter, make_study, make_user, open_crowd
+from tests.builders import enter, make_study, make_user, open_crowd, signed_in
 
 SYSTEMS = ("alpha-system", "beta-system")
 
@@ -195,6 +195,16 @@ def test_nothing_is_drawn_from_a_pool_that_was_closed_meanwhile(db, monkeypatch)
         open_pool(study, design, 60, None)
     after_the_search(monkeypatch, lambda: close_pool(study, "validate", None))
     assert draw(validator) == []
+
+
+def test_an_annotators_second_click_opens_the_task_that_the_first_drew(db, monkeypatch):
+    study, (rater,) = study_of(1, 1, systems=["alpha-system"])
+    open_pool(study, AnnotationDesign(), 60, None)
+    client = signed_in(rater.user)
+    after_the_search(monkeypatch, lambda: draw(rater))
+    assert client.post("/tasks/draw/", {"study": study.slug}).url == study.tasks.get().get_absolute_url()
+    finish(study.tasks.all())
+    assert "The pool has nothing" in client.post("/tasks/draw/", {"study": study.slug}, follow=True).text
 
 
 def test_a_workers_second_click_gets_the_same_task_and_never_a_further_one(db, monkeypatch):
