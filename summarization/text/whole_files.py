@@ -24,7 +24,7 @@ def writing_whole(path: Path, *, private: bool = False, sync: bool = True) -> It
             with path.open("wb") as file:
                 yield file
         elif target.exists() and not _can_be_replaced(target):
-            with _writing_over(target) as file:
+            with _writing_over(target, private=private) as file:
                 yield file
         else:
             _create(draft, target, private=private)
@@ -50,13 +50,30 @@ def _can_be_replaced(target: Path) -> bool:
 
 
 @contextmanager
-def _writing_over(target: Path) -> Iterator[IO[bytes]]:
-    """The target is touched only once the whole content is there."""
+def _writing_over(target: Path, *, private: bool) -> Iterator[IO[bytes]]:
+    """What the target holds is touched only once the whole content is there, and has room."""
     with TemporaryFile() as whole:
         yield whole
+        if private:
+            target.chmod(_PRIVATE)
+        _make_room(target, whole)
         whole.seek(0)
-        with target.open("wb") as file:
+        with target.open("r+b") as file:
             shutil.copyfileobj(whole, file)
+            file.truncate()
+            os.fsync(file.fileno())
+
+
+def _make_room(target: Path, whole: IO[bytes]) -> None:
+    """By adding the part of the new content that goes beyond the target's end."""
+    earlier_size = target.stat().st_size
+    whole.seek(earlier_size)
+    try:
+        with target.open("ab") as file:
+            shutil.copyfileobj(whole, file)
+    except OSError:
+        os.truncate(target, earlier_size)
+        raise
 
 
 def _create(draft: Path, target: Path, *, private: bool) -> None:
@@ -65,7 +82,9 @@ def _create(draft: Path, target: Path, *, private: bool) -> None:
         raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
     draft.touch(mode=_PRIVATE if private else _USUAL, exist_ok=False)
     if target.exists() and not private:
+        earlier = target.stat()
         with suppress(OSError):  # some disks have no permissions
-            draft.chmod(stat.S_IMODE(target.stat().st_mode))
+            draft.chmod(stat.S_IMODE(earlier.st_mode))
             if hasattr(os, "chown"):
-                os.chown(draft, target.stat().st_uid, target.stat().st_gid)
+                os.chown(draft, -1, earlier.st_gid)
+                os.chown(draft, earlier.st_uid, -1)  # last, as only root may do it

@@ -5,6 +5,8 @@ import json
 import os
 import sqlite3
 import stat
+import subprocess
+import sys
 import zipfile
 from contextlib import closing
 from functools import partial
@@ -15,6 +17,7 @@ from django.db import connection
 
 from scoring.models import TextMeasure
 from summarization.common import copies, disk, rehearsal
+from summarization.common.large_writes.leftovers import REHEARSAL_PREFIX
 from summarization.errors import Refused
 from summarization.models import Book
 from summarization.text.tokens import CACHE_VARIABLE
@@ -83,7 +86,7 @@ def test_a_dry_run_and_a_change_each_say_that_the_disk_is_full(installed, tmp_pa
     for arguments, message in (((*add, "--dry-run"), "too full for a preview"), (add, "disk is full or failing")):
         (line,) = installed.run(*arguments, succeeds=False, **with_room(0)).stderr.splitlines()
         assert message in line
-    assert not list(installed.home.glob("rehearsal-*"))
+    assert not list(installed.home.glob("*rehearsal-*"))
 
 
 @once
@@ -113,7 +116,7 @@ def test_a_preview_goes_where_there_is_room_and_takes_none_that_saves_need(trans
     elsewhere = 10**12
     with rehearsal.rehearsal():
         Book.objects.create(key="tale")
-        assert not connection.settings_dict["NAME"].startswith(str(settings.HOME / "rehearsal"))
+        assert not connection.settings_dict["NAME"].startswith(str(settings.HOME / REHEARSAL_PREFIX))
     elsewhere = copies.SPARE_BYTES
     with pytest.raises(Refused, match="too full for a preview"), rehearsal.rehearsal():
         pass
@@ -148,3 +151,30 @@ def test_a_file_in_a_read_only_folder_is_written_over_once_the_content_is_whole(
     with writing_whole(path) as file:
         file.write(b"new")
     assert (path.read_text(), path.stat().st_ino) == ("new", inode)
+    with writing_whole(path, private=True) as file:
+        file.write(b"longer than it was")
+    assert (path.read_text(), stat.S_IMODE(path.stat().st_mode)) == ("longer than it was", 0o600)
+
+
+# Only the target's disk is full, so the limit is set once the content is in its temporary file.
+WRITE_OVER_WITHOUT_ROOM = """
+import os, resource, sys
+from pathlib import Path
+from summarization.text.whole_files import writing_whole
+
+path = Path(sys.argv[1])
+os.access = lambda place, mode: place != path.parent
+with writing_whole(path) as file:
+    file.write(bytes(1000))
+    file.flush()
+    resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
+"""
+
+
+@once
+def test_a_file_that_cannot_be_replaced_stays_if_the_new_content_does_not_fit(tmp_path):
+    path = tmp_path / "scores.csv"
+    path.write_text(GOOD)
+    result = subprocess.run([sys.executable, "-c", WRITE_OVER_WITHOUT_ROOM, path], stderr=PIPE, text=True)
+    assert f"File too large: '{path}'" in result.stderr
+    assert path.read_text() == GOOD
