@@ -302,7 +302,9 @@ class Changes:
             kind, rater, summary, other, _annotations = assignment
             if (kind, rater, summary.id) in had_before:
                 own = earlier.filter(rater=rater, summary=summary.id)
-                own.update(status=Status.STARTED, return_reason="", exclusion="", assigned_by=by)
+                own.update(
+                    status=Status.STARTED, return_reason="", exclusion="", assigned_by=by, assigned_at=timezone.now()
+                )
                 continue
             task = Task(study=self.study, kind=kind, rater_id=rater, summary_id=summary.id, assigned_by=by)
             task.other_summary_id = other.id if other else None

@@ -242,7 +242,7 @@ def _state(task: Task) -> dict[str, Any]:
         "entries": task.draft,
         "revision": task.revision,
         "readOnly": work.why_read_only(task),
-        "assignedAt": task.assigned_at.isoformat(),  # which changes when the task is reopened
+        "assignedAt": task.assigned_at.isoformat(),  # which changes when the task is reopened or given again
     }
 
 

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 from annotation.models import Task
 from annotation.review.feedback import give_feedback
 from tests.browser.desk import LOCATE, DeskPage
-from tests.builders import Desk, annotate, note
+from tests.builders import Desk, annotate, assign, note
 from tests.processes import wait_until
 
 pytestmark = pytest.mark.once
@@ -209,6 +209,36 @@ def test_submitting_takes_the_place_of_a_hand_back_that_waits(open_desk, task):
     with desk.page.expect_navigation():
         set_offline(desk.page, False)
     assert Task.objects.get(pk=task.pk).status == "submitted"
+
+
+def test_submitting_while_a_hand_back_hangs_says_that_it_is_not_sent(open_desk, task):
+    desk = open_desk(task)
+    desk.write_note("Zed", "Who?")
+    desk.page.route("**/hand-back/", lambda route: None)
+    desk.page.get_by_role("button", name="Hand this task back").click()
+    desk.page.locator("#return-reason").fill("The site is down.")
+    with desk.page.expect_request("**/hand-back/"):
+        desk.page.get_by_role("button", name="Hand it back").click()
+    desk.page.locator("#submit").click()
+    expect(desk.page.locator("#toast")).to_contain_text("your earlier click is still being sent")
+
+
+def test_a_hand_back_whose_reply_was_lost_does_not_undo_giving_the_book_again(open_desk, study, first, task):
+    def lose_the_reply(route):
+        route.fetch()
+        desk.page.context.set_offline(True)
+        route.abort()
+
+    desk = open_desk(task)
+    desk.page.route("**/hand-back/", lose_the_reply, times=1)
+    desk.page.get_by_role("button", name="Hand this task back").click()
+    desk.page.locator("#return-reason").fill("The site is down.")
+    desk.page.get_by_role("button", name="Hand it back").click()
+    expect(desk.page.locator("#toast")).to_contain_text("as soon as the server answers")
+    assign(study, first, "one")
+    desk.page.context.set_offline(False)
+    expect(desk.page.locator("#toast")).to_contain_text("the task changed meanwhile")
+    assert Task.objects.get(pk=task.pk).status == "started"
 
 
 def test_a_submission_that_meets_a_fault_is_not_repeated(open_desk, task):

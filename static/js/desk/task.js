@@ -17,7 +17,7 @@ const NOT_SAVED = gettext("Not sent, because your work is not saved yet. See the
 
 export const data = JSON.parse($("task-data").textContent);
 export const draft = new Draft(data);
-let leaving = false;
+let leaving = ""; // the action that is under way
 let waiting = null; // the AbortController of a submission or hand-back that waits for the server
 let toastTimer;
 
@@ -99,12 +99,16 @@ export function ask(name) {
 }
 
 async function finish(action, prepare) {
-  if ((leaving && !waiting) || draft.readOnly) return;
+  if (draft.readOnly) return;
+  if (leaving && !waiting) {
+    if (action !== leaving) toast(gettext("Not sent, because your earlier click is still being sent."));
+    return;
+  }
   if (waiting) $("toast").hidden = true;
   waiting?.abort(); // the later click is what they mean
   waiting = null;
   const attempt = new AbortController();
-  leaving = true;
+  leaving = action;
   let changedElsewhere = false;
   const notice = () => (changedElsewhere = true);
   draft.addEventListener("change", notice);
@@ -124,7 +128,7 @@ async function finish(action, prepare) {
     if (attempt.signal.aborted) return;
     if (body) toast(reply.error);
   }
-  leaving = false;
+  leaving = "";
   waiting = null;
 }
 
@@ -162,7 +166,7 @@ function showState(screen, describe) {
   $("offline").hidden = state !== "offline";
   $("signed-out").hidden = state !== "signed-out";
   $("unprotected").hidden = !draft.unprotected || state === "saved" || state === "saving";
-  $("read-only").hidden = !readOnly || leaving;
+  $("read-only").hidden = !readOnly || Boolean(leaving);
   if ($("read-only").textContent !== readOnly) showReadOnly(readOnly);
 
   const problems = Object.entries(draft.problems).map(([key, message]) => [key, message, describe(key, draft.get(key))]);
