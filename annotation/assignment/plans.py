@@ -107,7 +107,7 @@ def _apply(study: Study, design: Design, actor: Person | None, fingerprint: str 
         unopened = unopened_books(study) if _rebalances(design) else Task.objects.none()
         shared_out = set(unopened.values_list("pk", flat=True))
         plan = draw_up(study, design, partial=ongoing)
-        if shared_out != set(unopened.select_for_update().values_list("pk", flat=True)):
+        if shared_out != set(unopened.select_for_update(of=["self"]).values_list("pk", flat=True)):
             # Someone opened one of them meanwhile, which needs no lock on the study.
             plan = draw_up(study, design, partial=ongoing)
         if fingerprint not in (None, plan.fingerprint):

@@ -94,6 +94,7 @@ class Meanwhile:
     def __init__(self, study: Study, before: StudyState, began: datetime) -> None:
         self._before = before
         self._now = StudyState.read(study)
+        self._judges = set(study.judges.values_list("pk", flat=True))
         reopened = study.tasks.done().filter(assigned_at__gte=began).values_list(*TaskRow._fields)
         redone = before.tasks.intersection(reopened)  # and submitted again, so they look as they did
         # The tasks that others added, changed or deleted, as they were and as they are.
@@ -117,19 +118,26 @@ class Meanwhile:
             raise Conflict("submitted work")
         ours = [task for task in footprint.added if task.pk not in self._later]
         self._check_raters(ours)
-        self._check_books(ours, footprint.books)
+        assigned = [task for task in ours if task.status in Task.UNFINISHED]
+        self._check_books(assigned, footprint.books)
+        finished = [task for task in ours if task.status not in Task.UNFINISHED]
+        self._check_not_done_twice(finished)
 
     def _check_raters(self, ours: list[TaskRow]) -> None:
         changed = {row[0] for row in self._before.raters - self._now.raters}
         if any(task.rater in changed for task in ours):
             raise Conflict("a rater")
 
+    def _check_not_done_twice(self, ours: list[TaskRow]) -> None:
+        """A judge's tasks and imported ones are bound by no rule of assignment, only by this."""
+        theirs = {(task.rater, task.summary, task.kind) for task in self._later.values()}
+        if any((task.rater, task.summary, task.kind) in theirs for task in ours):
+            raise Conflict("a rater's work on a summary")
+
     def _check_books(self, ours: list[TaskRow], books: dict[int, str]) -> None:
         theirs = self._changed_tasks_by_book(books)
         taken_elsewhere = {row[1:] for row in self._now.read_elsewhere - self._before.read_elsewhere}
         for task in ours:
-            if task.status not in Task.UNFINISHED:  # a judge's or an imported one, which no rule of assignment binds
-                continue
             book = books[task.summary]
             is_affected = any(_bears_on(task, other) for other in theirs.get(book, ()))
             if is_affected or (task.rater, book) in taken_elsewhere:
@@ -138,7 +146,8 @@ class Meanwhile:
     def _changed_tasks_by_book(self, books: dict[int, str]) -> dict[str | None, list[TaskRow]]:
         by_book = defaultdict(list)
         for pk, task in (self._later | self._earlier).items():
-            if not _has_only_moved_on(self._earlier.get(pk), self._later.get(pk)):
+            is_a_new_verdict = task.rater in self._judges and pk not in self._earlier  # as if it had come just after
+            if not (is_a_new_verdict or _has_only_moved_on(self._earlier.get(pk), self._later.get(pk))):
                 by_book[books.get(task.summary)].append(task)
         return by_book
 

@@ -16,7 +16,7 @@ from scoring.analysis.agreement import Comparison
 from scoring.analysis.calibrations import ALL_BOOKS, Staleness, out_of_date, record_of
 from scoring.analysis.loading import in_books, load_readings
 from scoring.analysis.readings import Reading
-from scoring.judge.followers import add_follower, catch_up, origin_of
+from scoring.judge.followers import add_follower, catch_up, check_still_there, origin_of
 from scoring.judge.managing import clear_verdicts, why_kept
 from scoring.judge.names import free_name
 from scoring.judge.verdicts import follow
@@ -74,8 +74,7 @@ def _store(
 ) -> Calibrated:
     study = source.study
     with study.locked():
-        if not study.judges.filter(pk=source.pk).exists():
-            raise Refused(_("“{judge}” was deleted meanwhile.").format(judge=source))
+        check_still_there(source)
         earlier = list(source.followers.filter(calibration__isnull=False).order_by("pk"))
         for grader in earlier:
             if grader.calibration == calibration:

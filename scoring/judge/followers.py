@@ -26,6 +26,11 @@ def origin_of(judge: Rater) -> Grader:
     return grader
 
 
+def check_still_there(judge: Rater) -> None:
+    if not Rater.objects.filter(pk=judge.pk).exists():
+        raise Refused(_("“{judge}” was deleted meanwhile.").format(judge=judge))
+
+
 def at_threshold(judge: Rater, threshold: float, name: str = "") -> Rater:
     """The judge that flags from this probability up, made if there is none."""
     return change_study(judge.study, lambda: _find_or_add(judge, threshold, name), catch_up=catch_up)
@@ -33,6 +38,7 @@ def at_threshold(judge: Rater, threshold: float, name: str = "") -> Rater:
 
 def _find_or_add(judge: Rater, threshold: float, name: str) -> Rater:
     with judge.study.locked():
+        check_still_there(judge)
         origin = origin_of(judge)
         for grader in [origin, *origin.rater.followers.order_by("pk")]:
             if grader.threshold == threshold and name in ("", grader.rater.name):

@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 
 from summarization.common.copies import on_a_copy, room_for_a_copy
 from summarization.common.disk import free_bytes, is_disk_full, roomier
-from summarization.common.large_writes.leftovers import delete_ownerless_rows
+from summarization.common.large_writes.leftovers import REHEARSAL_PREFIX, delete_ownerless_rows
 from summarization.errors import Refused
 
 
@@ -35,7 +35,7 @@ def _on_a_temporary_copy() -> Iterator[None]:
     if free_bytes(place) < needed:
         raise refusal
     try:
-        with TemporaryDirectory(dir=place, prefix="rehearsal-") as folder, on_a_copy(Path(folder) / "copy.sqlite3"):
+        with TemporaryDirectory(dir=place, prefix=REHEARSAL_PREFIX) as folder, on_a_copy(Path(folder) / "copy.sqlite3"):
             delete_ownerless_rows()  # those of an import that is under way could have the same ids as ours
             yield
     except (OperationalError, OSError) as error:

@@ -4,6 +4,7 @@ A model takes part by naming a foreign key in `WRITTEN_AHEAD_OF`. A row whose ow
 every query of such a model has to go through its owner.
 """
 
+import shutil
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -11,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from django.apps import apps
+from django.conf import settings
 from django.db import connection, transaction
 from django.db.models import ForeignKey, Model, QuerySet
 
@@ -18,6 +20,8 @@ from summarization.common.database import in_batches
 
 ROWS_PER_STEP = 5000
 PAUSE_SECONDS = 0.11  # a writer that waits for SQLite's lock asks again every 0.1 s
+REHEARSAL_PREFIX = "plothole-rehearsal-"  # of the folder in which a preview has its copy
+LONGEST_REHEARSAL_SECONDS = 3600
 
 
 def owner_key(model: type[Model]) -> "ForeignKey[Any, Any] | None":
@@ -63,7 +67,10 @@ def working_file() -> Iterator[Path]:
 
 def clear_up_after_kill() -> None:
     """It leaves a write that is under way alone, and costs nothing if there was none."""
-    if connection.vendor == "sqlite" and _folder().exists():
+    if connection.vendor != "sqlite":
+        return
+    _delete_abandoned_rehearsals()
+    if _folder().exists():
         with suppress(TimeoutError), take_turn(timeout=0):
             pass
 
@@ -82,6 +89,13 @@ def delete_ownerless_rows() -> None:
             for ids in in_steps(rowid for (rowid,) in found):
                 with transaction.atomic():
                     cursor.execute(f"DELETE FROM {table} WHERE rowid IN ({ids})")
+
+
+def _delete_abandoned_rehearsals() -> None:
+    for folder in settings.HOME.glob(f"{REHEARSAL_PREFIX}*"):
+        with suppress(OSError):  # its preview may just have ended
+            if time.time() - folder.stat().st_mtime > LONGEST_REHEARSAL_SECONDS:
+                shutil.rmtree(folder)
 
 
 def _clear_up() -> None:

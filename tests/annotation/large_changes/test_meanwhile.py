@@ -7,7 +7,9 @@ import pytest
 from annotation import large_changes
 from annotation.assignment import plans
 from annotation.assignment.by_hand import withdraw_tasks
+from annotation.assignment.drawing import draw
 from annotation.assignment.plans import apply_plan, draw_up
+from annotation.assignment.pool import open_pool
 from annotation.desk.reopening import reopen_tasks
 from annotation.models import Annotation, Label, Rater, Study, Validation
 from annotation.planning.annotating import AnnotationDesign
@@ -16,7 +18,7 @@ from annotation.review.exclusion import exclude_person, exclude_tasks
 from annotation.studies.setup import delete_error_type, delete_study
 from plothole.exchange.imports.verdicts import VerdictOptions, import_verdicts
 from scoring.judge.calibration import calibrate
-from scoring.judge.followers import add_follower
+from scoring.judge.followers import add_follower, at_threshold
 from scoring.judge.managing import delete_judge
 from scoring.judge.marks import JudgeMark, Judgement
 from scoring.judge.resplitting import split_again
@@ -34,6 +36,7 @@ from tests.builders import (
     make_source_study,
     make_study,
     note,
+    validate,
 )
 from tests.scoring.judged import add_judge, label, like_people, read_by_people, usual_marks
 
@@ -171,6 +174,28 @@ def test_a_study_that_was_deleted_meanwhile_is_a_refusal():
         import_files(study, {"rows.json": ROWS})
 
 
+def test_nobody_gets_an_imported_verdict_on_a_mark_that_they_validated_meanwhile(study, task, second, meanwhile):
+    annotate(task, note(task, "Zed"))
+    open_pool(study, ValidationDesign(), 60, None)
+    validator = study.raters.get(user=second)
+    meanwhile(lambda: validate(draw(validator)[0], "disagree"))
+    rows = [{"annotation": Annotation.objects.get().public_id, "validator": validator.name, "verdict": "agree"}]
+    with pytest.raises(Refused, match="already has this annotation"):
+        import_files(study, {"verdicts.json": rows})
+    assert Validation.objects.in_results().get().verdict == "disagree"
+
+
+@pytest.mark.parametrize("rebalance", [False, True])
+def test_a_running_judge_neither_waits_for_a_plan_nor_makes_it_start_again(study, first, meanwhile, rebalance):
+    assign(study, first, "one")
+    judge = Rater.objects.create(study=study, source="judge", name="running")
+    verdicts = {summary: Judgement(summary.sentences, []) for summary in study.summaries}
+    attempts = meanwhile(lambda: store_verdicts(Rater.objects.get(pk=judge.pk), verdicts))
+    apply_plan(study, AnnotationDesign(rebalance=rebalance), None)
+    assert len(attempts) == 1
+    assert study.tasks.unfinished().count() == judge.tasks.count() == len(verdicts)
+
+
 def test_a_judge_that_was_deleted_meanwhile_is_a_refusal(monkeypatch):
     source = add_judge(read_by_people(), "source", like_people)
 
@@ -181,6 +206,8 @@ def test_a_judge_that_was_deleted_meanwhile_is_a_refusal(monkeypatch):
     monkeypatch.setattr("scoring.judge.calibration.cross_fit", fit_and_delete)
     with pytest.raises(Refused, match="deleted meanwhile"):
         calibrate(source, None)
+    with pytest.raises(Refused, match="deleted meanwhile"):
+        at_threshold(source, 0.3)
 
 
 @pytest.mark.parametrize("is_fitted_again", [False, True])

@@ -1,6 +1,7 @@
 """A large change holds nobody up, and appears all at once or not at all."""
 
 import json
+import os
 import subprocess
 import sys
 import zipfile
@@ -13,7 +14,7 @@ from annotation import large_changes
 from annotation.assignment.drawing import has_work
 from annotation.assignment.plans import apply_plan
 from annotation.assignment.pool import open_pool
-from annotation.desk.reopening import reopen_tasks
+from annotation.desk.reopening import reopen_tasks, why_not_take_back
 from annotation.models import Annotation, Study, Task, Validation
 from annotation.planning.meanwhile import Footprint
 from annotation.planning.reviewing import ValidationDesign
@@ -22,6 +23,7 @@ from plothole.exchange.imports.batch import ImportOptions
 from plothole.exchange.imports.files import read_files
 from plothole.exchange.imports.loading import load
 from summarization.common.large_writes.carrying import Changes
+from summarization.common.large_writes.leftovers import REHEARSAL_PREFIX, clear_up_after_kill
 from tests.annotation.large_changes.helpers import ROWS, as_someone_else, assert_no_row_lacks_its_owner, change_settings
 from tests.builders import (
     Desk,
@@ -120,7 +122,7 @@ def test_validations_that_are_written_ahead_hold_up_neither_the_pool_nor_an_auth
     real, looks = Changes.write_ahead, []
 
     def change_the_mark():
-        looks.append((Validation.objects.count(), has_work(study)))
+        looks.append((Validation.objects.count(), has_work(study), why_not_take_back(Task.objects.get(pk=task.pk))))
         reopen_tasks(study, study.tasks.filter(pk=task.pk), None)
         annotate(task, note(task, "Ana"))
 
@@ -131,7 +133,7 @@ def test_validations_that_are_written_ahead_hold_up_neither_the_pool_nor_an_auth
 
     monkeypatch.setattr(Changes, "write_ahead", write_ahead_and_act)
     apply_plan(study, ValidationDesign(), None)
-    assert looks == [(1, True)]
+    assert looks == [(1, True, "")]
     assert Validation.objects.get().annotation.quote == "Ana"
     assert_no_row_lacks_its_owner()
 
@@ -172,3 +174,15 @@ def test_a_killed_import_leaves_nothing_and_can_be_run_again(site, tmp_path):
     assert_no_row_lacks_its_owner()
     site.run(*command)
     assert study.annotations.count() == 2
+
+
+@pytest.mark.once
+def test_the_copy_of_a_killed_preview_goes_and_that_of_a_running_one_stays(settings, tmp_path):
+    settings.HOME = tmp_path
+    killed, running = (tmp_path / f"{REHEARSAL_PREFIX}{name}" for name in ("killed", "running"))
+    for folder in (killed, running):
+        folder.mkdir()
+        (folder / "copy.sqlite3").touch()
+    os.utime(killed, (0, 0))
+    clear_up_after_kill()
+    assert list(tmp_path.iterdir()) == [running]
