@@ -15,7 +15,7 @@ from summarization.models import Summary
 from tests.builders import make_study
 
 COUNT = 10_000
-ROUNDS = 3
+ROUNDS = 7
 IMPORT = f"Import {COUNT:,} summaries"
 
 
