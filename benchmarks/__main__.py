@@ -40,5 +40,6 @@ for name in arguments.names or NAMES:
     with tempfile.TemporaryDirectory(prefix="plothole-bench-") as home:
         environment = {"PLOTHOLE_HOME": home, "PLOTHOLE_TOKENIZER_DIR": str(TOKENIZER_DIR), "DATABASE_URL": ""}
         environment |= {"DJANGO_SETTINGS_MODULE": "plothole.settings", "PLOTHOLE_LOG_LEVEL": "WARNING"}
+        environment["PYTHONDONTWRITEBYTECODE"] = ""  # an installed program has its bytecode, as the peers do
         start = f"from benchmarks.common import run; run({name!r}, peers={arguments.peers})"
         subprocess.run([sys.executable, "-c", start], env=os.environ | environment, check=True)
