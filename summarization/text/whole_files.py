@@ -52,16 +52,20 @@ def _can_be_replaced(target: Path) -> bool:
 @contextmanager
 def _writing_over(target: Path, *, private: bool) -> Iterator[IO[bytes]]:
     """What the target holds is touched only once the whole content is there, and has room."""
-    with TemporaryFile() as whole:
-        yield whole
-        if private:
+    with open(target, "wb", opener=_open_without_emptying) as file, TemporaryFile() as whole:
+        is_open_to_others = target.stat().st_mode & (stat.S_IRWXG | stat.S_IRWXO)
+        if private and is_open_to_others:
             target.chmod(_PRIVATE)
+        yield whole
         _make_room(target, whole)
         whole.seek(0)
-        with target.open("r+b") as file:
-            shutil.copyfileobj(whole, file)
-            file.truncate()
-            os.fsync(file.fileno())
+        shutil.copyfileobj(whole, file)
+        file.truncate()
+        os.fsync(file.fileno())
+
+
+def _open_without_emptying(path: str, flags: int) -> int:
+    return os.open(path, flags & ~(os.O_TRUNC | os.O_CREAT))
 
 
 def _make_room(target: Path, whole: IO[bytes]) -> None:
@@ -71,7 +75,7 @@ def _make_room(target: Path, whole: IO[bytes]) -> None:
     try:
         with target.open("ab") as file:
             shutil.copyfileobj(whole, file)
-    except OSError:
+    except BaseException:
         os.truncate(target, earlier_size)
         raise
 
