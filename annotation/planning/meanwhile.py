@@ -52,16 +52,17 @@ class Footprint(NamedTuple):
     """What a change did to the study's tasks. On PostgreSQL it also has what others did during it."""
 
     added: list[TaskRow]
-    relabelled: set[int]  # tasks that were submitted already
+    relabelled: list[TaskRow]  # tasks that were submitted already
     books: dict[int, str]  # each summary's key
 
     @classmethod
     def of(cls, study: Study, before: StudyState, earlier_labels: set[Row]) -> Self:
         known = {row[0]: TaskRow(*row) for row in before.tasks}
         added = [TaskRow(*row) for row in study.tasks.values_list(*TaskRow._fields) if row[0] not in known]
-        submitted = {pk for pk, task in known.items() if task.status == Task.Status.SUBMITTED}
-        relabelled = {row[0] for row in earlier_labels ^ labels_of(study)}
-        return cls(added, relabelled & submitted, dict(study.all_summaries.values_list("pk", "book__key")))
+        submitted = [task for task in known.values() if task.status == Task.Status.SUBMITTED]
+        with_other_labels = {row[0] for row in earlier_labels ^ labels_of(study)}
+        relabelled = [task for task in submitted if task.pk in with_other_labels]
+        return cls(added, relabelled, dict(study.all_summaries.values_list("pk", "book__key")))
 
 
 def labels_of(study: Study) -> set[Row]:
@@ -114,14 +115,14 @@ class Meanwhile:
     def check(self, footprint: Footprint) -> None:
         if self._now.settings != self._before.settings or self._before.splits - self._now.splits:
             raise Conflict("the study")
-        if footprint.relabelled & self._earlier.keys():
+        if any(task.pk in self._earlier for task in footprint.relabelled):
             raise Conflict("submitted work")
         ours = [task for task in footprint.added if task.pk not in self._later]
         self._check_raters(ours)
         assigned = [task for task in ours if task.status in Task.UNFINISHED]
         self._check_books(assigned, footprint.books)
         finished = [task for task in ours if task.status not in Task.UNFINISHED]
-        self._check_not_done_twice(finished)
+        self._check_not_done_twice(finished + footprint.relabelled)
 
     def _check_raters(self, ours: list[TaskRow]) -> None:
         changed = {row[0] for row in self._before.raters - self._now.raters}

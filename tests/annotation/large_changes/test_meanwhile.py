@@ -174,15 +174,24 @@ def test_a_study_that_was_deleted_meanwhile_is_a_refusal():
         import_files(study, {"rows.json": ROWS})
 
 
-def test_nobody_gets_an_imported_verdict_on_a_mark_that_they_validated_meanwhile(study, task, second, meanwhile):
-    annotate(task, note(task, "Zed"))
-    open_pool(study, ValidationDesign(), 60, None)
+@pytest.mark.parametrize("has_a_task_already", [False, True])
+def test_no_verdict_is_imported_beside_one_given_meanwhile(study, task, second, meanwhile, has_a_task_already):
+    def import_verdict(quote):
+        mark = Annotation.objects.get(quote=quote)
+        row = {"annotation": mark.public_id, "validator": validator.name, "verdict": "agree"}
+        import_files(study, {"verdicts.json": [row]})
+
     validator = study.raters.get(user=second)
+    if has_a_task_already:
+        annotate(task, note(task, "Zed"), note(task, "Ana"))
+        import_verdict("Ana")
+    else:
+        annotate(task, note(task, "Zed"))
+    open_pool(study, ValidationDesign(), 60, None)
     meanwhile(lambda: validate(draw(validator)[0], "disagree"))
-    rows = [{"annotation": Annotation.objects.get().public_id, "validator": validator.name, "verdict": "agree"}]
     with pytest.raises(Refused, match="already has this annotation"):
-        import_files(study, {"verdicts.json": rows})
-    assert Validation.objects.in_results().get().verdict == "disagree"
+        import_verdict("Zed")
+    assert Validation.objects.in_results().get(annotation__quote="Zed").verdict == "disagree"
 
 
 @pytest.mark.parametrize("rebalance", [False, True])
