@@ -173,6 +173,11 @@ class DeskPage(Gestures):
     def lit(self, name):
         return self.evaluate("(name) => [...CSS.highlights.get(name)].map(String)", name)
 
+    def hand_back(self, reason):
+        self.page.get_by_role("button", name="Hand this task back").click()
+        self.page.locator("#return-reason").fill(reason)
+        self.page.get_by_role("button", name="Hand it back").click()
+
     def submit(self):
         with self.page.expect_navigation():
             self.page.locator("#submit").click()

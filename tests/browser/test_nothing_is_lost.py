@@ -45,6 +45,15 @@ def test_a_dropped_network(open_desk, task):
     assert task.annotations.get().question == "Offline?"
 
 
+def lose_the_reply_and_go_offline(page, address):
+    def lose_the_reply(route):
+        route.fetch()
+        page.context.set_offline(True)
+        route.abort()
+
+    page.route(address, lose_the_reply, times=1)
+
+
 def set_offline(page, is_offline):
     page.context.set_offline(is_offline)
     page.evaluate("dispatchEvent(new Event('focus'))")  # which tries a save
@@ -183,12 +192,7 @@ def test_a_submission_that_waits_does_not_undo_an_admins_send_back(open_desk, ta
     desk.write_note("Zed", "Who?")
     desk.wait_until_saved()
 
-    def drop_the_answer(route):
-        route.fetch()
-        desk.page.context.set_offline(True)
-        route.abort()
-
-    desk.page.route("**/submit/", drop_the_answer, times=1)
+    lose_the_reply_and_go_offline(desk.page, "**/submit/")
     desk.page.locator("#submit").click()
     expect(desk.page.locator("#toast")).to_contain_text("as soon as the server answers")
     give_feedback(Task.objects.get(pk=task.pk), "You missed the second half.", admin, sends_back=True)
@@ -201,9 +205,7 @@ def test_submitting_takes_the_place_of_a_hand_back_that_waits(open_desk, task):
     desk = open_desk(task)
     desk.write_note("Zed", "Who?")
     set_offline(desk.page, True)
-    desk.page.get_by_role("button", name="Hand this task back").click()
-    desk.page.locator("#return-reason").fill("The site is down.")
-    desk.page.get_by_role("button", name="Hand it back").click()
+    desk.hand_back("The site is down.")
     expect(desk.page.locator("#toast")).to_contain_text("as soon as the server answers")
     desk.page.locator("#submit").click()
     with desk.page.expect_navigation():
@@ -215,25 +217,16 @@ def test_submitting_while_a_hand_back_hangs_says_that_it_is_not_sent(open_desk, 
     desk = open_desk(task)
     desk.write_note("Zed", "Who?")
     desk.page.route("**/hand-back/", lambda route: None)
-    desk.page.get_by_role("button", name="Hand this task back").click()
-    desk.page.locator("#return-reason").fill("The site is down.")
     with desk.page.expect_request("**/hand-back/"):
-        desk.page.get_by_role("button", name="Hand it back").click()
+        desk.hand_back("The site is down.")
     desk.page.locator("#submit").click()
     expect(desk.page.locator("#toast")).to_contain_text("your earlier click is still being sent")
 
 
 def test_a_hand_back_whose_reply_was_lost_does_not_undo_giving_the_book_again(open_desk, study, first, task):
-    def lose_the_reply(route):
-        route.fetch()
-        desk.page.context.set_offline(True)
-        route.abort()
-
     desk = open_desk(task)
-    desk.page.route("**/hand-back/", lose_the_reply, times=1)
-    desk.page.get_by_role("button", name="Hand this task back").click()
-    desk.page.locator("#return-reason").fill("The site is down.")
-    desk.page.get_by_role("button", name="Hand it back").click()
+    lose_the_reply_and_go_offline(desk.page, "**/hand-back/")
+    desk.hand_back("The site is down.")
     expect(desk.page.locator("#toast")).to_contain_text("as soon as the server answers")
     assign(study, first, "one")
     desk.page.context.set_offline(False)
