@@ -49,8 +49,8 @@ class OutageMiddleware:
 def _unavailable(request: HttpRequest, reason: str) -> HttpResponse:
     disk_is_full = is_disk_full(reason)
     url_name = request.resolver_match.url_name if request.resolver_match else ""
-    is_a_draw = url_name in _SAFE_TO_SEND_AGAIN and "csrfmiddlewaretoken" in request.POST
-    is_a_draw = is_a_draw and "give-up" not in request.POST  # a worker's other button
+    is_draw_form = url_name in _SAFE_TO_SEND_AGAIN and "csrfmiddlewaretoken" in request.POST
+    is_a_draw = is_draw_form and "give-up" not in request.POST  # a worker's other button
     context = {
         "disk_is_full": disk_is_full,
         "tries_again": not disk_is_full and (request.method == "GET" or is_a_draw),

@@ -74,7 +74,8 @@ def why_not_take_back(task: Task) -> str:
         )
     if task.exclusion or Worker.objects.filter(rater=task.rater_id).exclude(outcome="").exists():
         return _("It can no longer be changed. Ask an admin to reopen it.")
-    if Validation.objects.filter(annotation__task=task, task__kind=Task.Kind.VALIDATE).exclude(task=task).exists():
+    given_out = Validation.objects.filter(task__kind=Task.Kind.VALIDATE)  # the join hides those written ahead
+    if given_out.filter(annotation__task=task).exclude(task=task).exists():
         return _("It has gone to someone else to check. Ask an admin to reopen it.")
     return ""
 

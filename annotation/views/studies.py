@@ -99,7 +99,8 @@ def study_settings(request: HttpRequest, study: Study) -> HttpResponse:
         setup.save_settings(study, form.changed_data, request.user)
         messages.success(request, _("Saved."))
         return redirect("study-settings", study.slug)
-    types = study.error_types.annotate(uses=Count("labels__annotation__task__kind")).order_by("pk")
+    uses = Count("labels__annotation__task__kind")  # the join hides the labels that an import has written ahead
+    types = study.error_types.annotate(uses=uses).order_by("pk")
     context = {
         "study": study,
         "form": form,

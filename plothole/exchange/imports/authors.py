@@ -128,6 +128,7 @@ class AuthorsFile:
 
     @cached_property
     def _place(self) -> str:
+        """Translated once, and not for each of thousands of books."""
         return _("{file}, book “{book}”")
 
     def _summary_key(self, book: str) -> b.SummaryKey:
