@@ -31,6 +31,7 @@ def _people(label: "StrOrPromise") -> forms.IntegerField:
 
 class PlanForm(StudyForm):
     kind: str
+    title: "StrOrPromise"
     pool = forms.BooleanField(
         label=_("Keep these tasks in a pool"),
         required=False,
@@ -48,6 +49,7 @@ class PlanForm(StudyForm):
 
 class AnnotationPlanForm(PlanForm):
     kind = "annotate"
+    title = _("Plan annotation")
     per_summary = _people(_("Annotators per summary"))
     double_share = _percent(_("Percent annotated twice"), 0, 0, _("Agreement between people is measured on these."))
     grouping = forms.ChoiceField(
@@ -75,6 +77,7 @@ class AnnotationPlanForm(PlanForm):
 
 class ValidationPlanForm(PlanForm):
     kind = "validate"
+    title = _("Plan validation")
     people = forms.BooleanField(label=_("Validate people’s annotations"), required=False, initial=True)
     judges: forms.ModelMultipleChoiceField = forms.ModelMultipleChoiceField(
         None, label=_("And those of these judge runs"), required=False, widget=forms.CheckboxSelectMultiple
@@ -109,6 +112,7 @@ class ValidationPlanForm(PlanForm):
 
 class ComparisonPlanForm(PlanForm):
     kind = "compare"
+    title = _("Plan comparisons")
     system_a: forms.ModelChoiceField = forms.ModelChoiceField(
         None, label=pgettext_lazy("first of two systems", "Compare")
     )
@@ -139,6 +143,7 @@ class ComparisonPlanForm(PlanForm):
 
 class CoveragePlanForm(PlanForm):
     kind = "coverage"
+    title = _("Plan coverage checks")
     share = _percent(
         _("Percent of books"), 100, 1, _("Of those that have key events. All of their summaries are checked.")
     )

@@ -17,7 +17,7 @@ from annotation.models.studies import can_work
 from annotation.protocols import in_readers_language
 from annotation.protocols.base import REMARKS
 from annotation.review import exclusion
-from annotation.review.adjudication import agreed_on
+from annotation.review.adjudication import agreed_on, read_by_several
 from annotation.review.feedback import can_be_read, give_feedback
 from annotation.review.forms import FeedbackForm, ReasonForm
 from annotation.studies import sources
@@ -104,6 +104,7 @@ def task_list(request: HttpRequest, study: Study) -> HttpResponse:
         "page": paginate(request, rows.order_by("rater", "kind", "position", "pk")),
         "form": PersonForm(study),
         "has_left_out": study.tasks.exclude(exclusion="").exists(),
+        "can_adjudicate": read_by_several(study).exists(),
         "filters": Show.choices,
         "kinds": SCREENS,
         "raters": study.raters.filter(source=Rater.Source.HUMAN).select_related("user"),
