@@ -1,4 +1,4 @@
-"""A short story written for these tests, and a way to find English on a Korean page."""
+"""A short story written for these tests, a way to find English on a Korean page, and what Korean must avoid."""
 
 import re
 
@@ -19,6 +19,11 @@ SUMMARY = (
 )
 PEOPLE = "형사 김철수가 온다. 하은은 운다. 하는 일마다 꼬인다. 정은이 웃는다. 철수는 하은을 돕는다. 정은은 떠난다."
 NAMES_AND_MENTIONS = {"김철수가": ["김철수", "철수"], "하은은": ["하은", "하은"], "정은이": ["정은", "정은"]}
+
+# An annotation is 주석. 표시 is allowed only as a verb, which includes the clipped "3명이 표시". 메모리 is memory.
+OTHER_WORDS_FOR_ANNOTATION = re.compile(r"메모(?!리)|어노테이션|(?<!명이 )표시(?![하한할함합해했되된될됨됩돼됐])")
+# The form of these particles depends on the last letter of the value, which a translator cannot know.
+GUESSED_PARTICLE = re.compile(r"(?:\}|\)s)”?(?:[이가은는을를과와]|으?로)\b|\((?:[이가은는을를과와]|으)\)")
 
 # What a person types or looks for as it is: keys, addresses, files, and the keys of tables and columns.
 _LITERAL = "//script|//style|//code|//pre|//kbd|//*[@lang='en']|//*[@translate='no']"

@@ -37,7 +37,7 @@ from tests.builders import (
     validate,
 )
 from tests.catalogues import ROOT, update_catalogues
-from tests.korean import STORY, SUMMARY, english_in
+from tests.korean import GUESSED_PARTICLE, OTHER_WORDS_FOR_ANNOTATION, STORY, SUMMARY, english_in
 from tests.model_server import mark
 from tests.plothole.routes import addresses
 from tests.summarization.running import summarize
@@ -57,6 +57,25 @@ _PLACEHOLDER = re.compile(r"%\(\w+\)s|\{[^{}]*\}|</?\w+")
 def catalogue(path):
     with path.open("rb") as file:
         return {key: text for key, text in GNUTranslations(file)._catalog.items() if key}
+
+
+def korean_texts():
+    texts = []
+    for domain in ("django", "djangojs"):
+        texts += catalogue(ROOT / f"plothole/locale/ko/LC_MESSAGES/{domain}.mo").values()
+    return texts
+
+
+def test_the_korean_has_one_word_for_an_annotation():
+    guide = (ROOT / "docs/annotating.ko.md").read_text(encoding="utf-8")
+    texts = korean_texts() + guide.splitlines()
+    assert [text for text in texts if OTHER_WORDS_FOR_ANNOTATION.search(text)] == []
+    assert OTHER_WORDS_FOR_ANNOTATION.findall("메모를 쓰고 표시를 지운 뒤 문장을 표시하세요") == ["메모", "표시"]
+
+
+def test_no_korean_particle_depends_on_a_placeholder():
+    assert [text for text in korean_texts() if GUESSED_PARTICLE.search(text)] == []
+    assert len(GUESSED_PARTICLE.findall("“{name}”은 %(book)s를 {first}와(과) {count}개를")) == 4
 
 
 @pytest.mark.once
