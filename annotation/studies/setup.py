@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from itertools import chain, count
 
+from anyascii import anyascii
 from django.db import transaction
 from django.utils import timezone
 from django.utils.text import slugify
@@ -46,8 +47,8 @@ _SETTING_NAMES = {
 
 
 def draft_study(name: str) -> Study:
-    """An unsaved study, with a slug that is free."""
-    base = slugify(name)[:44].strip("-") or "study"
+    """An unsaved study, with a slug that is free. The slug is typed in commands, so it is in Latin letters."""
+    base = slugify(anyascii(name))[:44].strip("-") or "study"
     taken = {"new", *Study.objects.values_list("slug", flat=True)}
     slugs = chain([base], (f"{base}-{number}" for number in count(2)))
     return Study(name=name, slug=next(slug for slug in slugs if slug not in taken))
