@@ -50,6 +50,5 @@ urlpatterns = [
     path("tasks/draw/", desk.draw_task, name="task-draw"),
     path("work/", crowd.worker_home, name="worker"),
     path("studies/", studies.study_list, name="studies"),
-    path("studies/new/", studies.study_new, name="study-new"),
     path("studies/<slug:slug>/", include(study_patterns)),
 ]

@@ -84,6 +84,7 @@ TEMPLATES = [
                 "django.contrib.humanize.templatetags.humanize",
                 "annotation.templatetags.prose",
                 "scoring.templatetags.summaries",
+                "plothole.templatetags.navigation",
                 "plothole.templatetags.pages",
             ],
         },

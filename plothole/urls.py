@@ -7,6 +7,7 @@ from django.views.i18n import set_language
 from plothole import views
 
 urlpatterns = [
+    path("", include("plothole.guide.urls")),  # first, or “new” would be taken for a study's slug
     path("", include("annotation.urls")),
     path("", views.home, name="home"),
     path("language/", login_not_required(set_language), name="language"),

@@ -16,9 +16,17 @@ from summarization.common.access import ANNOTATE, MANAGE, RESEARCH, allow, may_u
 
 
 def home(request: HttpRequest) -> HttpResponse:
+    """Each role lands on its next step. The sample's tasks can wait."""
     user = request.user
-    runs_studies = studies_of(user, MANAGE, RESEARCH).exists() or may_use_library(user)
-    return redirect("tasks" if user.has_perm(ANNOTATE) and (not runs_studies or next_task(user)) else "studies")
+    studies = studies_of(user, MANAGE, RESEARCH)
+    runs_studies = studies.exists() or may_use_library(user)
+    if user.has_perm(ANNOTATE):
+        task = next_task(user)
+        if not runs_studies or (task and not task.study.is_sample):
+            return redirect("tasks")
+    if not may_use_library(user) and studies.count() == 1:
+        return redirect(studies.get())
+    return redirect("studies")
 
 
 @login_not_required

@@ -34,7 +34,7 @@ class SystemsForm(forms.Form):
         required=False,
         widget=forms.CheckboxSelectMultiple,
         help_text=_(
-            "The study holds all of their summaries, those made later too. "
+            "The study includes all summaries by these systems, including those that are made later. "
             "A system that was imported into another study is copied into this one."
         ),
     )
@@ -68,14 +68,18 @@ def _protocol_choices() -> list[tuple[str, str]]:
 
 class ProtocolForm(forms.Form):
     protocol = forms.ChoiceField(
-        label=_("Readers judge"),
+        label=_("What to check"),
         choices=_protocol_choices,
         initial=COHERENCE,
         required=False,
         widget=forms.RadioSelect,
-        help_text=_("With any but coherence, annotators see the source of each of their tasks."),
+        help_text=_("For faithfulness and translation, annotators see the source text beside each task."),
     )
-    protocol_file = forms.FileField(label=_("Or a protocol file"), required=False)
+    protocol_file = forms.FileField(
+        label=_("Protocol file"),
+        required=False,
+        help_text=_("Your own guidelines and error types. The file is used in place of the choice above."),
+    )
 
     def clean_protocol_file(self) -> Protocol | None:
         file = self.cleaned_data["protocol_file"]
@@ -86,12 +90,6 @@ class ProtocolForm(forms.Form):
 
     def chosen_protocol(self) -> Protocol:
         return self.cleaned_data["protocol_file"] or PROTOCOLS[self.cleaned_data["protocol"] or COHERENCE]
-
-
-class NewStudyForm(SystemsForm, ProtocolForm):
-    name = forms.CharField(label=_("Name"), max_length=200)
-    language = LanguageField(label=_("Language"), required=False, help_text=Study.language.field.help_text)
-    field_order = ["name", "systems", "language"]
 
 
 class BuiltInTextsForm(EditsOnlyForm):

@@ -9,22 +9,23 @@ from django.views.decorators.http import require_POST
 
 from annotation.assignment import progress
 from annotation.assignment.annotators import progress_of
+from annotation.assignment.next_steps import next_steps
 from annotation.assignment.pace import pace_of
 from annotation.assignment.pool import release_idle
+from annotation.desk.queue import next_task
 from annotation.models import ErrorType, Event, Rater, Study, Task
 from annotation.models.studies import studies_of
 from annotation.models.tasks import task_counts
 from annotation.studies import blinding, setup, sources
 from annotation.studies.forms import (
     ErrorTypeForm,
-    NewStudyForm,
     ProtocolForm,
     StudySettingsForm,
     WeightsForm,
 )
 from annotation.studies.versions import changes_between
 from annotation.views.access import study_page
-from summarization.common.access import MANAGE, RESEARCH, allow
+from summarization.common.access import MANAGE, RESEARCH, allow, may_use_library
 from summarization.common.web import (
     paginate,
     posted,
@@ -41,33 +42,26 @@ def study_list(request: HttpRequest) -> HttpResponse:
     studies = studies_of(request.user, MANAGE, RESEARCH)
     rows = studies.annotate(done=Count("tasks", filter=Q(tasks__rater__source="human") & task_counts("tasks__")))
     page = paginate(request, search(request, rows, "name", "slug").order_by("is_sample", "name"))
-    return render(request, "annotation/studies.html", {"page": page})
-
-
-@allow(MANAGE)
-def study_new(request: HttpRequest) -> HttpResponse:
-    form = NewStudyForm(posted(request), request.FILES or None)
-    if form.is_valid():
-        draft = setup.draft_study(form.cleaned_data["name"])
-        draft.language = form.cleaned_data["language"]
-        setup.give_protocol(draft, form.chosen_protocol())
-        with refusals_on(form):
-            return redirect(setup.create_with_systems(draft, form.cleaned_data["systems"], request.user))
-    return render_form(request, form, _("New study"), _("Create the study"))
+    context = {
+        "page": page,
+        "has_own": studies.filter(is_sample=False).exists() or not may_use_library(request.user),
+        "sample": studies.filter(is_sample=True).first(),
+    }
+    return render(request, "annotation/studies.html", context)
 
 
 @study_page(MANAGE, RESEARCH)
 def overview(request: HttpRequest, study: Study) -> HttpResponse:
     if not request.user.has_perm(MANAGE, study):
-        return redirect("results", study.slug)
+        return redirect("results" if study.summaries.exists() else "study-import", study.slug)
     release_idle(study)
     people = progress_of(study, study.raters.filter(user__isnull=False).select_related("user"))
     voiced = study.tasks.filter(Q(status=Task.Status.RETURNED) | Q(comment__gt="", rater__user__isnull=False))
     totals = progress.totals_by_kind(study)
-    stages = progress.checklist(study, totals)
     context = {
         "study": study,
         "totals": totals,
+        "has_annotators": bool(people) or study.designs.exists(),
         "stuck": [person for person in people if person.stuck],
         "suspects": [person for person in people if person.is_suspect],
         "pending": sum(person.rater.qualification == Rater.Qualification.PENDING for person in people),
@@ -78,13 +72,20 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
         "voiced": voiced.select_related("rater__user", "summary__book", "summary__system")
         .defer("draft")
         .order_by("-touched_at")[:8],
-        "stages": stages,
-        "next_stage": progress.next_stage(stages),
     }
     if getattr(request, "htmx", False):
         return render(request, "annotation/_progress.html", context)
     blinding.blind_study(study)
-    return render(request, "annotation/overview.html", context | {"blinding": blinding.explain_blinding(study)})
+    steps = next_steps(study, totals, request.user)
+    own_task = next_task(request.user, study.slug, Task.Kind.ANNOTATE)
+    is_for_annotators = study.status != Study.Status.DRAFT or bool(people)
+    context |= {
+        "blinding": blinding.explain_blinding(study),
+        "steps": steps,
+        "own_task": own_task if own_task and own_task.study_id == study.pk else None,
+        "offers_status": is_for_annotators and not any(step.status for step in steps),
+    }
+    return render(request, "annotation/overview.html", context)
 
 
 @study_page(MANAGE)
@@ -120,8 +121,8 @@ def study_protocol(request: HttpRequest, study: Study) -> HttpResponse:
                 raise Refused(_("Choose a protocol, or a file."))
             setup.change_protocol(study, form.chosen_protocol(), request.user)
             return redirect("study-settings", study.slug)
-    intro = _("The study’s guidelines and types are replaced with the protocol’s.")
-    return render_form(request, form, _("Change the protocol"), _("Change it"), intro=intro)
+    intro = _("This replaces the study’s guidelines and error types with those of the new protocol.")
+    return render_form(request, form, _("Change the protocol"), _("Change the protocol"), intro=intro, study=study)
 
 
 @study_page(MANAGE)
@@ -134,7 +135,7 @@ def study_weights(request: HttpRequest, study: Study) -> HttpResponse:
             setup.change_weights(study, form.cleaned_data, request.user)
             return redirect("study-settings", study.slug)
     intro = _("Systems are ranked by the sum of these weights in a text. The log records each change.")
-    return render_form(request, form, _("Weights of the severities"), _("Save"), intro=intro)
+    return render_form(request, form, _("Weights of the severities"), _("Save"), intro=intro, study=study)
 
 
 @allow(MANAGE)  # as only they can make one
@@ -162,7 +163,8 @@ def error_type_edit(request: HttpRequest, study: Study, pk: int | None = None) -
     if form.is_valid():
         setup.save_error_type(form.instance, request.user)
         return redirect("study-settings", study.slug)
-    return render_form(request, form, _("Edit an error type") if pk else _("Add an error type"), _("Save"))
+    title = _("Edit an error type") if pk else _("Add an error type")
+    return render_form(request, form, title, _("Save"), study=study)
 
 
 @study_page(MANAGE)

@@ -1,3 +1,4 @@
+from collections.abc import Collection
 from typing import Any
 
 from django import forms
@@ -5,12 +6,15 @@ from django.contrib.auth.forms import AuthenticationForm
 from django.contrib.auth.password_validation import validate_password
 from django.utils.text import capfirst
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy, pgettext_lazy
+from django.utils.translation import gettext_lazy
 
 from annotation.models import Study
 from plothole.accounts import throttle
 from plothole.accounts.links import digest_of
 from plothole.accounts.models import ROLE_LABELS, User
+from plothole.accounts.name_lists import parse_people
+from plothole.accounts.people import role_gains
+from summarization.common.access import Person
 from summarization.common.edits import EditsOnlyForm
 from summarization.errors import Refused
 
@@ -58,11 +62,11 @@ class RoleGainsBox(forms.CheckboxInput):
 
 class InviteForm(forms.Form):
     people = forms.CharField(
-        label=pgettext_lazy("to invite", "People"),
+        label=gettext_lazy("Who to invite"),
         widget=forms.Textarea({"rows": 6}),
         help_text=gettext_lazy(
-            "One a line: a mail address, a name with an address, or just a user name. "
-            "Someone who was invited before and has no password yet gets a new link, and their old link ends."
+            "Write one person on each line: an email address, a name with an address, or just a user name. "
+            "Someone who was invited before and has no password yet gets a new link, and the old link stops working."
         ),
     )
     roles = forms.MultipleChoiceField(
@@ -72,7 +76,7 @@ class InviteForm(forms.Form):
         widget=forms.CheckboxSelectMultiple,
         help_text=gettext_lazy(
             "An admin assigns tasks and pays people. A researcher imports, runs judges and reads the results. "
-            "To run a study alone, one needs both roles."
+            "Someone who runs a study alone needs both roles."
         ),
     )
     study = forms.ModelChoiceField(
@@ -91,12 +95,15 @@ class InviteForm(forms.Form):
         widget=forms.HiddenInput,
     )
 
-    def check_gains(self, gains: list[str]) -> None:
-        """Refuse until the admin has ticked a box for just these gains."""
+    def checked_people(self, roles: Collection[str], study: Study | None, actor: Person) -> list[User]:
+        """Refuses to give existing accounts new roles, until the admin has agreed to just these gains."""
+        listed = parse_people(self.cleaned_data["people"])
+        gains = role_gains(listed, roles, study, actor)
         question = digest_of(" ".join(gains))
         if gains and self.cleaned_data["agreed_gains"] != question:
             self.fields["agreed_gains"].widget = RoleGainsBox(question)
-            raise Refused(*gains, _("If you mean someone else, use another name. Otherwise tick the box below."))
+            raise Refused(*gains, _("If you mean someone else, use another name. Otherwise select the box below."))
+        return listed
 
 
 class PersonForm(EditsOnlyForm):

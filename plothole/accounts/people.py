@@ -93,7 +93,7 @@ def find_account(person: User) -> User:
         problem = _("{name} is a crowd worker, who belongs to one study. Use another name.")
         raise Refused(problem.format(name=user.username))
     if not user.is_active:
-        problem = _("{name} is deactivated. An admin of the installation can reactivate them under People.")
+        problem = _("{name} is deactivated. An admin of the installation can reactivate them under Accounts.")
         raise Refused(problem.format(name=user.username))
     return user
 
@@ -102,7 +102,7 @@ def _account_for(person: User, roles: Collection[str], actor: Person | None) -> 
     user = find_account(person)
     is_new_role = "annotator" in roles and not user.is_annotator
     if user.pk and is_new_role and _studies_beyond(user, actor).filter(raters__user=user, raters__is_member=True):
-        problem = _("{name} may no longer annotate. An admin of the installation can change that under People.")
+        problem = _("{name} may no longer annotate. An admin of the installation can change that under Accounts.")
         raise Refused(problem.format(name=user.username))
     user.password = user.password or make_password(None)
     for role in roles:

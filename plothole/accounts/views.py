@@ -65,7 +65,7 @@ def invite(request: HttpRequest) -> HttpResponse:
     form = InviteForm(posted(request), initial={"study": query(request, "study")})
     if form.is_valid():
         with refusals_on(form):
-            return _invite(request, form, form.cleaned_data["study"])
+            return invite_listed(request, form, form.cleaned_data["roles"], form.cleaned_data["study"])
     return render_form(request, form, _("Invite people"), _("Make the links"))
 
 
@@ -76,19 +76,20 @@ def study_invite(request: HttpRequest, study: Study) -> HttpResponse:
     del form.fields["study"]
     if form.is_valid():
         with refusals_on(form):
-            return _invite(request, form, study)
+            return invite_listed(request, form, form.cleaned_data["roles"], study)
     title = _("Invite people to {study}").format(study=study)
-    return render_form(request, form, title, _("Make the links"), intro=_("The roles apply in this study only."))
+    intro = _("The roles apply in this study only.")
+    return render_form(request, form, title, _("Make the links"), intro=intro, study=study)
 
 
-def _invite(request: HttpRequest, form: InviteForm, study: Study | None) -> HttpResponse:
-    names, roles = form.cleaned_data["people"], form.cleaned_data["roles"]
-    listed, seed = parse_people(names), repeats.secret_of(request, "links")
+def invite_listed(request: HttpRequest, form: InviteForm, roles: list[str], study: Study | None) -> HttpResponse:
+    names = form.cleaned_data["people"]
+    seed = repeats.secret_of(request, "links")
     if repeats.is_repeat(request):
-        users = User.objects.filter(username__in=[person.username for person in listed])
+        users = User.objects.filter(username__in=[person.username for person in parse_people(names)])
         invitations = people.recall(users, seed, site_address(request))
     else:
-        form.check_gains(people.role_gains(listed, roles, study, request.user))
+        listed = form.checked_people(roles, study, request.user)
         invitations = people.invite(listed, roles, study, request.user, seed=seed)
         people.deliver(invitations, site_address(request), study)
     for address in repeated_addresses(names):

@@ -2,6 +2,7 @@ import hashlib
 from typing import Any
 
 from django import forms
+from django.forms.utils import ErrorList
 from django.utils.text import format_lazy
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, pgettext_lazy
@@ -30,7 +31,7 @@ _FILTER_LABELS = {
     "status": gettext_lazy("Status"),
 }
 _SOURCE_MEANINGS = [
-    ("", gettext_lazy("Tell from its values, or ask me")),
+    ("", gettext_lazy("Decide from its values, or ask me")),
     (TEXT, gettext_lazy("The book’s text")),
     (LABEL, gettext_lazy("A label, such as where the summary is from")),
 ]
@@ -113,7 +114,7 @@ class ImportForm(forms.Form):
         label=gettext_lazy("System"),
         required=False,
         max_length=200,
-        help_text=gettext_lazy("For files that do not say. If empty, it is the file’s name."),
+        help_text=gettext_lazy("For files that do not name their system. By default, the file’s name is used."),
     )
     study = forms.ModelChoiceField(
         Study.objects.all(),
@@ -126,16 +127,16 @@ class ImportForm(forms.Form):
         label=gettext_lazy("Name of the new study"),
         required=False,
         max_length=200,
-        help_text=gettext_lazy("A name here makes a new study. If empty, a new one takes the name in Plothole’s zip."),
+        help_text=gettext_lazy("Enter a name to import into a new study. A zip from Plothole brings its own name."),
     )
     rater = forms.CharField(
         label=gettext_lazy("Rater"),
         required=False,
         max_length=100,
-        help_text=gettext_lazy("For labels that do not say whose they are."),
+        help_text=gettext_lazy("The annotator’s name, for annotations that do not give one."),
     )
     missing_books = forms.ChoiceField(
-        label=gettext_lazy("Summaries that the annotations leave out"),
+        label=gettext_lazy("Summaries that have no annotation in the file"),
         required=False,
         choices=[
             ("", gettext_lazy("Ask me if there are any")),
@@ -153,6 +154,23 @@ class ImportForm(forms.Form):
     encoding = EncodingField()
     add_types = forms.BooleanField(label=gettext_lazy("Add the error types that the study lacks"), required=False)
 
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self._folded = ["system", "rater", "missing_books", "language", "encoding", "add_types"]
+
+    def main_fields(self) -> list[forms.BoundField]:
+        return [field for field in self.visible_fields() if field.name not in self._folded]
+
+    def more_options(self) -> list[forms.BoundField]:
+        return [self[name] for name in self._folded]
+
+    def uses_more_options(self) -> bool:
+        """A refusal often names one of them."""
+        return bool(self.errors) or any(field.value() for field in self.more_options())
+
+    def problems(self) -> ErrorList:
+        return self.get_context()["errors"]  # with those of hidden fields
+
     def ask(self, questions: Questions) -> None:
         if questions.columns:
             ticks = [(title, title) for title in questions.columns]
@@ -161,6 +179,7 @@ class ImportForm(forms.Form):
             self.fields["source_column"].widget = forms.Select(choices=_SOURCE_MEANINGS)
         if questions.about_missing_readings:
             self.order_fields(["missing_books"])  # right under the question
+            self._folded.remove("missing_books")
 
     def options(self) -> ImportOptions:
         return options_from(ImportOptions, self.cleaned_data)
@@ -189,13 +208,14 @@ class VerdictsForm(forms.Form):
     file = forms.FileField(
         label=gettext_lazy("File"),
         help_text=gettext_lazy(
-            "CSV, TSV, XLSX, JSON or JSON Lines with the columns book, system, then sentence (from 1) or start and "
-            "end, then verdict or probability, and if you like text, question and types."
+            "A CSV, TSV, XLSX, JSON or JSON Lines file. It needs the columns book and system, either sentence "
+            "(counted from 1) or start and end, and either verdict or probability. "
+            "The columns text, question and types are optional."
         ),
     )
     name = forms.CharField(label=gettext_lazy("Name of the judge"), max_length=100)
     threshold = threshold_field(
-        gettext_lazy("If empty, the file’s verdicts stand, or without any it is 0.3."),
+        gettext_lazy("Leave it empty to use the file’s verdicts. For a file with only probabilities, it is 0.3."),
         label=gettext_lazy("Threshold"),
         required=False,
     )

@@ -1,22 +1,22 @@
 import uuid
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 from django.contrib import messages
 from django.contrib.auth.decorators import login_not_required
 from django.core.exceptions import PermissionDenied
-from django.http import FileResponse, HttpRequest, HttpResponse, StreamingHttpResponse
+from django.http import FileResponse, HttpRequest, HttpResponse, QueryDict, StreamingHttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
-from django.utils.http import content_disposition_header
+from django.utils.http import content_disposition_header, urlencode
 from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET, require_POST
 
+from annotation.assignment.starting import has_started
 from annotation.large_changes import is_large
 from annotation.models import Study
-from annotation.studies.finding import only_study_slug
 from annotation.studies.labels import label_selects
 from annotation.views.access import study_page
 from plothole.exchange import tokens, uploads
@@ -96,37 +96,49 @@ def token_revoke(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
 
 @allow(RESEARCH)
 def import_page(request: HttpRequest) -> HttpResponse:
-    initial = {"study": query(request, "study") or only_study_slug()}
+    initial = {"study": query(request, "study")}
     return _import(request, ImportForm(posted(request), request.FILES or None, initial=initial))
 
 
 @study_page(RESEARCH)
 def study_import_page(request: HttpRequest, study: Study) -> HttpResponse:
-    return _import(request, StudyImportForm(study, posted(request), request.FILES or None))
+    answers = posted(request)
+    if answers is None and "kept" in request.GET:  # the files came with the form that made the study
+        answers = QueryDict(urlencode({"kept": query(request, "kept")}))
+    return _import(request, StudyImportForm(study, answers, request.FILES or None), study=study)
 
 
-def _import(request: HttpRequest, form: ImportForm) -> HttpResponse:
-    context: dict[str, Any] = {"form": form}
+def _import(request: HttpRequest, form: ImportForm, **context: Any) -> HttpResponse:
+    context["form"] = form
     if form.is_valid():
         data = form.cleaned_data
         kept = data["kept"]
         if data["uploads"]:
             kept = uploads.keep([(file.name, file.read()) for file in data["uploads"]], request.user)
-        answers = request.POST.copy()
+        answers = cast(QueryDict, form.data).copy()
         answers["kept"] = str(kept or "")
         form.data = answers
         is_confirmed = "confirm" in request.POST and not data["uploads"]  # new files are previewed first
         if is_confirmed and request.POST["confirm"] not in ("", form.fingerprint()):
             is_confirmed = False
-            messages.warning(request, _("The settings changed after the preview, so nothing was imported. Look again."))
+            warning = _("The settings changed after the preview, so nothing was imported. Check the new preview.")
+            messages.warning(request, warning)
         with refusals_on(form):
             context["files"] = uploads.names_of(kept, request.user)
             outcome = _import_kept(form, kept, request.user, preview=not is_confirmed)
             if is_confirmed:
                 messages.success(request, " ".join([_imported(outcome.report), *outcome.report.notes]))
-                return redirect(outcome.study)
+                return _after_import(outcome.study, request.user)
             context |= {"report": outcome.report, "into": outcome.study.name, "is_new": not form.chosen_study()}
     return render(request, "exchange/import.html", context)
+
+
+def _after_import(study: Study, person: Person) -> HttpResponse:
+    """Summaries that nobody has read need annotators next."""
+    is_untouched = not study.tasks.exists() and not has_started(study)
+    if is_untouched and person.has_perm(MANAGE, study):
+        return redirect("study-start", study.slug)
+    return redirect(study)
 
 
 def _import_kept(form: ImportForm, kept: uuid.UUID, owner: Person, *, preview: bool) -> uploads.Outcome:

@@ -52,7 +52,7 @@ GROUPS = [
         ADMINS,
         "study-settings study-status study-contents error-type error-type-new error-type-delete study-log study-people "
         "member-remove study-practice study-assign plan-validation plan-comparison study-grid study-tasks "
-        "study-task practice-remove member-exclude member-qualify "
+        "study-start study-task practice-remove member-exclude member-qualify "
         "study-qualification study-pay study-payment study-versions study-protocol study-sample study-weights "
         "study-agreed study-adjudicate study-crowd study-invite role-end "
         "worker-code plan-coverage revision-compare",
@@ -63,7 +63,7 @@ WHO_MAY = {name: allowed for allowed, names in GROUPS for name in names.split()}
 REDIRECTS = {
     "admin-sign-in": {"sign-in"},
     "sign-out": {"sign-in"},
-    "home": {"tasks", "studies"},
+    "home": {"tasks", "studies", "study"},
     "task-next": {"task", "tasks"},
     "language": {"home"},
     "tasks": {"worker"},

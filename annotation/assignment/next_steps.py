@@ -1,0 +1,90 @@
+"""What a study's admin should do next."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from django.utils.translation import gettext as _
+
+from annotation.assignment.progress import KindTotal
+from annotation.assignment.starting import has_started
+from annotation.models import Crowd, Study, Task
+from annotation.planning.designs import validation_designs
+from summarization.common.access import MANAGE, RESEARCH, Person
+
+_PLAN_ROUTES = {
+    "annotate": "study-assign",
+    "validate": "plan-validation",
+    "compare": "plan-comparison",
+    "coverage": "plan-coverage",
+}
+
+
+class Step(NamedTuple):
+    action: str
+    reason: str
+    route: str
+    permission: str = MANAGE
+    status: str = ""  # that the step sets, if it is done by a button
+
+
+def next_steps(study: Study, totals: list[KindTotal], person: Person) -> list[Step]:
+    """Those that the person may take. The most urgent comes first."""
+    return [step for step in _steps(study, totals) if person.has_perm(step.permission, study)]
+
+
+def _steps(study: Study, totals: list[KindTotal]) -> Iterator[Step]:
+    if not study.summaries.exists():
+        yield Step(_("Import a spreadsheet"), _("The study has no summaries yet."), "study-import", RESEARCH)
+        yield Step(_("Choose systems"), _("Use summaries that are already in Plothole."), "study-contents")
+        return
+    has_results = study.tasks.in_results().exists()
+    if study.is_sample or study.status == Study.Status.CLOSED:
+        yield from _reporting(has_results)
+    elif has_started(study) or study.pooled_kinds or _has_tasks_for_accounts(study):
+        yield from _running(study, totals)
+        yield from _reporting(has_results)
+        yield from _judging(study)
+    else:
+        yield from _reporting(has_results)
+        yield _get_a_link()
+        yield from _judging(study)
+
+
+def _has_tasks_for_accounts(study: Study) -> bool:
+    return study.tasks.work().filter(rater__user__isnull=False).exists()
+
+
+def _get_a_link() -> Step:
+    return Step(_("Get a link for annotators"), _("Nobody is annotating these summaries yet."), "study-start")
+
+
+def _running(study: Study, totals: list[KindTotal]) -> Iterator[Step]:
+    is_finished = all(row.done == row.total for row in totals)
+    has_annotators = study.members.exists() or Crowd.objects.filter(study=study, is_on=True).exists()
+    if not has_annotators and not is_finished:
+        yield _get_a_link()
+    if unassigned := next((row for row in totals if row.unassigned), None):
+        reason = _("Some tasks are not assigned to anyone.")
+        yield Step(_("Assign the remaining tasks"), reason, _PLAN_ROUTES[unassigned.kind])
+    if study.status == Study.Status.DRAFT:
+        reason = _("Annotators see their tasks once you open the study.")
+        yield Step(_("Open the study"), reason, "study-status", status=Study.Status.OPEN)
+    if not is_finished:
+        yield Step(_("Follow the tasks"), _("Annotators still have work to do."), "study-tasks")
+    if not validation_designs(study) and not any(row.kind == Task.Kind.VALIDATE for row in totals):
+        reason = _("To measure precision, have annotators check each other’s annotations.")
+        yield Step(_("Plan validation"), reason, "plan-validation")
+    if is_finished and study.status == Study.Status.OPEN:
+        yield Step(_("Close the study"), _("All tasks are done."), "study-status", status=Study.Status.CLOSED)
+
+
+def _reporting(has_results: bool) -> Iterator[Step]:
+    if has_results:
+        yield Step(_("Read the results"), _("See which system is better, and why."), "results", RESEARCH)
+        yield Step(_("Get the report"), _("It has a methods section and tables for your paper."), "export")
+
+
+def _judging(study: Study) -> Iterator[Step]:
+    if not study.judges.exists():
+        reason = _("A language model can score the summaries, with or without annotators.")
+        yield Step(_("Run a judge"), reason, "judge", RESEARCH)

@@ -1,0 +1,1 @@
+"""The guided path, from a spreadsheet of summaries to a link for annotators."""

@@ -1,0 +1,87 @@
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.views.decorators.cache import never_cache
+
+from annotation.assignment import starting
+from annotation.crowd.starting import open_fitting_entry
+from annotation.models import Study
+from annotation.planning.loading import assignable
+from annotation.studies import setup, sources
+from annotation.studies.labels import languages_of
+from annotation.views.access import study_page
+from plothole.accounts.views import invite_listed
+from plothole.exchange import uploads
+from plothole.guide.forms import NewStudyForm, StartForm
+from summarization.common import repeats
+from summarization.common.access import MANAGE, allow
+from summarization.common.web import posted, refusals_on
+
+_ANNOTATOR = ["annotator"]
+
+
+@allow(MANAGE)
+def new_study(request: HttpRequest) -> HttpResponse:
+    form = NewStudyForm(request.user, posted(request), request.FILES or None)
+    if form.is_valid():
+        draft = setup.draft_study(form.cleaned_data["name"])
+        draft.language = form.cleaned_data["language"]
+        setup.give_protocol(draft, form.chosen_protocol())
+        with refusals_on(form):
+            study = setup.create_with_systems(draft, form.cleaned_data["systems"], request.user)
+            if files := form.cleaned_data.get("uploads"):
+                kept = uploads.keep([(file.name, file.read()) for file in files], request.user)
+                return redirect(reverse("study-import", args=[study.slug], query={"kept": kept}))
+            return redirect(study)
+    return render(request, "guide/new_study.html", {"form": form})
+
+
+@study_page(MANAGE)
+@never_cache
+def start(request: HttpRequest, study: Study) -> HttpResponse:
+    form = StartForm(study, posted(request))
+    if form.is_valid():
+        with refusals_on(form):
+            if form.is_for_a_crowd:
+                return _start_with_a_crowd(request, study, form)
+            return _start_with_a_team(request, study, form)
+    summaries = assignable(study)
+    design = starting.design_to_start(study)
+    context = {
+        "study": study,
+        "form": form,
+        "summaries": summaries.count(),
+        "hours": starting.hours_for_everything(study, design),
+        "takes_a_budget": starting.takes_a_budget(study),
+        "languages": sorted(set(languages_of(study, summaries).values())),
+        "sourceless": sources.books_without_text(study).count() if study.protocol.shows_source else 0,
+    }
+    return render(request, "guide/start.html", context)
+
+
+def _start_with_a_crowd(request: HttpRequest, study: Study, form: StartForm) -> HttpResponse:
+    _start(request, study, form, is_alone=False)
+    open_fitting_entry(study, request.user)
+    return redirect("study-crowd", study.slug)
+
+
+def _start_with_a_team(request: HttpRequest, study: Study, form: StartForm) -> HttpResponse:
+    if not repeats.is_repeat(request):
+        listed = form.checked_people(_ANNOTATOR, study, request.user)
+        names = {person.username for person in listed}
+        names.update(study.members.values_list("user__username", flat=True))
+        _start(request, study, form, is_alone=len(names) < 2)
+    return invite_listed(request, form, _ANNOTATOR, study)
+
+
+def _start(request: HttpRequest, study: Study, form: StartForm, *, is_alone: bool) -> None:
+    sample = starting.start_annotation(study, form.cleaned_data.get("hours"), request.user, is_alone=is_alone)
+    messages.success(request, _("The study is open. Annotators take their tasks from the pool."))
+    if sample:
+        drawn = _(
+            "Your budget covers a random sample of {books:,} of the {total:,} books, which takes about {hours:,.1f} "
+            "hours. Under Assign → Random sample, you can see how small a difference it can find."
+        )
+        messages.success(request, drawn.format(books=len(sample.books), total=sample.population, hours=sample.hours))
