@@ -17,7 +17,7 @@ from typing import Any
 from annotation.models import EventList, Rater
 from plothole.exchange.imports import batch as b
 from scoring.analysis.readings import RaterKey
-from summarization.library import unmeasured_summary
+from summarization.library import build_summary
 from summarization.text.books.parsed import ParsedBook
 
 Table = dict[str, Any]
@@ -73,7 +73,7 @@ def _add_events(batch: b.Batch, book: str, story: Table) -> None:
 
 
 def _add_coverage(batch: b.Batch, key: b.SummaryKey, summary: Table, events: list[str]) -> None:
-    split = unmeasured_summary(summary["text"], _LANGUAGE)
+    split = build_summary(summary["text"], _LANGUAGE)
     for number, event in enumerate(events, start=1):
         quote = summary["tells"].get(event, "")
         sentence = None

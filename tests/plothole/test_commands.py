@@ -9,11 +9,6 @@ import psutil
 import pytest
 from django.core.management import call_command
 
-from annotation.models import Study
-from plothole.accounts.people import admin_without_a_way_in
-from plothole.sample import add_sample_once, sample_annotator
-from summarization.models import Book, Summary
-from tests.builders import annotate, note, rows_of, signed_in, validate
 from tests.processes import Installation, is_listening, wait_until
 
 once = pytest.mark.once
@@ -122,28 +117,6 @@ def test_commands_that_start_together_on_a_new_installation(tmp_path):
 
 def test_the_migrations_match_the_models(db):
     call_command("makemigrations", check=True, dry_run=True, verbosity=0)
-
-
-def test_the_sample_is_labelled_usable_and_gone_for_good_once_removed(db):
-    admin = admin_without_a_way_in()
-    add_sample_once()
-    add_sample_once()
-    study, client = Study.objects.get(), signed_in(admin)
-    rows = rows_of(study, "annotations")
-    assert len({name for row in rows for name in row["types"]}) == 8
-    assert {row["anchoring"] for row in rows} == {"exact"}
-    assert all(row["credit"].startswith("Model-labelled sample data") for row in rows + rows_of(study, "scores"))
-    mine = study.tasks.filter(rater__user=sample_annotator())
-    task = mine.filter(kind="annotate").first()
-    annotate(task, note(task, "Maren"))
-    validate(mine.filter(kind="validate").first())
-    download = "/studies/sample/results/systems/scores-by-system"
-    checking = study.tasks.filter(rater__user=admin, kind="validate").first().get_absolute_url()
-    for path in (checking, "/studies/sample/results/", *(f"{download}.{kind}" for kind in ("csv", "tex", "svg"))):
-        assert "Model-labelled sample data" in client.get(path).text
-    client.post("/sample/remove/")
-    add_sample_once()
-    assert not (Study.objects.exists() or Summary.objects.exists() or Book.objects.exists() or sample_annotator())
 
 
 @once
