@@ -79,7 +79,7 @@ class AnnotatorProgress:
         if not self.last_active:
             return _("has not started")
         days = (now - self.last_active).days
-        return ngettext("quiet for {count} day", "quiet for {count} days", days).format(count=days)
+        return ngettext("inactive for {count} day", "inactive for {count} days", days).format(count=days)
 
 
 def progress_of(study: Study, raters: Iterable[Rater]) -> list[AnnotatorProgress]:

@@ -88,7 +88,7 @@ def check_not_replaced(study: Study, tasks: list[Task]) -> None:
     for task in tasks:
         is_handed_back = task.status == Task.Status.RETURNED
         if is_handed_back and task.kind == Task.Kind.VALIDATE and not shortfall.has_room_for(task):
-            problem = _("Someone else validates {summary} by now. Take this task back to clear it.")
+            problem = _("Someone else is now validating {summary}. Take this task back to clear it.")
             raise Refused(problem.format(summary=task.summary))
 
 
@@ -124,7 +124,7 @@ def _refusal(rules: AssignmentRules, assignment: Assignment) -> str:
     if kind == Task.Kind.ANNOTATE:
         earlier = Task.objects.filter(rater=rater, summary=summary.id, kind=kind)
         if earlier.done().exclude(exclusion="").exists():
-            return _("“{book}” cannot go to {person}, who has read it already, in work that is left out.")
+            return _("“{book}” cannot go to {person}, who has already read it in work that does not count.")
         if rater in rules.annotators[summary.id] or earlier.exclude(purpose=Task.Purpose.WORK).exists():
             return _("“{book}” cannot go to {person}, who already has it.")
         return _refusal_for(rules.why_not_annotate(rater, summary))

@@ -35,10 +35,15 @@ class PlanForm(StudyForm):
     pool = forms.BooleanField(
         label=_("Keep these tasks in a pool"),
         required=False,
-        help_text=_("People then draw them one at a time, and nobody is assigned any ahead."),
+        help_text=_(
+            "Annotators then take tasks one at a time, and nothing is assigned in advance. An entry link needs a pool."
+        ),
     )
     pool_minutes = forms.IntegerField(
-        label=_("Minutes until a task that is left alone goes back"), required=False, min_value=1, max_value=100_000
+        label=_("Minutes without activity before a task goes back to the pool"),
+        required=False,
+        min_value=1,
+        max_value=100_000,
     )
 
     def __init__(self, study: Study, *args: Any, **kwargs: Any) -> None:
@@ -51,18 +56,23 @@ class AnnotationPlanForm(PlanForm):
     kind = "annotate"
     title = _("Plan annotation")
     per_summary = _people(_("Annotators per summary"))
-    double_share = _percent(_("Percent annotated twice"), 0, 0, _("Agreement between people is measured on these."))
+    double_share = _percent(_("Percent annotated twice"), 0, 0, _("Agreement between annotators is measured on these."))
     grouping = forms.ChoiceField(
         label=_("A book’s summaries"),
         choices=Study.Grouping.choices,
         widget=forms.RadioSelect,
-        help_text=_("Keep them apart if one reading must not inform the next."),
+        help_text=_("Choose the second option if reading one summary must not influence how a person reads the next."),
     )
     rebalance = forms.BooleanField(
-        label=_("Share out again the books that their holders have not opened"),
+        label=_("Reassign the books that their annotators have not opened"),
         required=False,
-        help_text=_("For when people have joined."),
+        help_text=_("Use this when new annotators have joined."),
     )
+
+    def __init__(self, study: Study, *args: Any, **kwargs: Any) -> None:
+        super().__init__(study, *args, **kwargs)
+        if not study.tasks.work().unfinished().filter(kind=self.kind).exists():
+            del self.fields["rebalance"]
 
     def remembered(self) -> dict[str, Any]:
         last = annotation_design(self.study) or AnnotationDesign()
@@ -72,21 +82,31 @@ class AnnotationPlanForm(PlanForm):
     def design(self) -> AnnotationDesign:
         self.study.grouping = self.cleaned_data["grouping"]
         data = self.cleaned_data
-        return AnnotationDesign(data["per_summary"], data["double_share"] / 100, data["rebalance"])
+        return AnnotationDesign(data["per_summary"], data["double_share"] / 100, data.get("rebalance", False))
 
 
 class ValidationPlanForm(PlanForm):
     kind = "validate"
     title = _("Plan validation")
-    people = forms.BooleanField(label=_("Validate people’s annotations"), required=False, initial=True)
+    people = forms.BooleanField(label=_("Validate the annotators’ annotations"), required=False, initial=True)
     judges: forms.ModelMultipleChoiceField = forms.ModelMultipleChoiceField(
-        None, label=_("And those of these judge runs"), required=False, widget=forms.CheckboxSelectMultiple
+        None, label=_("Validate the annotations of these judges"), required=False, widget=forms.CheckboxSelectMultiple
     )
     share = _percent(
-        _("Percent of summaries"), 100, 1, _("Each is drawn with this chance, with all of its annotations.")
+        _("Percent of summaries"),
+        100,
+        1,
+        _("Each summary has this chance of being chosen. All annotations of a chosen summary are validated."),
     )
     validators = _people(_("Validators per annotation"))
     ongoing = forms.BooleanField(label=_("Keep planning as submissions arrive"), required=False)
+
+    def __init__(self, study: Study, *args: Any, **kwargs: Any) -> None:
+        super().__init__(study, *args, **kwargs)
+        if not self.choices()["judges"].exists():  # then there is nothing to choose between
+            del self.fields["judges"]
+            self.fields["people"].widget = forms.HiddenInput()
+            self.initial["people"] = True
 
     def choices(self) -> dict[str, Any]:
         ongoing = ongoing_validation(self.study)
@@ -107,7 +127,8 @@ class ValidationPlanForm(PlanForm):
 
     def design(self) -> ValidationDesign:
         data = self.cleaned_data
-        return ValidationDesign(data["people"], [j.pk for j in data["judges"]], data["share"] / 100, data["validators"])
+        judges = [judge.pk for judge in data.get("judges", [])]
+        return ValidationDesign(data["people"], judges, data["share"] / 100, data["validators"])
 
 
 class ComparisonPlanForm(PlanForm):
@@ -117,10 +138,12 @@ class ComparisonPlanForm(PlanForm):
         None, label=pgettext_lazy("first of two systems", "Compare")
     )
     system_b: forms.ModelChoiceField = forms.ModelChoiceField(
-        None, label=pgettext_lazy("second of two systems", "With"), help_text=_("Each is on the left equally often.")
+        None,
+        label=pgettext_lazy("second of two systems", "With"),
+        help_text=_("Each system is shown on the left equally often."),
     )
     share = _percent(_("Percent of books"), 100, 1)
-    raters = _people(_("People per pair"))
+    raters = _people(_("Annotators per pair"))
 
     def choices(self) -> dict[str, Any]:
         return {"system_a": self.study.systems.all(), "system_b": self.study.systems.all()}
@@ -145,9 +168,12 @@ class CoveragePlanForm(PlanForm):
     kind = "coverage"
     title = _("Plan coverage checks")
     share = _percent(
-        _("Percent of books"), 100, 1, _("Of those that have key events. All of their summaries are checked.")
+        _("Percent of books"),
+        100,
+        1,
+        _("Only books with key events count. All summaries of a chosen book are checked."),
     )
-    raters = _people(_("People per summary"))
+    raters = _people(_("Annotators per summary"))
 
     def remembered(self) -> dict[str, Any]:
         last = coverage_design(self.study) or CoverageDesign()
@@ -167,14 +193,14 @@ class SampleForm(StudyForm):
         help_text=_("A reading is one person’s pass over one summary."),
     )
     systems: forms.ModelMultipleChoiceField = forms.ModelMultipleChoiceField(
-        None, label=_("Systems that people read"), widget=forms.CheckboxSelectMultiple
+        None, label=_("Systems that annotators read"), widget=forms.CheckboxSelectMultiple
     )
     readings = forms.FloatField(
         label=_("Readings of each summary"),
         required=False,
         min_value=1,
         max_value=50,
-        help_text=_("As your plan will ask. If a quarter are to be read twice, it is 1.25."),
+        help_text=_("The average number that you plan. If a quarter of the summaries will be read twice, enter 1.25."),
     )
     seed = forms.IntegerField(
         label=_("Seed"), min_value=0, max_value=2**31 - 1, help_text=_("The same seed draws the same books.")

@@ -112,7 +112,7 @@ def _apply(study: Study, design: Design, actor: Person | None, fingerprint: str 
             plan = draw_up(study, design, partial=ongoing)
         if fingerprint not in (None, plan.fingerprint):
             raise Refused(
-                _("The study or the settings changed after the preview, so nothing was assigned. Look again.")
+                _("The study or the settings changed after the preview, so nothing was assigned. Check again.")
             )
         close_pool(study, design.kind, actor)
         save_design(study, design, ongoing=ongoing)

@@ -107,7 +107,7 @@ def propose_sample(study: Study, request: SampleRequest) -> Sample:
     books = {book: systems for book, systems in population.items() if book in drawn}
     spent = sum(map(cost_of, books.values()))
     if round(spent, 6) > request.budget:
-        problem = _("The sample takes {amount:,.1f} {unit} already, and cannot shrink. Enter the new total.")
+        problem = _("The sample already uses {amount:,.1f} {unit}, and cannot shrink. Enter your new total budget.")
         raise Refused(problem.format(amount=_rounded_up(spent), unit=Unit(request.unit).label))
     for book, systems in population.items():
         if book not in books:
@@ -116,7 +116,7 @@ def propose_sample(study: Study, request: SampleRequest) -> Sample:
                 break
             books[book] = systems
     if not books:
-        problem = _("That does not cover one book, which takes {amount:,.1f} {unit}.")
+        problem = _("This budget is too small for one book, which takes {amount:,.1f} {unit}.")
         raise Refused(problem.format(amount=_rounded_up(spent), unit=Unit(request.unit).label))
     return Sample(books, len(population), effort)
 
@@ -133,7 +133,7 @@ def draw_sample(
     with changing(study, actor) as changes:
         sample = propose_sample(study, request)
         if fingerprint not in (None, sample.fingerprint):
-            raise Refused(_("The study or the settings changed after the preview, so nothing was drawn. Look again."))
+            raise Refused(_("The study or the settings changed after the preview, so nothing was drawn. Check again."))
         before = current_sample(study)
         if before and before.books == sample.books:
             raise Refused(_("The sample has these books and systems already."))

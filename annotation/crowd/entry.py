@@ -96,14 +96,14 @@ def set_consent(crowd: Crowd, text: str) -> None:
 
 
 def why_no_entry(crowd: Crowd) -> str:
-    return _why_shut(crowd) or ("" if has_work(crowd.study) else _("This study has no task free now."))
+    return _why_shut(crowd) or ("" if has_work(crowd.study) else _("This study has no task available now."))
 
 
 def what_is_missing(study: Study) -> list[str]:
     """Before anyone can enter."""
     missing = []
     if not study.pooled_kinds:
-        missing.append(_("Workers draw their tasks from a pool. Under Assign, tick “Keep these tasks in a pool”."))
+        missing.append(_("Workers draw their tasks from a pool. Under Assign, select “Keep these tasks in a pool”."))
     if study.status != Study.Status.OPEN:
         missing.append(_("The study is not open."))
     return missing
@@ -119,9 +119,7 @@ def on_short_shares(crowd: Crowd) -> list[str]:
     systems = assignable(study).values("system").distinct().count()
     goes_by_book = Task.Kind.ANNOTATE in study.pooled_kinds and study.grouping == Study.Grouping.TOGETHER
     if goes_by_book and systems and each % systems:
-        note = _(
-            "A worker draws a book’s {systems} summaries together, and so will finish after {tasks} tasks, not {each}."
-        )
+        note = _("A worker gets all {systems} summaries of a book, and so will finish after {tasks} tasks, not {each}.")
         notes.append(note.format(systems=systems, tasks=max(systems, each - each % systems), each=each))
     return notes
 
@@ -166,7 +164,7 @@ def enter(crowd: Crowd, arrival: Arrival) -> Worker:
 
 def _why_shut(crowd: Crowd) -> str:
     if not crowd.is_on or crowd.study.status != Study.Status.OPEN:
-        return _("This study takes no new people now.")
+        return _("This study is not accepting new workers now.")
     return _("This study is full.") if crowd.workers.count() >= crowd.most_workers else ""
 
 

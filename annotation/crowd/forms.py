@@ -65,9 +65,13 @@ class CrowdForm(EditsOnlyForm):
         label=_("Consent text"),
         widget=forms.Textarea({"rows": 8}),
         max_length=50_000,
-        help_text=_("Markdown. A change makes a new version, and each worker’s is recorded."),
+        help_text=_(
+            "You can use Markdown. Each change makes a new version. "
+            "Plothole records which version each worker agreed to."
+        ),
     )
     field_order = ["consent_text", "questions"]
+    rarely_changed = ("questions", "if_short", "most_per_address", "screened_out_code", "no_consent_code")
 
     class Meta:
         model = Crowd
@@ -82,13 +86,26 @@ class CrowdForm(EditsOnlyForm):
             "no_consent_code",
             "reward",
         ]
+        labels = {
+            "if_short": _("If the pool runs out before a worker has done all their tasks"),
+            "most_workers": _("Maximum number of workers"),
+            "most_per_address": _("Maximum number of new workers from one network address in ten minutes"),
+            "screened_out_code": _("Code for workers who are screened out"),
+            "no_consent_code": _("Code for people who do not consent"),
+        }
+        help_texts = {
+            "questions": _("Write one question on each line. Workers do not have to answer them."),
+            "tasks_each": _("A change applies only to new workers."),
+            "if_short": _("A change applies only to new workers, who are told before they agree."),
+            "finished_code": _("Workers get this code when they finish. Use the same code in Prolific."),
+        }
         widgets = {"questions": forms.Textarea({"rows": 3}), "if_short": forms.RadioSelect}
         field_classes = {"questions": LinesField}
 
     def clean_questions(self) -> str:
         lines = dict.fromkeys(line.strip() for line in self.cleaned_data["questions"].splitlines() if line.strip())
         if len(lines) > MOST_QUESTIONS:
-            problem = _("That is {count} questions; the limit is {limit}.")
+            problem = _("You entered {count} questions. The limit is {limit}.")
             raise forms.ValidationError(problem.format(count=len(lines), limit=MOST_QUESTIONS))
         return "\n".join(lines)
 
@@ -96,7 +113,9 @@ class CrowdForm(EditsOnlyForm):
         super().clean()
         others = [self.cleaned_data.get(name, "").upper() for name in ("screened_out_code", "no_consent_code")]
         if self.cleaned_data.get("finished_code", "?").upper() in others:
-            self.add_error("finished_code", _("It must differ from the other two, which need no work."))
+            self.add_error(
+                "finished_code", _("This code must differ from the other two codes, which people get without working.")
+            )
 
 
 class PayForm(EditsOnlyForm):

@@ -189,7 +189,9 @@ def mark_paid(study: Study, amounts: Mapping[int, Decimal], last_seen: int, acto
     with study.locked():
         raters = list(study.raters.filter(pk__in=amounts))
         if Payment.objects.filter(rater__in=raters, pk__gt=last_seen).exists():
-            raise Refused(_("Some of these people have been marked as paid since. Nothing changed: look again."))
+            raise Refused(
+                _("Some of these people were marked as paid meanwhile. Nothing changed. Check the amounts again.")
+            )
         overpaid = [account.rater for account in accounts_of(study) if account.owed < amounts.get(account.rater.pk, 0)]
         now = timezone.now()
         workers = Worker.objects.filter(rater__in=raters).select_related("rater__study", "crowd")

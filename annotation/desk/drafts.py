@@ -41,7 +41,9 @@ def clock_of(draft: dict[str, Any], key: str) -> Clock:
 
 def put(draft: dict[str, Any], key: str, value: Any, clock: Clock) -> None:
     if key not in draft and len(draft) >= MAX_ENTRIES:
-        raise Refused(_("A task holds at most {most:,} notes, deleted ones included.").format(most=MAX_ENTRIES))
+        raise Refused(
+            _("A task can have at most {most:,} annotations, including deleted ones.").format(most=MAX_ENTRIES)
+        )
     draft[key] = {"value": value, "clock": clock}
 
 

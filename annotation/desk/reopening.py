@@ -65,7 +65,7 @@ def put_back(study: Study, tasks: TaskQuerySet, actor: Person | None) -> int:
 
 def why_not_take_back(task: Task) -> str:
     if not task.is_done or task.purpose != Task.Purpose.WORK or task.submitted_at is None:
-        return _("Only submitted work can be taken back, and no practice.")
+        return _("Only submitted work can be taken back. Practice cannot be taken back.")
     if task.study.status != Study.Status.OPEN:
         return _("The study is closed.")
     if timezone.now() - task.submitted_at > timedelta(minutes=TAKE_BACK_MINUTES):
@@ -94,7 +94,7 @@ def check_stays_blind(study: Study, tasks: list[Task]) -> None:
     rules = load_rules(study, {task.summary.book_id for task in tasks})
     for task in tasks:
         if task.kind == Task.Kind.ANNOTATE and rules.has_seen_marks(task.rater_id, task.summary_id):
-            problem = _("“{book}” cannot be reopened: {person} has seen this summary with others’ marks.")
+            problem = _("“{book}” cannot be reopened: {person} has seen this summary with other raters’ annotations.")
             raise Refused(problem.format(book=task.summary.book, person=task.rater.real_name))
         if task.kind == Task.Kind.ANNOTATE and rules.has_seen_events(task.rater_id, task.summary.book.key):
             problem = _("“{book}” cannot be reopened: {person} has been given its key events.")

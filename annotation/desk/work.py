@@ -64,7 +64,9 @@ def save_draft(task: Task, changes: Any, seconds: Any) -> dict[str, str]:
             if task.is_done:
                 raise Refused(_("The task was submitted before this change arrived."))
             if _is_closed(task):
-                raise Refused(_("The study is closed. This stays in your browser, in case it opens again."))
+                raise Refused(
+                    _("The study is closed. This change stays in your browser, in case the study opens again.")
+                )
             value = text(change.get("value")) if key in MESSAGES else screen.clean(key, change.get("value"))
             drafts.put(task.draft, key, value, clock)
             task.revision += 1
@@ -87,10 +89,10 @@ def submit_task(task: Task, revision: int, *, nothing_confusing: bool = False) -
     if task.is_drawn and task.version is None:  # which opening it sets
         raise Refused(_("Open this task before you submit it. If it is open now, reload the page."))
     if revision != task.revision:
-        raise Refused(_("This task was changed in another tab. The changes are here now: look them over, then submit."))
+        raise Refused(_("This task was changed in another tab. The changes are here now: check them, then submit."))
     values = {key: value for key, value in drafts.values_of(task.draft).items() if key not in MESSAGES}
     if task.kind == Task.Kind.ANNOTATE and bool(values) == nothing_confusing:
-        raise Refused(_("A task has either notes or “nothing confusing”: one of the two, and not both."))
+        raise Refused(_("A task must have either annotations or the answer “nothing confusing”, but not both."))
     with lifecycle.changing(task.study) as changes:
         screen_for(task).commit(values)
         task.version = task.version or task.study.version

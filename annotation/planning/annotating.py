@@ -119,12 +119,14 @@ def _explain(rules: AssignmentRules, short: list[str], wanted: dict[SummaryInfo,
     able = sum(all(may_take(rules, rater, summary) for summary in lacking) for rater in rules.people)
     more = max(1, needed - able)
     shortage = _(
-        "“{book}” lacks annotators: it needs {needed} more, and only {able} of the {people} in the "
-        "study may take it, as nobody gets a summary twice or a book that they validate."
+        "“{book}” has too few annotators. It needs {needed} more, but only {able} of the {people} in the "
+        "study can take it. Nobody gets the same summary twice, or a book that they validate."
     )
     sentences = [shortage.format(book=short[-1], needed=needed, able=able, people=len(rules.people))]
     if others := len(short) - 1:
-        same = ngettext("The same goes for {count:,} other book.", "The same goes for {count:,} other books.", others)
+        same = ngettext(
+            "{count:,} other book has the same problem.", "{count:,} other books have the same problem.", others
+        )
         sentences.append(same.format(count=others))
     sentences.append(_remedy(rules, more))
     return " ".join(sentences) + rules.note_on_readers_of(short[-1])

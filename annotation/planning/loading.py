@@ -59,7 +59,7 @@ def check_assignable(study: Study) -> None:
     if assignable(study).exists():
         return
     if study.sample_draws.exists():
-        raise Refused(_("Nothing of the random sample is left in the study. Change the sample, or discard it."))
+        raise Refused(_("No book of the random sample is left in the study. Change the sample, or discard it."))
     raise Refused(_("The study has no summaries. Choose its systems on its Contents page."))
 
 

@@ -75,7 +75,7 @@ def plan_validation(
         if max(lacking.values()) > 0:
             short.append((summary.book, max(lacking.values())))
     if short and not partial:
-        some = _("To assign the rest now, tick “Keep planning as submissions arrive”.")
+        some = _("To assign the rest now, select “Keep planning as submissions arrive”.")
         raise Refused(f"{explain_shortage(rules, short, 'validator', design.validators)} {some}")
     return plan
 
@@ -143,17 +143,23 @@ def with_sides(rules: AssignmentRules, given: dict[int, list[tuple[SummaryInfo, 
 def explain_shortage(rules: AssignmentRules, short: list[tuple[str, int]], role: str, wanted: int) -> str:
     book, more = max(short, key=lambda shortage: shortage[1])
     if role == "validator":
-        shortage = ngettext("“{book}” lacks {count:,} validator.", "“{book}” lacks {count:,} validators.", more)
+        shortage = ngettext(
+            "“{book}” needs {count:,} more validator.", "“{book}” needs {count:,} more validators.", more
+        )
     else:
-        shortage = ngettext("“{book}” lacks {count:,} rater.", "“{book}” lacks {count:,} raters.", more)
+        shortage = ngettext(
+            "“{book}” needs {count:,} more annotator.", "“{book}” needs {count:,} more annotators.", more
+        )
     sentences = [shortage.format(book=book, count=more)]
     if len(short) > 1:
-        in_all = ngettext("{count} task is short in all.", "{count} tasks are short in all.", len(short))
+        in_all = ngettext(
+            "In total, {count} task has too few people.", "In total, {count} tasks have too few people.", len(short)
+        )
         sentences.append(in_all.format(count=len(short)))
     if rules.small_team:
-        sentences.append(_("Nobody may be given their own work, or a book that they have yet to submit."))
+        sentences.append(_("Nobody may be given their own work, or a book that they have not submitted yet."))
     else:
-        sentences.append(_("Nobody may be given a book that they annotate or began to."))
+        sentences.append(_("Nobody may be given a book that they annotate, or have started to annotate."))
     sentences.append(_remedy(rules, role, could_be_fewer=wanted > more).format(count=more))
     return " ".join(sentences) + rules.note_on_readers_of(book)
 
@@ -164,11 +170,13 @@ def _remedy(rules: AssignmentRules, role: str, *, could_be_fewer: bool) -> str:
             return _("Add {count} more to the study, or wait for submissions.")
         if role == "validator":
             return _("Add {count} more to the study, ask for fewer validators, or wait for submissions.")
-        return _("Add {count} more to the study, ask for fewer raters, or wait for submissions.")
+        return _("Add {count} more to the study, ask for fewer annotators, or wait for submissions.")
     if not could_be_fewer:
         return _("Add {count} more to the study, or turn on “Small team” in the study’s settings.")
     if role == "validator":
         return _(
             "Add {count} more to the study, ask for fewer validators, or turn on “Small team” in the study’s settings."
         )
-    return _("Add {count} more to the study, ask for fewer raters, or turn on “Small team” in the study’s settings.")
+    return _(
+        "Add {count} more to the study, ask for fewer annotators, or turn on “Small team” in the study’s settings."
+    )

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from enum import StrEnum, auto
 from typing import NamedTuple
 
-from summarization.text.translation import gettext as _
+from summarization.text.translation import ngettext
 
 
 class Objection(StrEnum):
@@ -150,8 +150,12 @@ class AssignmentRules:
     def note_on_readers_of(self, book: str) -> str:
         """For a refusal, if that is part of why people are lacking."""
         count = sum(book == seen and rater in self.people for rater, seen in self.elsewhere)
-        note = _("People who cannot take it, as they have the book in another study: {count}.").format(count=count)
-        return f" {note}" if count else ""
+        note = ngettext(
+            "{count} annotator cannot take this book, because they have it in another study.",
+            "{count} annotators cannot take this book, because they have it in another study.",
+            count,
+        )
+        return f" {note.format(count=count)}" if count else ""
 
     def random_for(self, *about: object) -> float:
         """A random number in [0, 1) that depends only on the seed and on what it is about, so top-ups agree."""

@@ -124,10 +124,10 @@ def use_for_practice(agreed: Task, actor: Person | None) -> None:
     with study.locked():
         on_the_book = study.tasks.filter(summary__book=agreed.summary.book_id)
         if not agreed.is_done:
-            raise Refused(_("Submit the agreed reading first."))
+            raise Refused(_("Submit the adjudicated reading first."))
         if on_the_book.work().filter(status__in=[*Task.UNFINISHED, Task.Status.LAPSED]).exists():
             raise Refused(
-                _("People still work on this book, and would see the answer. Wait, or take their tasks back.")
+                _("Annotators still work on this book, and would see the answer. Wait, or take their tasks back.")
             )
         if on_the_book.filter(pk=agreed.pk, is_reference=False).update(is_reference=True):
             hand_out_practice(study)
@@ -137,7 +137,7 @@ def use_for_practice(agreed: Task, actor: Person | None) -> None:
 def _agreed_task(study: Study, summary: Summary) -> Task:
     rater, _is_new = study.raters.get_or_create(name=AGREED, defaults={"source": Rater.Source.AGREED})
     if rater.source != Rater.Source.AGREED:
-        problem = _("The study has another rater called “{name}”, a name that agreed readings need.")
+        problem = _("The study has another rater called “{name}”, and adjudication needs that name.")
         raise Refused(problem.format(name=AGREED))
     tasks = study.tasks.select_for_update()
     return tasks.get_or_create(study=study, rater=rater, summary=summary, purpose=Task.Purpose.AGREED)[0]

@@ -71,7 +71,7 @@ def _restore(changes: Changes, tasks: TaskQuerySet) -> Restored:
 
 def _check(reason: str) -> None:
     if not reason.strip():
-        raise Refused(_("Give a reason. It goes into the exports, and the annotator does not see it."))
+        raise Refused(_("Give a reason. It appears in the exports, but the annotator does not see it."))
 
 
 def _count_tasks(count: int) -> str:

@@ -16,10 +16,10 @@ def give_feedback(task: Task, text: str, actor: Person | None, *, sends_back: bo
     if task.rater.user_id is None:
         raise Refused(_("This work was imported, so there is nobody here to read a message."))
     if sends_back and not study.members.filter(pk=task.rater_id).exists():
-        problem = _("{person} can no longer work in this study, so could not submit it again.")
+        problem = _("{person} can no longer work in this study, so they could not submit it again.")
         raise Refused(problem.format(person=task.rater.real_name))
     if sends_back and task.purpose != Task.Purpose.WORK:
-        raise Refused(_("Practice cannot be sent back: its reference has been seen."))
+        raise Refused(_("Practice cannot be sent back, because the annotator has seen the reference."))
     with study.locked():
         if sends_back and not reopen_tasks(study, study.tasks.done().filter(pk=task.pk), actor):
             raise Refused(_("Only a submitted task that counts can be sent back."))

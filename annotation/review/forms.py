@@ -8,12 +8,12 @@ from summarization.common.web import LinesField
 
 class ReasonForm(forms.Form):
     reason = forms.CharField(
-        label=_("Reason"), max_length=1000, help_text=_("It goes into the exports. They do not see it.")
+        label=_("Reason"), max_length=1000, help_text=_("It appears in the exports, but the annotator does not see it.")
     )
 
 
 class FeedbackForm(forms.Form):
-    text = LinesField(label=_("A message to them"), max_length=5000, widget=forms.Textarea({"rows": 3}))
+    text = LinesField(label=_("Message to the annotator"), max_length=5000, widget=forms.Textarea({"rows": 3}))
 
 
 class GateForm(EditsOnlyForm):
@@ -26,4 +26,4 @@ class GateForm(EditsOnlyForm):
     def clean(self) -> None:
         super().clean()
         if self.cleaned_data.get("gate") and not self.cleaned_data.get("require_practice"):
-            self.add_error("require_practice", _("Practice that is not required can keep nobody out. Tick this too."))
+            self.add_error("require_practice", _("Select this too. Nobody can fail practice that is optional."))

@@ -24,12 +24,12 @@ _TURNED_ON = {
 }
 _EXPLANATIONS = {
     "widen_spans": gettext_noop(
-        "Validators see every mark as whole sentences. This was turned on because a judge marked whole sentences, "
-        "so validators could have told its marks from people’s."
+        "Validators see every span as whole sentences. This was turned on because a judge marked whole sentences, "
+        "so validators could have recognized which annotations were the judge’s."
     ),
     "plain_summaries": gettext_noop(
-        "Annotators see all texts plain. This was turned on because some had Markdown, such as bold type, "
-        "so annotators could have told the systems apart."
+        "Annotators see all texts without formatting. This was turned on because some texts had Markdown, "
+        "such as bold type, so annotators could have recognized the systems."
     ),
 }
 

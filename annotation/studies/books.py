@@ -61,7 +61,11 @@ def book_to_take(study: Study, book: Book, text: str, *, may_replace: bool = Fal
     if not stored and not can_move and book.study_slug != study.slug:
         raise Refused(_("“{key}” belongs to another study or the library. Add its text there.").format(key=book.key))
     if stored and (not can_move or _has_used_its_text(study, book)):
-        raise Refused(_("“{key}” already has another text, which stays, as work rests on it.").format(key=book.key))
+        raise Refused(
+            _("“{key}” already has another text. It cannot be replaced, because work depends on it.").format(
+                key=book.key
+            )
+        )
     if stored and is_alone and not may_replace:
         problem = _("“{key}” already has another text. To replace it, add the book’s file under Contents.")
         raise Refused(problem.format(key=book.key))
@@ -95,7 +99,7 @@ def make_room_for(study: Study, books: QuerySet[Book]) -> None:
 
 
 def another_book(book: Book) -> str:
-    return _("The study has another book with the key “{key}”, so it cannot hold both.").format(key=book.key)
+    return _("The study has another book with the key “{key}”, so it cannot have both.").format(key=book.key)
 
 
 class StudyShelf:
@@ -155,7 +159,7 @@ def _move(study: Study, old: Book, new: Book) -> None:
     """All that the study has on the one book goes to the other."""
     its_runs = Run.objects.filter(Q(system__in=study.own_systems) | Q(arguments__study=study.pk))
     if run := its_runs.exclude(job="summarize").filter(Q(status__in=Run.ACTIVE) | Q(batches__isnull=False)).first():
-        raise Refused(_("“{run}” is under way. Try again when it has ended.").format(run=run))
+        raise Refused(_("“{run}” is still running. Try again when it has ended.").format(run=run))
     summaries = _own_summaries(study, old)
     apps.get_model("scoring", "TextMeasure").objects.filter(summary__in=summaries).delete()  # made anew when needed
     Summary.objects.filter(pk__in=summaries).update(book=new)

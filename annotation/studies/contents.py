@@ -66,7 +66,10 @@ def choose_systems(
     study: Study, added: Iterable[System], removed: Sequence[System] = (), actor: Person | None = None
 ) -> None:
     if not may_use_library(actor) and (lent := [system for system in removed if system.study_slug != study.slug]):
-        problem = _("“{system}” is the library’s, and you could not add it again. Ask an admin of the installation.")
+        problem = _(
+            "“{system}” belongs to the library. If you removed it, you could not add it again. "
+            "Ask an admin of the installation."
+        )
         raise Refused(problem.format(system=lent[0]))
     with changing_contents(study):
         study.systems.remove(*removed)
@@ -90,7 +93,7 @@ def disown(study: Study) -> None:
 
 def _add(study: Study, system: System) -> System:
     if study.own_systems.filter(name=system.name).exclude(pk=system.pk).exists():
-        problem = _("The study has another system called “{system}”, so it cannot hold both.")
+        problem = _("The study has another system called “{system}”, so it cannot have both.")
         raise Refused(problem.format(system=system))
     if system.is_imported and system.study_slug != study.slug:
         system = _copy_system(study, system)

@@ -42,7 +42,7 @@ def give_roles(study: Study, users: Iterable[Person], roles: Collection[str], ac
 def end_role(held: StudyRole, actor: Person) -> None:
     is_own = held.user_id == actor.pk and held.role == StudyRole.Role.ADMIN
     if is_own and not actor.has_perm(MANAGE):
-        raise Refused(_("You cannot end your own access as an admin. Ask another admin to."))
+        raise Refused(_("You cannot remove your own admin role. Ask another admin to do it."))
     with held.study.locked():
         held.delete()
         if held.role == StudyRole.Role.RESEARCHER and not held.user.is_researcher:

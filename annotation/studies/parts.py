@@ -38,7 +38,7 @@ class BookChoice:
         if limit and not (limit.isdecimal() and len(limit) < 10):
             raise Refused(_("The number of books must be a whole number."))
         if len(given.get("books", "")) > MAX_KEYS_TEXT:
-            raise Refused(_("The books’ keys may have {most:,} characters in all.").format(most=MAX_KEYS_TEXT))
+            raise Refused(_("The books’ keys may have {most:,} characters in total.").format(most=MAX_KEYS_TEXT))
         line = " ".join(given.get("books", "").split())
         keys = [key.strip() for key in next(csv.reader([line], skipinitialspace=True)) if key.strip()]
         return cls(part, keys, int(limit) if limit else None)
@@ -57,7 +57,9 @@ class BookChoice:
         """A higher limit keeps the books of a lower one."""
         chosen = set(keys)
         if missing := [key for key in self.keys if key not in chosen]:
-            problem = _("There is no summary of a book “{key}” here. Give keys as they stand under Books.")
+            problem = _(
+                "There is no summary of a book “{key}” here. Use the keys that are listed under Library → Books."
+            )
             raise Refused(problem.format(key=missing[0]))
         if self.keys:
             chosen = set(self.keys)

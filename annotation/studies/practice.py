@@ -18,7 +18,7 @@ def start_reference(study: Study, summary: Summary, author: Person) -> Task:
     """Set a book aside for practice. Its author marks the summary on the desk, like any annotator."""
     with study.locked():
         if study.tasks.filter(summary__book=summary.book, rater__user__isnull=False).exists():
-            problem = _("People already have tasks on “{book}”. Choose a book that nobody has.")
+            problem = _("Annotators already have tasks on “{book}”. Choose a book that is not assigned to anyone.")
             raise Refused(problem.format(book=summary.book))
         log(study, author, gettext_noop("set practice"), str(summary))
         rater = study.rater_for(author)
@@ -30,7 +30,9 @@ def remove_practice(reference: Task, actor: Person | None) -> None:
     with study.locked():
         tasks = study.tasks.filter(summary=reference.summary_id).exclude(purpose=Task.Purpose.WORK)
         if tasks.filter(purpose=Task.Purpose.PRACTICE).exclude(status=Task.Status.ASSIGNED).exists():
-            raise Refused(_("Someone has opened this practice task, so it stays. You can make practice optional."))
+            raise Refused(
+                _("Someone has opened this practice task, so it cannot be removed. You can make practice optional.")
+            )
         if reference.purpose == Task.Purpose.REFERENCE:
             reference.annotations.all().delete()
         tasks.exclude(purpose=Task.Purpose.AGREED).delete()

@@ -44,7 +44,7 @@ def plan(request: HttpRequest, study: Study, what: str) -> HttpResponse:
     context: dict[str, object] = {"study": study, "form": form, "what": what}
     if "close-pool" in request.POST:
         pool.close_pool(study, form.kind, request.user)
-        messages.success(request, _("Nobody can draw these tasks any more. Those that people hold stay theirs."))
+        messages.success(request, _("The pool is closed. Annotators keep the tasks that they have already taken."))
         return redirect(study)
     if form.is_valid():
         if "apply" in request.POST:
@@ -58,7 +58,7 @@ def plan(request: HttpRequest, study: Study, what: str) -> HttpResponse:
 
 def _apply(request: HttpRequest, study: Study, form: AnyPlanForm) -> str:
     if form.cleaned_data["pool"] != (request.POST["apply"] == "pool"):
-        raise Refused(_("The settings changed after the preview, so nothing was applied. Look again."))
+        raise Refused(_("The settings changed after the preview, so nothing was applied. Check again."))
     if form.cleaned_data["pool"]:
         minutes = form.cleaned_data["pool_minutes"] or study.pool_minutes
         taken_back = pool.open_pool(study, form.design(), minutes, request.user)

@@ -37,6 +37,7 @@ def crowd_page(request: HttpRequest, study: Study) -> HttpResponse:
         return redirect("study-crowd", study.slug)
     is_done = Q(rater__tasks__purpose=Task.Purpose.WORK) & task_is_done("rater__tasks__")
     rows = crowd.workers.select_related("rater", "consent").annotate(done=Count("rater__tasks", filter=is_done))
+    page = paginate(request, search(request, rows, "outside_id", "rater__name").order_by("-pk"))
     context = {
         "study": study,
         "crowd": crowd,
@@ -46,7 +47,8 @@ def crowd_page(request: HttpRequest, study: Study) -> HttpResponse:
         "missing": entry.what_is_missing(study),
         "short_shares": entry.on_short_shares(crowd),
         "refusal": entry.why_no_entry(crowd),
-        "page": paginate(request, search(request, rows, "outside_id", "rater__name").order_by("-pk")),
+        "page": page,
+        "has_answers": any(worker.answers for worker in page),
     }
     return render(request, "crowd/manage.html", context)
 

@@ -78,7 +78,7 @@ def draw_task(request: HttpRequest) -> HttpResponse:
     able_to_draw = queue.pools_of(request.user).filter(study__slug=slug, user__is_worker=False)
     rater = able_to_draw.first()
     if rater and not draw(rater) and able_to_draw.exists():  # a second click may have drawn meanwhile
-        messages.info(request, _("The pool has nothing for you now."))
+        messages.info(request, _("No task is available for you now. Try again later."))
         return redirect("tasks")
     return redirect(queue.next_task(request.user, slug, Task.Purpose.WORK) or "tasks")
 

@@ -39,9 +39,12 @@ def time_and_pay(request: HttpRequest, study: Study) -> HttpResponse:
         messages.success(request, _("Reminders sent: {count}.").format(count=len(reached)))
         if missed:
             names = ", ".join(rater.real_name for rater in missed)
-            messages.warning(request, _("These have no address, or the mail failed: {names}.").format(names=names))
+            messages.warning(
+                request, _("These people have no email address, or the email failed: {names}.").format(names=names)
+            )
         return redirect("study-pay", study.slug)
     payments = Payment.objects.filter(rater__study=study).values("paid_at")
+    accounts = pay.accounts_of(study)
     context = {
         "study": study,
         "form": form,
@@ -49,7 +52,8 @@ def time_and_pay(request: HttpRequest, study: Study) -> HttpResponse:
         "reminder": reminder,
         "to_remind": reminders.people_to_remind(study),
         "can_mail": bool(settings.MAIL_URL),
-        "accounts": pay.accounts_of(study),
+        "accounts": accounts,
+        "has_pay": study.pay_rate is not None or any(account.earned or account.paid for account in accounts),
         "payments": payments.annotate(people=Count("pk"), total=Sum("amount"), last=Max("pk")).order_by("-paid_at"),
     }
     return render(request, "annotation/pay.html", context)
@@ -85,7 +89,7 @@ def payment(request: HttpRequest, study: Study) -> HttpResponse:
                 "last_seen": last_seen,
             }
             return render(request, "annotation/payment.html", context | {"total": sum(one.owed for one in accounts)})
-        messages.warning(request, _("Tick people who are owed something."))
+        messages.warning(request, _("Select people who are owed something."))
     return redirect("study-pay", study.slug)
 
 

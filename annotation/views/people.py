@@ -4,7 +4,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from annotation.assignment.annotators import progress_of
+from annotation.assignment.annotators import FASTEST_WORDS_PER_SECOND, progress_of
 from annotation.models import Rater, Study
 from annotation.planning.loading import not_for_practice
 from annotation.studies import members
@@ -23,8 +23,21 @@ def people(request: HttpRequest, study: Study) -> HttpResponse:
         return redirect("study-people", study.slug)
     raters = study.raters.filter(source=Rater.Source.HUMAN).select_related("user")
     page = paginate(request, search(request, raters, "name", "user__username", "user__name"))
-    context = {"study": study, "form": form, "page": page, "people": progress_of(study, page)}
-    return render(request, "annotation/people.html", context | {"roles": study.roles.select_related("user")})
+    progress = progress_of(study, page)
+    context = {
+        "study": study,
+        "form": form,
+        "page": page,
+        "people": progress,
+        "roles": study.roles.select_related("user"),
+        "has_hours": any(person.seconds for person in progress),
+        "has_readings": any(person.summaries for person in progress),
+        "has_verdicts": any(person.validated for person in progress),
+        "has_decoys": any(person.decoys for person in progress),
+        "has_fast_work": any(person.too_fast for person in progress),
+        "fastest_words": FASTEST_WORDS_PER_SECOND * 60,
+    }
+    return render(request, "annotation/people.html", context)
 
 
 @study_page(MANAGE)
@@ -32,7 +45,7 @@ def people(request: HttpRequest, study: Study) -> HttpResponse:
 def role_end(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     with refusals_as_messages(request):
         members.end_role(get_object_or_404(study.roles, pk=pk), request.user)
-        messages.success(request, _("The role has ended."))
+        messages.success(request, _("The role was removed."))
     return redirect("study-people", study.slug)
 
 
@@ -41,7 +54,7 @@ def role_end(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
 def member_remove(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     rater = get_object_or_404(study.raters, pk=pk)
     members.remove_member(rater, request.user)
-    message = _("{person} is out of the study. Their work is kept, and still counts.")
+    message = _("{person} was removed from the study. Their work is kept, and still counts.")
     messages.success(request, message.format(person=rater.real_name))
     return redirect("study-people", study.slug)
 

@@ -6,6 +6,7 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
 from django.views.decorators.http import require_POST
 
 from annotation.desk import reopening
@@ -27,7 +28,7 @@ def member_exclude(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     form = ReasonForm(posted(request), initial={"reason": rater.exclusion_reason})
     if form.is_valid():
         exclusion.exclude_person(rater, form.cleaned_data["reason"], request.user)
-        message = _("The work of {person} is left out. The Overview shows what needs doing again.")
+        message = _("The work of {person} is excluded. The Overview shows what must be done again.")
         messages.success(request, message.format(person=rater.real_name))
         return redirect("study-people", study.slug)
     at_stake = reopening.describe_at_stake(rater.tasks.all())
@@ -39,7 +40,11 @@ def member_exclude(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
 def report_restored(request: HttpRequest, restored: exclusion.Restored) -> None:
     messages.success(request, _("Tasks that count again: {count}.").format(count=restored.tasks))
     if restored.redone:
-        message = _("Tasks that someone else also has, and that are so beyond the design: {count}.")
+        message = ngettext(
+            "{count} of these tasks was also given to someone else, so the study has more work than you planned.",
+            "{count} of these tasks were also given to someone else, so the study has more work than you planned.",
+            restored.redone,
+        )
         messages.warning(request, message.format(count=restored.redone))
 
 

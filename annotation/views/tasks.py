@@ -72,8 +72,8 @@ def task_list(request: HttpRequest, study: Study) -> HttpResponse:
             return _exclude(request, study, chosen.in_results())
         if action in ("ask-reopen", "reopen") and chosen.done().filter(purpose=Task.Purpose.PRACTICE).exists():
             refusal = _(
-                "Practice is not reopened, as its reference has been seen. "
-                "To let someone in who failed it, pass them under Annotators → Qualification."
+                "Practice cannot be reopened, because the annotator has seen the reference. "
+                "To accept someone who failed it, pass them under Annotators and tasks → Qualification."
             )
             messages.warning(request, refusal)
         with refusals_as_messages(request):
@@ -83,30 +83,32 @@ def task_list(request: HttpRequest, study: Study) -> HttpResponse:
                 report_restored(request, exclusion.restore_tasks(study, chosen, request.user))
             elif action == "move":
                 count = by_hand.move_tasks(study, chosen, chosen_person(request, study), request.user)
-                hint = _("Tick unfinished tasks of other people to move them.")
+                hint = _("Select unfinished tasks of other people to move them.")
                 _report(request, count, _("Tasks moved: {count}."), hint)
             elif action == "withdraw":
                 count = by_hand.withdraw_tasks(study, chosen, request.user)
-                hint = _("Tick unfinished tasks to take them back.")
+                hint = _("Select unfinished tasks to take them back.")
                 _report(request, count, _("Tasks taken back: {count}."), hint)
             elif action == "put-back":
                 count = reopening.put_back(study, chosen, request.user)
-                hint = _("Tick reopened tasks to make them count again.")
+                hint = _("Select reopened tasks to make them count again.")
                 _report(request, count, _("Submissions put back: {count}."), hint)
             elif action in ("reopen", "ask-reopen"):
                 count = reopening.reopen_tasks(study, chosen, request.user)
-                hint = _("Tick submitted or handed-back tasks to reopen them.")
+                hint = _("Select submitted or handed-back tasks to reopen them.")
                 _report(request, count, _("Tasks reopened: {count}."), hint)
         return redirect(request.get_full_path())
     rows = tasks.select_related("rater__user", "summary__book", "summary__system").defer("draft", "summary__text")
+    kinds = set(study.tasks.by_people().order_by().values_list("kind", flat=True).distinct())
     context = {
         "study": study,
         "page": paginate(request, rows.order_by("rater", "kind", "position", "pk")),
         "form": PersonForm(study),
         "has_left_out": study.tasks.exclude(exclusion="").exists(),
+        "has_reopened": study.tasks.reopened().exists(),
         "can_adjudicate": read_by_several(study).exists(),
         "filters": Show.choices,
-        "kinds": SCREENS,
+        "kinds": {kind: screen for kind, screen in SCREENS.items() if kind in kinds},
         "raters": study.raters.filter(source=Rater.Source.HUMAN).select_related("user"),
     }
     return render(request, "annotation/tasks.html", context)
@@ -123,7 +125,7 @@ def submitted_task(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
             if sends_back:
                 messages.success(request, _("The task is sent back."))
             elif can_be_read(task):
-                messages.success(request, _("They will see it on the task."))
+                messages.success(request, _("The annotator will see your comment on the task."))
             else:
                 kept = _("The comment is kept, but {person} cannot open this task now, and will not see it.")
                 messages.warning(request, kept.format(person=task.rater.real_name))
@@ -157,8 +159,8 @@ def _exclude(request: HttpRequest, study: Study, tasks: TaskQuerySet) -> HttpRes
     if tasks.exists() and not form.is_valid():
         return render(request, "annotation/exclude.html", {"form": form, **_at_stake(study, tasks)})
     count = exclusion.exclude_tasks(study, tasks, form.cleaned_data["reason"], request.user) if form.is_valid() else 0
-    hint = _("Tick submitted tasks that count to leave them out.")
-    _report(request, count, _("Tasks left out: {count}."), hint)
+    hint = _("To exclude tasks, select submitted tasks that still count.")
+    _report(request, count, _("Tasks excluded: {count}."), hint)
     return redirect(request.get_full_path())
 
 

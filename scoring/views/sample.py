@@ -28,7 +28,7 @@ def random_sample(request: HttpRequest, study: Study) -> HttpResponse:
         if "draw" in request.POST:
             with refusals_as_messages(request):
                 drawn = sample.draw_sample(study, form.request(), request.user, fingerprint=request.POST["draw"])
-                done = _("Books in the sample: {count:,}. Now plan their annotation, unless the pool hands them out.")
+                done = _("Books in the sample: {count:,}. Now plan their annotation, unless you already use a pool.")
                 messages.success(request, done.format(count=len(drawn.books)))
                 return redirect("study-assign", study.slug)
         with refusals_on(form):

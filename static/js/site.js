@@ -44,7 +44,7 @@ document.addEventListener("change", ({ target }) => {
   if (target.type === "file") {
     // The server would cut the connection, and the browser would say nothing useful.
     const size = [...target.files].reduce((sum, file) => sum + file.size, 0);
-    const tooLarge = gettext("These files come to more than 200 MB. Choose fewer at a time.");
+    const tooLarge = gettext("Together, these files are larger than 200 MB. Choose fewer at a time.");
     target.setCustomValidity(size > MAX_UPLOAD ? tooLarge : "");
     target.reportValidity();
   }

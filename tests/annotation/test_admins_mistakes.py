@@ -115,7 +115,7 @@ def test_the_last_reference_holds_while_it_is_reopened_and_practice_has_no_secon
     assert first.raters.get().qualification == "failed"
 
     page = signed_in(admin).post("/studies/study/tasks/", {"action": "reopen", "task": practice.pk}, follow=True)
-    assert "Practice is not reopened" in page.text and study.tasks.done().filter(pk=practice.pk).exists()
+    assert "Practice cannot be reopened" in page.text and study.tasks.done().filter(pk=practice.pk).exists()
 
 
 @pytest.fixture

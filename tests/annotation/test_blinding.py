@@ -30,7 +30,7 @@ def test_markdown_is_hidden_before_anyone_sees_it_and_the_admin_is_told(study, f
     assert not is_plain(assign(study, first, "one")[0])
     add_summaries(study, ["three"], ["beta-system"], STYLED)
     assert is_plain(assign(study, first, "three")[0])
-    assert "see all texts plain" in client.get("/studies/study/").text
+    assert "texts without formatting" in client.get("/studies/study/").text
 
     client.post(SETTINGS, untouched | {"name": "Renamed"})
     assert Study.objects.filter(name="Renamed", plain_summaries=True, widen_spans=None).exists()
@@ -38,7 +38,7 @@ def test_markdown_is_hidden_before_anyone_sees_it_and_the_admin_is_told(study, f
     del turned_off["plain_summaries"]
     client.post(SETTINGS, turned_off)
     assert not is_plain(study.tasks.get(summary__book__key="three"))
-    assert "see all texts plain" not in client.get("/studies/study/").text
+    assert "texts without formatting" not in client.get("/studies/study/").text
 
 
 @pytest.mark.parametrize("settings", [{"plain_summaries": False}, {"systems": ["the-only-one"]}])
@@ -55,4 +55,4 @@ def test_a_judge_that_marks_whole_sentences_widens_every_span(study, first, seco
     apply_plan(study, ValidationDesign(judges=[study.judges.get().pk]), None)
     task = study.tasks.get(kind="validate", summary__book__key="one", summary__system__name="alpha-system")
     assert {end - start for item in Desk(task).page_data()["asked"] for start, end in item["spans"]} == widths
-    assert ("every mark as whole sentences" in signed_in(admin).get("/studies/study/").text) == (mode == "sentence")
+    assert ("every span as whole sentences" in signed_in(admin).get("/studies/study/").text) == (mode == "sentence")

@@ -79,7 +79,7 @@ def test_the_same_submission_again_is_the_same_worker(crowd):
     [
         ({"most_workers": 1}, "is full"),
         ({"most_per_address": 1}, "Too many people"),
-        ({"is_on": False}, "no new people"),
+        ({"is_on": False}, "not accepting new workers"),
     ],
 )
 def test_entry_is_refused_and_those_inside_go_on(crowd, change, reason):
@@ -138,7 +138,7 @@ def test_the_command_prints_one_link_until_an_admin_replaces_it(study, admin):
         return out.getvalue().strip().removeprefix("http://127.0.0.1:8000")
 
     link = printed()
-    assert printed() == link and "no task free" in Client().get(link).text
+    assert printed() == link and "no task available" in Client().get(link).text
     signed_in(admin).post(MANAGE, {"link": "replace"})
     assert Client().get(link).status_code == 410 and printed() != link
 

@@ -132,7 +132,7 @@ def test_a_code_never_changes(db, admin):
 def test_the_admin_is_told_of_a_short_share_and_chooses(db, admin, choice):
     crowd, client = crowd_with(books=3, reward=4, if_short=choice), signed_in(admin)
     assert f"fewer than 2 tasks. {crowd.get_if_short_display()}" in client.get(MANAGE).text
-    assert ("If fewer are left" in Client().get(crowd.get_absolute_url()).text) == (choice == "part")
+    assert ("If fewer tasks are left" in Client().get(crowd.get_absolute_url()).text) == (choice == "part")
     Person(crowd, "first").do()
     Person(crowd, "second").do()
     last = Person(crowd)

@@ -204,7 +204,7 @@ def test_an_annotators_second_click_opens_the_task_that_the_first_drew(db, monke
     after_the_search(monkeypatch, lambda: draw(rater))
     assert client.post("/tasks/draw/", {"study": study.slug}).url == study.tasks.get().get_absolute_url()
     finish(study.tasks.all())
-    assert "The pool has nothing" in client.post("/tasks/draw/", {"study": study.slug}, follow=True).text
+    assert "No task is available" in client.post("/tasks/draw/", {"study": study.slug}, follow=True).text
 
 
 def test_a_workers_second_click_gets_the_same_task_and_never_a_further_one(db, monkeypatch):

@@ -26,7 +26,7 @@ def test_bonus_lines_leave_out_the_reward_and_what_was_paid(db, admin):
     assert client.post(f"{PAGE}mark/", {"rater": rater}).context["blocks"] == [("", "abc123,3.50")]
     marked = {"amount": f"{rater}:3.50", "last_seen": 0}
     client.post(f"{PAGE}mark/", marked)
-    assert "marked as paid since" in client.post(f"{PAGE}mark/", marked, follow=True).text
+    assert "marked as paid meanwhile" in client.post(f"{PAGE}mark/", marked, follow=True).text
     assert [(row["paid"], row["owed"], row["hourly"]) for row in rows_of(study, "pay")] == [(6, 0, 12)]
     client.post(PAGE, {"save": "", "pay_rate": "7", "pay_unit": "task", "currency": "£", "reprices": "on"})
     assert client.post(f"{PAGE}mark/", {"rater": rater}).context["blocks"] == [("", "abc123,1.00")]
@@ -56,7 +56,7 @@ def test_a_reminder_goes_to_each_person_with_work_left(study, admin, first, seco
     client.post(PAGE, {"save": "", "due_date": "2030-01-02", "pay_unit": "hour", "currency": "$"})
     text = client.get(PAGE).context["reminder"]["text"].value()
     assert "2030" in text and "Due on" in client.get("/studies/study/").text
-    assert "the mail failed: second-person" in client.post(PAGE, {"remind": "", "text": text}, follow=True).text
+    assert "the email failed: second-person" in client.post(PAGE, {"remind": "", "text": text}, follow=True).text
     assert [(mail.to, mail.body) for mail in mailoutbox] == [(["first@example.org"], text)]
 
 

@@ -68,11 +68,11 @@ def test_systems_are_balanced_across_people_and_the_seed_matters():
 
 
 def test_an_impossible_plan_says_what_would_make_it_possible():
-    with pytest.raises(Refused, match=r"needs 4 more, and only 3 of the 3.*Add 1 annotator, or .* the same person"):
+    with pytest.raises(Refused, match=r"needs 4 more, but only 3 of the 3.*Add 1 annotator, or .* the same person"):
         plan_annotation(board_of(3, apart=True), summaries_of([500], 2), AnnotationDesign(2))
     rules, summaries = board_of(2), summaries_of([500], 1)
     plan_annotation(rules, summaries, AnnotationDesign(2))
-    with pytest.raises(Refused, match=r"lacks 1 validator.*Small team"):
+    with pytest.raises(Refused, match=r"needs 1 more validator.*Small team"):
         plan_validation(rules, [AnnotationInfo(1, summaries[0], 0, {})], ValidationDesign())
 
 

@@ -41,7 +41,7 @@ def test_it_warns_when_nobody_could_submit_again(study, task, first, act):
     annotate(task)
     first.is_active = False
     first.save()
-    assert "unable to submit again: first-person" in act("ask-reopen", task)
+    assert "cannot submit again: first-person" in act("ask-reopen", task)
 
 
 def test_work_that_went_to_someone_else_is_not_put_back_beside_theirs(study, task, second, act):

@@ -47,7 +47,7 @@ def test_a_rusher_is_named_excluded_replaced_and_counted_again(study, admin, fir
     assert [(row["status"], row["reason"]) for row in rows_of(study, "tasks")] == [("excluded", "Rushed")]
     assert Desk(unfinished).post("save").status_code == 404
     assert apply_plan(study, AnnotationDesign(), None) == 2
-    assert "beyond the design: 1" in client.post(page, {"restore": ""}, follow=True).text
+    assert "1 of these tasks was also given" in client.post(page, {"restore": ""}, follow=True).text
     assert scores(study) == before
 
 
@@ -57,7 +57,7 @@ def test_a_task_excluded_on_its_own_stays_so_and_is_never_given_to_its_author_ag
     annotate(other)
     assert "Exclude 1 task?" in client.post(TASKS, {"task": task.pk, "action": "ask-exclude"}).text
     client.post(TASKS, {"task": task.pk, "action": "exclude", "reason": "Knew the book"})
-    with pytest.raises(Refused, match="has read it already"):
+    with pytest.raises(Refused, match="has already read it"):
         assign(study, first, "one")
     page = f"/studies/study/people/{task.rater_id}/exclude/"
     client.post(page, {"reason": "Rushed"})

@@ -66,7 +66,7 @@ def test_hours_follow_the_annotation_plan(study):
     open_pool(study, AnnotationDesign(per_summary=2), 60, None)
     sample = propose_sample(study, request(study, 1, Unit.HOURS, "abc"))
     assert (len(sample.books), sample.readings, sample.hours) == (10, 60, 1)
-    with pytest.raises(Refused, match="does not cover one book"):
+    with pytest.raises(Refused, match="too small for one book"):
         propose_sample(study, request(study, 3, Unit.READINGS))
 
 

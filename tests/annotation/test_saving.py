@@ -15,7 +15,7 @@ from tests.builders import Desk, annotate, note, signed_in
         ({"spans": [{"start": 70, "end": 999, "quote": "x"}]}, "outside the text"),
         ({"spans": [{"start": -1, "end": 3, "quote": "Ana"}]}, "outside the text"),
         ({"spans": [{"start": 0, "end": 3, "quote": "Zed"}]}, "does not match the text"),
-        ({"spans": []}, "one span or two"),
+        ({"spans": []}, "one or two spans"),
         ({"types": [987_654]}, "not a known error type"),
         ({"question": None}, "cannot read"),
     ],

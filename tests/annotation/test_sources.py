@@ -108,7 +108,7 @@ def test_who_has_seen_a_book_gets_no_coherence_task_on_it_and_the_admin_hears_of
     for where, book in ((study, "one"), (sourced, "two")):
         with pytest.raises(Refused, match="has this book in another study"):
             assign(where, first, book)
-    with pytest.raises(Refused, match="have the book in another study: 1"):
+    with pytest.raises(Refused, match="1 annotator cannot take this book"):
         apply_plan(study, AnnotationDesign(2), None)
     sourced.shows_source = False  # as if it were turned on only after the task was given
     Desk(assign(sourced, first, "two")[0]).page_data()

@@ -269,7 +269,7 @@ class World:
             self.post(f"people/{rater.pk}/exclude/", restore="")
         else:
             self._act_on(self.pick(self.study.tasks.filter(status="submitted").exclude(exclusion="")), "restore")
-        self.surplus += sum(map(int, re.findall(r"beyond the design: (\d+)", self.page("log/").text)))
+        self.surplus += sum(map(int, re.findall(r"(\d+) of these tasks", self.page("log/").text)))
 
     def remove(self):
         self.post(f"people/{self.anyone().pk}/remove/")

@@ -138,7 +138,7 @@ def test_an_unfinished_note_is_refused_and_keeps_what_was_typed(open_desk, task)
 def test_a_bare_highlight_is_not_taken_for_nothing_confusing(open_desk, task):
     desk = open_desk(task)
     desk.select("Zed")
-    desk.page.get_by_role("button", name="Submit 1 note").click()
+    desk.page.get_by_role("button", name="Submit 1 annotation").click()
     expect(desk.page.locator("#note-error")).to_contain_text("Write the question")
     assert desk.saved_quotes() == ["Zed"]
 

@@ -25,7 +25,7 @@ def test_workers_go_from_the_link_to_their_codes(server, new_page, admin):
         expect(page.get_by_role("heading", name="Guidelines")).to_be_visible()
         page.get_by_role("button", name="Start").click()
         work(page, words)
-        page.get_by_role("link", name="Go on to the next task").click()
+        page.get_by_role("link", name="Continue to the next task").click()
         return page
 
     def qualify(name, **options):
@@ -56,7 +56,7 @@ def test_workers_go_from_the_link_to_their_codes(server, new_page, admin):
     abandons = qualify("abandons")
     expect(abandons.locator("#text")).to_be_visible()
     abandons.close()
-    expect(arrive("early").get_by_text("no task free")).to_be_visible()
+    expect(arrive("early").get_by_text("no task available")).to_be_visible()
     leave_alone(Worker.objects.get(outside_id="abandons").rater)
     finish(qualify("next"))
 
@@ -90,7 +90,7 @@ def test_back_does_not_show_bonus_lines_that_were_marked_as_paid(server, new_pag
     page = new_page(admin)
     page.goto("/studies/study/people/pay/")
     page.get_by_label("annotator-1").check()
-    page.get_by_role("button", name="Pay the ticked").click()
+    page.get_by_role("button", name="Pay the selected people").click()
     expect(page.get_by_text("abc123,2.00")).to_be_visible()
     page.get_by_role("button", name="I have paid these").click()
     expect(page.get_by_role("heading", name="Marked as paid")).to_be_visible()

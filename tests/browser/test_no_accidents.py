@@ -35,13 +35,13 @@ def test_a_long_span_is_asked_about_and_a_submission_can_be_taken_back(open_desk
     Desk(task).save("note:0", note(task, LONG[:2500]))
     desk = open_desk(task)
     desk.page.locator("#submit").click()
-    desk.page.get_by_role("button", name="Show me the note").click()
+    desk.page.get_by_role("button", name="Show me the annotation").click()
     expect(desk.page.locator("#question")).to_be_focused()
     desk.press("Control+Enter")
     expect(desk.page.locator("#editor")).to_be_hidden()
     expect(desk.page.locator("dialog[open]")).to_have_count(0)
     desk.press("Control+Enter")
-    desk.page.get_by_role("button", name="It is meant").click()
+    desk.page.get_by_role("button", name="Submit anyway").click()
     desk.page.get_by_role("button", name="Take it back").click()
     expect(desk.page.get_by_text("does not count until you submit it again")).to_be_visible()
 
@@ -51,7 +51,7 @@ def test_the_same_words_as_a_second_span_are_refused_aloud(open_desk, task):
     desk.select("Zed")
     desk.page.locator("#pair").click()
     desk.select("Zed")
-    expect(desk.page.locator("#toast")).to_contain_text("has those words already")
+    expect(desk.page.locator("#toast")).to_contain_text("already has those words")
 
 
 def test_agreeing_drops_the_reasons_and_space_submits_nothing(open_desk, study, task):
@@ -67,7 +67,7 @@ def test_agreeing_drops_the_reasons_and_space_submits_nothing(open_desk, study, 
 
 def test_a_phone_is_told_how_to_begin_and_nothing_covers_the_sheet(open_desk, task_on):
     desk = open_desk(task_on(LONG), width=390)
-    expect(desk.page.get_by_text("To make a note")).to_be_in_viewport()
+    expect(desk.page.get_by_text("select the words that confuse you")).to_be_in_viewport()
     assert desk.page.locator("#back").bounding_box()["width"] >= 44
     desk.select("Keeper4")
     desk.page.locator("#pair").click()

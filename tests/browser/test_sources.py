@@ -81,7 +81,7 @@ def test_a_novel_comes_in_parts_and_a_passage_far_into_it_is_one_click_away(open
     page.get_by_label("Search the source").click()
     desk.type("zed arrives at noon\n")
     page.locator("#source-hits mark").click()
-    page.get_by_role("button", name="Attach to the note").click()
+    page.get_by_role("button", name="Attach as evidence").click()
     expect(page.locator("#question")).to_be_focused()
     (saved,) = desk.saved_notes()
     assert saved["question"] == "At noon"

@@ -132,11 +132,11 @@ def test_from_a_book_to_a_csv_as_three_people(founder, new_page, model, material
         press(lead, "Leave the ticked out")
         if not on_last_page:
             go(lead, "Next")
-    go(lead, "Annotators", "Invite people")
+    go(lead, "Annotators", "Invite by name")
     annotator, validator = (
         join(new_page(), link) for link in invite(lead, ["first@example.org", "second@example.org"])
     )
-    go(lead, "Back to Trial", "Assign", "By hand")
+    go(lead, "Back to Trial", "Assign", "Assign by hand")
     for box in lead.get_by_label("to first@example.org").all():
         box.check()
     press(lead, "Save the grid")
@@ -215,7 +215,7 @@ def test_from_a_book_to_a_csv_as_three_people(founder, new_page, model, material
 def test_the_papers_design(founder, shared):
     for method in ("hier", "inc"):
         import_summaries(founder, shared / f"booookscore/summaries/gpt4-4096-{method}-cleaned.json", method)
-    go(founder, "Add annotators", "Invite people")
+    go(founder, "Add annotators", "Invite by name")
     assert len(invite(founder, [f"reader{n}@example.org" for n in range(4)])) == 4
     go(founder, "Back to Main study", "Assign the summaries")
     apply_plan(founder)

@@ -51,7 +51,7 @@ class AnnotateScreen(Screen):
             return None
         spans = _spans(expect(value, dict).get("spans"))
         if len(spans) not in (1, 2):
-            raise Refused(_("A note has one span or two."))
+            raise Refused(_("An annotation must have one or two spans."))
         for span in spans:
             check_span(self.task.summary.text, span["start"], span["end"], storable(span["quote"]))
         types = {one_of(pk, self._type_ids, "error type") for pk in expect(value.get("types"), list)}
@@ -68,12 +68,12 @@ class AnnotateScreen(Screen):
             span = note["spans"][0]
             quote = as_seen(self.task.summary.text, span["start"], span["end"])[:60]
             if self._protocol.needs_question and not note["question"].strip():
-                problem = _("The note on “{quote}” has no question. Write one, or delete the note.")
+                problem = _("The annotation on “{quote}” has no question. Write one, or delete the annotation.")
                 raise Refused(problem.format(quote=quote))
             if not note["types"]:
-                raise Refused(_("The note on “{quote}” has no type. Pick at least one.").format(quote=quote))
+                raise Refused(_("The annotation on “{quote}” has no type. Pick at least one.").format(quote=quote))
             if self._protocol.severities and not note.get("severity"):
-                raise Refused(_("The note on “{quote}” has no severity. Pick one.").format(quote=quote))
+                raise Refused(_("The annotation on “{quote}” has no severity. Pick one.").format(quote=quote))
         new = {key: (self._build(key, note), note["types"]) for key, note in values.items()}
         for old in _current(self.task):
             if old.note in new and self._as_validated(*new[old.note]) == self._as_validated(old, _type_ids_of(old)):
@@ -121,7 +121,9 @@ class AnnotateScreen(Screen):
 
     def _checked_evidence(self, key: str, passages: list[dict[str, Any]]) -> list[dict[str, Any]]:
         if len(passages) > sources.MOST_EVIDENCE:
-            raise Refused(_("A note has at most {most} passages of the source.").format(most=sources.MOST_EVIDENCE))
+            raise Refused(
+                _("An annotation can have at most {most} passages of the source.").format(most=sources.MOST_EVIDENCE)
+            )
         known = drafts.values_of(self.task.draft).get(key, {}).get("evidence", [])
         for passage in passages:
             if not self._protocol.shows_source:

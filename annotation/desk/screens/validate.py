@@ -54,7 +54,7 @@ class ValidateScreen(Screen):
         for key, answer in values.items():
             item = self._items[key]
             if item.annotation.task.rater_id == self.task.rater_id and item.annotation.task_id != self.task.pk:
-                raise Refused(_("This task holds an annotation of your own. Hand it back."))
+                raise Refused(_("This task contains one of your own annotations. Hand the task back."))
             item.verdict, item.reasons = answer["verdict"], answer["reasons"]
             item.comment = normalize(answer["comment"])
         Validation.objects.bulk_update(self._items.values(), ["verdict", "reasons", "comment"])

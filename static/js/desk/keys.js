@@ -166,7 +166,7 @@ function takeBack(typed = "") {
   const box = boxThatWasLeft ?? destination();
   if (!box) return;
   if (/\d/.test(keys)) {
-    const message = gettext("“%(keys)s” was read as text, so what it did as a shortcut is undone.");
+    const message = gettext("“%(keys)s” was read as text, so the shortcut was undone.");
     screen.tell(interpolate(message, { keys: keys.trim() }, true));
   }
   if (boxThatWasLeft) enterBox(box);

@@ -103,7 +103,7 @@ class Source {
     const turn = ++this.#asked;
     const found = await this.#fetch(parameters);
     if (!found || turn !== this.#asked) return;
-    const caution = gettext("These share most words with the sentence. The right passage may be elsewhere.");
+    const caution = gettext("These passages have the most words in common with the sentence. The right passage may be elsewhere.");
     $("source-state").textContent = "like" in parameters ? caution : howMany(found);
     if (!found.count) $("source-state").textContent = gettext("Nothing was found.");
     const row = (hit) => element("button", { onclick: () => this.show(hit) }, hit.before, element(hit.before || hit.after ? "mark" : "span", {}, hit.quote), hit.after);

@@ -115,8 +115,8 @@ async function finish(action, prepare) {
   await saveAll();
   draft.removeEventListener("change", notice);
   if (!["saved", "offline"].includes(draft.state)) toast(NOT_SAVED);
-  else if (changedElsewhere && action === "submit") toast(gettext("Another tab changed this task. Look it over, then submit."));
-  else if (isTyping() && action === "submit") toast(gettext("Not sent, because you went on typing."));
+  else if (changedElsewhere && action === "submit") toast(gettext("Another tab changed this task. Check it, then submit."));
+  else if (isTyping() && action === "submit") toast(gettext("Not sent, because you kept typing."));
   else {
     const shown = draft.fingerprint;
     const body = await prepare();
@@ -142,7 +142,7 @@ async function deliver(action, body, shown, attempt) {
   for (;;) {
     if (draft.state === "saving") await saveAll();
     if (attempt.signal.aborted) return null;
-    if (draft.fingerprint !== shown) return { error: gettext("Not sent, because the task changed meanwhile. Look it over, then send it again.") };
+    if (draft.fingerprint !== shown) return { error: gettext("Not sent, because the task changed meanwhile. Check it, then send it again.") };
     const reply = draft.state === "saved" && (await draft.call(action, { ...body, revision: draft.revision }));
     if (reply) return reply;
     if (draft.state !== "offline") return { error: NOT_SAVED };
@@ -184,12 +184,12 @@ function showState(screen, describe) {
       return notice(heading, [text], [button(gettext("Discard this change"), () => draft.discard(key))]);
     }),
     ...clashes.map(([{ key, mine, theirs }, here, there]) => {
-      const buttons = [button(gettext("Keep this tab’s"), () => draft.settle(key, mine)), button(gettext("Keep the other’s"), () => draft.discard(key))];
+      const buttons = [button(gettext("Keep this tab’s version"), () => draft.settle(key, mine)), button(gettext("Keep the other tab’s version"), () => draft.discard(key))];
       if (screen.keepBoth && mine?.spans && theirs) {
         buttons.push(button(gettext("Keep both"), () => (screen.keepBoth(mine), draft.discard(key))));
       }
       const inThisTab = interpolate(gettext("This tab: %(text)s"), { text: here }, true);
-      const inTheOther = interpolate(gettext("The other: %(text)s"), { text: there }, true);
+      const inTheOther = interpolate(gettext("The other tab: %(text)s"), { text: there }, true);
       return notice(gettext("This was also changed in another tab."), [inThisTab, inTheOther], buttons);
     }),
   );

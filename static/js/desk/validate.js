@@ -32,7 +32,7 @@ function decide(verdict) {
   const { verdict: earlier, reasons } = answerTo(items[at]);
   const dropsReasons = verdict === "agree" && earlier !== "agree" && reasons.length > 0;
   answer({ verdict, reasons: dropsReasons ? [] : reasons });
-  if (dropsReasons) toast(gettext("You now agree, so your reasons against it are unticked."));
+  if (dropsReasons) toast(gettext("You now agree, so your reasons for disagreeing were cleared."));
   if (isInTextBox()) document.activeElement.blur();
   if (firstOpen() >= 0) {
     const decided = at;

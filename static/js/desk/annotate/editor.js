@@ -160,7 +160,7 @@ export function deleteNote() {
     changeNote(key, note);
     openNote(key);
   }
-  toast(gettext("Note deleted."), { label: gettext("Undo"), run: restore });
+  toast(gettext("Annotation deleted."), { label: gettext("Undo"), run: restore });
 }
 
 export function undo() {
@@ -179,7 +179,7 @@ export function redo() {
 
 function showRestored(key) {
   if (!key) {
-    toast(gettext("There is nothing more to bring back."));
+    toast(gettext("There is nothing more to redo."));
     return;
   }
   render();
@@ -206,7 +206,7 @@ export function useSelection(selection, { exact }) {
   if (isPicking()) {
     const otherSpans = draft.get(openKey).spans.toSpliced(pickedIndex, 1);
     if (otherSpans.some((other) => isSameSpan(other, span))) {
-      toast(gettext("The note has those words already. Select the other place."));
+      toast(gettext("This annotation already has those words. Select the other place."));
       return;
     }
     editNote({ spans: [...otherSpans, withQuote(span)].sort(byStart) });
@@ -243,13 +243,13 @@ function removeSpan(index) {
 /** Returns whether the open note took the passage of the source. */
 export function attachEvidence(found) {
   if (!openKey || draft.readOnly) {
-    toast(gettext("Open a note first, to attach this to it."));
+    toast(gettext("Open an annotation first. Then attach this passage to it."));
     return false;
   }
   const evidence = draft.get(openKey).evidence ?? [];
   const others = evidence.filter((other) => !isSameSpan(other, found));
   if (others.length >= MOST_EVIDENCE) {
-    toast(gettext("This note has as many passages as it can take."));
+    toast(gettext("This annotation cannot have more passages."));
     return false;
   }
   editNote({ evidence: [...others, found].sort(byStart) });
@@ -296,7 +296,7 @@ function renderSubmit(count) {
 
 function submitLabel(count) {
   if (!count) return data.words.nothing_found;
-  const wording = ngettext("Submit %(count)s note", "Submit %(count)s notes", count);
+  const wording = ngettext("Submit %(count)s annotation", "Submit %(count)s annotations", count);
   return interpolate(wording, { count }, true);
 }
 
