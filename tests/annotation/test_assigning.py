@@ -105,7 +105,7 @@ def test_a_small_team_validates_after_its_own_submission(first, second, admin):
         (tasks[0].rater_id, "Ana"),
         (tasks[1].rater_id, "Zed"),
     }
-    with pytest.raises(Refused, match="others’ marks"):
+    with pytest.raises(Refused, match="other raters’ annotations"):
         reopening.reopen_tasks(study, study.tasks.filter(pk=tasks[0].pk), None)
     asking = {"action": "ask-reopen", "task": tasks[0].pk}
     assert "cannot be reopened" in signed_in(admin).post("/studies/study/tasks/", asking, follow=True).text
