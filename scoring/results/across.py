@@ -12,6 +12,7 @@ from annotation.models.studies import studies_of
 from annotation.protocols import in_readers_language
 from scoring.analysis.readings import PEOPLE, RaterKey
 from scoring.analysis.study_evaluation import evaluate
+from scoring.results import columns
 from scoring.results.caching import Request
 from scoring.results.charts import Dot, DotChart
 from scoring.results.figure import Figure, Row, label_of
@@ -55,12 +56,12 @@ def figures(
     figure = Figure(
         _("Across studies"),
         _(
-            "Each study’s score for the same systems, over all of its own books. They measure different things, so "
-            "compare systems within a score, not one score with another."
+            "These are the scores of the same systems in other studies, each over all of its own books. The studies "
+            "measure different things, so compare systems only within one study."
         ),
-        [_("System"), _("Study"), _("Protocol"), _("Rater"), _("Summaries"), _("Score")],
+        [_("System"), _("Study"), _("Protocol"), _("Rater"), _("Summaries"), columns.score()],
         "",
-        chart=DotChart(_("Percent of sentences with no mark")),
+        chart=DotChart(_("Percent of sentences with no annotation")),
         slug="across-studies",
     )
     for system in systems.values_list("name", flat=True):

@@ -3,21 +3,17 @@
 import math
 from collections.abc import Mapping
 
-from django.utils.translation import gettext_noop
-
 from annotation.models import EVERYONE, Study
 from annotation.protocols import in_readers_language
 from scoring.analysis.agreement import Comparison, between_people_by_system, judges_against_people, pool_systems
 from scoring.analysis.readings import RaterKey, Reading, group
-from scoring.results import judges, pairs
+from scoring.results import columns, judges, pairs
 from scoring.results.charts import Dot, DotChart, Point, Scatter
 from scoring.results.figure import Column, Figure, Row, Value, link
 from scoring.results.scope import shown_readings, shown_types
 from scoring.results.systems import on_retrieval
 from scoring.results.wording import gettext as _
 from scoring.stats.estimate import Estimate
-
-_EMPTY = gettext_noop("Undefined: no summary has been read by both people and a judge.")
 
 
 def figures(study: Study, choices: Mapping[str, str]) -> list[Figure]:
@@ -29,8 +25,8 @@ def figures(study: Study, choices: Mapping[str, str]) -> list[Figure]:
     cards.warning = " ".join(on_retrieval(readings))
     return [
         cards,
-        *details,
         _between_people(study, readings),
+        *details,
         *(figure for figure in (pairs.of_people(study, readings), pairs.of_judges(study, readings)) if figure.rows),
         _precision_and_recall(study, pooled),
         _by_system(study, comparisons),
@@ -47,13 +43,15 @@ def _best_first(comparison: Comparison) -> float:
     return math.inf if kappa is None else -kappa
 
 
-def _kappa_figure(slug: str, title: str, reading: str, columns: list[Column | str]) -> Figure:
+def _kappa_figure(slug: str, title: str, reading: str, heads: list[Column | str]) -> Figure:
     chart = DotChart(_("Cohen’s kappa (0 is chance, 1 is perfect)"), shows=(0, 1), digits=2)
-    return Figure(title, reading, columns, _(_EMPTY), chart=chart, slug=slug, is_folded=True)
+    return Figure(title, reading, heads, "", chart=chart, slug=slug, is_folded=True)
 
 
 def _measure_columns() -> list[Column | str]:
-    return [_("Sentences"), Column(_("Kappa"), 2), _("Precision"), _("Recall")]
+    precision = _("Of the sentences that the judge marked, the percentage that an annotator marked. Higher is better.")
+    recall = _("Of the sentences that an annotator marked, the percentage that the judge marked. Higher is better.")
+    return [_("Sentences"), columns.kappa(), Column(_("Precision"), 1, precision), Column(_("Recall"), 1, recall)]
 
 
 def _measures(comparison: Comparison, error_type: str | None = None) -> tuple[list[Value], Estimate]:
@@ -72,11 +70,10 @@ def _precision_and_recall(study: Study, pooled: dict[RaterKey, Comparison]) -> F
         "judges-ranked-by-agreement-with-people",
         _("Precision and recall of each judge"),
         _(
-            "By sentence, on all that each read. Precision is the share of the judge’s flags that a person shares; "
-            "recall is the share of a person’s flags that the judge finds. Below a kappa of about 0.4, a judge cannot "
-            "stand in for people on single sentences, however close the averages are."
+            "Each judge is compared with the annotators on all sentences that both read. Below a kappa of about 0.4, "
+            "a judge cannot replace annotators on single sentences, even if their average scores are close."
         ),
-        [_("Judge"), *_measure_columns(), _("Disagreements")],
+        [_("Judge"), *_measure_columns(), columns.disagreements()],
     )
     for rater, comparison in sorted(pooled.items()):
         values, kappa = _measures(comparison)
@@ -86,14 +83,22 @@ def _precision_and_recall(study: Study, pooled: dict[RaterKey, Comparison]) -> F
 
 
 def _between_people(study: Study, readings: list[Reading]) -> Figure:
+    alpha = _("How well the annotators agree on which sentences to mark. 0 is chance, 1 is perfect.")
+    overlap = _("How much the annotators’ highlighted characters overlap. 0 is not at all, 100 is exactly.")
     figure = Figure(
-        _("Agreement between people"),
+        _("Agreement between annotators"),
         _(
-            "On summaries that were annotated more than once: alpha on which sentences are flagged, and F1 on which "
-            "characters are marked. No judge can be expected to agree with people much more than they do themselves."
+            "This uses the summaries that were annotated more than once. A judge cannot be expected to agree with the "
+            "annotators much more than they agree with each other."
         ),
-        [_("System"), _("Summaries"), _("Sentences"), Column(_("Alpha"), 2), _("Span overlap F1")],
-        _("Undefined: no summary has been annotated by two people. An admin can plan a share to be annotated twice."),
+        [
+            _("System"),
+            _("Summaries"),
+            _("Sentences"),
+            Column(_("Alpha"), 2, alpha),
+            Column(_("Span overlap F1"), 1, overlap),
+        ],
+        "",
         chart=DotChart(_("Krippendorff’s alpha (0 is chance, 1 is perfect)"), shows=(0, 1), digits=2),
         slug="agreement-between-people",
     )
@@ -109,11 +114,8 @@ def _by_system(study: Study, comparisons: dict[tuple[str, RaterKey], Comparison]
     figure = _kappa_figure(
         "agreement-by-system",
         _("Agreement by system"),
-        _(
-            "The same for each system. Spearman’s rho tells whether judge and people put its summaries in the same "
-            "order."
-        ),
-        [_("System"), _("Judge"), *_measure_columns(), _("Summaries"), Column(_("Spearman"), 2), _("Disagreements")],
+        _("Each judge is compared with the annotators, separately for each system."),
+        [_("System"), _("Judge"), *_measure_columns(), _("Summaries"), columns.spearman(), columns.disagreements()],
     )
     for (system, rater), comparison in comparisons.items():
         values, kappa = _measures(comparison)
@@ -130,15 +132,15 @@ def _scatter(study: Study, rater: RaterKey, comparison: Comparison, place: int) 
     points = [Point(f"{reading.book}, {reading.system}", people, judge) for reading, people, judge in scores]
     behind = link(study, "results-summaries", rater=rater.name, also_by=EVERYONE)
     return Figure(
-        _("Each summary: {judge} against people").format(judge=rater.name),
+        _("Each summary: {judge} against annotators").format(judge=rater.name),
         _(
-            "One dot for each summary. If the judge scored as people do, all would lie on the diagonal. Over several "
-            "systems, rho also gains from the differences between them."
+            "Each dot is one summary. If the judge gave the same scores as the annotators, all dots would lie on the "
+            "diagonal. With several systems, the differences between the systems also raise Spearman’s correlation."
         ),
-        [_("Judge"), _("Summaries"), Column(_("Spearman"), 2)],
-        _(_EMPTY),
+        [_("Judge"), _("Summaries"), columns.spearman()],
+        "",
         [Row([rater.name, len(scores), comparison.spearman()], behind, len(scores))],
-        Scatter(points, _("People’s score"), _("Score by {judge}").format(judge=rater.name)),
+        Scatter(points, _("Annotators’ score"), _("Score by {judge}").format(judge=rater.name)),
         slug=f"scatter-{place}",
         is_folded=True,
     )
@@ -148,8 +150,8 @@ def _by_type(study: Study, pooled: dict[RaterKey, Comparison], names: list[str])
     figure = _kappa_figure(
         "agreement-by-type",
         _("Agreement by type"),
-        _("Here a sentence counts as flagged only if it was given the type."),
-        [_("Type"), _("Judge"), *_measure_columns(), _("Disagreements")],
+        _("Here a sentence counts as marked only if one of its annotations has that type."),
+        [_("Type"), _("Judge"), *_measure_columns(), columns.disagreements()],
     )
     for name in names:
         label = in_readers_language(name)

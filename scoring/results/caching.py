@@ -12,7 +12,7 @@ from django.utils import timezone, translation
 from annotation.models import Study
 from scoring.analysis.old_splits import summaries_that_count_labels
 from scoring.results.inputs import Inputs, digest_of, inputs_of, splits_of
-from scoring.results.wording import own_words
+from scoring.results.wording import words_of
 from summarization.common.database import snapshot
 
 KEPT_SECONDS = 24 * 3600
@@ -77,7 +77,7 @@ def work_out(request: Request[T], earlier: Outcome[T] | None = None) -> Outcome[
         inputs = inputs_of(study)
         if earlier and earlier.inputs.digest == inputs.digest:
             return earlier
-        with translation.override(request.language), own_words(study.protocol.words):
+        with translation.override(request.language), words_of(study):
             return Outcome(request.work_out(study), inputs, as_of)
 
 

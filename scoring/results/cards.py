@@ -30,33 +30,38 @@ def details_of(card: ReportCard, pairs: list[Duel]) -> list[Answer]:
 def _on_sentences(card: ReportCard) -> JudgeFinding:
     kappa = card.kappa.describe(2)
     if card.kappa.low is None:
-        claim = _("It is too early to tell whether it marks the same sentences as people.")
-        needed = _("That takes {fewest} books, and some marks. So far its kappa is {kappa}.")
+        claim = _("It is too early to tell whether this judge marks the same sentences as annotators.")
+        needed = _(
+            "This needs {fewest} books and some annotations. So far its kappa is {kappa}, where 0 is chance and 1 is "
+            "perfect agreement."
+        )
         return JudgeFinding(claim, needed.format(fewest=FEWEST_BOOKS, kappa=kappa))
     if card.is_at_chance:
-        claim = _("On which sentences to mark, it agrees with people no better than chance: kappa {kappa}.")
+        claim = _("This judge agrees with annotators no better than chance on which sentences to mark: kappa {kappa}.")
     else:
-        claim = _("On which sentences to mark, it agrees with people at kappa {kappa}.")
-    scale = _("That is on the {books:,} books that both read. Kappa is 0 at chance and 1 at full agreement.")
+        claim = _("This judge’s agreement with annotators on which sentences to mark is kappa {kappa}.")
+    scale = _("This uses the {books:,} books that both read. Kappa is 0 at chance and 1 at full agreement.")
     scale = scale.format(books=card.books)
     return JudgeFinding(claim.format(kappa=kappa), f"{scale} {_beside_people(card.among_people)}", card.is_at_chance)
 
 
 def _beside_people(among_people: AmongPeople | None) -> str:
     if among_people is None:
-        return _("How well people agree with each other is not known, as none of these summaries had two readers.")
+        return _(
+            "How well annotators agree with each other is not known, as none of these summaries was annotated twice."
+        )
     summaries, people, judge, difference = among_people
     figures = ngettext(
-        "On the {count:,} summary that several people read, they agree with each other at {people}, "
-        "and with the judge at {judge}.",
-        "On the {count:,} summaries that several people read, they agree with each other at {people}, "
-        "and with the judge at {judge}.",
+        "On the {count:,} summary that several annotators read, their kappa with each other is {people}, "
+        "and their kappa with the judge is {judge}.",
+        "On the {count:,} summaries that several annotators read, their kappa with each other is {people}, "
+        "and their kappa with the judge is {judge}.",
         summaries,
     ).format(count=summaries, people=people.describe(2), judge=judge.describe(2))
     if difference.low is None:
         return figures
     if not difference.is_clear_of_zero:
-        verdict = _("The two cannot be told apart.")
+        verdict = _("These two kappas are not clearly different.")
     elif (difference.value or 0) > 0:
         verdict = _("The judge’s agreement is clearly higher.")
     else:
@@ -65,17 +70,17 @@ def _beside_people(among_people: AmongPeople | None) -> str:
 
 
 def _on_differences(card: ReportCard) -> JudgeFinding:
-    untested = _("It is not known what share of people’s differences between systems it finds.")
+    untested = _("It is not known whether this judge finds the same differences between systems as annotators.")
     if not card.gaps:
-        return JudgeFinding(untested, _("That takes two systems that people and the judge have both read."))
+        return JudgeFinding(untested, _("This needs two systems that annotators and the judge have both read."))
     examples = [_gap_in_words(gap) for gap in (card.wrong_gaps or card.tested_gaps)[:GAPS_IN_WORDS]]
     clear = len(clear_gaps(card.gaps))
     if not clear:
-        reason = _("People find no clear difference on the books that the judge read too.")
+        reason = _("Annotators find no clear difference on the books that the judge read too.")
         return JudgeFinding(untested, " ".join([reason, *examples]), card.misses_gaps)
     claim = ngettext(
-        "It finds {share} percent of the difference that people find between systems.",
-        "It finds {share} percent of the differences that people find between systems.",
+        "This judge finds {share} percent of the difference that annotators find between systems.",
+        "This judge finds {share} percent of the differences that annotators find between systems.",
         clear,
     ).format(share=card.share_found.describe(0))
     if len(card.tested_gaps) > 1:
@@ -83,12 +88,12 @@ def _on_differences(card: ReportCard) -> JudgeFinding:
         tally = _("Of {total} pairs of systems, it gets {right} about right.")
         examples.insert(0, tally.format(right=right, total=len(card.tested_gaps)))
     if card.share_found.low is None:
-        examples.append(_("People’s difference is too uncertain to give this share an interval."))
+        examples.append(_("The annotators’ difference is too uncertain to give this percentage an interval."))
     return JudgeFinding(claim, " ".join(examples), card.misses_gaps)
 
 
 def _gap_in_words(gap: Gap) -> str:
-    text = _("People put {ahead} {people} points above {behind}. By the judge, the gap is {judge}.")
+    text = _("Annotators put {ahead} {people} points above {behind}. The judge’s difference is {judge}.")
     behind = in_language(gap.behind, gap.language)
     return text.format(ahead=gap.ahead, behind=behind, people=gap.people.describe(), judge=gap.judge.describe())
 
@@ -101,29 +106,30 @@ def _as_many(card: ReportCard) -> Answer:
         word = pgettext("as many as people?", "More.")
     elif card.excess.is_clear_of_zero:
         word = pgettext("as many as people?", "Fewer.")
-    text = _("It flags {flagged:.1f}% and people {by_people:.1f}%: a difference of {difference}.")
+    text = _("The judge marks {flagged:.1f}% and annotators mark {by_people:.1f}%: a difference of {difference}.")
     shares = text.format(flagged=card.flagged, by_people=card.people_flagged, difference=card.excess.describe())
-    return Answer(_("As many as people?"), f"{word} {shares}")
+    return Answer(_("Does it mark as many sentences as annotators?"), f"{word} {shares}")
 
 
 def _same_order(card: ReportCard) -> Answer:
     rho = card.spearman
     word = _("Not clearly.")
     if rho.value is None:
-        word = _("It cannot be told: there are too few, or their scores are all alike.")
+        word = _("This is not known: there are too few summaries, or their scores are all the same.")
     elif rho.is_clear_of_zero and rho.value > 0:
         word = _("Mostly.") if rho.value >= STRONG else _("In part.")
     elif rho.is_clear_of_zero:
         word = _("No, it reverses their order.")
-    figures = [] if rho.value is None else [_("Spearman’s rho {rho}.").format(rho=rho.describe(2))]
-    return Answer(_("Does it order summaries as they do?"), " ".join([word, *figures]))
+    correlation = _("Spearman’s correlation is {rho}, where 1 is the same order and 0 is unrelated.")
+    figures = [] if rho.value is None else [correlation.format(rho=rho.describe(2))]
+    return Answer(_("Does it put summaries in the same order as annotators?"), " ".join([word, *figures]))
 
 
 def _duel_in_words(judge: RaterKey, duel: Duel) -> str:
     is_first = judge == duel.first
     other = duel.second.name if is_first else duel.first.name
     if not duel.difference.is_clear_of_zero:
-        return _("Not told apart from {other}.").format(other=other)
+        return _("Not clearly different from {other}.").format(other=other)
     text = (
         _("Ahead of {other} by {difference} in kappa.") if is_first else _("Behind {other} by {difference} in kappa.")
     )

@@ -16,13 +16,13 @@ from scoring.stats.estimate import FEWEST_BOOKS
 MOST_PAIRS = 3  # that a caution names
 _NAMES = {
     Caution.JUDGE_ONLY: gettext_noop("judge only"),
-    Caution.OTHER_BOOKS: gettext_noop("other books"),
+    Caution.OTHER_BOOKS: gettext_noop("different books"),
     Caution.NOT_RANDOM: gettext_noop("books not random"),
     Caution.SAYS_LESS: gettext_noop("says less"),
     Caution.FEW_BOOKS: gettext_noop("few books"),
-    Caution.READERS_CONFOUNDED: gettext_noop("other readers"),
+    Caution.READERS_CONFOUNDED: gettext_noop("different annotators"),
     Caution.TUNED_TO_JUDGE: gettext_noop("tuned to the judge"),
-    Caution.NO_FIT: gettext_noop("no fit"),
+    Caution.NO_FIT: gettext_noop("not adjusted"),
     Caution.OUT_OF_DATE: gettext_noop("out of date"),
 }
 
@@ -35,29 +35,29 @@ class _Text(NamedTuple):
 _TEXTS = {
     Caution.JUDGE_ONLY: _Text(
         gettext_noop(
-            "This ranking rests on a judge alone. A judge can shrink differences, so systems that it cannot tell "
-            "apart may still differ."
+            "This ranking comes from a judge alone. A judge can underestimate differences, so systems may differ "
+            "even where it finds no clear difference."
         ),
-        gettext_noop("To decide, draw a random sample under Assign and have people read it."),
+        gettext_noop("To be sure, have a random sample annotated, under Assign → Random sample."),
     ),
     Caution.OTHER_BOOKS: _Text(
         gettext_noop("These systems have too few books in common to be compared: {pairs}."),
-        gettext_noop("Compare them on the same books. A test needs at least {fewest}."),
+        gettext_noop("Compare them on the same books. A test needs at least {fewest} books."),
     ),
     Caution.NOT_RANDOM: _Text(
         gettext_noop(
-            "People did not read a complete random sample, and a judge scores their books clearly unlike the rest. "
-            "Their findings hold for those books alone."
+            "The annotators did not read a complete random sample, and a judge gives their books clearly different "
+            "scores from the other books. The annotators’ findings apply only to the books that they read."
         ),
         gettext_noop(
-            "Draw a random sample under Assign, and when it has been read, keep the results to it with the filter "
-            "random_sample."
+            "Draw a sample under Assign → Random sample. When it has been read, select it under random_sample in "
+            "the filter of the results."
         ),
     ),
     Caution.SAYS_LESS: _Text(
         gettext_noop(
-            "Not ranked, for being under a third of other systems’ length: {systems}. A text that says little has "
-            "little to mark, so its score is too high."
+            "These systems are not ranked, because their texts are less than a third as long as those of other "
+            "systems: {systems}. A very short text has little to mark, so its score is too high."
         ),
         gettext_noop("Compare systems that write to a similar length."),
     ),
@@ -68,18 +68,23 @@ _TEXTS = {
         )
     ),
     Caution.READERS_CONFOUNDED: _Text(
-        gettext_noop("These systems were read by different people, so a gap may only show who is stricter: {pairs}."),
-        gettext_noop("Have the same people read some texts of each."),
+        gettext_noop(
+            "These systems were read by different annotators, so a difference may only show who is stricter: {pairs}."
+        ),
+        gettext_noop("Have the same raters read some texts of each system."),
     ),
     Caution.TUNED_TO_JUDGE: _Text(
-        gettext_noop("This judge cannot vouch for what was revised from its own questions: {systems}."),
-        gettext_noop("Have people or another judge read them."),
+        gettext_noop(
+            "These systems were revised to answer this judge’s own questions, so it may score them too high: {systems}."
+        ),
+        gettext_noop("Assign them for annotation, or run another judge on them."),
     ),
     Caution.NO_FIT: _Text(
         gettext_noop(
-            "The model that allows for readers did not converge, so these are plain means, and no difference is tested."
+            "The statistical model that adjusts for each annotator’s strictness did not converge. These scores are "
+            "simple averages, and no difference is tested."
         ),
-        gettext_noop("More readings usually cure that, above all where the same people read every system."),
+        gettext_noop("More readings usually solve this, especially if the same raters read every system."),
     ),
     Caution.OUT_OF_DATE: _Text(
         gettext_noop("This judge’s calibration is out of date."),
@@ -89,15 +94,15 @@ _TEXTS = {
 _JUDGE_READ_UNTYPICAL_BOOKS = _Text(
     gettext_noop(
         "The judge read only some of the books for these systems, and they are clearly not typical: {systems}. "
-        "Findings about them hold for those books alone."
+        "Findings about them apply only to those books."
     ),
-    gettext_noop("Have the judge read all books, or a random part."),
+    gettext_noop("Have the judge read all books, or a random sample of them."),
 )
 _PEOPLE_READ_SOME = _Text(
     gettext_noop(
-        "People have not read every system on enough books, so a judge ranks them. A judge can shrink "
-        "differences, so systems that it cannot tell apart may still differ. Where people compared two systems, "
-        "their result takes precedence."
+        "Annotators have not read enough books for every system, so a judge ranks the systems. A judge can "
+        "underestimate differences, so systems may differ even where it finds no clear difference. Where annotators "
+        "compared two systems, trust their result over the judge’s."
     ),
 )
 
@@ -130,10 +135,10 @@ def _on_coverage(evaluation: Evaluation, saying_less: list[str]) -> list[str]:
     if not (systems and evaluation.coverage):
         return []
     text = _(
-        "Not ranked, for telling under half as many key events as another system: {systems}. What is left out "
-        "cannot be marked, so the score is too high."
+        "These systems are not ranked, because they tell less than half as many key events as another system: "
+        "{systems}. What is left out cannot be marked, so their scores are too high."
     )
-    text = with_advice(text, _("The Coverage tab shows what is missing."))
+    text = with_advice(text, _("The coverage charts under Errors show what is missing."))
     return [f"{text.format(systems=', '.join(systems))} {caveat_of(evaluation.coverage)}"]
 
 

@@ -3,7 +3,7 @@
 import math
 import textwrap
 from dataclasses import dataclass, field
-from itertools import accumulate, cycle
+from itertools import cycle
 from typing import Any, NamedTuple
 from unicodedata import east_asian_width
 
@@ -17,7 +17,8 @@ PEOPLES_COLOURS = ("#1f83c3", "#56b4e9")
 OTHER_COLOURS = ("#d55e00", "#009e73", "#c0669a", "#b58500", "#7f7f7f")
 PLOT_LEFT, PLOT_RIGHT = 38.0, 88.0
 LINE = 20
-MAX_LABEL = 21
+TEXT_LINE = 14  # between the lines of one label
+LABEL_WIDTH, FULL_WIDTH = 21, 46  # the characters that fit on a phone: left of the plot, and across the chart
 CREDIT_WIDTH = 100  # characters
 CREDIT_LINE = 14
 
@@ -33,6 +34,11 @@ class Point(NamedTuple):
     label: str
     x: float
     y: float
+
+
+class TextLine(NamedTuple):
+    y: int
+    text: str
 
 
 class Scale(NamedTuple):
@@ -80,18 +86,24 @@ class DotChart:
         for group, name, (value, low, high, _), _ in dots:
             if group != heading:
                 y, heading = y + LINE + 4 * bool(y), group
-                rows.append({"y": y, "heading": group})
+                lines = lines_of(group, y)
+                rows.append({"heading": lines})
+                y = lines[-1].y
                 bands.append([y + LINE // 2, 0])
-            y += LINE
+            label = lines_of(name, y + LINE, LABEL_WIDTH)
+            y = label[-1].y
+            middle = (label[0].y + y) // 2
             bands[-1][1] = y + LINE // 2
             x, left, right = (v if v is None else scale.place(v, PLOT_LEFT, PLOT_RIGHT) for v in (value, low, high))
             colour = colours.get(name, PEOPLES_COLOURS[0])
-            label = _shortened(name)
             text = f"{value:z.{self.digits}f}"
-            rows.append({"y": y, "label": label, "x": x, "left": left, "right": right, "colour": colour, "text": text})
+            dot = {"x": x, "y": middle, "left": left, "right": right, "colour": colour}
+            rows.append(dot | {"label": label, "text": text})
         ticks = [(scale.place(tick, PLOT_LEFT, PLOT_RIGHT), f"{tick:g}") for tick in scale.ticks]
         bands = [band for band in bands if band[1]]
-        return draw("dots", title, credit, y + 58, rows=rows, ticks=ticks, bands=bands, bottom=y + 10, axis=self.axis)
+        axis = lines_of(self.axis, y + 44)
+        height = axis[-1].y + TEXT_LINE
+        return draw("dots", title, credit, height, rows=rows, ticks=ticks, bands=bands, bottom=y + 10, axis=axis)
 
 
 @dataclass
@@ -112,17 +124,19 @@ class Scatter:
 
         points = [(*place(point.x, point.y), point.label) for point in self.points]
         ticks = [(*place(tick, tick), f"{tick:g}") for tick in scale.ticks]
-        return draw("scatter", title, credit, 378, points=points, ticks=ticks, chart=self, colour=PEOPLES_COLOURS[0])
+        axes = {"x_axis": lines_of(self.x_axis, 368), "y_axis": lines_of(self.y_axis, 14)}
+        shift = axes["y_axis"][-1].y - 14  # a long title pushes the plot down
+        height = axes["x_axis"][-1].y + shift + 10
+        colour = PEOPLES_COLOURS[0]
+        return draw("scatter", title, credit, height, points=points, ticks=ticks, shift=shift, colour=colour, **axes)
 
 
-def _shortened(label: str) -> str:
-    """Without its middle, if it is too wide. An East Asian letter takes the room of two."""
-    widths = [2 if east_asian_width(character) in ("W", "F") else 1 for character in label]
-    if sum(widths) <= MAX_LABEL:
-        return label
-    head = sum(width <= 9 for width in accumulate(widths))
-    tail = sum(width <= 11 for width in accumulate(reversed(widths)))
-    return f"{label[:head]}…{label[-tail:]}"
+def lines_of(text: str, top: int, width: int = FULL_WIDTH) -> list[TextLine]:
+    """At least one. SVG breaks no lines itself, and cuts off what does not fit."""
+    if any(east_asian_width(character) in ("W", "F") for character in text):
+        width //= 2  # an East Asian letter takes the room of two
+    lines = textwrap.wrap(text, width) or [""]
+    return [TextLine(top + TEXT_LINE * number, line) for number, line in enumerate(lines)]
 
 
 def _colours(dots: list[Dot]) -> dict[str, str]:

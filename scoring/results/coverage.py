@@ -7,9 +7,10 @@ from scoring.analysis.coverage import PARTS, Check, Coverage, agreement_with_peo
 from scoring.analysis.loading import load_checks
 from scoring.analysis.ranking import Ranking, rank_systems
 from scoring.analysis.study_evaluation import evaluate
+from scoring.results import columns
 from scoring.results.cautions import names_of
 from scoring.results.charts import Dot, DotChart
-from scoring.results.coverage_notes import caveat_of, on_out_of_date, on_unmeasured
+from scoring.results.coverage_notes import caveat_of, on_out_of_date, on_pooled, on_unmeasured
 from scoring.results.figure import Column, Figure, Row, Value, link
 from scoring.results.findings import Wording
 from scoring.results.languages import language_name
@@ -26,7 +27,7 @@ def figures(study: Study, choices: Mapping[str, str]) -> list[Figure]:
     chosen = chosen_books(study, choices)
     checks = load_checks(study, **chosen)
     if not checks:
-        empty = _("No summary has been checked against its book’s key events. Start that under Judge → Coverage.")
+        empty = _("No summary has been checked against its book’s key events yet, so start under Judge → Coverage.")
         return [Figure(_("Coverage"), "", [], empty, slug="coverage", warning=on_out_of_date(study, chosen))]
     evaluations = evaluate(study, shown_readings(study, choices, with_types=False), **chosen)
     rankings = {evaluation.language: rank_systems(evaluation) for evaluation in evaluations}
@@ -50,8 +51,8 @@ def _against_score(study: Study, coverage: Coverage, ranking: Ranking | None) ->
     is_weighted = bool(study.protocol.weights)
     figure = Figure(
         _("Coherence against coverage") if study.protocol.is_coherence else _("Score against coverage"),
-        _("It is the percentage of each book’s key events that are told, averaged over books."),
-        [_("System"), _("Coverage"), _("Books"), Column(_("Score"), 2 if is_weighted else 1), _("Cautions")],
+        _("Coverage shows how much of each book a system tells."),
+        [_("System"), columns.coverage(), _("Books"), columns.score(is_weighted=is_weighted), _("Cautions")],
         "",
         slug="coverage",
     )
@@ -69,12 +70,12 @@ def _against_score(study: Study, coverage: Coverage, ranking: Ranking | None) ->
     axis = _("Key events told, in percent")
     if ranking and any(point.y.value is not None for point in points):
         figure.chart = TradeoffChart(axis, score_axis(study), points, highest=0 if is_weighted else 100)
-        best = _("The best systems are at the top right. One at the top left scores well by saying little.")
+        best = _("The best systems are at the top right. A system at the top left scores well by saying little.")
         figure.reading += f" {best} {Wording(study, ranking).basis()}"
     else:
         figure.chart = DotChart(axis, shows=(0, 100), dots=[Dot("", point.system, point.x) for point in points])
         figure.reading = with_advice(
-            figure.reading, _("Scores appear here once people or a judge have read the summaries.")
+            figure.reading, _("Scores appear here once the summaries have been annotated or judged.")
         )
         figure.title = _("Coverage")
     return figure
@@ -83,11 +84,22 @@ def _against_score(study: Study, coverage: Coverage, ranking: Ranking | None) ->
 def _along_the_book(coverage: Coverage) -> Figure:
     parts = [f"{100 * part // PARTS}–{100 * (part + 1) // PARTS}%" for part in range(PARTS)]
     chart = LineChart(_("Place in the book"), _("Key events told, in percent"), parts)
-    reading = _("A system that stops early has a line that falls. One that forgets the middle has a line that sags.")
+    reading = _(
+        "The percentage of key events that are told, from the start of the book to its end. A line that falls at the "
+        "end means that the system stops early. A dip means that it skips the middle."
+    )
     if coverage.pooled_books:
-        reading += " " + _("A pooled event’s place is its place in the list.")
+        reading += " " + _(
+            "For events that were collected from summaries, the place in the list is used as the place in the book."
+        )
     figure = Figure(
-        _("Coverage along the book"), reading, [_("System"), *parts], "", chart=chart, slug="coverage-along"
+        _("Coverage along the book"),
+        reading,
+        [_("System"), *parts],
+        "",
+        chart=chart,
+        slug="coverage-along",
+        is_folded=True,
     )
     for system in coverage.systems:
         shares = coverage.along_the_book(system)
@@ -97,19 +109,25 @@ def _along_the_book(coverage: Coverage) -> Figure:
 
 
 def _agreement(checks: list[Check]) -> Figure:
-    columns: list[Column | str] = [_("Model"), _("Summaries"), _("Same answer, %"), Column(_("Kappa"), 2)]
+    same = _("The percentage of key events on which the model and the annotators gave the same answer.")
+    kappa = _("How well they agree on which key events are told. 0 is chance, 1 is perfect.")
     figure = Figure(
-        _("The model’s coverage against people’s"),
-        _("Event by event, on the summaries that both checked. Kappa is 0 at chance, and 1 if they always agree."),
-        [*columns, _("Told by the model, %"), _("Told by people, %")],
-        _(
-            "People and a model have not checked the same summaries against the current lists. "
-            "An admin plans that under Assign."
-        ),
+        _("The model’s coverage against the annotators’ coverage"),
+        _("This compares their answers for each key event, on the summaries that both checked."),
+        [
+            _("Model"),
+            _("Summaries"),
+            Column(_("Same answer, %"), 1, same),
+            Column(_("Kappa"), 2, kappa),
+            _("Told by the model, %"),
+            _("Told by annotators, %"),
+        ],
+        "",
         slug="coverage-agreement",
+        is_folded=True,
     )
     if pooled := {check.book for check in checks if check.is_pooled}:
-        figure.caveat = _("Books with events pooled from summaries: {count:,}.").format(count=len(pooled))
+        figure.caveat = on_pooled(len(pooled))
         figure.reading += f" {figure.caveat}"
     for model, found in agreement_with_people(checks).items():
         shares = found.told_by_model, found.told_by_people

@@ -7,18 +7,25 @@ from annotation.models import CoverageCheck, Study
 from scoring.analysis.coverage import Coverage
 from scoring.results.figure import label_of
 from scoring.results.wording import gettext as _
-from scoring.results.wording import with_advice
+from scoring.results.wording import ngettext, with_advice
 
 
 def caveat_of(coverage: Coverage) -> str:
     if coverage.basis.is_judge:
         sentences = [_("Coverage is model-labelled, by {model}.").format(model=coverage.basis.name)]
     else:
-        sentences = [_("Coverage is as people checked it.")]
+        sentences = [_("Coverage was checked by annotators.")]
     if coverage.pooled_books:
-        pooled = _("Books with events pooled from summaries: {count:,}.")
-        sentences.append(pooled.format(count=coverage.pooled_books))
+        sentences.append(on_pooled(coverage.pooled_books))
     return " ".join(sentences)
+
+
+def on_pooled(books: int) -> str:
+    return ngettext(
+        "For {count:,} book, the key events were collected from summaries.",
+        "For {count:,} books, the key events were collected from summaries.",
+        books,
+    ).format(count=books)
 
 
 def on_unmeasured(coverage: Coverage, systems: list[str]) -> str:
@@ -27,8 +34,8 @@ def on_unmeasured(coverage: Coverage, systems: list[str]) -> str:
     if not missing:
         return ""
     text = with_advice(
-        _("These systems have no coverage by {rater}, so they may say less unnoticed: {systems}."),
-        _("Measure theirs too."),
+        _("These systems have no coverage by {rater}, so it is not known how much they leave out: {systems}."),
+        _("Measure their coverage too."),
     )
     return text.format(rater=label_of(coverage.basis), systems=", ".join(missing))
 
@@ -39,7 +46,11 @@ def on_out_of_date(study: Study, chosen: Mapping[str, Any]) -> str:
     if not count:
         return ""
     warning = with_advice(
-        _("Summaries whose coverage is out of date and left out, as their key events were changed: {count:,}."),
+        ngettext(
+            "The coverage of {count:,} summary is out of date and left out, because its key events were changed.",
+            "The coverage of {count:,} summaries is out of date and left out, because their key events were changed.",
+            count,
+        ),
         _("A system that says less may go unnoticed until you measure coverage again."),
     )
     return warning.format(count=count)

@@ -10,6 +10,7 @@ from scoring.analysis.differences import Difference
 from scoring.analysis.evaluation import Evaluation
 from scoring.analysis.ranking import Ranking
 from scoring.analysis.readings import PEOPLE, RaterKey
+from scoring.results import columns
 from scoring.results.cautions import names_of
 from scoring.results.charts import Dot, DotChart
 from scoring.results.figure import Column, Figure, PValue, Row, Value, label_of, link
@@ -22,11 +23,12 @@ def differences(study: Study, rankings: list[Ranking], choices: Mapping[str, str
     figure = Figure(
         _("Differences between systems"),
         _(
-            "One system’s score minus another’s. People’s differences are adjusted for who read what. The adjusted p "
-            "corrects for the number of the rater’s pairs of systems (Holm). The intervals do not."
+            "Each difference is one system’s score minus another’s, so above 0 the first system is better. The "
+            "annotators’ differences are adjusted for who read what. The intervals are not corrected for testing "
+            "several pairs."
         ),
         [_("System"), pgettext("the other system", "Minus"), _("Rater"), *difference_columns(), _("Cautions")],
-        _("This needs two systems that the same rater has read."),
+        "",
         chart=difference_chart(study),
         slug="differences",
     )
@@ -59,10 +61,11 @@ def differences(study: Study, rankings: list[Ranking], choices: Mapping[str, str
 
 
 def strictness(study: Study, evaluations: list[Evaluation]) -> Figure:
+    meaning = _("How many points below the average annotator this one scores the same texts. Higher is stricter.")
     figure = Figure(
         _("How strict each annotator is"),
-        _("How many points below the average annotator each one scores the same texts. The ranking allows for this."),
-        [pgettext("rater", "Person"), _("Readings"), _("Strictness")],
+        _("Some annotators mark more than others. The ranking is adjusted for this."),
+        [_("Annotator"), columns.readings(), Column(_("Strictness"), 1, meaning)],
         "",
         slug="strictness",
     )
@@ -83,7 +86,7 @@ def difference_chart(study: Study) -> DotChart:
 
 
 def difference_columns() -> list[Column | str]:
-    return [_("Books"), _("Difference"), Column("p", 3), Column(_("Adjusted p"), 3)]
+    return [_("Books"), _("Difference"), *columns.p_values()]
 
 
 def difference_values(test: Difference) -> list[Value]:

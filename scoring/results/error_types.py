@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 
-from django.utils.translation import pgettext
+from django.utils.translation import gettext_noop, pgettext
 
 from annotation.models import Study
 from annotation.protocols import in_readers_language
@@ -13,8 +13,11 @@ from scoring.results.charts import Dot, DotChart
 from scoring.results.figure import Column, Figure, Row, Value, label_of, link
 from scoring.results.scope import shown_readings, shown_severities, shown_types
 from scoring.results.wording import gettext as _
+from scoring.results.wording import with_advice
 from scoring.stats.estimate import Estimate
 from summarization.methods import all_methods
+
+_EMPTY = gettext_noop("There are no annotations yet, so assign some summaries for annotation or run a judge.")
 
 
 def figures(study: Study, choices: Mapping[str, str]) -> list[Figure]:
@@ -24,17 +27,20 @@ def figures(study: Study, choices: Mapping[str, str]) -> list[Figure]:
     levels = shown_severities(study, choices, shown)
     by_system = Figure(
         _("Error types by system"),
-        _("The table gives each type per 100 sentences, and the chart all annotations together."),
+        _(
+            "The table shows the annotations of each type per 100 sentences. The chart shows all types together. "
+            "Lower is better."
+        ),
         _columns(names, digits=2),
-        _("No work has been submitted."),
+        "",
         chart=DotChart(_("Annotations per 100 sentences"), shows=(0,)),
         slug="error-types-by-system",
     )
     by_severity = Figure(
         _("Errors by severity"),
-        _("Annotations per 100 sentences at each level of severity."),
+        _("Annotations per 100 sentences at each level of severity. Lower is better."),
         _columns(levels, digits=1),
-        _("No work has been submitted."),
+        _(_EMPTY),
         slug="errors-by-severity",
     )
     for (system, rater), readings in groups.items():
@@ -45,6 +51,7 @@ def figures(study: Study, choices: Mapping[str, str]) -> list[Figure]:
             figure.rows.append(Row(values, behind, counts.annotations))
         by_system.plot(Dot(system, label, Estimate(counts.per_100_sentences(counts.annotations)), rater == PEOPLE))
     of_types = [_by_method(study, groups, names), by_system]
+    by_system.is_folded = bool(of_types[0].rows)
     return [by_severity, *of_types] if levels else of_types
 
 
@@ -68,13 +75,23 @@ def _by_method(study: Study, groups: Groups, names: list[str]) -> Figure:
             method = readings[0].method
             series.setdefault((rater, method, "" if method else system), []).extend(readings)
     by_series = {key: ErrorCounts(series[key]) for key in sorted(series)}
+    has_methods = any(method for _rater, method, _system in series)
+    sentences = [
+        _("How often each type was marked per 100 sentences. Lower is better."),
+        _("An annotation with two types counts under both."),
+    ]
+    if has_methods:
+        sentences.append(
+            _(
+                "Systems are grouped by method: HM is hierarchical merging, and IU is incremental updating. A system "
+                "with no known method is listed under its own name."
+            )
+        )
+    if annotated and any(system not in annotated for system, _rater in groups):
+        sentences.append(_("Only the systems that annotators read are included."))
     figure = Figure(
-        _("Error types by method"),
-        _(
-            "How often each type was given per 100 sentences, by method (HM is hierarchical merging, IU incremental "
-            "updating), on the systems that people read, if any. An annotation with two types counts under both. A "
-            "system whose method is unknown stands under its own name."
-        ),
+        _("Error types by method") if has_methods else _("Error types"),
+        with_advice(" ".join(sentences), _("Click a type in the table to read its annotations.")),
         [
             _("Type"),
             _("Method"),
@@ -83,7 +100,7 @@ def _by_method(study: Study, groups: Groups, names: list[str]) -> Figure:
             _("Sentences"),
             Column(_("Per 100 sentences"), 2),
         ],
-        _("No submitted annotation has a type. Types appear here once an annotator or a judge gives some."),
+        _(_EMPTY),
         chart=DotChart(_("Per 100 sentences"), shows=(0,), digits=2),
         slug="error-types-by-method",
     )

@@ -8,14 +8,13 @@ from typing import NamedTuple
 
 from django.urls import reverse
 from django.utils.safestring import SafeString, mark_safe
-from django.utils.translation import gettext as _
-from django.utils.translation import pgettext
 
 from annotation.models import AGREED, Rater, Study
 from scoring.analysis.readings import PEOPLE, RaterKey
 from scoring.results.charts import Dot, DotChart, Scatter
 from scoring.results.series_charts import LineChart, TradeoffChart
-from scoring.stats.estimate import Estimate
+from scoring.results.wording import gettext as _
+from scoring.stats.estimate import CONFIDENCE, FEWEST_BOOKS, Estimate
 from summarization.text.cells import guard
 
 _LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
@@ -33,6 +32,7 @@ class PValue(float):
 class Column(NamedTuple):
     label: str
     digits: int = 1
+    meaning: str = ""  # one line, shown with the table
 
 
 class Row(NamedTuple):
@@ -82,12 +82,13 @@ class Figure:
     title: str
     reading: str
     columns: list[Column | str]
-    empty: str  # what to do when there is nothing to show
+    empty: str  # of a section's first figure: what to do when the section has nothing to show
     rows: list[Row] = field(default_factory=list)
     chart: DotChart | Scatter | TradeoffChart | LineChart | None = None
     warning: str = ""
     cards: list[Card] = field(default_factory=list, kw_only=True)
-    basis: str = field(default="", kw_only=True)  # this and the next are a ranking's
+    basis: str = field(default="", kw_only=True)  # this and the next two are a ranking's
+    key: str = field(default="", kw_only=True)  # how to read its chart; `reading` begins with it
     findings: list[Findings] = field(default_factory=list, kw_only=True)
     slug: str = field(kw_only=True)  # stands in its addresses
     caveat: str = field(default="", kw_only=True)  # it is in `reading`, and goes with every download too
@@ -100,17 +101,28 @@ class Figure:
 
     @property
     def heads(self) -> list[Shown]:
-        return [
-            Shown(column.label, is_number=any(not isinstance(row.values[index], str) for row in self.rows))
-            for index, column in enumerate(self._columns)
-        ]
+        return [self._head(place) for place in self._filled_places()]
 
     @property
     def body(self) -> list[tuple[list[Shown], str]]:
-        return [
-            ([_show(value, column.digits) for value, column in zip(row.values, self._columns, strict=True)], row.link)
-            for row in self.rows
-        ]
+        columns, places = self._columns, self._filled_places()
+        return [([_show(row.values[place], columns[place].digits) for place in places], row.link) for row in self.rows]
+
+    @property
+    def meanings(self) -> list[tuple[str, str]]:
+        """What the table shows that needs explaining, each with its explanation."""
+        columns = [self._columns[place] for place in self._filled_places()]
+        meanings = [(column.label, column.meaning) for column in columns if column.meaning]
+        estimates = [value for row in self.rows for value in row.values if isinstance(value, Estimate)]
+        if any(estimate.low is not None for estimate in estimates):
+            text = _(
+                "The {level:.0%} confidence interval: the true value probably lies in it. Narrower is more certain."
+            )
+            meanings.append((_("Numbers in brackets"), text.format(level=CONFIDENCE)))
+        elif estimates:
+            text = _("A confidence interval needs at least {fewest} books, with values that differ.")
+            meanings.append((_("No intervals"), text.format(fewest=FEWEST_BOOKS)))
+        return meanings
 
     @property
     def svg(self) -> str:
@@ -172,7 +184,16 @@ class Figure:
             for row in self.rows
         ]
         kept = [place for place in range(len(self.columns)) if any(cells[place].text for cells in body)]
-        return [[cells[place] for place in kept] for cells in (self.heads, *body)]
+        heads = [self._head(place) for place in kept]
+        return [heads, *([cells[place] for place in kept] for cells in body)]
+
+    def _head(self, place: int) -> Shown:
+        is_number = any(not isinstance(row.values[place], str) for row in self.rows)
+        return Shown(self._columns[place].label, is_number=is_number)
+
+    def _filled_places(self) -> list[int]:
+        """A page leaves out the columns that the study has nothing for."""
+        return [place for place in range(len(self.columns)) if any(row.values[place] != "" for row in self.rows)]
 
     @property
     def _columns(self) -> list[Column]:
@@ -213,7 +234,7 @@ def link(study: Study, page: str, **filters: str | list[str]) -> str:
 
 def label_of(rater: RaterKey) -> str:
     if rater == PEOPLE:
-        return pgettext("rater", "People")
+        return _("Annotators")
     if rater == (Rater.Source.AGREED, AGREED):
-        return pgettext("rater", "agreed")
+        return _("Adjudicated reading")
     return rater.name

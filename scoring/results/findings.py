@@ -49,7 +49,6 @@ def _step_by_step(ranking: Ranking, systems: list[str]) -> Iterator[list[Differe
 class Wording:
     def __init__(self, study: Study, ranking: Ranking) -> None:
         self._protocol = study.protocol
-        self._is_sample = study.is_sample
         self._ranking = ranking
         self._scores = ranking.evaluation.scores[ranking.basis]
         self._digits = 2 if ranking.evaluation.is_weighted else 1
@@ -72,7 +71,9 @@ class Wording:
         elif difference.p is not None:
             text = self._no_claim()
         elif obstacles == {Caution.FEW_BOOKS} and has_a_lead:
-            text = _("So far {first} leads {second} by {points}, by {readers} on {books}. That may be chance.")
+            text = _(
+                "So far {first} leads {second} by {points}, according to {readers} on {books}. That may be chance."
+            )
         else:
             return ""
         if difference.estimate.low is None and difference.p is not None:
@@ -126,8 +127,6 @@ class Wording:
             return _("the rater “{name}”").format(name=label_of(basis))
         if len(names) == 1 and names <= self._imported:  # one imported name can stand for a whole team
             return _("the rater “{name}”").format(name=min(names))
-        if self._is_sample:  # whose labels are a model's
-            return ngettext("{count:,} rater", "{count:,} raters", len(names)).format(count=len(names))
         return ngettext("{count:,} annotator", "{count:,} annotators", len(names)).format(count=len(names))
 
     def _books(self, count: int, *, are_untypical: bool = False) -> str:

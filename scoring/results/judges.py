@@ -1,6 +1,7 @@
 """Each judge against people and against other judges, as figures."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from django.urls import reverse
 from django.utils.translation import gettext_noop, pgettext
@@ -10,6 +11,7 @@ from scoring.analysis.calibrations import out_of_date
 from scoring.analysis.gaps import Finding
 from scoring.analysis.readings import PEOPLE, Reading
 from scoring.analysis.report_cards import Duel, ReportCard, duels, report_cards
+from scoring.results import columns
 from scoring.results.cards import details_of, findings_of
 from scoring.results.charts import Dot, Point, Scatter
 from scoring.results.differences import difference_chart
@@ -17,17 +19,15 @@ from scoring.results.figure import Card, Column, Figure, Row, Value, label_of, l
 from scoring.results.languages import in_language, language_label
 from scoring.results.wording import gettext as _
 from scoring.results.wording import ngettext, with_advice
-from scoring.stats.estimate import CONFIDENCE
 
 FINDINGS = {
     Finding.FOUND: gettext_noop("finds it"),
     Finding.SHRUNK: gettext_noop("shrinks it to under half"),
     Finding.REVERSED: gettext_noop("reverses it"),
     Finding.EXAGGERATED: gettext_noop("more than doubles it"),
-    Finding.INVENTED: gettext_noop("finds one that people do not"),
-    Finding.UNCLEAR: gettext_noop("people find no clear one"),
+    Finding.INVENTED: gettext_noop("finds one that annotators do not"),
+    Finding.UNCLEAR: gettext_noop("annotators find no clear one"),
 }
-_EMPTY = gettext_noop("This needs summaries that both people and a judge have read. Run or import one under Judge.")
 
 
 def figures(study: Study, readings: list[Reading]) -> list[Figure]:
@@ -36,23 +36,24 @@ def figures(study: Study, readings: list[Reading]) -> list[Figure]:
     pairs = duels(readings)
     details = [_against_agreed(study, readings), _gaps(study, cards), _duels(study, pairs), _among_people(study, cards)]
     details += _reliabilities(study, cards)
-    return [cards_figure(study, cards, pairs), *(figure for figure in details if figure.rows)]
+    return [cards_figure(study, cards, pairs), *(replace(figure, is_folded=True) for figure in details if figure.rows)]
 
 
 def cards_figure(study: Study, cards: list[ReportCard], pairs: list[Duel]) -> Figure:
+    found = _("The judge’s differences between systems, in percent of those that annotators find. 100 is ideal.")
     figure = Figure(
         _("Report cards"),
         _(
-            "Each judge against people, on the summaries that both read. A judge that shares none with them has no "
-            "card. In brackets are {level:.0%} intervals over books. Judges that read different books cannot be "
-            "ranked by these figures."
-        ).format(level=CONFIDENCE),
+            "Each card compares a judge with the annotators, on the summaries that both read. A judge with no such "
+            "summaries has no card. Do not use the cards to rank judges that read different books."
+        ),
         [
-            *(_("Judge"), _("Books"), _("Sentences"), Column(_("Kappa"), 2), Column("AUC", 2)),
-            *(_("Percent flagged"), pgettext("percent flagged", "By people"), Column(_("Spearman"), 2)),
-            Column(_("Percent of differences found"), 0),
+            *(_("Judge"), _("Books"), _("Sentences"), columns.kappa(), columns.auc(), columns.percent_flagged()),
+            Column(_("By annotators"), 1, _("The percentage of sentences that the annotators marked.")),
+            columns.spearman(),
+            Column(_("Percent of differences found"), 0, found),
         ],
-        _(_EMPTY),
+        _("No summary has been read by two raters yet, so assign some summaries twice or run a judge on them."),
         slug="report-cards",
     )
     ids = dict(study.judges.values_list("name", "pk"))
@@ -70,11 +71,14 @@ def cards_figure(study: Study, cards: list[ReportCard], pairs: list[Duel]) -> Fi
 
 
 def _against_agreed(study: Study, readings: list[Reading]) -> Figure:
-    columns: list[Column | str] = [_("Judge"), _("Books"), _("Sentences"), Column(_("Kappa"), 2), Column("AUC", 2)]
+    marked = Column(_("In the adjudicated reading"), 1, _("The percentage of sentences that are marked in it."))
     figure = Figure(
-        _("Judges against the agreed reading"),
-        _("The same measures, with what reviewers agreed on in place of people’s own marks."),
-        [*columns, _("Percent flagged"), _("In the agreed reading"), _("Disagreements")],
+        _("Judges against the adjudicated reading"),
+        _("An adjudicated reading is one reading made from the annotations of several annotators."),
+        [
+            *(_("Judge"), _("Books"), _("Sentences"), columns.kappa(), columns.auc()),
+            *(columns.percent_flagged(), marked, columns.disagreements()),
+        ],
         "",
         slug="judges-against-agreed",
     )
@@ -91,21 +95,22 @@ def _against_agreed(study: Study, readings: list[Reading]) -> Figure:
 def _gaps(study: Study, cards: list[ReportCard]) -> Figure:
     chart = difference_chart(study)
     figure = Figure(
-        _("Differences between systems, by people and by judges"),
+        _("Differences between systems, by annotators and by judges"),
         _(
-            "One system’s score minus another’s, on the texts that both people and the judge read. People’s is "
-            "adjusted for who read what. A judge can agree well on sentences and still fail here."
+            "Each difference is one system’s score minus another’s, on the texts that both the annotators and the "
+            "judge read. The annotators’ difference is adjusted for who read what. A good judge finds about the same "
+            "difference. A judge can agree well on sentences and still fail here."
         ),
         [
             _("Judge"),
             _("System"),
             pgettext("the other system", "Minus"),
             _("Books"),
-            pgettext("difference", "By people"),
+            _("By annotators"),
             _("By the judge"),
             pgettext("what it makes of a difference", "The judge"),
         ],
-        _(_EMPTY),
+        "",
         chart=chart,
         slug="gaps",
     )
@@ -144,17 +149,20 @@ def _duels(study: Study, pairs: list[Duel]) -> Figure:
         _("Judge against judge"),
         with_advice(
             _(
-                "Their kappas with people, on only the sentences that both judges and a person read. The last two "
-                "columns count people’s marked sentences that one found and the other missed."
+                "Which judge agrees better with the annotators, on the sentences that both judges and an annotator "
+                "read."
             ),
-            _("A judge’s name leads to them."),
+            _("Click a judge’s name to read the sentences that only one judge found."),
         ),
         [
             *(_("Judge"), pgettext("the other judge", "Against"), _("Books"), _("Sentences")),
-            *(Column(_("Kappa"), 2), Column(_("The other’s"), 2)),
-            *(Column(_("Difference"), 2), _("Only it found"), _("Only the other")),
+            columns.kappa(),
+            Column(_("The other’s"), 2, _("The second judge’s kappa with the annotators.")),
+            Column(_("Difference"), 2, _("The first kappa minus the second. Above 0, the first judge agrees better.")),
+            Column(_("Only it found"), 0, _("Sentences that an annotator and only the first judge marked.")),
+            Column(_("Only the other"), 0, _("Sentences that an annotator and only the second judge marked.")),
         ],
-        _(_EMPTY),
+        "",
         slug="judge-against-judge",
     )
     for duel in pairs:
@@ -167,19 +175,16 @@ def _duels(study: Study, pairs: list[Duel]) -> Figure:
 
 def _among_people(study: Study, cards: list[ReportCard]) -> Figure:
     figure = Figure(
-        _("Judges beside the agreement between people"),
-        _(
-            "On the summaries that the judge and several people read: its kappa with a person, and theirs with each "
-            "other."
-        ),
+        _("Do judges agree with annotators as well as annotators do?"),
+        _("This uses the summaries that the judge and several annotators read."),
         [
             _("Judge"),
             _("Summaries"),
-            Column(_("Judge with people"), 3),
-            Column(_("People with people"), 3),
-            Column(_("Difference"), 3),
+            Column(_("Judge with annotators"), 3, _("The judge’s kappa with an annotator. 0 is chance, 1 is perfect.")),
+            Column(_("Annotators with each other"), 3, _("The kappa between two annotators.")),
+            Column(_("Difference"), 3, _("The first kappa minus the second. Below 0, the judge agrees less well.")),
         ],
-        _(_EMPTY),
+        "",
         slug="judges-among-people",
     )
     for card in cards:
@@ -194,15 +199,16 @@ def _reliabilities(study: Study, cards: list[ReportCard]) -> Iterator[Figure]:
     ids = dict(study.judges.values_list("name", "pk"))
     for card in cards:
         name = card.judge.name
-        chart = Scatter([], _("The judge’s probability, in percent"), _("Percent that people marked"))
+        chart = Scatter([], _("The judge’s probability, in percent"), _("Percent that annotators marked"))
         figure = Figure(
-            _("Reliability of {judge}").format(judge=name),
+            _("How accurate the probabilities of {judge} are").format(judge=name),
             _(
-                "Sentences in groups by the judge’s probability. If its probabilities were true, all would lie on the "
-                "diagonal. If they only rise along it, a threshold or calibration can still make good use of them."
+                "Sentences are grouped by the judge’s probability of an error. If the probabilities were accurate, all "
+                "dots would lie on the diagonal. If the dots only rise from left to right, the probabilities are still "
+                "useful with a threshold or after calibration."
             ),
-            [_("Probability"), _("Sentences"), _("Mean probability"), _("Marked by people")],
-            _(_EMPTY),
+            [_("Probability"), _("Sentences"), _("Mean probability"), _("Marked by annotators")],
+            "",
             chart=chart,
             slug=f"reliability-{ids[name]}",
         )

@@ -1,4 +1,4 @@
-"""The results pages, each by the name in its address."""
+"""The sections of the results, each by the name in its address. `tabs.py` arranges them on pages."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

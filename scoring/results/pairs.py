@@ -7,6 +7,7 @@ from django.utils.translation import pgettext
 from annotation.models import Study
 from scoring.analysis.agreement import pool_systems, rater_pairs
 from scoring.analysis.readings import Reading
+from scoring.results import columns
 from scoring.results.figure import Column, Figure, Row, Value, link
 from scoring.results.wording import gettext as _
 
@@ -19,13 +20,19 @@ def of_people(study: Study, readings: list[Reading]) -> Figure:
     shared = Counter(reading.rater for reading in by_people if readers[reading.summary] > 1)
     people = sorted(rater for rater, _count in shared.most_common(MOST_PEOPLE))
     comparisons = pool_systems(rater_pairs(reading for reading in by_people if reading.rater in people))
-    notes = [_("Kappa on the summaries that both read. A low row shows someone who reads differently.")]
+    notes = [
+        _(
+            "Each number is the kappa of two annotators on the summaries that both read: 0 is chance, 1 is perfect "
+            "agreement. A row of low numbers shows an annotator who marks differently from the others."
+        )
+    ]
     if len(shared) > MOST_PEOPLE:
-        notes.append(_("These are the {count} who share most; the agreement export has all.").format(count=MOST_PEOPLE))
+        most = _("Only the {count} annotators with the most shared summaries are shown. The agreement export has all.")
+        notes.append(most.format(count=MOST_PEOPLE))
     figure = Figure(
-        _("Each pair of people"),
+        _("Each pair of annotators"),
         " ".join(notes),
-        [pgettext("rater", "Person"), _("Shared summaries"), *(Column(rater.name, 2) for rater in people)],
+        [_("Annotator"), _("Shared summaries"), *(Column(rater.name, 2) for rater in people)],
         "",
         slug="pairs-of-people",
         is_folded=True,
@@ -41,17 +48,18 @@ def of_people(study: Study, readings: list[Reading]) -> Figure:
 def of_judges(study: Study, readings: list[Reading]) -> Figure:
     figure = Figure(
         _("Agreement between judges"),
-        _("On the summaries that both read, whether or not people did. Two judges can agree and both be wrong."),
+        _("This uses all summaries that both judges read. Two judges can agree and both be wrong."),
         [
             _("Judge"),
             pgettext("the other judge", "And"),
             _("Summaries"),
-            Column(_("Kappa"), 2),
-            Column(_("Spearman"), 2),
-            _("Disagreements"),
+            columns.kappa(),
+            columns.spearman(),
+            columns.disagreements(),
         ],
         "",
         slug="agreement-between-judges",
+        is_folded=True,
     )
     by_system = rater_pairs(reading for reading in readings if reading.rater.is_judge)
     for (first, second), comparison in sorted(pool_systems(by_system).items()):

@@ -2,20 +2,20 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import replace
 
-from django.utils.translation import gettext as _
-from django.utils.translation import gettext_noop, pgettext
+from django.utils.translation import pgettext
 
 from annotation.models import Study, Validation
 from annotation.protocols import in_readers_language
 from scoring.analysis.precision import CountedValidation, precision, reason_share
 from scoring.analysis.readings import PEOPLE, RaterKey, group_by
+from scoring.results import columns
 from scoring.results.charts import Dot, DotChart
-from scoring.results.figure import Figure, Row, Value, label_of, link
+from scoring.results.figure import Column, Figure, Row, Value, label_of, link
 from scoring.results.scope import shown_validations
+from scoring.results.wording import gettext as _
 from scoring.stats.estimate import Estimate
-
-_EMPTY = gettext_noop("No validation has been submitted. An admin plans it under Assign.")
 
 
 def figures(study: Study, choices: Mapping[str, str]) -> list[Figure]:
@@ -29,50 +29,54 @@ def figures(study: Study, choices: Mapping[str, str]) -> list[Figure]:
         for rater, own in by_source.items():
             if typed := [validation for validation in own if name in validation.types]:
                 by_type[name, rater] = typed
-    return [
-        _precision(
-            study,
-            "precision-by-source",
-            _("Precision by source"),
-            _(
-                "The share of verdicts that uphold an annotation. The paper’s precision counts “partially agree” as "
-                "upheld; strict precision does not. It says nothing of what a rater missed."
-            ),
-            {("", rater): rows for rater, rows in by_source.items()},
+    overall = _precision(
+        study,
+        "precision-by-source",
+        _("Precision by source"),
+        _(
+            "A validator checks someone else’s annotation and gives a verdict: agree, partially agree or disagree. "
+            "Precision shows how many annotations are right. It does not show what a rater missed."
         ),
+        {("", rater): rows for rater, rows in by_source.items()},
+    )
+    overall.empty = _("No validation has been submitted yet, so ask an admin to plan some under Validation.")
+    details = [
         _reasons(study, by_source),
         _precision(
             study,
             "precision-by-type",
             _("Precision by type"),
-            _("An annotation with two types counts under both, and one with none under neither."),
+            _("An annotation with two types counts under both, and an annotation with no type is left out."),
             by_type,
         ),
         _precision(
             study,
             "precision-by-annotator",
             _("Precision by annotator"),
-            _("Each person’s annotations, as others validated them."),
+            _("The verdicts that others gave on each annotator’s annotations."),
             people,
         ),
     ]
+    return [overall, *(replace(figure, is_folded=True) for figure in details)]
 
 
 def _precision(
     study: Study, slug: str, title: str, reading: str, groups: dict[tuple[str, RaterKey], list[CountedValidation]]
 ) -> Figure:
-    chart = DotChart(_("The paper’s precision"))
+    chart = DotChart(_("Precision, in percent"))
     typed = any(name for name, _rater in groups)
-    columns = [_("Type")] * typed + [
+    strict = _("The same, but only “agree” counts. Higher is better.")
+    heads: list[Column | str] = [
+        *[_("Type")] * typed,
         _("Rater"),
         _("Verdicts"),
         _("Agree"),
         pgettext("verdict", "Partial"),
         _("Disagree"),
-        _("Precision"),
-        pgettext("precision", "Strict"),
+        columns.precision(),
+        Column(pgettext("precision", "Strict"), 1, strict),
     ]
-    figure = Figure(title, reading, [*columns], _(_EMPTY), chart=chart, slug=slug)
+    figure = Figure(title, reading, heads, "", chart=chart, slug=slug)
     for (name, rater), rows in groups.items():
         verdicts, upheld = Counter(validation.verdict for validation in rows), precision(rows)
         counts = [verdicts[verdict] for verdict in Validation.Verdict.values]
@@ -94,12 +98,12 @@ def _reasons(study: Study, by_source: dict[RaterKey, list[CountedValidation]]) -
     figure = Figure(
         _("Reasons for disagreement"),
         _(
-            "Among the verdicts of “partially agree” and “disagree”. Reasons are optional, and a verdict can have "
-            "several."
+            "How often each reason was given with “partially agree” or “disagree”. Reasons are optional, and a verdict "
+            "can have several."
         ),
         [_("Reason"), _("Rater"), pgettext("how many times", "Given"), pgettext("total", "Out of"), _("Percent")],
-        _("No validator has disagreed.") if by_source else _(_EMPTY),
-        chart=DotChart(_("Percent of the verdicts short of “agree”"), shows=(0,)),
+        "",
+        chart=DotChart(_("Percent of the verdicts other than “agree”"), shows=(0,)),
         slug="reasons-for-disagreement",
     )
     for reason, label in [*Validation.reasons_in(study).items(), ("", _("No reason given"))]:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 
-from django.utils.translation import gettext_noop, pgettext
+from django.utils.translation import pgettext
 
 from annotation.models import Study
 from annotation.protocols import in_readers_language
@@ -16,7 +16,6 @@ from scoring.results.scope import shown_choices, shown_readings
 from scoring.results.wording import gettext as _
 
 TIE = "(tie)"
-_EMPTY = gettext_noop("No comparison has been submitted. An admin plans them under Assign.")
 Contests = dict[tuple[tuple[str, str], str], list[Choice]]
 
 
@@ -35,7 +34,7 @@ def _label_of(study: Study, criterion: str) -> str:
 def _shares(study: Study, contests: Contests) -> Figure:
     figure = Figure(
         _("Preferences by criterion"),
-        _("How often each summary was chosen when a person read both side by side."),
+        _("How often each system was chosen when an annotator read two summaries side by side. Higher is better."),
         [
             _("Criterion"),
             pgettext("preferred system", "Chosen"),
@@ -43,7 +42,7 @@ def _shares(study: Study, contests: Contests) -> Figure:
             pgettext("total", "Out of"),
             _("Percent"),
         ],
-        _(_EMPTY),
+        _("No comparison has been submitted yet, so ask an admin to plan some under Assign → Comparisons."),
         chart=DotChart(_("Percent of choices"), shows=(0,)),
         slug="preferences-by-criterion",
     )
@@ -66,12 +65,13 @@ def _tests(study: Study, made: list[Choice]) -> Figure:
     figure = Figure(
         _("Tests of preference"),
         _(
-            "The percent of choices for the first system less that for the second, book by book. The adjusted p is "
-            "corrected over the criterion’s pairs of systems (Holm)."
+            "Each difference is the percentage of choices for the first system minus that for the second, averaged "
+            "over books. Above 0, the first system is preferred. Each criterion is tested separately."
         ),
         [_("Criterion"), _("System"), pgettext("the other system", "Minus"), _("Choices"), *difference_columns()],
-        _(_EMPTY),
+        "",
         slug="preference-tests",
+        is_folded=True,
     )
     counts = Counter((choice.criterion, choice.systems) for choice in made)
     for criterion, tests in preference_differences(made).items():
@@ -84,23 +84,26 @@ def _tests(study: Study, made: list[Choice]) -> Figure:
 
 
 def _against_scores(study: Study, contests: Contests, choices: Mapping[str, str]) -> Figure:
+    higher = _("The percentage of choices for the summary with the higher score. 50 is chance, 100 is always.")
+    rho = _("How closely the choice follows the difference in score. 0 is unrelated, 1 is perfect.")
     figure = Figure(
         _("Preference against score"),
         _(
-            "Of the choices between two summaries whose scores differ, ties aside, the share that went to the higher "
-            "score: 50 means that the score says nothing about preference. Rho relates the choice to the difference."
+            "Do annotators prefer the summary with the higher score? Ties, and pairs with equal scores, are not "
+            "counted among the choices."
         ),
         [
             _("Criterion"),
             _("Systems"),
             _("Scores by"),
             _("Choices"),
-            _("For the higher score"),
-            Column(_("Spearman"), 2),
+            Column(_("For the higher score"), 1, higher),
+            Column(_("Spearman"), 2, rho),
         ],
-        _("This needs scores for both summaries of a compared pair.") if contests else _(_EMPTY),
+        "",
         chart=DotChart(_("Percent of choices for the higher score")),
         slug="preference-against-score",
+        is_folded=True,
     )
     compared = {system for systems, _criterion in contests for system in systems}
     groups = group(shown_readings(study, choices, summary__system__name__in=compared))

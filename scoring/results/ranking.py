@@ -3,6 +3,7 @@
 from annotation.models import EVERYONE, Study
 from annotation.protocols import weights_in_words
 from scoring.analysis.ranking import Ranking, Standing
+from scoring.results import columns
 from scoring.results.cautions import cautions_of, names_of
 from scoring.results.charts import Dot, DotChart
 from scoring.results.coverage_notes import caveat_of, on_unmeasured
@@ -10,7 +11,7 @@ from scoring.results.figure import Column, Figure, Findings, Row, Value, link
 from scoring.results.findings import Wording, findings_of
 from scoring.results.languages import language_label, language_name
 from scoring.results.wording import gettext as _
-from scoring.results.wording import with_advice
+from scoring.results.wording import ngettext, with_advice
 from scoring.stats.cautions import Caution
 from scoring.stats.estimate import CONFIDENCE
 
@@ -18,7 +19,7 @@ from scoring.stats.estimate import CONFIDENCE
 def ranking_figures(study: Study, rankings: list[Ranking]) -> list[Figure]:
     """One for each language. There is always a first."""
     if not rankings:
-        empty = _("No work has been submitted. Scores appear once an annotator or a judge has read some summaries.")
+        empty = _("There are no scores yet, so assign some summaries for annotation or run a judge.")
         return [Figure(_("Ranking"), "", [], empty, slug="ranking")]
     figures = [ranking_figure(study, ranking) for ranking in rankings]
     if len(figures) > 1:
@@ -29,7 +30,7 @@ def ranking_figures(study: Study, rankings: list[Ranking]) -> list[Figure]:
         figures[0].slug = "ranking"
         if study.summaries.filter(language="").exists():
             note = with_advice(
-                _("Some summaries name no language, so theirs is assumed."),
+                _("Some summaries were imported without a language, so their language is assumed."),
                 _("If it is wrong, import them again with their language."),
             )
             figures[0].reading += f" {note}"
@@ -40,35 +41,37 @@ def ranking_figure(study: Study, ranking: Ranking) -> Figure:
     is_weighted = ranking.evaluation.is_weighted
     digits = 2 if is_weighted else 1
     chart = DotChart(score_axis(study), digits=digits, is_one_series=True)
+    key = " ".join(_key(study, ranking))
     figure = Figure(
         _("Ranking"),
-        " ".join(_method(study, ranking)),
+        " ".join([key, *_method(study, ranking)]),
         [
             _("System"),
             _("Rank"),
-            Column(_("Score"), digits),
+            columns.score(is_weighted=is_weighted),
             _("Books"),
-            _("Readings"),
-            Column(_("Words"), 0),
-            _("Tier"),
+            columns.readings(),
+            Column(_("Words"), 0, _("The median length of the system’s summaries.")),
+            Column(_("Tier"), meaning=_("Systems that share a letter are not clearly different from each other.")),
             _("Cautions"),
         ],
         "",
         chart=chart,
         slug="ranking",
         basis=Wording(study, ranking).basis(),
+        key=key,
         findings=[Findings("", findings_of(study, ranking), cautions_of(ranking))],
     )
     coverage = ranking.evaluation.coverage
     if coverage:
-        figure.columns.append(_("Coverage"))
+        figure.columns.append(columns.coverage())
         figure.caveat = caveat_of(coverage)
         figure.reading += f" {figure.caveat}"
         if unmeasured := on_unmeasured(coverage, [standing.system for standing in ranking.standings]):
             figure.findings[0].cautions.append(unmeasured)
     if people := ranking.by_people:
         figure.findings.append(
-            Findings(_("What people found"), findings_of(study, people), cautions_of(people), EVERYONE)
+            Findings(_("What the annotators found"), findings_of(study, people), cautions_of(people), EVERYONE)
         )
     for standing in ranking.standings:
         system, _group, _place, score, readings, words, tier, cautions = standing
@@ -103,31 +106,47 @@ def score_axis(study: Study) -> str:
     return _("Score (higher is better)")
 
 
+def _key(study: Study, ranking: Ranking) -> list[str]:
+    if study.protocol.weights:
+        weights = weights_in_words(study.protocol)
+        sentences = [_("Systems are ranked by their errors, weighted by severity: {weights}.").format(weights=weights)]
+    else:
+        sentences = [_("A score is the percentage of sentences with no annotation.")]
+    if any(standing.score.low is not None for standing in ranking.standings):
+        intervals = _(
+            "Lines and ranges in brackets are {level:.0%} confidence intervals: the true value probably lies in them."
+        )
+        sentences.append(intervals.format(level=CONFIDENCE))
+    return sentences
+
+
 def _method(study: Study, ranking: Ranking) -> list[str]:
     protocol = study.protocol
+    sentences = []
     if protocol.weights:
-        weights = weights_in_words(protocol)
-        sentences = [_("Systems are ranked by their errors, weighted by severity: {weights}.").format(weights=weights)]
         marks = [mark for reading in ranking.evaluation.readings_by(ranking.basis) for mark in reading.marks]
         if count := sum(not mark.severity for mark in marks):
-            sentences.append(_("Marks with no severity, which count as the lightest: {count:,}.").format(count=count))
-    else:
-        sentences = [_("A score is the percentage of sentences with no mark.")]
-        if protocol.severities:
-            unweighted = _("Severity does not count, as the protocol has no weights.")
-            sentences.append(with_advice(unweighted, _("Give it some under Settings.")))
+            text = ngettext(
+                "{count:,} annotation has no severity, and gets the lowest weight.",
+                "{count:,} annotations have no severity, and get the lowest weight.",
+                count,
+            )
+            sentences.append(text.format(count=count))
+    elif protocol.severities:
+        unweighted = _("Severity does not count, as the protocol has no weights.")
+        sentences.append(with_advice(unweighted, _("You can add weights under Set up → Settings.")))
     scores = ranking.evaluation.scores[ranking.basis]
     if len(scores.readers) > 1 and not scores.has_no_fit:
         sentences.append(
             _(
-                "Scores are adjusted for how strict each annotator is. That uncertainty widens all intervals alike, "
-                "so two can overlap though the systems clearly differ."
+                "Scores are adjusted for how strict each annotator is. This makes all intervals wider, "
+                "so two systems can differ clearly even if their intervals overlap."
             )
         )
-    if any(standing.score.low is not None for standing in ranking.standings):
-        sentences.append(_("Intervals are {level:.0%}.").format(level=CONFIDENCE))
     if len(ranking.pair_cautions) > 1:
         sentences.append(
-            _("Findings are corrected for the number of pairs, so a gap can look wide and still not be clear.")
+            _(
+                "Tests are corrected for comparing several pairs, so a difference can look large and still be unclear."
+            )
         )
     return sentences

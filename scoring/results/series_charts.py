@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from django.utils.safestring import SafeString
 
-from scoring.results.charts import LINE, OTHER_COLOURS, PEOPLES_COLOURS, Scale, draw
+from scoring.results.charts import LINE, OTHER_COLOURS, PEOPLES_COLOURS, Scale, draw, lines_of
 from scoring.stats.estimate import Estimate
 
 SERIES_COLOURS = (PEOPLES_COLOURS[0], *OTHER_COLOURS)
@@ -95,8 +95,11 @@ def _beside(place: tuple[float, float], series: list[dict[str, Any]]) -> tuple[f
 def _series(names: list[str]) -> list[dict[str, Any]]:
     """Each has a number as well as a colour, and a line in the legend."""
     series = []
+    y = _LEGEND_TOP
     for number, (name, colour) in enumerate(zip(names, cycle(SERIES_COLOURS)), start=1):
-        legend = {"number": number, "name": name, "colour": colour, "y": _LEGEND_TOP + LINE * number}
+        label = lines_of(name, y + LINE)
+        y = label[-1].y
+        legend = {"number": number, "name": name, "label": label, "colour": colour, "y": label[0].y}
         series.append(legend | {"markers": [], "lines": []})
     return series
 
@@ -111,7 +114,7 @@ def _draw_series(
     y_axis: str,
 ) -> SafeString:
     rows = [(upwards.place(tick, *_UPWARDS), f"{tick:g}") for tick in upwards.ticks]
-    height = _LEGEND_TOP + LINE * (len(series) + 1)
+    height = series[-1]["label"][-1].y + LINE
     return draw(
         "series", title, credit, height, series=series, columns=columns, rows=rows, x_axis=x_axis, y_axis=y_axis
     )

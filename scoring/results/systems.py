@@ -12,6 +12,7 @@ from scoring.analysis.precision import precision
 from scoring.analysis.ranking import Ranking, extrapolate, rank_systems
 from scoring.analysis.readings import PEOPLE, Groups, RaterKey, Reading, count_failed, group, group_by, system_score
 from scoring.analysis.study_evaluation import evaluate
+from scoring.results import columns
 from scoring.results.charts import Dot, DotChart
 from scoring.results.coverage_notes import on_out_of_date
 from scoring.results.differences import differences, strictness
@@ -20,7 +21,6 @@ from scoring.results.ranking import ranking_figures
 from scoring.results.scope import chosen_books, chosen_systems, shown_readings, shown_validations
 from scoring.results.wording import gettext as _
 from scoring.results.wording import ngettext
-from scoring.stats.estimate import CONFIDENCE, FEWEST_BOOKS
 
 WEAK_KAPPA = 0.4
 
@@ -58,7 +58,7 @@ def _on_unread(study: Study, groups: Groups, choices: Mapping[str, str]) -> list
     if not (unread and groups):
         return []
     return [
-        _("Not shown, as nothing of theirs has been read among these summaries: {systems}.").format(
+        _("These systems are not shown, because none of their summaries here has been read: {systems}.").format(
             systems=", ".join(sorted(unread))
         )
     ]
@@ -67,11 +67,22 @@ def _on_unread(study: Study, groups: Groups, choices: Mapping[str, str]) -> list
 def _scores(study: Study, groups: Groups, choices: Mapping[str, str]) -> Figure:
     protocol = study.protocol
     score_name = in_readers_language(protocol.words.score)
+    papers_rule = _(
+        "The score as the BooookScore paper calculates it for annotators: 100 minus the annotations per 100 sentences."
+    )
     figure = Figure(
         _("Plain means, by system and rater"),
         _what_scores_mean(study),
-        [_("System"), _("Rater"), _("Summaries"), _("Score"), _("Paper’s rule"), _("Precision"), _("Verdicts")],
-        _("No work has been submitted. Scores appear once an annotator or a judge has read some summaries."),
+        [
+            _("System"),
+            _("Rater"),
+            _("Summaries"),
+            columns.score(),
+            Column(_("Paper’s rule"), 1, papers_rule),
+            columns.precision(),
+            Column(_("Verdicts"), 0, _("How many times a validator checked one of these annotations.")),
+        ],
+        "",
         chart=DotChart(_("Score (higher is more coherent)") if protocol.is_coherence else score_name),
         slug="scores-by-system",
     )
@@ -79,9 +90,7 @@ def _scores(study: Study, groups: Groups, choices: Mapping[str, str]) -> Figure:
     for (system, rater), rows in groups.items():
         score, validated = system_score(rows), validations.get((system, rater), [])
         by_annotations = None if rater.is_judge else system_score(rows, "annotations")
-        name = _("Human score") if rater.is_person else _("Agreed reading")
-        if rater.is_judge:
-            name = f"{score_name}, {rater.name}"
+        name = f"{score_name}, {rater.name}" if rater.is_judge else label_of(rater)
         values: list[Value] = [
             system,
             name,
@@ -94,26 +103,21 @@ def _scores(study: Study, groups: Groups, choices: Mapping[str, str]) -> Figure:
         figure.rows.append(Row(values, link(study, "results-summaries", system=system, rater=rater.name), score.n))
         figure.plot(Dot(system, label_of(rater), score, rater == PEOPLE))
         if by_annotations:
-            figure.plot(Dot(system, _("People, paper’s rule"), by_annotations, by_people=True))
+            figure.plot(Dot(system, _("Annotators, paper’s rule"), by_annotations, by_people=True))
     return figure
 
 
 def _what_scores_mean(study: Study) -> str:
-    judged = _("Readers judged {judges}.").format(judges=in_readers_language(study.protocol.judges))
+    sentences = [
+        _("Raters judged {judges}.").format(judges=in_readers_language(study.protocol.judges)),
+        _(
+            "These scores are simple averages over texts. Unlike the ranking, they are not adjusted for how strict "
+            "each annotator is, for language or for severity."
+        ),
+    ]
     if study.protocol.is_coherence:
-        score = _(
-            "A score is the share of a text’s sentences that its reader did not mark, averaged over texts; a judge’s "
-            "is BooookScore."
-        )
-    else:
-        score = _("A score is the share of a text’s sentences that its reader did not mark, averaged over texts.")
-    others = _(
-        "Unlike the ranking, it takes no account of readers’ strictness, languages or severity. "
-        "The paper’s rule for people counts annotations instead. Precision is the share of the annotations that "
-        "validators upheld. Intervals are {level:.0%}. With fewer than {books} books, or none that differ, there is "
-        "too little data for one."
-    ).format(level=CONFIDENCE, books=FEWEST_BOOKS)
-    return f"{judged} {score} {others}"
+        sentences.append(_("A judge’s score is called BooookScore."))
+    return " ".join(sentences)
 
 
 def _warnings(study: Study, groups: Groups, readings: list[Reading]) -> list[str]:
@@ -130,8 +134,8 @@ def _warnings(study: Study, groups: Groups, readings: list[Reading]) -> list[str
             warnings.append(_on_where_it_is_weak(weak))
     if failed := count_failed(readings):
         text = ngettext(
-            "A judge gave no verdict on {count:,} sentence: left out, not counted as clean.",
-            "A judge gave no verdict on {count:,} sentences: left out, not counted as clean.",
+            "A judge gave no verdict on {count:,} sentence. It is left out of the score, not counted as clean.",
+            "A judge gave no verdict on {count:,} sentences. They are left out of the score, not counted as clean.",
             failed,
         )
         warnings.append(text.format(count=failed))
@@ -144,31 +148,29 @@ def _on_where_it_is_weak(weak: Iterable[tuple[str, RaterKey]]) -> str:
     for system, judge in sorted(weak):
         systems_by_judge[judge.name].append(system)
     cases = [f"{judge} ({', '.join(systems)})" for judge, systems in sorted(systems_by_judge.items())]
-    return _("This holds only for these judges and systems: {cases}.").format(cases="; ".join(cases))
+    return _("This applies only to these judges and systems: {cases}.").format(cases="; ".join(cases))
 
 
 def _on_weak_agreement(lowest: str, highest: str) -> str:
+    warning = _("The judge and the annotators can give similar average scores and still mark different sentences.")
     if lowest == highest:
+        text = _("Here their agreement on sentences (kappa) is only {lowest}, where 0 is chance and 1 is perfect.")
+    else:
         text = _(
-            "Close means can hide weak agreement. Sentence by sentence, kappa between judge and people is only "
-            "{kappa} (0 is chance, 1 is perfect): they mostly flag different sentences."
+            "Here their agreement on sentences (kappa) is only {lowest} to {highest}, where 0 is chance and 1 is "
+            "perfect."
         )
-        return text.format(kappa=lowest)
-    text = _(
-        "Close means can hide weak agreement. Sentence by sentence, kappa between judge and people is only {lowest} "
-        "to {highest} (0 is chance, 1 is perfect): they mostly flag different sentences."
-    )
-    return text.format(lowest=lowest, highest=highest)
+    return f"{warning} {text.format(lowest=lowest, highest=highest)}"
 
 
 def on_retrieval(readings: list[Reading]) -> list[str]:
     retrieved = Counter(r.rater.name for r in readings if r.source_shown == Task.SourceShown.PASSAGES)
     return [
         ngettext(
-            "For {count:,} text, {judge} saw only retrieved passages of the source. A passage that retrieval missed "
-            "is no proof of an error.",
-            "For {count:,} texts, {judge} saw only retrieved passages of the source. A passage that retrieval missed "
-            "is no proof of an error.",
+            "For {count:,} text, {judge} saw only retrieved passages of the source. It may have marked a correct "
+            "statement because retrieval missed the passage that supports it.",
+            "For {count:,} texts, {judge} saw only retrieved passages of the source. It may have marked a correct "
+            "statement because retrieval missed the passage that supports it.",
             count,
         ).format(count=count, judge=judge)
         for judge, count in retrieved.items()
@@ -176,15 +178,24 @@ def on_retrieval(readings: list[Reading]) -> list[str]:
 
 
 def _judge_against_people(study: Study, groups: Groups) -> Figure:
+    difference = _("The judge’s score minus the annotators’ score. Above 0, the judge is less strict.")
+    by_annotations = _("The same difference, but the annotators’ score counts annotations instead of marked sentences.")
     figure = Figure(
-        _("Judge against people"),
+        _("The judge’s scores against the annotators’ scores"),
         _(
-            "The judge’s score minus people’s, on the books that both read. An interval across 0 means that the "
-            "averages may be the same. Only kappa tells whether they flag the same sentences."
+            "This uses the books that both read. If an interval includes 0, the two averages may be the same. "
+            "Only kappa shows whether they mark the same sentences."
         ),
-        [_("System"), _("Judge"), _("Books"), _("Difference"), _("By the paper’s rule"), Column(_("Kappa"), 2)],
-        _("This needs summaries that both people and a judge have read."),
-        chart=DotChart(_("Judge minus people, in points"), shows=(0,)),
+        [
+            _("System"),
+            _("Judge"),
+            _("Books"),
+            Column(_("Difference"), 1, difference),
+            Column(_("By the paper’s rule"), 1, by_annotations),
+            columns.kappa(),
+        ],
+        "",
+        chart=DotChart(_("Judge minus annotators, in points"), shows=(0,)),
         slug="judge-against-people",
     )
     for (system, rater), comparison in judges_against_people(groups).items():
@@ -199,15 +210,25 @@ def _judge_against_people(study: Study, groups: Groups) -> Figure:
 
 def _estimated(study: Study, groups: Groups) -> Figure:
     figure = Figure(
-        _("Human score estimated for all summaries"),
+        _("The annotators’ score, estimated for all summaries"),
         _(
-            "Where people read a part and the judge read all, the judge’s scores on the rest sharpen the human score "
-            "(prediction-powered inference). It holds only if people’s part was drawn at random. It takes no account "
-            "of readers’ strictness, languages or severity, so compare systems by the ranking."
+            "When annotators read some summaries and a judge read all of them, the judge’s scores make the annotators’ "
+            "score more precise (prediction-powered inference). This is valid only if the annotators’ summaries were "
+            "chosen at random. It is not adjusted for strictness, language or severity, so use the ranking to compare "
+            "systems."
         ),
-        [_("System"), _("Judge"), _("Read by both"), _("Judge alone"), _("People’s part"), _("Estimate for all")],
-        _("This appears when a judge has read summaries that people have not, beside some that both have."),
-        chart=DotChart(_("Human score")),
+        [
+            _("System"),
+            _("Judge"),
+            _("Read by both"),
+            _("Judge alone"),
+            Column(
+                _("Annotators’ part"), 1, _("The annotators’ score on the summaries that they read. Higher is better.")
+            ),
+            Column(_("Estimate for all"), 1, _("The score that the annotators would probably give if they read all.")),
+        ],
+        "",
+        chart=DotChart(_("Annotators’ score")),
         slug="human-score-estimated-for-all-summaries",
     )
     for system, rater in judges_against_people(groups):
@@ -215,6 +236,6 @@ def _estimated(study: Study, groups: Groups) -> Figure:
             values: list[Value] = [system, rater.name, *found]
             behind = link(study, "results-summaries", system=system, rater=rater.name, also_by=EVERYONE)
             figure.rows.append(Row(values, behind, found.read_by_both))
-            figure.plot(Dot(system, _("People’s part"), found.peoples_part, by_people=True))
+            figure.plot(Dot(system, _("Annotators’ part"), found.peoples_part, by_people=True))
             figure.plot(Dot(system, _("With {judge}").format(judge=rater.name), found.whole))
     return figure

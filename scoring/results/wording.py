@@ -3,6 +3,8 @@
 Messages are written and translated once, about summaries and books. Inside `own_words`, this module's `gettext` and
 `ngettext` put the protocol's nouns in their place, before any name or other user's text is filled in. So write
 "each summary" and not "a summary": the article would not follow the noun.
+
+A model made the sample study's labels, so inside `words_of` that study, "annotators" become "model-labelled raters".
 """
 
 import re
@@ -12,6 +14,7 @@ from contextvars import ContextVar
 
 from django.utils import translation
 
+from annotation.models import Study
 from annotation.protocols import PROTOCOLS, in_readers_language
 from annotation.protocols.base import COHERENCE, Words
 from summarization.text.plurals import in_a_sentence, plural
@@ -19,6 +22,7 @@ from summarization.text.scripts import AFTER_A_VOWEL, particle_after
 
 _USUAL = PROTOCOLS[COHERENCE].words
 _active: ContextVar[Words] = ContextVar("words", default=_USUAL)
+_is_sample = ContextVar("is_sample", default=False)
 _is_published = ContextVar("is_published", default=False)
 _KOREAN_PARTICLE = rf"(?P<particle>(?:{'|'.join(AFTER_A_VOWEL)})\b)?"
 _KOREAN_BOOK_COUNTER = re.compile(r"(?<=[\d}])권")
@@ -32,6 +36,16 @@ def own_words(words: Words) -> Iterator[None]:
         yield
     finally:
         _active.reset(token)
+
+
+@contextmanager
+def words_of(study: Study) -> Iterator[None]:
+    token = _is_sample.set(study.is_sample)
+    try:
+        with own_words(study.protocol.words):
+            yield
+    finally:
+        _is_sample.reset(token)
 
 
 @contextmanager
@@ -58,7 +72,7 @@ def ngettext(singular: str, plural: str, count: int) -> str:
 
 
 def reword(message: str, words: Words, escape: Callable[[str], str] = str) -> str:
-    nouns = _forms(_USUAL.text, words.text) | _forms(_USUAL.source, words.source)
+    nouns = _forms(_USUAL.text, words.text) | _forms(_USUAL.source, words.source) | _sample_forms()
     if not nouns:
         return message
 
@@ -70,6 +84,18 @@ def reword(message: str, words: Words, escape: Callable[[str], str] = str) -> st
     usual = "|".join(map(re.escape, nouns))
     reworded = re.sub(rf"(?<![\w{{])(?P<noun>{usual})(?![A-Za-z]){_KOREAN_PARTICLE}", own_noun, message)
     return reworded if words.source == _USUAL.source else _KOREAN_BOOK_COUNTER.sub("편", reworded)
+
+
+def _sample_forms() -> dict[str, str]:
+    if not _is_sample.get():
+        return {}
+    return {
+        translation.gettext("an annotator"): translation.gettext("a model-labelled rater"),
+        translation.gettext("annotator"): translation.gettext("model-labelled rater"),
+        translation.gettext("annotators"): translation.gettext("model-labelled raters"),
+        translation.gettext("Annotator"): translation.gettext("Model-labelled rater"),
+        translation.gettext("Annotators"): translation.gettext("Model-labelled raters"),
+    }
 
 
 def _forms(usual: str, own: str) -> dict[str, str]:

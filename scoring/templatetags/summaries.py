@@ -1,4 +1,4 @@
-"""What scoring adds to the pages of a summary and of a system."""
+"""What scoring adds to the pages of a summary and of a system, and the tabs of the results."""
 
 from typing import Any
 
@@ -8,6 +8,7 @@ from annotation.models import CoverageCheck, Study
 from annotation.models.studies import studies_of
 from scoring.models import Revision
 from scoring.results.left_out import answers_about
+from scoring.results.tabs import tab_of
 from scoring.revision.comparing import count_unchanged, is_being_compared
 from scoring.revision.running import finished
 from scoring.revision.showing import rows_of
@@ -41,6 +42,12 @@ def left_out_of(context: Any, summary: Summary, study: Study | None = None) -> d
     checks = summary.coverage_checks.filter(event_list__study__in=studies)
     is_out_of_date = CoverageCheck.objects.waiting().filter(pk__in=checks).exists()
     return {"lists": answers_about(summary, studies), "names_study": study is None, "is_out_of_date": is_out_of_date}
+
+
+@register.simple_tag(takes_context=True)
+def current_results_tab(context: Any) -> str:
+    route = context["request"].resolver_match
+    return tab_of(route.url_name, route.kwargs.get("page", ""))
 
 
 def _offer(context: Any, revision: Revision) -> dict[str, Any]:

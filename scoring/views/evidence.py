@@ -35,9 +35,9 @@ from summarization.text.cleaning import storable
 NARROWINGS = {
     "among": pgettext_lazy("before a filter’s value", "system"),
     "also_by": pgettext_lazy("before a filter’s value", "also read by"),
-    "also_in": pgettext_lazy("before a filter’s value", "also of"),
+    "also_in": pgettext_lazy("before a filter’s value", "also has one by"),
     "between": pgettext_lazy("before a filter’s value", "compares"),
-    "scored_by": pgettext_lazy("before a filter’s value", "scored unequally by"),
+    "scored_by": pgettext_lazy("before a filter’s value", "scored differently by"),
     "reason": pgettext_lazy("before a filter’s value", "reason"),
 }
 

@@ -16,6 +16,7 @@ from scoring.results.footnotes import footnote_of
 from scoring.results.headline import HeadlineRequest
 from scoring.results.pages import PAGES, PageRequest
 from scoring.results.scope import chosen_books, chosen_raters
+from scoring.results.tabs import SECTIONS, later_sections
 from scoring.results.visits import Visit
 from scoring.views.scope import book_filters, choice_context, results_page
 from summarization.common.web import query
@@ -28,15 +29,25 @@ DOWNLOADS = {
 
 
 @results_page
-def results(request: HttpRequest, study: Study, page: str = "systems") -> HttpResponse:
-    visit, wanted = _visit_of(request), _page_request(request, study, page)
-    context: dict[str, Any] = {"visit": visit, "results_page": page}
+def results(request: HttpRequest, study: Study, page: str = "ranking") -> HttpResponse:
+    """`page` is a tab, or one section alone."""
+    section = SECTIONS[page][0] if page in SECTIONS else page
+    visit, wanted = _visit_of(request), _page_request(request, study, section)
+    context: dict[str, Any] = {"visit": visit, "results_page": section}
     if shown := visit.get(wanted):
-        others = across.figures(study, wanted.choices, request.user, visit.get) if page == "systems" else []
-        context |= shown._asdict() | {"figures": [*shown.figures, *others]}
+        others = across.figures(study, wanted.choices, request.user, visit.get) if section == "systems" else []
+        figures = [*shown.figures, *others]
+        context |= shown._asdict() | {"figures": figures, "is_empty": not any(figure.rows for figure in figures)}
     if visit.is_asking_again and visit.is_waiting:
         return _nothing_new()
-    return render(request, "scoring/results.html", choice_context(request, study) | context)
+    context |= choice_context(request, study)
+    if request.headers.get("HX-Target") == f"figures-{section}":
+        response = render(request, "scoring/_later_section.html", context)
+        add_never_cache_headers(response)  # the browser must not keep it in the place of the section's own page
+        return response
+    later = later_sections(study, page) if page in SECTIONS else {}
+    has_other_work = bool(later.keys() - {"texts"})  # lengths are there before anyone has worked
+    return render(request, "scoring/results.html", context | {"later": later, "has_other_work": has_other_work})
 
 
 @results_page

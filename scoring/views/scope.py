@@ -16,7 +16,7 @@ from annotation.studies.parts import BOOK_FIELDS, BookChoice
 from annotation.views.access import View, study_page
 from scoring.judge.calibration import stale_judges
 from scoring.results.scope import LIST_FIELDS
-from scoring.results.wording import own_words, reword
+from scoring.results.wording import reword, words_of
 from scoring.views.labels import labelled
 from summarization.common.access import RESEARCH
 from summarization.errors import Refused
@@ -30,7 +30,7 @@ def results_page(view: Callable[..., HttpResponse]) -> View:
     @wraps(view)
     def checked(request: HttpRequest, study: Study, **kwargs: Any) -> HttpResponse:
         try:
-            with own_words(study.protocol.words):
+            with words_of(study):
                 return view(request, study, **kwargs)
         except Refused as refusal:
             messages.error(request, str(refusal))
