@@ -56,8 +56,8 @@ _TEXTS = {
     ),
     Caution.SAYS_LESS: _Text(
         gettext_noop(
-            "These systems are not ranked, because their texts are less than a third as long as those of other "
-            "systems: {systems}. A very short text has little to mark, so its score is too high."
+            "Not ranked: {systems}. A system is not ranked if its texts are less than a third as long as those of "
+            "other systems. A very short text has little to mark, so its score is too high."
         ),
         gettext_noop("Compare systems that write to a similar length."),
     ),
@@ -135,8 +135,8 @@ def _on_coverage(evaluation: Evaluation, saying_less: list[str]) -> list[str]:
     if not (systems and evaluation.coverage):
         return []
     text = _(
-        "These systems are not ranked, because they tell less than half as many key events as another system: "
-        "{systems}. What is left out cannot be marked, so their scores are too high."
+        "Not ranked: {systems}. A system is not ranked if it tells less than half as many key events as another "
+        "system. What is left out cannot be marked, so its score is too high."
     )
     text = with_advice(text, _("The coverage charts under Errors show what is missing."))
     return [f"{text.format(systems=', '.join(systems))} {caveat_of(evaluation.coverage)}"]

@@ -18,7 +18,7 @@ OTHER_COLOURS = ("#d55e00", "#009e73", "#c0669a", "#b58500", "#7f7f7f")
 PLOT_LEFT, PLOT_RIGHT = 38.0, 88.0
 LINE = 20
 TEXT_LINE = 14  # between the lines of one label
-LABEL_WIDTH, FULL_WIDTH = 21, 46  # the characters that fit on a phone: left of the plot, and across the chart
+LABEL_WIDTH, FULL_WIDTH = 21, 50  # the characters that fit on a phone: left of the plot, and across the chart
 CREDIT_WIDTH = 100  # characters
 CREDIT_LINE = 14
 

@@ -27,19 +27,22 @@ def figures(study: Study, choices: Mapping[str, str]) -> list[Figure]:
     levels = shown_severities(study, choices, shown)
     by_system = Figure(
         _("Error types by system"),
-        _(
-            "The table shows the annotations of each type per 100 sentences. The chart shows all types together. "
-            "Lower is better."
+        with_advice(
+            _(
+                "The table shows the annotations of each type per 100 sentences. The chart shows all types together. "
+                "Lower is better."
+            ),
+            _("Click a type or a system in the table to read its annotations."),
         ),
-        _columns(names, digits=2),
-        "",
+        _columns(study, "type", names, digits=2),
+        _(_EMPTY),
         chart=DotChart(_("Annotations per 100 sentences"), shows=(0,)),
         slug="error-types-by-system",
     )
     by_severity = Figure(
         _("Errors by severity"),
         _("Annotations per 100 sentences at each level of severity. Lower is better."),
-        _columns(levels, digits=1),
+        _columns(study, "severity", levels, digits=1),
         _(_EMPTY),
         slug="errors-by-severity",
     )
@@ -50,8 +53,7 @@ def figures(study: Study, choices: Mapping[str, str]) -> list[Figure]:
             values: list[Value] = [system, label, counts.sentences, *_rates(counts, found, keys), counts.annotations]
             figure.rows.append(Row(values, behind, counts.annotations))
         by_system.plot(Dot(system, label, Estimate(counts.per_100_sentences(counts.annotations)), rater == PEOPLE))
-    of_types = [_by_method(study, groups, names), by_system]
-    by_system.is_folded = bool(of_types[0].rows)
+    of_types = [by_system, _by_method(study, groups, names)]
     return [by_severity, *of_types] if levels else of_types
 
 
@@ -61,8 +63,12 @@ def _rates(counts: ErrorCounts, found: Counter[str], keys: list[str]) -> list[Va
     return [counts.per_100_sentences(found[key]) for key in keys]
 
 
-def _columns(keys: list[str], digits: int) -> list[Column | str]:
-    rates = [Column(in_readers_language(key), digits) for key in keys]
+def _columns(study: Study, field: str, keys: list[str], digits: int) -> list[Column | str]:
+    """Each key is a value of the annotations' `field`."""
+    rates = []
+    for key in keys:
+        behind = link(study, "results-annotations", status="counted", **{field: key})
+        rates.append(Column(in_readers_language(key), digits, link=behind))
     return [_("System"), _("Rater"), _("Sentences"), *rates, _("Annotations")]
 
 
@@ -90,7 +96,7 @@ def _by_method(study: Study, groups: Groups, names: list[str]) -> Figure:
     if annotated and any(system not in annotated for system, _rater in groups):
         sentences.append(_("Only the systems that annotators read are included."))
     figure = Figure(
-        _("Error types by method") if has_methods else _("Error types"),
+        _("Error types by method") if has_methods else _("A chart for each error type"),
         with_advice(" ".join(sentences), _("Click a type in the table to read its annotations.")),
         [
             _("Type"),
@@ -100,9 +106,10 @@ def _by_method(study: Study, groups: Groups, names: list[str]) -> Figure:
             _("Sentences"),
             Column(_("Per 100 sentences"), 2),
         ],
-        _(_EMPTY),
+        "",
         chart=DotChart(_("Per 100 sentences"), shows=(0,), digits=2),
         slug="error-types-by-method",
+        is_folded=True,
     )
     for name in names:
         heading = in_readers_language(name)

@@ -33,6 +33,7 @@ class Column(NamedTuple):
     label: str
     digits: int = 1
     meaning: str = ""  # one line, shown with the table
+    link: str = ""  # to what is behind it
 
 
 class Row(NamedTuple):
@@ -45,6 +46,7 @@ class Shown(NamedTuple):
     text: str
     interval: str = ""
     is_number: bool = True
+    link: str = ""
 
 
 class Answer(NamedTuple):
@@ -189,7 +191,8 @@ class Figure:
 
     def _head(self, place: int) -> Shown:
         is_number = any(not isinstance(row.values[place], str) for row in self.rows)
-        return Shown(self._columns[place].label, is_number=is_number)
+        column = self._columns[place]
+        return Shown(column.label, is_number=is_number, link=column.link)
 
     def _filled_places(self) -> list[int]:
         """A page leaves out the columns that the study has nothing for."""

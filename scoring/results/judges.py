@@ -175,7 +175,7 @@ def _duels(study: Study, pairs: list[Duel]) -> Figure:
 
 def _among_people(study: Study, cards: list[ReportCard]) -> Figure:
     figure = Figure(
-        _("Do judges agree with annotators as well as annotators do?"),
+        _("Judges compared with the agreement between annotators"),
         _("This uses the summaries that the judge and several annotators read."),
         [
             _("Judge"),

@@ -145,8 +145,6 @@ def _method(study: Study, ranking: Ranking) -> list[str]:
         )
     if len(ranking.pair_cautions) > 1:
         sentences.append(
-            _(
-                "Tests are corrected for comparing several pairs, so a difference can look large and still be unclear."
-            )
+            _("Tests are corrected for comparing several pairs, so a difference can look large and still be unclear.")
         )
     return sentences

@@ -63,7 +63,7 @@ def test_filters_hold_and_a_wrong_one_is_refused(ranked, researcher):
     client = signed_in(researcher)
     page = client.get("/studies/study/results/?systems=bad&systems=good&raters=one")
     assert len(page.context["figures"][0].rows) == 2
-    assert "/annotations/?systems=bad&amp;systems=good&amp;raters=one" in page.text
+    assert "/results/errors/?systems=bad&amp;systems=good&amp;raters=one" in page.text
     assert client.get("/studies/study/results/?systems=none").status_code == 400
 
 

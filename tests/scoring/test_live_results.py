@@ -80,7 +80,7 @@ def ask_again(client, page):
 
 
 def marks_by_people(page):
-    return sum(row.values[-1] for row in page.context["figures"][-1].rows if row.values[1] == "People")
+    return sum(row.values[-1] for row in page.context["figures"][0].rows if row.values[1] == "Annotators")
 
 
 def test_a_small_study_is_simply_current(live, client):
@@ -204,8 +204,8 @@ def test_another_filter_or_language_has_results_of_its_own(live, client, jobs):
     korean = partial(client.get, TYPES, headers={"Accept-Language": "ko"})
     assert "figures" not in korean().context
     jobs.work()
-    assert "Error types by method" not in korean().text
-    assert "Error types by method" in client.get(TYPES).text
+    assert "Error types by system" not in korean().text
+    assert "Error types by system" in client.get(TYPES).text
 
 
 def test_another_studys_scores_are_only_for_those_who_may_see_it(live, client, jobs):

@@ -48,7 +48,7 @@ def test_no_results_page_speaks_of_summaries_books_or_confusion(researcher):
     foreign = re.compile(r".{0,30}(?:summar(?!y-j)|confus|(?<!under )\bbooks?\b|replys|querys).{0,30}", re.I)
     assert {path: found for path, text in texts.items() if (found := foreign.findall(text))} == {}
     assert "on 12 support queries" in texts["results/systems"]
-    assert "On the 12 replies that several people read" in texts["results/agreement"]
+    assert "On the 12 replies that several annotators read" in texts["results/agreement"]
     assert "Reply A" in texts["choices"]
     assert "summary-judge" in texts["results/agreement"]
 

@@ -178,7 +178,7 @@ def test_a_judge_makes_no_claim_about_what_was_tuned_to_it(page):
     tuned = {"tuned_to_judge": lambda one: "judge" * (one.system == "b")}
     study = import_scores(read("a", 50, reader="judge") + read("b", 90, reader="judge"), **tuned)
     assert standings(study, "rank", "cautions")["b"] == (None, ["judge_only", "tuned_to_judge"])
-    assert rows_of(study, "differences")[0]["p"] is None and "cannot vouch" in page(study)
+    assert rows_of(study, "differences")[0]["p"] is None and "may score them too high" in page(study)
     import_scores(read("a", 50, reader="judge2") + read("b", 50, reader="judge2"), study)
     assert standings(study, "basis", "tier")["b"] == ("judge2", "a")
     assert "The judge finds no clear difference" in page(study)
@@ -243,7 +243,7 @@ def test_english_is_one_language_whether_or_not_it_is_named():
 def test_a_language_that_was_left_out_can_be_named_and_corrected(page):
     scores = read("a", 90) + read("b", 60)
     study = import_scores(scores, language=lambda one: "de" * (one.system == "a"))
-    assert "Some summaries name no language" in page(study)
+    assert "imported without a language" in page(study)
     import_scores(scores, study, language="cs")
     import_scores(scores, study, language="de")
     assert standings(study, "rank", "language") == {"a": (1, "de"), "b": (2, "de")}
@@ -268,9 +268,8 @@ def test_severity_is_weighed_also_in_a_study_that_was_stored_without_weights(pag
     assert standings(study, "rank", "score") == {"beta-system": (1, -2), "alpha-system": (2, -5)}
     assert [(row["score"], row["weighted_errors"]) for row in rows_of(study, "readings")] == [(75, 5), (50, 2)]
     assert (peoples_difference(study)["difference"], peoples_difference(study)["raw_difference"]) == (-3, 25)
-    assert "weighted by severity: minor 1, major 5. Marks with no severity, which count as the lightest: 1." in page(
-        study
-    )
+    assert "weighted by severity: minor 1, major 5." in page(study)
+    assert "1 annotation has no severity, and gets the lowest weight." in page(study)
 
 
 def test_a_judges_severities_are_imported_and_move_with_the_zip():

@@ -51,7 +51,7 @@ def test_a_judge_is_graded_on_sentences_and_on_systems(researcher):
     findings = {card.title: card.findings for card in first.cards}
     flaws = {name: [finding.is_bad for finding in own] for name, own in findings.items()}
     assert (flaws["good"], flaws["quota"], flaws["silent"]) == ([False, False], [False, True], [True, True])
-    assert "It finds 100 [100, 100] percent" in findings["good"][1].claim
+    assert "This judge finds 100 [100, 100] percent" in findings["good"][1].claim
     assert "By the judge, the gap is 0.0" in findings["quota"][1].support
     assert [found[name]["share_found"] for name in ("good", "quota", "brief")] == [pytest.approx(100), 0, None]
 
@@ -78,7 +78,7 @@ def test_a_judge_is_held_against_the_agreement_between_people(researcher):
     assert row["kappa_less_people"] == pytest.approx(row["kappa"] - row["people_kappa"])
     assert row["kappa_less_people_high"] < 0
     finding = figures(signed_in(researcher), "agreement")["report-cards"].cards[0].findings[0]
-    assert f"each other at {row['people_kappa']:.2f} [" in finding.support
+    assert f"each other is {row['people_kappa']:.2f} [" in finding.support
     assert "clearly lower" in finding.support
 
 
@@ -87,7 +87,7 @@ def test_too_few_shared_books_give_no_verdict_on_who_agrees_better(researcher):
     label(study, "other", usual_marks, range(2))
     add_judge(study, "first-only", lambda book, system, index: 0.9 * (index == 0))
     support = figures(signed_in(researcher), "agreement")["report-cards"].cards[0].findings[0].support
-    assert "agree with each other at 1.00" in support and "told apart" not in support
+    assert "kappa with each other is 1.00" in support and "not clearly different" not in support
 
 
 def test_a_split_study_has_a_card_for_each_part():

@@ -6,6 +6,7 @@ from lxml import etree
 
 from annotation.models import Annotation
 from scoring.results.pages import PAGES
+from scoring.results.tabs import SECTIONS
 from scoring.stats.estimate import Estimate
 from tests.builders import Desk, annotate, assign, import_files, make_study, note, read_csv, rows_of, signed_in
 
@@ -16,10 +17,12 @@ def figures(client, page):
     return {figure.slug: figure for figure in client.get(f"/studies/study/results/{page}/").context["figures"]}
 
 
-@pytest.mark.parametrize("page", sorted(PAGES))
+@pytest.mark.parametrize("page", sorted({*PAGES, *SECTIONS}))
 def test_an_empty_study_says_what_to_do_and_shows_no_number(researcher, page):
     make_study(books=())
-    assert all(figure.empty and not figure.rows for figure in figures(signed_in(researcher), page).values())
+    shown = etree.HTML(signed_in(researcher).get(f"/studies/study/results/{page}/").text)
+    (only,) = shown.xpath("//*[@id='figures']/*")
+    assert only.get("class") == "empty" and " yet, so " in only.text
 
 
 def test_both_rules_count_only_submitted_work_and_each_summary_once(study, first, second):
@@ -39,7 +42,7 @@ def test_both_rules_count_only_submitted_work_and_each_summary_once(study, first
 def test_agreement_between_people(study, first, second, researcher):
     mine, theirs = (assign(study, user, "one") for user in (first, second))
     annotate(mine[1])
-    assert "Undefined" in figures(signed_in(researcher), "agreement")["agreement-between-people"].empty
+    assert "agreement-between-people" not in signed_in(researcher).get("/studies/study/results/reliability/").text
     annotate(theirs[1])
     annotate(mine[0], note(mine[0], "Zed arrives"))
     annotate(theirs[0], note(theirs[0], "Zed"))
@@ -67,7 +70,7 @@ def judged(first):
 
 def test_differences_are_paired_and_weak_agreement_is_hard_to_miss(judged, researcher):
     found = figures(signed_in(researcher), "systems")
-    assert "Close means can hide weak agreement" in found["ranking"].warning
+    assert "still mark different sentences" in found["ranking"].warning
     *names, difference = found["differences"].rows[0].values[:5]
     assert (names, difference.value) == (["beta-system", "alpha-system", "j", 12], pytest.approx(25 * 2 / 12))
     assert found["judge-against-people"].rows[0].values[3].value == pytest.approx(25 / 6)
@@ -85,6 +88,8 @@ def test_every_link_from_a_figure_leads_somewhere(judged, researcher):
     assert {client.get(link).status_code for link in links} == {200}
     row = figures(client, "types")["error-types-by-method"].rows[0]
     assert client.get(row.link).context["page"].paginator.count == row.values[3] == 4
+    head = figures(client, "errors")["error-types-by-system"].heads[3]
+    assert (head.text, client.get(head.link).context["page"].paginator.count) == ("entity omission", 10)
     assert client.get("/studies/study/disagreements/?flagged_by=judge&q=zed").context["page"].paginator.count == 3
 
 
