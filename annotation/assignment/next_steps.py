@@ -69,7 +69,9 @@ def _running(study: Study, totals: list[KindTotal]) -> Iterator[Step]:
     if study.status == Study.Status.DRAFT:
         reason = _("Annotators see their tasks once you open the study.")
         yield Step(_("Open the study"), reason, "study-status", status=Study.Status.OPEN)
-    if not is_finished:
+    if not is_finished and Crowd.objects.filter(study=study, is_on=True, workers=None).exists():
+        yield Step(_("Copy the entry link"), _("No worker has used the link yet."), "study-crowd")
+    elif not is_finished:
         yield Step(_("Follow the tasks"), _("Annotators still have work to do."), "study-tasks")
     if not validation_designs(study) and not any(row.kind == Task.Kind.VALIDATE for row in totals):
         reason = _("To measure precision, have annotators check each other’s annotations.")

@@ -15,6 +15,7 @@ from annotation.studies.contents import systems_on_offer
 from annotation.studies.parts import BOOK_FIELDS, BookChoice
 from summarization.common.access import MANAGE, Person
 from summarization.common.edits import EditsOnly, EditsOnlyForm
+from summarization.common.folding import Folding
 from summarization.common.web import LanguageField, LinesField
 from summarization.errors import Refused
 from summarization.models import System
@@ -108,8 +109,9 @@ class BuiltInTextsForm(EditsOnlyForm):
                 self.cleaned_data[name] = self.initial[name]
 
 
-class StudySettingsForm(BuiltInTextsForm):
+class StudySettingsForm(Folding, BuiltInTextsForm):
     built_in_fields = ("guidelines",)
+    folded = {"grouping", "small_team", "widen_spans", "plain_summaries", "decoys", "seed", "credit"}
 
     class Meta:
         model = Study
@@ -130,10 +132,23 @@ class StudySettingsForm(BuiltInTextsForm):
         labels = {
             "name": _("Name"),
             "guidelines": _("Guidelines"),
-            "grouping": _("Grouping"),
+            "grouping": _("How a book’s summaries are assigned"),
+            "small_team": _("Small team"),
+            "widen_spans": _("Show validators whole sentences, so that they cannot tell annotators from a judge"),
+            "plain_summaries": _("Hide bold type and headings, so that annotators cannot recognize a system"),
             "language": _("Language"),
             "seed": _("Seed"),
             "credit": _("Credit"),
+        }
+        help_texts = {
+            "guidelines": _("Annotators can open these on every task. You can use Markdown."),
+            "small_team": _(
+                "Annotators may validate and compare a book that they annotated, once they have submitted."
+            ),
+            "decoys": _("A decoy is a question taken from another book. An attentive validator disagrees with it."),
+            "language": _("A code such as ko, for the texts, the judge’s questions and emails. Empty means English."),
+            "seed": _("The starting number for random choices. The same seed gives the same plans."),
+            "credit": _("Who made the annotations, if they were imported. It is shown with results and exports."),
         }
         widgets = {"credit": forms.Textarea({"rows": 2}), "grouping": forms.RadioSelect}
         field_classes = {
@@ -148,7 +163,7 @@ class StudySettingsForm(BuiltInTextsForm):
         super().__init__(*args, **kwargs)
         for name in BLINDING_SETTINGS:
             if getattr(self.instance, name) is None:
-                self.fields[name].help_text = _("This turns itself on when the study’s data calls for it.")
+                self.fields[name].help_text = _("Plothole turns this on automatically when the study needs it.")
 
 
 class ErrorTypeForm(BuiltInTextsForm):
@@ -164,7 +179,7 @@ class ErrorTypeForm(BuiltInTextsForm):
         name = " ".join(self.cleaned_data["name"].split())
         others = self.instance.study.error_types.exclude(pk=self.instance.pk).values_list("name", flat=True)
         if set(name) & set(",;|"):
-            raise forms.ValidationError(_("Leave out commas, semicolons and bars: they separate types in files."))
+            raise forms.ValidationError(_("A name cannot contain , ; or |, because these separate types in files."))
         if name.casefold() in map(str.casefold, others):
             raise forms.ValidationError(_("The study already has a type of that name."))
         if len(others) >= MAX_ERROR_TYPES:
@@ -217,7 +232,10 @@ class BookChoiceForm(forms.Form):
         label=_("Only these books"), required=False, help_text=_("Their keys, with commas between them.")
     )
     limit = forms.IntegerField(
-        label=_("At most this many books"), required=False, min_value=1, help_text=_("Drawn by the study’s seed.")
+        label=_("At most this many books"),
+        required=False,
+        min_value=1,
+        help_text=_("They are drawn at random, with the study’s seed."),
     )
 
     def book_choice(self) -> BookChoice:

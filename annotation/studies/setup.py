@@ -82,7 +82,8 @@ def give_protocol(study: Study, protocol: Protocol) -> Study:
 def change_protocol(study: Study, protocol: Protocol, actor: Person | None) -> None:
     with study.locked():
         if holds_work(study):
-            raise Refused(_("The study holds work, so its protocol stays. Its guidelines and types can still change."))
+            problem = _("Work has begun, so the protocol cannot change. You can still edit the guidelines and types.")
+            raise Refused(problem)
         study.error_types.all().delete()
         create_study(give_protocol(study, protocol))
         log(study, actor, gettext_noop("set protocol"), in_readers_language(protocol.name))
@@ -138,7 +139,9 @@ def delete_study(study: Study, actor: Person | None) -> None:
     """For one that was made by mistake. Its books and summaries stay."""
     with one_at_a_time(), study.locked():  # an import that is under way may have written rows ahead
         if holds_work(study):
-            raise Refused(_("This study holds people’s or a judge’s work, so it stays. You can close it."))
+            raise Refused(
+                _("Annotators or a judge have worked in this study, so it cannot be deleted. Close it instead.")
+            )
         study.tasks.all().delete()
         study.raters.all().delete()
         disown(study)

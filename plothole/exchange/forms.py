@@ -2,7 +2,6 @@ import hashlib
 from typing import Any
 
 from django import forms
-from django.forms.utils import ErrorList
 from django.utils.text import format_lazy
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, pgettext_lazy
@@ -18,6 +17,7 @@ from plothole.exchange.imports.batch import ImportOptions, Questions
 from plothole.exchange.imports.source_column import LABEL, TEXT
 from plothole.exchange.imports.verdicts import VerdictOptions
 from scoring.judge.forms import threshold_field
+from summarization.common.folding import Folding
 from summarization.common.options import options_from
 from summarization.common.web import EncodingField, FilesField, LanguageField
 from summarization.text.cleaning import storable
@@ -88,7 +88,9 @@ class ExportForm(BookChoiceForm):
         return Selection(self.study, filters, names=data["names"], books=self.book_choice(), labels=data["labels"])
 
 
-class ImportForm(forms.Form):
+class ImportForm(Folding, forms.Form):
+    folded = {"system", "rater", "missing_books", "language", "encoding", "add_types"}
+
     # These two stay hidden until `ask` finds that the files need them.
     system_columns = LabelsField(
         label=gettext_lazy("Columns that are systems"),
@@ -154,23 +156,6 @@ class ImportForm(forms.Form):
     encoding = EncodingField()
     add_types = forms.BooleanField(label=gettext_lazy("Add the error types that the study lacks"), required=False)
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        self._folded = ["system", "rater", "missing_books", "language", "encoding", "add_types"]
-
-    def main_fields(self) -> list[forms.BoundField]:
-        return [field for field in self.visible_fields() if field.name not in self._folded]
-
-    def more_options(self) -> list[forms.BoundField]:
-        return [self[name] for name in self._folded]
-
-    def uses_more_options(self) -> bool:
-        """A refusal often names one of them."""
-        return bool(self.errors) or any(field.value() for field in self.more_options())
-
-    def problems(self) -> ErrorList:
-        return self.get_context()["errors"]  # with those of hidden fields
-
     def ask(self, questions: Questions) -> None:
         if questions.columns:
             ticks = [(title, title) for title in questions.columns]
@@ -179,7 +164,7 @@ class ImportForm(forms.Form):
             self.fields["source_column"].widget = forms.Select(choices=_SOURCE_MEANINGS)
         if questions.about_missing_readings:
             self.order_fields(["missing_books"])  # right under the question
-            self._folded.remove("missing_books")
+            self.folded = set(self.folded) - {"missing_books"}
 
     def options(self) -> ImportOptions:
         return options_from(ImportOptions, self.cleaned_data)

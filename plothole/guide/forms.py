@@ -8,11 +8,15 @@ from annotation.models import Study
 from annotation.studies.forms import ProtocolForm, SystemsForm
 from plothole.accounts.forms import InviteForm
 from summarization.common.access import RESEARCH, Person
+from summarization.common.folding import Folding
 from summarization.common.web import FilesField, LanguageField
 from summarization.models import System
 
 
-class NewStudyForm(SystemsForm, ProtocolForm):
+class NewStudyForm(Folding, SystemsForm, ProtocolForm):
+    field_order = ["name", "protocol", "uploads", "language", "systems"]
+    folded = {"systems", "protocol_file"}
+
     name = forms.CharField(label=_("Name of the study"), max_length=200)
     uploads = FilesField(
         label=_("Spreadsheet of summaries or translations"),
@@ -33,10 +37,11 @@ class NewStudyForm(SystemsForm, ProtocolForm):
     def __init__(self, person: Person, *args: Any) -> None:
         super().__init__(*args)
         self.fields["systems"].label = _("Systems that are already in Plothole")
-        self.has_systems = System.objects.filter(is_sample=False).exists()
-        self.offers_only_systems = not person.has_perm(RESEARCH)
-        if self.offers_only_systems:
+        if not System.objects.exists():
+            self.fields["systems"].widget = forms.MultipleHiddenInput()
+        if not person.has_perm(RESEARCH):
             del self.fields["uploads"]
+            self.folded = {"protocol_file"}
 
 
 class StartForm(InviteForm):
