@@ -14,7 +14,7 @@ from scoring.analysis.readings import PEOPLE, RaterKey
 from scoring.results.charts import Dot, DotChart, Scatter
 from scoring.results.series_charts import LineChart, TradeoffChart
 from scoring.results.wording import gettext as _
-from scoring.stats.estimate import CONFIDENCE, FEWEST_BOOKS, Estimate
+from scoring.stats.estimate import CONFIDENCE, Estimate
 from summarization.text.cells import guard
 
 _LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
@@ -122,8 +122,8 @@ class Figure:
             )
             meanings.append((_("Numbers in brackets"), text.format(level=CONFIDENCE)))
         elif estimates:
-            text = _("A confidence interval needs at least {fewest} books, with values that differ.")
-            meanings.append((_("No intervals"), text.format(fewest=FEWEST_BOOKS)))
+            text = _("There is too little data for a confidence interval, or all values are the same.")
+            meanings.append((_("No intervals"), text))
         return meanings
 
     @property

@@ -68,7 +68,7 @@ def _scores(study: Study, groups: Groups, choices: Mapping[str, str]) -> Figure:
     protocol = study.protocol
     score_name = in_readers_language(protocol.words.score)
     papers_rule = _(
-        "The score as the BooookScore paper calculates it for annotators: 100 minus the annotations per 100 sentences."
+        "The annotators’ score as Chang et al. (2024) calculate it: 100 minus the annotations per 100 sentences."
     )
     figure = Figure(
         _("Plain means, by system and rater"),

@@ -215,7 +215,8 @@ def test_the_release_is_ranked_by_its_judge_with_peoples_finding_beside_it(share
     assert [row["basis"] for row in rows_of(study, "ranking", rater="humans")] == ["humans"] * 2
     assert [round(row["score"], 1) for row in rows] == [90.9, 90.8, 90.3, 89.2, 84.1, 82.6, 82.5, 81.6, 72.7]
     assert (
-        "gpt4-4096-hier is 7.1 points more coherent than gpt4-4096-inc" in page(study).partition("What people found")[2]
+        "gpt4-4096-hier is 7.1 points more coherent than gpt4-4096-inc"
+        in page(study).partition("What the annotators found")[2]
     )
 
 

@@ -52,7 +52,7 @@ def test_a_judge_is_graded_on_sentences_and_on_systems(researcher):
     flaws = {name: [finding.is_bad for finding in own] for name, own in findings.items()}
     assert (flaws["good"], flaws["quota"], flaws["silent"]) == ([False, False], [False, True], [True, True])
     assert "This judge finds 100 [100, 100] percent" in findings["good"][1].claim
-    assert "By the judge, the gap is 0.0" in findings["quota"][1].support
+    assert "The judge’s difference is 0.0" in findings["quota"][1].support
     assert [found[name]["share_found"] for name in ("good", "quota", "brief")] == [pytest.approx(100), 0, None]
 
 

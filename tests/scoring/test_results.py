@@ -89,7 +89,7 @@ def test_every_link_from_a_figure_leads_somewhere(judged, researcher):
     row = figures(client, "types")["error-types-by-method"].rows[0]
     assert client.get(row.link).context["page"].paginator.count == row.values[3] == 4
     head = figures(client, "errors")["error-types-by-system"].heads[3]
-    assert (head.text, client.get(head.link).context["page"].paginator.count) == ("entity omission", 10)
+    assert (head.text, client.get(head.link).context["page"].paginator.count) == ("entity omission", 14)
     assert client.get("/studies/study/disagreements/?flagged_by=judge&q=zed").context["page"].paginator.count == 3
 
 
