@@ -23,7 +23,7 @@ class CoverageForm(StudyForm, BookChoiceForm):
     )
     provider = forms.ModelChoiceField(Provider.objects.all(), label=_("Model"), empty_label=None)
     effort = effort_field()
-    budget = budget_field(_("For this model’s coverage in this study, with what it has spent before."))
+    budget = budget_field(_("The limit includes what this model has already spent on coverage in this study."))
     batch_api = batch_api_field()
 
     def choices(self) -> dict[str, Any]:
@@ -31,6 +31,11 @@ class CoverageForm(StudyForm, BookChoiceForm):
 
     def remembered(self) -> dict[str, Any]:
         return {"systems": self.study.systems.all()}
+
+    @property
+    def has_more(self) -> bool:
+        """Whether any of the folded settings is filled in."""
+        return any(self[name].value() for name in ("books", "limit", "batch_api", "effort"))
 
     def order(self) -> CoverageOrder:
         data = self.cleaned_data

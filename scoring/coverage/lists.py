@@ -90,7 +90,10 @@ def discard_list(event_list: EventList, actor: Person | None) -> None:
 def _retire(event_list: EventList, changes: Changes) -> None:
     if not EventList.objects.current().filter(pk=event_list.pk).update(is_current=False):
         raise Refused(
-            _("Someone has changed this list meanwhile. Open it again in a new tab, and redo your edits there.")
+            _(
+                "Someone else changed this list while you were editing. Open it again in a new tab, and redo your "
+                "edits there."
+            )
         )
     changes.note_other_events()
 
@@ -103,7 +106,7 @@ def _refill_pool(study: Study) -> None:
 def _placed(event_list: EventList, rows: Sequence[Edited]) -> list[Event]:
     texts = [row.text for row in rows]
     if not 0 < len(rows) <= MOST_EVENTS:
-        raise Refused(_("A list has from 1 to {limit} events.").format(limit=MOST_EVENTS))
+        raise Refused(_("A list must have from 1 to {limit} events.").format(limit=MOST_EVENTS))
     if repeated := [text for text in texts if texts.count(text) > 1]:
         raise Refused(_("“{event}” is in the list twice.").format(event=repeated[0]))
     if event_list.origin == EventList.Origin.SUMMARIES:

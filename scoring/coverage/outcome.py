@@ -27,20 +27,26 @@ def outcome_of(study: Study, rater: str, summaries: QuerySet[Summary]) -> list[R
         )
         details.append(line.format(system=system, share=share.describe(), count=share.n))
     if coverage.pooled_books:
-        details.append(_("Books whose events are pooled from summaries: {count:,}").format(count=coverage.pooled_books))
+        details.append(
+            _("Books whose key events were collected from the summaries: {count:,}").format(count=coverage.pooled_books)
+        )
     details += _on_quotes(study, rater, summaries)
     text = _("Coverage, model-labelled by {model}:").format(model=rater)
-    return [Result(text, reverse("results-page", args=[study.slug, "coverage"]), _("See the charts."), details)]
+    return [
+        Result(text, reverse("results-page", args=[study.slug, "coverage"]), _("See the coverage results."), details)
+    ]
 
 
 def _on_quotes(study: Study, rater: str, summaries: QuerySet[Summary]) -> list[str]:
     lines = []
     lists = EventList.objects.current().filter(study=study, book__in=summaries.values("book"))
     if count := lists.aggregate(total=Sum("unquoted"))["total"]:
-        lines.append(_("Events left off the lists, as their quotes are not in the book: {count:,}").format(count=count))
+        lines.append(
+            _("Events left out of the lists, because their quotes are not in the book: {count:,}").format(count=count)
+        )
     checks = CoverageCheck.objects.in_results().filter(event_list__in=lists, model=rater, summary__in=summaries)
     if count := EventAnswer.objects.filter(coverage_check__in=checks, sentence=None).exclude(quote="").count():
         lines.append(
-            _("Events counted as not told, as their quotes are not in the summary: {count:,}").format(count=count)
+            _("Events counted as missing, because their quotes are not in the summary: {count:,}").format(count=count)
         )
     return lines

@@ -83,7 +83,7 @@ def queue_coverage(study: Study, order: CoverageOrder, actor: Person | None) -> 
     plan = plan_measuring(study, order, actor, dry_run=False)
     with study.locked():
         if run := coverage_runs(study).filter(scope=plan.work.scope, status__in=Run.ACTIVE).first():
-            raise Refused(_("“{run}” is under way. Start this when it has ended.").format(run=run))
+            raise Refused(_("“{run}” is in progress. Start this run when that one has ended.").format(run=run))
         run = plan.prepare()
         enqueue(run)
         log(study, actor, gettext_noop("started coverage"), plan.work.rater)
@@ -99,7 +99,7 @@ def _check_no_work_is_dropped(work: CoverageWork) -> None:
     systems, books = run.arguments["systems"], run.arguments["books"]
     keeps_books = work.books is None or (books is not None and set(books) <= set(work.books))
     if not (keeps_books and set(systems) <= set(work.systems)):
-        message = _("“{run}” is under way for other systems or books. Finish it first, or cancel it under Runs.")
+        message = _("“{run}” is in progress for other systems or books. Finish it first, or cancel it under Runs.")
         raise Refused(message.format(run=run))
 
 
@@ -124,8 +124,8 @@ def _on_pooling(work: CoverageWork) -> list[str]:
     if not count:
         return []
     note = ngettext(
-        "{count:,} book has no text, so its key events will be pooled from the study’s summaries.",
-        "{count:,} books have no text, so their key events will be pooled from the study’s summaries.",
+        "{count:,} book has no text, so its key events will be collected from the study’s summaries.",
+        "{count:,} books have no text, so their key events will be collected from the study’s summaries.",
         count,
     )
     return [note.format(count=count)]

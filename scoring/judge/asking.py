@@ -66,7 +66,10 @@ class SummaryJudge:
         if could_fit and whole._fits(self.kind.show(text, sentences), first):
             return whole
         if not self.knows_window:
-            problem = _("A source is sent whole only if it fits the model’s window, and is otherwise searched.")
+            problem = _(
+                "The whole source is sent if it fits the model’s context window. Otherwise, passages found by a "
+                "search are sent."
+            )
             raise Refused(f"{problem} {window_advice(None)}")
         return replace(self, source=Source(source, is_whole=False))
 

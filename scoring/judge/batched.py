@@ -7,7 +7,7 @@ from scoring.judge import templates, yes_or_no
 from summarization.llm.json_replies import object_schema
 from summarization.text.translation import gettext_noop
 
-LABEL = gettext_noop("Ten sentences a call, at a fraction of the cost")
+LABEL = gettext_noop("Batched: ten sentences in each call, which costs much less than one at a time")
 HAS_PROBABILITIES = False
 BATCH_SIZES = [10]
 OWN_SLOTS = [["sentences", "summary"]]

@@ -29,13 +29,13 @@ FEWEST_OF_EACH = 30  # sentences that people marked, and that they did not
 WEAKEST_SLOPE = 0.5  # in log odds, from a probability of 0 to one of 1
 _STALENESS = {
     Staleness.LABELS_CHANGED: gettext_noop(
-        "“{judge}” is out of date: some labels that it was calibrated to have since been excluded or changed."
+        "“{judge}” is out of date: some annotations that were used to calibrate it have since been excluded or changed."
     ),
     Staleness.MAY_HAVE_CHANGED: gettext_noop(
-        "“{judge}” may be out of date: some labels are excluded, and it is not known whether it was calibrated to them."
+        "“{judge}” may be out of date: some annotations are excluded, and they may have been used to calibrate it."
     ),
     Staleness.SAW_TEST_BOOKS: gettext_noop(
-        "“{judge}” is out of date: it was calibrated to labels that are now in the test part."
+        "“{judge}” is out of date: it was calibrated on annotations that are now in the test part."
     ),
 }
 
@@ -64,7 +64,7 @@ def calibrate(judge: Rater, actor: Person | None, part: str = "") -> Calibrated:
     store = partial(_store, origin.rater, fit.stored(), fitted_to, books_in_words(len(books), part), actor)
     result = change_study(study, store, catch_up=lambda stored, new_tasks: catch_up(stored.judge, new_tasks))
     if fit.fits[-1].slope < WEAKEST_SLOPE:
-        warning = _("Its probabilities say next to nothing about which sentences people mark, so its scores are noise.")
+        warning = _("Its probabilities barely predict which sentences annotators mark, so do not rely on its scores.")
         return result._replace(message=f"{result.message} {warning}")
     return result
 
@@ -80,7 +80,7 @@ def _store(
             if grader.calibration == calibration:
                 grader.fitted_to = fitted_to
                 grader.save()
-                message = _("“{judge}” is already fitted to people’s labels on {books}. Nothing changed.")
+                message = _("“{judge}” is already calibrated to the annotators on {books}. Nothing changed.")
                 return Calibrated(grader.rater, message.format(judge=grader, books=fitted_on))
         if earlier and not why_kept(earlier[-1].rater):
             grader = earlier[-1]
@@ -89,14 +89,16 @@ def _store(
             grader.fitted_to = fitted_to
             grader.save()
             follow(grader, source.tasks.all())
-            message = _("“{judge}” is now fitted to people’s labels on {books}, in place of its earlier fit.")
+            message = _(
+                "“{judge}” is now calibrated to the annotators on {books}. This replaces its earlier calibration."
+            )
             result = Calibrated(grader.rater, message.format(judge=grader, books=fitted_on))
         else:
             name = free_name(study, f"{source.name[:170]}-calibrated")
             rater = add_follower(source, name, calibration=calibration, fitted_to=fitted_to)
-            message = _("Added the judge “{judge}”, fitted to people’s labels on {books}.")
+            message = _("Added the judge “{judge}”, calibrated to the annotators on {books}.")
             result = Calibrated(rater, message.format(judge=name, books=fitted_on))
-        detail = _("{judge}, fitted to people’s labels on {books}").format(judge=result.judge, books=fitted_on)
+        detail = _("{judge}, calibrated to the annotators on {books}").format(judge=result.judge, books=fitted_on)
         log(study, actor, gettext_noop("calibrated"), detail)
     return result
 
@@ -139,9 +141,9 @@ def _check_enough(judge: Rater, books: dict[str, list[Observation]]) -> None:
     marked, clean = flags.count(True), flags.count(False)
     if len(books) < FEWEST_BOOKS or min(marked, clean) < FEWEST_OF_EACH:
         needed = _(
-            "There are too few labels. Calibration needs {books} books that both people and “{judge}” have "
-            "read, with {sentences} sentences that people marked and {sentences} that they did not."
+            "There are too few annotations. Calibration needs {books} books that both annotators and “{judge}” have "
+            "read, with {sentences} sentences that annotators marked and {sentences} that they did not."
         ).format(books=FEWEST_BOOKS, judge=judge, sentences=FEWEST_OF_EACH)
-        there_are = _("There are {books:,} books, with {marked:,} and {clean:,}.")
+        there_are = _("So far there are {books:,} books, with {marked:,} marked and {clean:,} unmarked sentences.")
         found = there_are.format(books=len(books), marked=marked, clean=clean)
         raise Refused(f"{needed} {found}")

@@ -117,7 +117,7 @@ def _on_quoted_books(definition: Definition, quoted: set[int]) -> Iterator[str]:
         yield _("The prompt quotes a summary of “{book}”, so that book is left out.").format(book=book)
     books = Book.objects.filter(pk__in=definition.example_books)
     if keys := keys_in_test(definition.judge.rater.study, books):
-        warning = _("The prompt has examples from the test part: {books}. The judge does not read those.")
+        warning = _("The prompt has examples from the test part: {books}. The judge skips those books.")
         yield warning.format(books=", ".join(keys))
 
 
@@ -134,8 +134,8 @@ def _on_identity(definition: Definition, options: JudgeOptions, default_template
         for other in Judge.objects.filter(rater__study=study, model=judge.model, is_custom=False):
             if keys_in_test(study, other.example_books.all()):
                 warning = _(
-                    "This starts a new judge, because “{judge}” has examples from the test part. "
-                    "To go on with that one, give its name."
+                    "This starts a new judge, because “{judge}” has examples from the test part. To continue with "
+                    "that judge, enter its name."
                 )
                 yield warning.format(judge=other)
 

@@ -35,11 +35,14 @@ def validated_examples(study: Study) -> dict[int, Example]:
     by_summary = group_by(in_order, lambda annotation: annotation.task.summary_id)
     if not by_summary and study.split:
         raise Refused(
-            _("The dev books have no annotation by a person that validators agreed with, to use as an example.")
+            _(
+                "There are no examples to use. An example must be an annotator’s annotation of a dev book that "
+                "validators agreed with."
+            )
         )
     if not by_summary:
         raise Refused(
-            _("The study has no annotation by a person that its validators agreed with, to use as an example.")
+            _("There are no examples to use. An example must be an annotator’s annotation that validators agreed with.")
         )
     examples: dict[int, Example] = {}
     for pk in sorted(by_summary, key=lambda pk: (-len(by_summary[pk]), pk)):

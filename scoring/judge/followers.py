@@ -28,7 +28,7 @@ def origin_of(judge: Rater) -> Grader:
 
 def check_still_there(judge: Rater) -> None:
     if not Rater.objects.filter(pk=judge.pk).exists():
-        raise Refused(_("“{judge}” was deleted meanwhile.").format(judge=judge))
+        raise Refused(_("“{judge}” has just been deleted.").format(judge=judge))
 
 
 def at_threshold(judge: Rater, threshold: float, name: str = "") -> Rater:

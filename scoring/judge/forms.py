@@ -21,6 +21,8 @@ from summarization.forms import batch_api_field, budget_field, effort_field
 from summarization.models import Provider, System
 from summarization.providers import look_up
 
+_FOLDED = ("books", "limit", "batch_api", "template", "study_examples", "threshold", "name", "temperature", "effort")
+
 
 def threshold_field(help_text: Any = "", **options: Any) -> forms.FloatField:
     out_of_range = _("Give a probability from 0.01 to 1, such as 0.3.")
@@ -34,7 +36,7 @@ class JudgedSystemsField(forms.ModelMultipleChoiceField):
     def label_from_instance(self, system: Any) -> str:
         if system.pk in self.held:
             return str(system)
-        return gettext("{system} (joins the study)").format(system=system.full_name)
+        return gettext("{system} (will be added to the study)").format(system=system.full_name)
 
 
 class JudgeForm(StudyForm, BookChoiceForm):
@@ -43,7 +45,10 @@ class JudgeForm(StudyForm, BookChoiceForm):
     mode = forms.ChoiceField(label=_("Mode"), initial=DEFAULT_MODE, widget=forms.RadioSelect)
     threshold = threshold_field(
         format_lazy(
-            _("For the graded mode; {default} if empty. You can try others later, at no cost."),
+            _(
+                "In the graded mode, an annotation counts if its probability is at least this. The default is "
+                "{default}. You can try other thresholds later, at no cost."
+            ),
             default=DEFAULT_THRESHOLD,
         ),
         label=_("Threshold"),
@@ -61,15 +66,23 @@ class JudgeForm(StudyForm, BookChoiceForm):
         max_length=MAX_TEMPLATE,
         widget=forms.Textarea({"rows": 18, "class": "code"}),
         help_text=_(
-            "If empty, the built-in one. Its slots: {numbered_summary} when graded; two bare {} (summary, "
-            "sentence) for one sentence; {summary} and {sentences} for ten."
+            "Leave this empty to use the built-in prompt. Your prompt needs placeholders: {numbered_summary} in the "
+            "graded mode, {} twice (the summary, then the sentence) in the sentence mode, or {summary} and "
+            "{sentences} in the batched mode."
         ),
     )
     name = forms.CharField(
-        label=_("Name of the judge"), required=False, max_length=100, help_text=_("If empty, the model’s.")
+        label=_("Name of the judge"),
+        required=False,
+        max_length=100,
+        help_text=_("Leave this empty to use the model’s name."),
     )
     temperature = forms.FloatField(
-        label=_("Temperature"), required=False, min_value=0, max_value=2, help_text=_("If empty, none is sent.")
+        label=_("Temperature"),
+        required=False,
+        min_value=0,
+        max_value=2,
+        help_text=_("Leave this empty to use the model’s default."),
     )
     effort = effort_field()
     budget = budget_field()
@@ -89,17 +102,18 @@ class JudgeForm(StudyForm, BookChoiceForm):
             self.fields["part"].initial = "dev"
         if not self.study.protocol.is_coherence:
             self.fields["study_examples"].widget = forms.HiddenInput()
-            self.fields["template"].help_text = _("If empty, the built-in one, which shows the slots.")
+            self.fields["template"].help_text = _(
+                "Leave this empty to use the built-in prompt. That prompt shows which placeholders you can use."
+            )
         offered = systems_on_offer(self.study, self.person)
         others = System.objects.none() if self.study.is_sample else offered.filter(is_sample=False)
         return {"systems": System.objects.filter(pk__in=held) | others}
 
     @property
     def has_more(self) -> bool:
-        """Whether any of the rarer settings is filled in."""
-        return any(
-            self[name].value() for name in ("template", "study_examples", "threshold", "name", "temperature", "effort")
-        )
+        """Whether any of the folded settings is filled in."""
+        has_another_mode = self["mode"].value() != DEFAULT_MODE
+        return has_another_mode or any(self[name].value() for name in _FOLDED)
 
     def order(self) -> Order:
         data = self.cleaned_data

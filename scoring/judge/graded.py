@@ -14,7 +14,7 @@ from summarization.text.passages import find_in_markdown
 from summarization.text.sentences import Span, numbered
 from summarization.text.translation import gettext_noop
 
-LABEL = gettext_noop("Graded: the whole summary in one call, with a probability for each mark (recommended)")
+LABEL = gettext_noop("Graded: the whole summary in one call, with a probability for each annotation (recommended)")
 HAS_PROBABILITIES = True
 BATCH_SIZES = [100, 50, 25, 10]
 OWN_SLOTS = [["numbered_summary"], ["numbered_summary", "source"]]

@@ -53,12 +53,13 @@ def mode_of(template: str, wanted: str = "") -> str:
     for mode, kind in KINDS.items():
         if slots in kind.OWN_SLOTS:
             if wanted not in ("", mode):
-                message = _("The prompt's slots are those of the {mode} mode, not of the {wanted} mode.")
+                message = _("The prompt has the placeholders of the {mode} mode, not of the {wanted} mode.")
                 raise Refused(message.format(mode=_(mode), wanted=_(wanted)))
             return mode
     needed = _(
-        "The prompt needs {numbered_summary}, with or without {source} (graded), two bare {} slots (summary, "
-        "sentence), or {summary} and {sentences} (batched), and no others."
+        "The prompt needs one of these sets of placeholders, and no others: {numbered_summary}, with or without "
+        "{source} (graded mode); {} twice, for the summary and the sentence (sentence mode); or {summary} and "
+        "{sentences} (batched mode)."
     )
     braces = _("Write {opening} and {closing} for literal braces.").format(opening="{{", closing="}}")
     raise Refused(f"{needed} {braces}")

@@ -25,12 +25,12 @@ def hide_judge(judge: Rater, actor: Person | None, *, hidden: bool) -> None:
 def why_kept(judge: Rater) -> str:
     """Why its verdicts may be neither deleted nor changed, if so."""
     if Validation.objects.filter(annotation__task__rater=judge).exists():
-        return _("its marks went out for validation")
+        return _("its annotations were sent for validation")
     if followers := list(judge.followers.select_related("rater")):
-        return _("other judges are made of it: {judges}").format(judges=", ".join(map(str, followers)))
+        return _("other judges are based on it: {judges}").format(judges=", ".join(map(str, followers)))
     runs = runs_of(judge)
     if any(run.is_active for run in runs) or (runs & being_worked_on()).exists():
-        return _("it has a run under way")
+        return _("it has a run in progress")
     return ""
 
 

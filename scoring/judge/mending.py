@@ -32,13 +32,13 @@ class Unreadable(Exception):
 
 
 _LABELS = {
-    Mend.NUMBER: gettext_noop("Marks moved to the sentence that they quote: {count:,}"),
-    Mend.QUOTE: gettext_noop("Marks put on their whole sentence, as the quote was not found: {count:,}"),
-    Mend.SCALE: gettext_noop("Marks whose probability was converted from a scale of 0 to 1: {count:,}"),
+    Mend.NUMBER: gettext_noop("Annotations moved to the sentence that they quote: {count:,}"),
+    Mend.QUOTE: gettext_noop("Annotations applied to the whole sentence, because the quote was not found: {count:,}"),
+    Mend.SCALE: gettext_noop("Annotations whose probability was converted from a scale of 0 to 1: {count:,}"),
     Mend.REPEATED_KEY: gettext_noop("Keys given twice with the same value: {count:,}"),
     Mend.SPELLING: gettext_noop("Types or severities recognized under another spelling: {count:,}"),
-    Mend.UNKNOWN_TYPE: gettext_noop("Unknown or ambiguous types left off their marks: {count:,}"),
-    Mend.UNKNOWN_SEVERITY: gettext_noop("Unknown severities left off their marks: {count:,}"),
+    Mend.UNKNOWN_TYPE: gettext_noop("Unknown or ambiguous types that were ignored: {count:,}"),
+    Mend.UNKNOWN_SEVERITY: gettext_noop("Unknown severities that were ignored: {count:,}"),
     Mend.UNUSABLE_REPLY: gettext_noop("Replies that could not be used, with up to three tries for each: {count:,}"),
 }
 

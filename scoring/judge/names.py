@@ -13,14 +13,14 @@ def find_judge(study: Study, name: str) -> Rater:
     if judge is None:
         known = ", ".join(study.judges.values_list("name", flat=True))
         if not known:
-            raise Refused(_("The study has no judge “{name}”. There are: none.").format(name=name))
+            raise Refused(_("The study has no judge “{name}”. It has no judges yet.").format(name=name))
         raise Refused(_("The study has no judge “{name}”. There are: {known}.").format(name=name, known=known))
     return judge
 
 
 def check_name(study: Study, name: str) -> None:
     if name in _taken(study):
-        message = _("“{name}” is taken in this study, with another model or prompt. Choose another name.")
+        message = _("This study already has a judge “{name}”, with another model or prompt. Choose another name.")
         raise Refused(message.format(name=name))
 
 

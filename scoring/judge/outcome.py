@@ -28,17 +28,18 @@ def outcome_of(judge: Rater, system: System) -> list[Result]:
             details = [stale[rater]] if rater in stale else []
             results.append(Result(text, _page_of(rater), link, details))
     if details := _replies_in_words(judge, system):
-        results.append(Result(_("Not every reply could be taken as it was."), _page_of(judge), link, details))
+        results.append(Result(_("Some of the model’s replies had problems."), _page_of(judge), link, details))
     return results
 
 
 def sources_in_words(shown: Counter[str]) -> str:
     whole, passages = shown[Task.SourceShown.WHOLE], shown[Task.SourceShown.PASSAGES]
     if not passages:
-        return _("The judge sees every source whole.")
+        return _("The judge sees every source in full.")
     return _(
-        "The source is whole for {whole:,} of {total:,} texts. For the others it does not fit the window, "
-        "so the judge sees retrieved passages. One that retrieval missed is no proof of an error."
+        "The judge sees the full source for {whole:,} of {total:,} texts. The other sources are too long for the "
+        "model’s context window, so the judge sees only passages found by a search. If the search misses a passage, "
+        "the judge may mark a correct statement as an error."
     ).format(whole=whole, total=whole + passages)
 
 

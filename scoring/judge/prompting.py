@@ -56,7 +56,9 @@ def choose_mode(protocol: Protocol, options: JudgeOptions) -> str:
         message = _("The {mode} mode’s prompt is about coherence. For {protocol}, use the graded mode.")
         raise Refused(message.format(mode=_(mode), protocol=in_readers_language(protocol.name)))
     if options.study_examples and not protocol.is_coherence:
-        raise Refused(_("Only a coherence judge takes examples from the study. Put yours into the guidelines."))
+        raise Refused(
+            _("Only a coherence judge takes examples from the study. Put your examples in the guidelines instead.")
+        )
     return mode
 
 
@@ -93,7 +95,9 @@ def _mode_of_own_prompt(protocol: Protocol, options: JudgeOptions) -> str:
         message = _("The prompt is longer than {limit:,} characters, which is the limit.")
         raise Refused(message.format(limit=MAX_TEMPLATE))
     if options.study_examples:
-        raise Refused(_("Your own prompt brings its own examples, so the study's cannot be added."))
+        raise Refused(
+            _("The study’s examples cannot be added to your own prompt. Write the examples in the prompt instead.")
+        )
     mode = mode_of(options.template, options.mode)
     if ("source" in slots_of(options.template)) != protocol.shows_source:
         if protocol.shows_source:

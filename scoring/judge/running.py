@@ -119,7 +119,10 @@ def describe_sources(definition: Definition, systems: Sequence[System], endpoint
     notes = [sources_in_words(shown)] if shown else []
     if judged.filter(source_shown=Task.SourceShown.PASSAGES).exists():
         notes.append(
-            _("What this judge has judged by passages stays so. To judge it again, give the judge a new name.")
+            _(
+                "Summaries that were already judged from passages keep their results. To judge them again, give the "
+                "judge a new name."
+            )
         )
     return notes
 

@@ -7,7 +7,7 @@ from scoring.judge import templates, yes_or_no
 from summarization.llm.json_replies import object_schema
 from summarization.text.translation import gettext_noop
 
-LABEL = gettext_noop("One sentence a call, as in the paper")
+LABEL = gettext_noop("Sentence: one sentence in each call, as in the BooookScore paper")
 HAS_PROBABILITIES = False
 BATCH_SIZES = [1]
 OWN_SLOTS = [["", ""], ["0", "1"], ["sentence", "summary"]]

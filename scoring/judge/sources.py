@@ -44,5 +44,10 @@ class Source:
         index = index_of(self.text)
         spans = {span for sentence in sentences for span in index.related(sentence, PASSAGES_EACH)}
         if not spans:
-            raise CallFailed(_("The source does not fit the window, and no passage of it shares a word with the text."))
+            raise CallFailed(
+                _(
+                    "The source is too long for the model’s context window, and none of its passages shares a word "
+                    "with the text."
+                )
+            )
         return "\n\n[…]\n\n".join([_NOTICE, *(self.text[start:end].strip() for start, end in sorted(spans))])

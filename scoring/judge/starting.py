@@ -102,7 +102,11 @@ def _split_if_needed(study: Study, order: Order, actor: Person | None) -> list[s
     if not order.books.part or study.split is not None:
         return []
     split_books(study, study.seed, DEFAULT_DEV_SHARE, actor)
-    return [_("The study’s books are split in half, into dev and test, by its seed {seed}.").format(seed=study.seed)]
+    return [
+        _("The study’s books are split in half, into a dev part and a test part, at random (seed {seed}).").format(
+            seed=study.seed
+        )
+    ]
 
 
 def _plan(study: Study, order: Order, notes: list[str]) -> JudgingPlan:

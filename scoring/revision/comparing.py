@@ -31,12 +31,22 @@ def start_comparison(revision: Revision, study: Study, actor: Person | None) -> 
     design = ComparisonDesign(original.name, revised.name)
     with changing_contents(study):
         if is_being_compared(revision):
-            return [_("These systems have a comparison plan already. Change it or top it up under Assign.")]
+            return [
+                _(
+                    "These systems already have a comparison plan. To change it or add tasks, go to Assign, then "
+                    "Comparisons."
+                )
+            ]
         if count_unchanged(revision) == revised.summaries.count():
             raise Refused(_("No summary was changed, so there is nothing to compare."))
         _systems, notes = join_study(study, [original, revised], actor)
         if not assignable(study).filter(system=revised).exists():
-            raise Refused(_("People are kept to a random sample that lacks the revised system. Add it under Assign."))
+            raise Refused(
+                _(
+                    "Tasks are limited to a random sample that does not include the revised system. To add the "
+                    "system, go to Assign, then Random sample."
+                )
+            )
         pooled = study.pooled_kinds
         has_a_fixed_plan = Task.Kind.COMPARE not in pooled and study.designs.filter(kind=Task.Kind.COMPARE).exists()
         if (pooled or not study.team.exists()) and not has_a_fixed_plan:

@@ -17,14 +17,14 @@ class RevisionForm(forms.Form):
         label=_("Name of the new system"),
         required=False,
         max_length=100,
-        help_text=_("If empty, the original’s, with “-revised”."),
+        help_text=_("Leave this empty to use the original name followed by “-revised”."),
     )
     summary_tokens = forms.IntegerField(
         label=_("Summary limit in tokens"),
         required=False,
         min_value=1,
         max_value=30_000,
-        help_text=_("Only for imported summaries. If empty, the length of the longest."),
+        help_text=_("Only for imported summaries. Leave this empty to use the length of the longest summary."),
     )
     effort = effort_field()
     budget = budget_field()

@@ -46,14 +46,21 @@ class ReviseJob(WritingJob):
             _("Questions: {count:,}"): len(answers),
             _("Answered from the book: {count:,}"): sum(bool(answer["text"]) for answer in answers),
             _("Changes made: {count:,}"): outcomes.count(None),
-            _("Changes left out, as the book does not support them: {count:,}"): outcomes.count(edits.UNSUPPORTED),
-            _("Changes left out, as they would exceed the length limit: {count:,}"): outcomes.count(edits.TOO_LONG),
-            _("Changes left out, as they would cut too much: {count:,}"): outcomes.count(edits.TOO_SHORT),
-            _("Changes left out, as they clash with another: {count:,}"): outcomes.count(edits.OVERLAPS),
-            _("Changes left out, as they would break the formatting: {count:,}"): outcomes.count(edits.BREAKS_MARKUP),
+            _("Changes left out, because the book does not support them: {count:,}"): outcomes.count(edits.UNSUPPORTED),
+            _("Changes left out, because they would exceed the length limit: {count:,}"): outcomes.count(
+                edits.TOO_LONG
+            ),
+            _("Changes left out, because they would remove too much text: {count:,}"): outcomes.count(edits.TOO_SHORT),
+            _("Changes left out, because they overlap another change: {count:,}"): outcomes.count(edits.OVERLAPS),
+            _("Changes left out, because they would break the formatting: {count:,}"): outcomes.count(
+                edits.BREAKS_MARKUP
+            ),
         }
         details = [line.format(count=count) for line, count in counts.items() if count]
-        text = _("The judge that asked cannot vouch for the result. Have people or another judge compare the two.")
+        text = _(
+            "The judge that asked the questions cannot fairly evaluate the result. Have annotators or another judge "
+            "compare the two versions."
+        )
         return [Result(text, run.system.get_absolute_url(), _("See the summaries."), details)]
 
     def units(self) -> list[Unit]:

@@ -82,7 +82,7 @@ def find_judge(name: str, original: System, study: Study | None) -> Rater:
         raise Refused(_("Say which study with --study: {slugs}.").format(slugs=slugs))
     if not found:
         known = ", ".join(sorted({judge.name for judge in judges})) or _("none")
-        message = _("No judge “{name}” has read “{system}”. These have: {known}.")
+        message = _("No judge “{name}” has read “{system}”. These judges have read it: {known}.")
         raise Refused(message.format(name=name, system=original, known=known))
     return found[0]
 
@@ -101,7 +101,7 @@ def plan_revision(order: RevisionOrder) -> RevisionPlan:
         message = _("“{judge}” asked no question about these summaries, so there is nothing to revise.")
         raise Refused(message.format(judge=order.judge))
     if without_question:
-        notes.append(_("Marks that have no question, and are passed over: {count:,}.").format(count=without_question))
+        notes.append(_("Annotations skipped because they have no question: {count:,}.").format(count=without_question))
 
     taken = {revision.original_id for revision in earlier}
     new = [_revision(order.judge, one, questions.get(one.pk, [])) for one in originals if one.pk not in taken]
@@ -123,7 +123,7 @@ def _revision(judge: Rater, original: Summary, questions: list[Question]) -> Rev
     earlier = original.labels.filter(name=TUNED_LABEL).values_list("value", flat=True)
     tuned_to = label_of([*earlier, *identities_of(judge)])
     if len(tuned_to) > NAME_LENGTH:
-        message = _("The names of the judges that it is revised from may have {limit} characters in all.")
+        message = _("The names of the chosen judges are too long. Together they may have at most {limit} characters.")
         raise Refused(message.format(limit=NAME_LENGTH))
     return Revision(
         original=original,
@@ -151,7 +151,10 @@ def _check_same_origin(order: RevisionOrder, system: System, earlier: list[Revis
     for revision in earlier:
         origin = revision.original.system, revision.study_id, revision.judge_name
         if origin != (order.original, order.judge.study_id, order.judge.name):
-            message = _("“{system}” revises {original} from the questions of {judge}. Choose another name.")
+            message = _(
+                "“{system}” is already a revision of {original}, based on the questions of {judge}. Choose another "
+                "name."
+            )
             raise Refused(message.format(system=system, original=revision.original.system, judge=revision.judge_name))
 
 
@@ -167,12 +170,17 @@ def _originals(order: RevisionOrder) -> tuple[list[Summary], list[str]]:
     if not read.exists():
         raise Refused(_("“{judge}” has read none of these summaries.").format(judge=order.judge))
     if not originals:
-        raise Refused(_("Revising needs the books’ text, and none is here. Add their files under Contents."))
+        raise Refused(
+            _(
+                "Revising needs the books’ text, but none of these books has it. Add their files under Set up, then "
+                "Contents."
+            )
+        )
     notes = []
     if count := (len(set(order.books)) or summaries.count()) - read.count():
-        notes.append(_("Books that the judge has not read, and are left out: {count:,}.").format(count=count))
+        notes.append(_("Books left out because the judge has not read their summaries: {count:,}.").format(count=count))
     if count := read.count() - len(originals):
-        notes.append(_("Books that have no text, and are left out: {count:,}.").format(count=count))
+        notes.append(_("Books left out because they have no text: {count:,}.").format(count=count))
     return originals, notes
 
 

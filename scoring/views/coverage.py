@@ -48,7 +48,7 @@ def key_events(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     elif current := lists.current_list(study, book):
         event_list = current
     else:
-        messages.info(request, _("“{book}” has no key events. The next run lists them.").format(book=book))
+        messages.info(request, _("“{book}” has no key events. The next coverage run will list them.").format(book=book))
         return redirect("coverage", study.slug)
     formset = events_formset(event_list, None if "discard" in request.POST else posted(request))
     with refusals_as_messages(request):
@@ -57,7 +57,7 @@ def key_events(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
             return redirect(request.path)
         if formset.is_valid():
             is_changed = lists.edit_list(event_list, edited_rows(formset), request.user)
-            saved = _("Saved. Any earlier answers for this book are out of date, so measure coverage again.")
+            saved = _("Saved. Any earlier coverage checks of this book are out of date, so measure coverage again.")
             messages.success(request, saved if is_changed else _("Nothing changed."))
             return redirect(request.path)
     checks = event_list.checks.in_results()

@@ -72,6 +72,7 @@ def judge(request: HttpRequest, study: Study) -> HttpResponse:
         "study": study,
         "form": form,
         "has_models": Provider.objects.exists(),
+        "has_annotators": _has_annotators(study),
         "runs": _with_counts(study.judges).order_by("is_hidden", "pk"),
         "stale_judges": stale_judges(study),
         "split_form": SplitForm(initial={"seed": study.seed}, prefix="split"),
@@ -87,7 +88,10 @@ def split(request: HttpRequest, study: Study) -> HttpResponse:
     if form.is_valid():
         with refusals_as_messages(request):
             parts.split_books(study, form.cleaned_data["seed"], form.cleaned_data["dev_share"] / 100, request.user)
-            messages.success(request, _("The books are split. Work on a prompt with dev, and report it on test."))
+            messages.success(
+                request,
+                _("The books are split. Work on your prompt with the dev part, and report results on the test part."),
+            )
     else:
         messages.error(request, _("Give a share from 1 to 99 percent, and a whole number as the seed."))
     return redirect("judge", study.slug)
@@ -100,9 +104,10 @@ def detail(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     if form.is_valid():
         with refusals_on(form):
             found = run_apart(partial(at_threshold, rater, form.cleaned_data["threshold"]), is_long=is_large(study))
-            messages.success(request, _("At this threshold it is the judge “{judge}”.").format(judge=found))
+            messages.success(request, _("The judge “{judge}” uses this threshold.").format(judge=found))
             return redirect("judge-detail", study.slug, found.pk)
     readings = load_readings(study, with_types=False, rater=rater)
+    scores = [(system, system_score(own)) for (system, _who), own in group(readings).items()]
     origin = rater
     while hasattr(origin, "grader") and origin.grader.source:
         origin = origin.grader.source
@@ -111,8 +116,9 @@ def detail(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
         "study": study,
         "rater": rater,
         "form": form,
-        "scores": [(system, system_score(own)) for (system, _who), own in group(readings).items()],
+        "scores": sorted(scores, key=lambda row: row[1].value or 0, reverse=True),
         "origin": origin,
+        "has_annotators": _has_annotators(study),
         "has_read_test": any(parts.part_of(study, reading.book) == "test" for reading in readings),
         "runs": managing.runs_of(rater),
         "followers": rater.followers.select_related("rater"),
@@ -147,7 +153,7 @@ def delete(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     rater = get_object_or_404(study.judges, pk=pk)
     with refusals_as_messages(request):
         managing.delete_judge(rater, request.user)
-        message = _("“{judge}” is deleted. Its runs and calls stay, as the record of what was paid.")
+        message = _("“{judge}” is deleted. Its runs and calls are kept as a record of the cost.")
         messages.success(request, message.format(judge=rater))
     return redirect("judge", study.slug)
 
@@ -163,7 +169,7 @@ def _initial(request: HttpRequest, study: Study) -> dict[str, Any]:
     if earlier := Judge.objects.filter(rater__study=study, rater__name=query(request, "from")).first():
         settings = settings_of(earlier)
         if settings["provider"] is None and request.method == "GET":
-            warning = _("Its model, {model}, is not under Models, so another is chosen below.")
+            warning = _("This judge’s model, {model}, is not on the Models page, so another model is selected below.")
             messages.warning(request, warning.format(model=earlier.model))
         return settings
     system = _chosen(request, systems_on_offer(study, request.user))
@@ -173,6 +179,11 @@ def _initial(request: HttpRequest, study: Study) -> dict[str, Any]:
 def _chosen(request: HttpRequest, systems: QuerySet[System]) -> System | None:
     pk = query(request, "system")
     return systems.filter(pk=pk).first() if pk.isdecimal() else None
+
+
+def _has_annotators(study: Study) -> bool:
+    """Without their readings, a judge has no report card and cannot be calibrated."""
+    return study.tasks.readings().exclude(rater__source=Rater.Source.JUDGE).exists()
 
 
 def _with_counts(judges: QuerySet[Rater]) -> QuerySet[Rater]:

@@ -44,10 +44,10 @@ def compare(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     revision = get_object_or_404(Revision, pk=pk, study=study)
     if request.method != "POST":
         names = {"original": revision.original.system, "revised": revision.system, "study": study}
-        intro = _("People in {study} will compare {revised} with {original}, with a task for each book.").format(
+        intro = _("Annotators in {study} will compare {revised} with {original}, with a task for each book.").format(
             **names
         )
-        return render_form(request, Form(), _("Blind comparison"), _("Have people compare them blind"), intro=intro)
+        return render_form(request, Form(), _("Blind comparison"), _("Start a blind comparison"), intro=intro)
     with refusals_as_messages(request):
         messages.success(request, " ".join(start_comparison(revision, study, request.user)))
     return redirect(study)

@@ -148,10 +148,13 @@ def test_without_a_text_events_are_pooled_unnamed_and_every_figure_says_so(model
     client = signed_in(researcher)
     for address in ("coverage/coverage.svg", "coverage/coverage-along.csv", "systems/ranking.tex", "coverage/", ""):
         text = client.get(f"/studies/study/results/{address}").text
-        assert "pooled from summaries" in text
+        assert "collected from summaries" in text
         assert "model-labelled" in text
-    assert "pooled from summaries" in client.get(Summary.objects.get(system__name="opening").get_absolute_url()).text
-    assert b"pooled from summaries" in exported(study, "report", "md")
+    assert (
+        "collected from the summaries"
+        in client.get(Summary.objects.get(system__name="opening").get_absolute_url()).text
+    )
+    assert b"collected from summaries" in exported(study, "report", "md")
     assert rows_of(study, "ranking")[0]["coverage_origin"] == "summaries"
 
 
@@ -165,11 +168,11 @@ def test_a_long_summary_that_tells_little_loses_its_rank(model, researcher):
     measure(study, model)
     ranking = [(row["system"], row["rank"], row["coverage"], row["cautions"]) for row in rows_of(study, "ranking")]
     assert ranking == [("whole", 1, 100, ["judge_only"]), ("opening", None, 25, ["judge_only", "says_less"])]
-    assert "under half as many key events" in client.get("/studies/study/results/").text
+    assert "less than half as many key events" in client.get("/studies/study/results/").text
     edit_events(study, researcher, "book0", **{"form-0-text": ""})
     page = client.get("/studies/study/results/").text
-    assert "under half as many key events" in page
-    assert "were changed: 2" in page
+    assert "less than half as many key events" in page
+    assert "The coverage of 2 summaries is out of date" in page
 
 
 @pytest.mark.once
@@ -181,7 +184,7 @@ def test_the_chart_shows_where_a_system_stops_and_its_page_what_it_left_out(mode
     assert [round(share, -2) for share in lines["no-middle"]] == [100, 0, 0, 100]
     assert [round(share, -2) for share in lines["opening"]] == [100, 0, 0, 0]
     summary = Summary.objects.get(system__name="no-middle")
-    left_out = client.get(f"/studies/study/summaries/{summary.pk}/").text.partition("What it leaves out")[2]
+    left_out = client.get(f"/studies/study/summaries/{summary.pk}/").text.partition("Key events that are left out")[2]
     assert storyteller.MARKED.findall(left_out.partition("<details>")[0]) == [f"MARK{n} opens" for n in range(4, 12)]
 
 
@@ -197,8 +200,10 @@ def test_an_edit_puts_only_that_books_answers_out_of_date(model, researcher):
     edit_events(study, researcher, **{"form-16-text": "MARK2 again <b>", "form-16-quote": "part 2 of one"})
     assert [row["text"] for row in rows_of(study, "key_events")][3] == "MARK2 again <b>"
     assert {row["book"] for row in rows_of(study, "coverage")} == {"two"}
-    assert "were changed: 1" in figures(signed_in(researcher), study)["coverage"].warning
-    assert "meanwhile" in edit_events(study, researcher, list_id=first_list, **{"form-0-text": "Other."}).text
+    assert "The coverage of 1 summary is out of date" in figures(signed_in(researcher), study)["coverage"].warning
+    assert (
+        "while you were editing" in edit_events(study, researcher, list_id=first_list, **{"form-0-text": "Other."}).text
+    )
     model.seen.clear()
     measure(study, model)
     assert len(model.seen) == 1
@@ -223,7 +228,7 @@ def test_the_browser_estimates_and_starts_the_same_run_as_the_command(model, res
     form = {"systems": list(study.systems.values_list("pk", flat=True)), "provider": provider.pk}
     assert "About 4 calls" in client.post("/studies/study/coverage/", form).text
     client.post("/studies/study/coverage/", form | {"start": ""})
-    assert "under way" in client.post("/studies/study/coverage/", form | {"start": ""}).text
+    assert "in progress" in client.post("/studies/study/coverage/", form | {"start": ""}).text
     execute(Run.objects.get().pk)
     assert "whole tells 100.0 percent" in client.get(Run.objects.get().get_absolute_url()).text
     call_command("coverage", "--system=whole", provider="openai", model="test-model", base_url=model.url)
@@ -281,7 +286,7 @@ def test_weak_systems_do_not_excuse_one_that_tells_little_and_an_unmeasured_one_
     measure(study, model, ["late"], effort="low")
     assert {row["system"] for row in rows_of(study, "ranking") if row["rank"]} == {"whole", "late"}
     for page in ("", "coverage/"):
-        assert "say less unnoticed: late" in signed_in(researcher).get(f"/studies/study/results/{page}").text
+        assert "how much they leave out: late" in signed_in(researcher).get(f"/studies/study/results/{page}").text
 
 
 @pytest.mark.once

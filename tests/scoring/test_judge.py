@@ -129,12 +129,12 @@ def test_runs_stand_side_by_side_and_a_name_is_frozen(model):
     study.error_types.filter(name="salience").update(definition="Changed.")
     judge(study, endpoint_of(model))
     assert list(study.raters.values_list("name", flat=True)) == ["test-model", "test-model-2"]
-    with pytest.raises(Refused, match="is taken"):
+    with pytest.raises(Refused, match="already has a judge"):
         judge(study, endpoint_of(model), name="test-model")
 
 
 def test_examples_from_the_study_keep_their_books_out_of_the_scores(model, study, task):
-    with pytest.raises(Refused, match="no annotation by a person"):
+    with pytest.raises(Refused, match="no examples to use"):
         judge(study, endpoint_of(model), study_examples=True)
     annotate(task, note(task, "Zed", question="Whence this stranger?"))
     apply_plan(study, ValidationDesign(), None)

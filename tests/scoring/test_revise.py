@@ -61,7 +61,12 @@ def test_an_answer_from_deep_in_the_book_is_added_and_shown_beside_its_question(
     revise(model, *more)
     assert len(model.seen) == 3 + len(more)  # a batch has a test call before it
     page = signed_in(researcher).get(summary.get_absolute_url()).text
-    for shown in ("<ins> Her brother</ins>", "Who is that?", "<q>Her brother Zed arrives</q>", "cannot vouch"):
+    for shown in (
+        "<ins> Her brother</ins>",
+        "Who is that?",
+        "<q>Her brother Zed arrives</q>",
+        "cannot fairly evaluate",
+    ):
         assert shown in page
 
 
@@ -158,7 +163,7 @@ def test_the_gate_knows_the_askers_model_under_any_prompt_and_in_the_baseline(db
 @pytest.mark.once
 def test_what_cannot_be_revised_is_refused_before_any_call(db, model):
     judged(model, source="")
-    for options, problem in (({}, "needs the books’ text"), ({"judge": "nobody"}, "These have: asker")):
+    for options, problem in (({}, "needs the books’ text"), ({"judge": "nobody"}, "These judges have read it: asker")):
         with pytest.raises(Refused, match=problem):
             revise(model, **options)
     assert not model.seen
@@ -170,7 +175,7 @@ def test_no_judge_that_is_in_effect_the_asker_vouches_for_it(db, model):
     command(model, "judge", "--system=old", "--system=new", "--name=asker")
     command(model, "judge", "--system=old", "--system=new", "--name=twin")
     command(model, "judge", "--system=old", "--system=new", "--name=other", "--mode=batched")
-    with pytest.raises(Refused, match="from the questions of asker"):
+    with pytest.raises(Refused, match="based on the questions of asker"):
         revise(model, judge="other")
     Rater.objects.filter(name="asker").update(name="renamed")
     tuned = {row["rater"] for row in rows_of(study, "differences") if "tuned_to_judge" in row["cautions"]}
@@ -226,7 +231,7 @@ def test_the_browser_revises_and_one_click_starts_a_blind_comparison(model, admi
         signed_in(admin).post(offer)
     work = study.pool_entries if has_a_pool else study.tasks
     assert work.filter(kind="compare").count() == 2
-    assert "People are comparing" in client.get(summary.get_absolute_url()).text
+    assert "Annotators are comparing" in client.get(summary.get_absolute_url()).text
 
 
 @pytest.mark.once

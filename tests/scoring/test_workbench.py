@@ -1,4 +1,5 @@
 import pytest
+from lxml import html
 
 from annotation.assignment.plans import apply_plan
 from annotation.models import Study
@@ -92,7 +93,7 @@ def test_results_keep_to_the_chosen_books_on_every_page(researcher):
         assert client.get(f"/studies/study/summaries/?{query}").context["page"].paginator.count == 2 * books
         table = read_csv(client.get(f"/studies/study/results/agreement/report-cards.csv?{query}").content)
         assert table[0]["Books"] == str(books)
-    assert 'href="/studies/study/results/agreement/?part=dev&amp;limit=5"' in page.text
+    assert 'href="/studies/study/results/reliability/?part=dev&amp;limit=5"' in page.text
     refused = client.get("/studies/study/results/?books=nope")
     assert (refused.status_code, "no summary of a book “nope”" in refused.text) == (400, True)
 
@@ -177,7 +178,7 @@ def test_a_judge_is_deleted_only_while_nothing_rests_on_it(submit, study, resear
 
     submit("start")
     submit("start", threshold=0.1)
-    assert "other judges are made of it" in delete("m-graded")
+    assert "other judges are based on it" in delete("m-graded")
     assert all("is deleted" in delete(name) for name in ("m-graded-at-0.1", "m-graded"))
     assert (rows_of(study, "annotations"), len(rows_of(study, "calls"))) == ([], 2)
     assert client.get(Run.objects.get().get_absolute_url()).status_code == 200
@@ -185,7 +186,7 @@ def test_a_judge_is_deleted_only_while_nothing_rests_on_it(submit, study, resear
     submit("start")
     assert len(model.seen) == 4
     apply_plan(study, ValidationDesign(judges=[study.judges.get().pk]), None)
-    assert "went out for validation" in delete("m-graded")
+    assert "were sent for validation" in delete("m-graded")
 
 
 def test_a_researcher_judges_what_they_made_without_an_admin(submit, researcher, provider):
@@ -202,3 +203,36 @@ def test_a_researcher_judges_what_they_made_without_an_admin(submit, researcher,
     assert Study.objects.get(slug="my-test").systems.count() == 1
     submit("start", page, systems=more)
     assert Study.objects.get(slug="my-test").systems.count() == 2
+
+
+def test_a_first_visit_shows_only_what_a_newcomer_needs(researcher, model):
+    make_study()
+    browser = signed_in(researcher)
+    assert "No model is set up" in browser.get(PAGE).text
+    Provider.objects.create(model="m", base_url=model.url)
+    for address, current in ((PAGE, "Judges"), ("/studies/study/coverage/", "Coverage")):
+        page = html.fromstring(browser.get(address).text)
+        assert page.xpath("//nav[@class='tabs minor']/a/text()") == ["Judges", "Coverage"]
+        assert page.xpath("//nav[@class='tabs minor']/a[@aria-current='page']/text()") == [current]
+        shown = page.xpath("//main//*[self::select or self::input][@type!='hidden' or not(@type)]")
+        assert {field.name for field in shown if not field.xpath("ancestor::details[not(@open)]")} == {
+            "provider",
+            "systems",
+            "budget",
+        }
+        assert not page.xpath("//main//section")
+        refused = html.fromstring(browser.post(address, {"limit": "0", "mode": "graded"}).text)
+        assert refused.xpath("//details[@open]//input[@name='limit'][@aria-invalid]")
+
+
+def test_a_judges_page_offers_report_cards_only_once_annotators_have_read(researcher, submit):
+    study = make_study()
+    submit("start")
+    address = f"{PAGE}{study.judges.get().pk}/"
+    browser = signed_in(researcher)
+    page = browser.get(address).text
+    assert "Higher is better" in page and "Report cards" not in page and "Calibrate" not in page
+    reading = {"book": "one", "system": "alpha-system", "rater": "reader", "source": "human", "failed_sentences": []}
+    import_files(study, {"readings.json": [reading]})
+    page = browser.get(address).text
+    assert "Report cards" in page and "Calibrate" in page
