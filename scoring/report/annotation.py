@@ -12,9 +12,9 @@ from scoring.results.scope import shown_choices, validation_scope
 from summarization.text.plurals import quantity
 
 _ASSIGNED: dict[str, str] = {
-    Task.AssignedBy.PLAN: "assigned by a seeded plan, in random order",
-    Task.AssignedBy.POOL: "drawn by the annotators from a pool, in a seeded random order",
-    Task.AssignedBy.HAND: "assigned or moved by hand",
+    Task.AssignedBy.PLAN: "assigned in advance, in a seeded random order",
+    Task.AssignedBy.POOL: "taken by the annotators from a shared pool, in a seeded random order",
+    Task.AssignedBy.HAND: "assigned or reassigned manually",
     "": f"assigned {blank('how')}",
 }
 
@@ -29,11 +29,11 @@ def annotation(scope: Scope) -> Iterator[str]:
             yield from _grouping(scope)
             yield f"The annotation screen did not show which system had written each {scope.text}."
     elif scope.readings:
-        yield "No annotator’s own readings are included."
+        yield "This report includes no work by individual annotators."
     if scope.agreed:
         yield (
-            f"For {scope.count_texts(len(scope.agreed))}, a reviewer merged the annotators’ marks into one reading, "
-            "which the tables call “agreed”. It stays as it was made if an annotator is excluded later."
+            f"For {scope.count_texts(len(scope.agreed))}, an adjudicator merged the annotators’ work into one "
+            "adjudicated reading. Adjudicated readings were not changed if an annotator was excluded later."
         )
 
 
@@ -41,18 +41,21 @@ def checking(scope: Scope) -> Iterator[str]:
     verdicts = Validation.objects.in_results().filter(task__study=scope.study)
     verdicts = verdicts.filter(**validation_scope(scope.study, scope.choices))
     if count := verdicts.count():
-        marks = quantity(verdicts.values("annotation").distinct().count(), "mark")
+        marks = quantity(verdicts.values("annotation").distinct().count(), "annotation")
         sources = set(verdicts.values_list("annotation__task__rater__source", flat=True))
-        authors = sorted({"a judge" if source == Rater.Source.JUDGE else "people" for source in sources}, reverse=True)
+        authors = sorted(
+            {"a judge" if source == Rater.Source.JUDGE else "annotators" for source in sources}, reverse=True
+        )
         yield (
-            f"Validators gave {quantity(count, 'verdict')} on {marks} by {listed(authors, 'or')}. Precision is the "
-            "share of verdicts that agree with a mark, fully or in part."
+            f"In a validation step, annotators gave {quantity(count, 'verdict')} on {marks} made by "
+            f"{listed(authors, 'or')}. We define precision as the percentage of verdicts that fully or partly agree "
+            "with the annotation."
         )
         if not verdicts.filter(task__rater__in=scope.study.imported_people).exists():
-            yield "Validators were not told who had made a mark, and nobody validated their own."
+            yield "During validation, annotators were not told who had made an annotation, and never saw their own."
     if shown_choices(scope.study, scope.choices):
         count = scope.tasks.in_results().filter(preferences__isnull=False).distinct().count()
-        yield f"People made {quantity(count, 'side-by-side comparison')} of two {scope.texts}."
+        yield f"Annotators made {quantity(count, 'side-by-side comparison')} of two {scope.texts}."
         if not scope.tasks.in_results().filter(kind=Task.Kind.COMPARE, rater__name__in=scope.imported_people).exists():
             yield "The comparison screen did not name the systems."
 
@@ -60,12 +63,13 @@ def checking(scope: Scope) -> Iterator[str]:
 def _amount(scope: Scope) -> Iterator[str]:
     names = {reading.rater.name for reading in scope.by_people}
     per_summary = Counter(reading.summary for reading in scope.by_people)
-    marks = quantity(sum(len(reading.marks) for reading in scope.by_people), "mark")
+    marks = quantity(sum(len(reading.marks) for reading in scope.by_people), "annotation")
     texts = scope.count_texts(len(per_summary))
     if names & scope.imported_people:
         yield (
-            f"People read {texts} and made {marks}, under {quantity(len(names), 'name')}. We treat each name as one "
-            f"annotator, though an imported name can stand for several: {blank('how many people took part')}."
+            f"Annotators read {texts} and made {marks}. Their work is recorded under {quantity(len(names), 'name')}. "
+            "We treat each name as one annotator, although in imported data several annotators may share a name: "
+            f"{blank('how many annotators took part')}."
         )
     else:
         yield f"In all, {quantity(len(names), 'annotator')} read {texts} and made {marks}."
@@ -86,10 +90,10 @@ def _assignment(scope: Scope) -> Iterator[str]:
     counts = Counter(scope.tasks.readings().values_list("assigned_by", flat=True))
     ways = [way for way in _ASSIGNED if counts[way]]
     if len(ways) == 1:
-        yield f"The readings were {_ASSIGNED[ways[0]]}."
+        yield f"The annotation tasks were {_ASSIGNED[ways[0]]}."
     else:
         shares = [f"{counts[way]:,} {verb(counts[way], 'was', 'were')} {_ASSIGNED[way]}" for way in ways]
-        yield f"Of the {counts.total():,} readings, {'; '.join(shares)}."
+        yield f"Of the {counts.total():,} annotation tasks, {'; '.join(shares)}."
 
 
 def _grouping(scope: Scope) -> Iterator[str]:

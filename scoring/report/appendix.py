@@ -33,7 +33,7 @@ _REFERENCES = """\
 
 
 def checklist(scope: Scope) -> Iterator[Block]:
-    if not scope.people:
+    if not scope.people or scope.is_sample:
         return
     workers = len(participants.workers_in(scope))
     has_others = workers < len(scope.people)
@@ -68,7 +68,7 @@ def _where_instructions_are(scope: Scope) -> Iterator[str]:
     if Task.Kind.COMPARE in kinds:
         yield f"The criteria for comparisons are {listed(f'“{name}”' for name in scope.protocol.criteria.values())}."
     if Task.Kind.COVERAGE in kinds:
-        yield "For coverage, people were asked which sentence, if any, tells each key event."
+        yield "For coverage, annotators were asked which sentence, if any, mentions each key event."
 
 
 def references() -> Iterator[Block]:
@@ -99,18 +99,22 @@ def _guidelines(scope: Scope) -> Iterator[Block]:
     study = scope.study
     yield Heading("Appendix: guidelines and error types")
     if scope.imported_people:
-        yield f"These are the study’s own. The imported labels were made under {blank('which instructions')}."
+        yield (
+            "These are the study’s own guidelines. The imported annotations were made under "
+            f"{blank('which instructions')}."
+        )
     if count := scope.tasks.in_results().filter(version__lt=study.version).count():
         yield (
             f"This is version {study.version}. Of the work reported here, {quantity(count, 'task')} "
-            f"{verb(count, 'was', 'were')} done under an earlier one. The exported table “guidelines” has all."
+            f"{verb(count, 'was', 'were')} done under an earlier version. The exported table “guidelines” contains "
+            "every version."
         )
     english = _instructions(study, "en")
     yield from english
     if study.language and (translated := _instructions(study, study.language)) != english:
-        yield Heading(f"Appendix: the same in {english_name(study.language)}")
+        yield Heading(f"Appendix: guidelines and error types in {english_name(study.language)}")
         if scope.people - scope.imported_people:
-            yield f"Each annotator read the version in their interface’s language: {blank('which they used')}."
+            yield f"Each annotator read the version in the language of their interface: {blank('which they used')}."
         yield from translated
 
 

@@ -9,9 +9,10 @@ from scoring.report.exclusions import exclusions
 from scoring.report.judges import judges
 from scoring.report.participants import participants
 from scoring.report.reliability import reliability
+from scoring.report.sample import called_model_labelled
 from scoring.report.scope import Scope
 from scoring.report.writing import Block, Heading, Paragraph, is_empty
-from scoring.results.wording import own_words, published
+from scoring.results.wording import published
 
 
 def report_of(scope: Scope) -> list[Block]:
@@ -19,18 +20,20 @@ def report_of(scope: Scope) -> list[Block]:
 
 
 def body_of(scope: Scope) -> list[Block]:
-    with own_words(scope.protocol.words), published():
-        return [
+    with scope.wording(), published():
+        blocks = [
             Heading(scope.study.name),
             *_section("Methods", _methods(scope)),
             *_section("Results", _results(scope)),
             *_section("Reliability", reliability(scope)),
         ]
+        return [called_model_labelled(scope, block) for block in blocks]
 
 
 def back_matter_of(scope: Scope) -> list[Block]:
-    with own_words(scope.protocol.words), published():
-        return [*appendix.checklist(scope), *appendix.references(), *_without_empty(appendix.appendix(scope))]
+    with scope.wording(), published():
+        blocks = [*appendix.checklist(scope), *appendix.references(), *_without_empty(appendix.appendix(scope))]
+        return [called_model_labelled(scope, block) for block in blocks]
 
 
 def _methods(scope: Scope) -> Iterator[Block]:

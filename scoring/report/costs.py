@@ -26,7 +26,10 @@ def _writing(scope: Scope) -> Iterator[str]:
     if known:
         yield f"Generating {scope.texts_of(known)} cost {_amount([fact for fact in facts if fact.system in known])}."
     if shared:
-        yield f"We do not count the cost of generating {scope.texts_of(shared)}, as that was not for this study alone."
+        yield (
+            f"We do not count the cost of generating {scope.texts_of(shared)}, because they were not generated for "
+            "this study alone."
+        )
     if unknown:
         yield f"Generating {scope.texts_of(unknown)} cost {blank('amount')}."
 

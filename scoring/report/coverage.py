@@ -20,15 +20,20 @@ def methods(scope: Scope) -> Iterator[str]:
         yield from _on_lists(scope)
         yield from _on_checks(scope)
     if count := scope.total(Kind.OUTDATED_COVERAGE):
-        yield f"We changed the key events after checking {scope.count_texts(count)}, and leave those checks out."
+        yield f"We changed the key events after checking {scope.count_texts(count)}, and excluded those checks."
 
 
 def tables(scope: Scope) -> Iterator[Block]:
     """The page's captions speak of its charts, which the report lacks."""
     captions = {
-        "coverage-along": f"The percentage of key events that are told, by their place in the {scope.source}.",
-        "coverage-agreement": f"Event by event, on the {scope.texts} that both checked.",
-        "coverage": "The percentage of key events that are told. Any score is that of the ranking.",
+        "coverage-along": f"The percentage of key events that are covered, by their position in the {scope.source}.",
+        "coverage-agreement": (
+            f"Agreement on whether each key event is covered, on the {scope.texts} that both raters checked."
+        ),
+        "coverage": (
+            "Coverage is the percentage of key events that are covered; higher is better. Any scores are those of the "
+            "ranking."
+        ),
     }
     if not scope.checks:
         return
@@ -36,7 +41,7 @@ def tables(scope: Scope) -> Iterator[Block]:
     for figure in coverage.figures(scope.study, scope.choices):
         caption = next(text for slug, text in captions.items() if figure.slug.startswith(slug))
         figures.append(replace(figure, reading=f"{caption} {figure.caveat}"))
-    yield AboutTable(figures[0], " ".join(["shows how many of the key events each system tells.", *_leader(scope)]))
+    yield AboutTable(figures[0], " ".join(["shows how many of the key events each system covers.", *_leader(scope)]))
     yield from figures
 
 
@@ -56,11 +61,14 @@ def _on_lists(scope: Scope) -> Iterator[str]:
     lists = list(EventList.objects.filter(pk__in=_checks(scope).values("event_list")))
     models = listed(sorted({one.model or blank("which model or person") for one in lists}))
     yield (
-        f"Coverage is the percentage of key events that each {scope.text} tells, averaged over {scope.sources}. "
+        f"Coverage is the percentage of key events that each {scope.text} covers, averaged over {scope.sources}. "
         f"The key events of {scope.count_sources(len(lists))} were listed by {models}."
     )
     if pooled := sum(one.origin == EventList.Origin.SUMMARIES for one in lists):
-        yield f"For {pooled:,} of them, the events were pooled from the study’s own {scope.texts}, which favours those."
+        yield (
+            f"For {pooled:,} of them, the events were collected from the study’s own {scope.texts}, which may "
+            "overstate their coverage."
+        )
     if edited := sum(one.is_edited for one in lists):
         yield f"We edited {quantity(edited, 'list')}."
 
@@ -68,10 +76,10 @@ def _on_lists(scope: Scope) -> Iterator[str]:
 def _on_checks(scope: Scope) -> Iterator[str]:
     checked: dict[str, set[tuple[str, str]]] = {}
     for check in scope.checks:
-        checker = f"the model {check.rater.name}" if check.rater.is_judge else "people"
+        checker = f"the model {check.rater.name}" if check.rater.is_judge else "annotators"
         checked.setdefault(checker, set()).add((check.book, check.system))
     shares = [f"{checker} checked {scope.count_texts(len(own))}" for checker, own in sorted(checked.items())]
-    yield f"Against these lists, {listed(shares)}."
+    yield f"Using these lists, {listed(shares)}."
     told = EventAnswer.objects.filter(coverage_check__in=_checks(scope).filter(task=None), sentence__isnull=False)
     if told.exists() and not told.filter(quote="").exists():
         yield f"A model had to support each event that it found with a quote from the {scope.text}."

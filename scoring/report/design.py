@@ -21,13 +21,13 @@ PART_NAMES = {"dev": "development", "test": "test"}
 
 
 def data(scope: Scope) -> Iterator[str]:
-    if scope.facts(Kind.SAMPLE_STUDY):
+    if scope.is_sample:
         yield (
-            "This is Plothole’s sample study. The labels that come with it are model-labelled, also where this report "
-            "calls their raters annotators or people."
+            "This is Plothole’s sample study. Its data are model-labelled: a model wrote the stories, the summaries "
+            "and the annotations that come with it."
         )
     if not scope.evaluated:
-        yield f"No work on these {scope.texts} counts yet, so there are no results."
+        yield f"There are no results for these {scope.texts} yet."
         return
     texts = scope.count_texts(len(scope.evaluated))
     sources = scope.count_sources(len(scope.books))
@@ -38,7 +38,7 @@ def data(scope: Scope) -> Iterator[str]:
     if languages and all(languages):
         yield f"The {scope.texts} are in {listed(sorted(map(language_name, languages)))}."
     if scope.readings:
-        yield f"The study’s protocol asks {scope.protocol.judges}."
+        yield f"We assessed {scope.protocol.judges}."
     if scope.protocol.is_coherence:
         yield f"We used Plothole {version('plothole')}, which follows BooookScore (Chang et al., 2024)."
     else:
@@ -46,14 +46,14 @@ def data(scope: Scope) -> Iterator[str]:
             f"We used Plothole {version('plothole')} with the protocol “{scope.protocol.name}”, which adapts the "
             "method of Chang et al. (2024)."
         )
-    if scope.study.credit:
+    if scope.study.credit and not scope.is_sample:  # whose credit the first sentence gives
         yield scope.study.credit
 
 
 def systems(scope: Scope) -> Iterator[str]:
     undescribed = scope.study.systems.filter(name__in=scope.systems, model="").values_list("name", flat=True)
     if names := sorted(undescribed):
-        yield f"The origin of {scope.texts_of(names)} is {blank('their models and settings')}."
+        yield f"We obtained {scope.texts_of(names)} from {blank('their models and settings')}."
     for fact in scope.facts(Kind.REVISION):
         if fact.system in scope.systems:
             yield (
@@ -72,7 +72,9 @@ def systems_table(scope: Scope) -> Figure:
             method = methods[system.method].LABEL if system.method in methods else system.method
             figure.rows.append(Row([system.name, method, system.model, *_settings(system)]))
         if system.settings:
-            figure.reading = "Sizes are in tokens. The study’s zip has all settings and prompts."
+            figure.reading = (
+                "Sizes and limits are in tokens. All settings and prompts are included in the study’s data release."
+            )
     return figure
 
 
@@ -108,13 +110,13 @@ def _split(scope: Scope) -> Iterator[str]:
     parts = books_by_part(study)
     yield (
         f"We split the {scope.sources} at random (seed {study.split['seed']}) into a development part and a test "
-        f"part. The study now holds {len(parts['dev']):,} and {len(parts['test']):,} of them."
+        f"part. These contain {len(parts['dev']):,} and {len(parts['test']):,} {scope.sources}, respectively."
     )
     if (splits := scope.total(Kind.SPLITS)) > 1:
         yield f"This is the last of {splits:,} splits that we made."
     covered = Counter(part_of(study, book) for book in scope.books)
     if len(covered) > 1:
-        yield f"The results pool both parts ({covered['dev']:,} and {covered['test']:,} {scope.sources})."
+        yield f"The results combine both parts ({covered['dev']:,} and {covered['test']:,} {scope.sources})."
     elif covered:
         [part] = covered
         yield f"The results are for the {PART_NAMES[part]} part only."
@@ -136,12 +138,17 @@ def _sample(scope: Scope) -> Iterator[str]:
         if number == 1:
             yield f"For annotation, we drew a random sample of {share} (seed {draw.seed}){for_systems}."
         elif size > earlier_size:
-            yield f"On {draw.drawn_at:%Y-%m-%d} we enlarged it to {share}, in the same random order{for_systems}."
+            yield (
+                f"On {draw.drawn_at:%Y-%m-%d} we enlarged the sample to {share}, in the same random order{for_systems}."
+            )
         else:
-            yield f"On {draw.drawn_at:%Y-%m-%d} we changed its systems, which left a sample of {share}{for_systems}."
+            yield (
+                f"On {draw.drawn_at:%Y-%m-%d} we changed the sampled systems, which left a sample of "
+                f"{share}{for_systems}."
+            )
         earlier_size = size
     if books_passed_over(study):
-        yield f"Other {scope.sources} joined the study later, and the sample does not represent them."
+        yield f"Other {scope.sources} were added to the study later, and the sample does not represent them."
     read = {reading.book for reading in scope.by_people}
     outside = read - _books_in(draws[-1])
     inside = len(read - outside)

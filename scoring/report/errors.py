@@ -10,6 +10,7 @@ from scoring.report.writing import AboutTable, Block
 from scoring.results import error_types
 from scoring.results.findings import comparisons_in
 from scoring.results.scope import USED_ONLY
+from scoring.results.wording import reword
 
 
 def errors(scope: Scope) -> Iterator[Block]:
@@ -22,9 +23,12 @@ def errors(scope: Scope) -> Iterator[Block]:
     marks = [
         mark for one in scope.all_rankings for read in one.evaluation.readings_by(one.basis) for mark in read.marks
     ]
-    pooled = " The languages are pooled." if len(scope.rankings) > 1 else ""
+    pooled = " All languages are counted together." if len(scope.rankings) > 1 else ""
     if any(mark.types for mark in marks):
-        caption = "Marks per 100 sentences, for each type that was used. A mark with two types counts under both."
+        caption = (
+            "Annotations per 100 sentences, for each error type that was used; lower is better. An annotation with "
+            "two types counts under both."
+        )
         table = replace(by_slug["error-types-by-system"], reading=f"{caption}{pooled}")
         sentences = ["shows which types of error were marked."]
         if not pooled:
@@ -32,7 +36,10 @@ def errors(scope: Scope) -> Iterator[Block]:
         yield AboutTable(table, " ".join(sentences).strip())
         yield table
     if any(mark.severity for mark in marks) and "errors-by-severity" in by_slug:
-        yield replace(by_slug["errors-by-severity"], reading=f"Marks of each severity per 100 sentences.{pooled}")
+        yield replace(
+            by_slug["errors-by-severity"],
+            reading=(f"Annotations of each severity per 100 sentences; lower is better.{pooled}"),
+        )
 
 
 def largest_gap(scope: Scope, ranking: Ranking) -> str:
@@ -48,10 +55,12 @@ def largest_gap(scope: Scope, ranking: Ranking) -> str:
     name = max(sorted(more), key=lambda name: more[name] - fewer.get(name, 0), default="")
     if not name or more[name] <= fewer.get(name, 0):
         return ""
-    rater = f"the judge {ranking.basis.name}" if ranking.basis.is_judge else "people"
+    rater = (
+        f"the judge {ranking.basis.name}" if ranking.basis.is_judge else reword("the annotators", scope.protocol.words)
+    )
     return (
         f"According to {rater}, the advantage of {better} over {worse} is largest for the type “{name}”, with "
-        f"{fewer.get(name, 0):.2f} against {more[name]:.2f} marks per 100 sentences on the "
+        f"{fewer.get(name, 0):.2f} against {more[name]:.2f} annotations per 100 sentences on the "
         f"{scope.count_sources(len(books))} that they share."
     )
 

@@ -16,21 +16,26 @@ def scoring(scope: Scope) -> Iterator[str]:
     marks = [mark for reading in scope.readings for mark in reading.marks]
     if scope.protocol.weights:
         yield (
-            f"Each {scope.text} scores the negative sum of its errors’ severity weights "
+            f"The score of each {scope.text} is the negative sum of its errors’ severity weights "
             f"({weights_in_words(scope.protocol)}), so 0 is best."
         )
         if count := sum(not mark.severity for mark in marks):
-            yield f"We gave the lightest weight to {quantity(count, 'mark')} with no severity."
+            yield f"We gave the lightest weight to {quantity(count, 'annotation')} with no severity."
     else:
-        yield f"Each {scope.text} scores the percentage of its sentences that no mark touches, so 100 is best."
+        yield (
+            f"The score of each {scope.text} is the percentage of its sentences that overlap no annotation, so 100 is "
+            "best."
+        )
         if any(mark.severity for mark in marks):
             yield "Severity does not affect the score."
         if count := sum(not mark.spans for mark in marks):
-            quote = f"{quantity(count, 'mark')} {verb(count, 'quotes', 'quote')}"
+            quote = f"{quantity(count, 'annotation')} {verb(count, 'quotes', 'quote')}"
             yield f"In all, {quote} words that are not in the {scope.text}, and each counts as one marked sentence."
     read = {reading.summary for reading in scope.readings}
     if count := len(read.intersection(scope.old_splits)):
-        yield f"In {scope.count_texts(count)}, headings or labels count as sentences, which can raise the score."
+        yield (
+            f"In {scope.count_texts(count)}, headings or section labels count as sentences, which can raise the score."
+        )
 
 
 def statistics(scope: Scope) -> Iterator[str]:
@@ -42,24 +47,28 @@ def statistics(scope: Scope) -> Iterator[str]:
     if any(map(uses_the_mixed_model, rankings)):
         yield (
             "We analysed the annotators’ scores with a linear mixed model, fitted by REML. It has a fixed effect for "
-            f"the system, and random intercepts for the {scope.source}, the annotator and the {scope.text}, as far as "
-            "the design identifies them. Its 95% intervals and its tests use Satterthwaite’s degrees of freedom. Where "
-            "systems clearly differ in variance (Bartlett’s test), the noisier pairs’ standard errors are scaled up."
+            f"the system, and random intercepts for the {scope.source}, the annotator and the {scope.text}, where the "
+            "design allows them to be estimated. Its 95% intervals and its tests use Satterthwaite’s degrees of "
+            "freedom. Where systems clearly differ in variance (Bartlett’s test), we scaled up the standard errors "
+            "of the pairs with higher variance."
         )
     of_one_rater = [ranking for ranking in rankings if len(ranking.evaluation.scores[ranking.basis].readers) == 1]
     if any(map(_count_tests, of_one_rater)):
-        yield f"In a ranking by a single rater, we compared systems by paired t-tests over {scope.sources}."
+        yield f"Where a ranking is based on a single rater, we compared systems by paired t-tests over {scope.sources}."
     if any(map(_has_a_sign_test, rankings)):
         yield f"Where a difference was the same on every {scope.source}, we used a sign test."
     most_tests = max(map(_count_tests, rankings), default=0)
     if most_tests > 1:
-        yield f"We call a difference clear if p is below {ALPHA} after Holm’s correction over the ranking’s pairs."
+        yield (
+            f"We call a difference clear if p is below {ALPHA} after Holm’s correction for all pairs of systems in "
+            "the ranking."
+        )
     elif most_tests:
         yield f"We call a difference clear if p is below {ALPHA}."
     if len(scope.books) >= FEWEST_BOOKS:
-        others = "any other" if any(map(uses_the_mixed_model, rankings)) else "a"
-        level = f"{CONFIDENCE:.0%} confidence interval (CI)"
-        yield f"Where we give {others} {level}, it comes from a bootstrap over {scope.sources}."
+        which = "All other" if any(map(uses_the_mixed_model, rankings)) else "All"
+        level = f"{CONFIDENCE:.0%} confidence intervals (CIs)"
+        yield f"{which} {level} were computed by bootstrapping over {scope.sources}."
 
 
 def uses_the_mixed_model(ranking: Ranking) -> bool:

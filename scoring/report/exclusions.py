@@ -18,7 +18,7 @@ def exclusions(scope: Scope) -> Iterator[str]:
         yield f"We removed {scope.count_sources(count)}{part} the study."
     yield from _excluded_work(scope)
     if count := scope.tasks.late_and_extra().count():
-        yield f"We left out {quantity(count, 'task')} that came in late, after someone else had taken over."
+        yield f"We left out {quantity(count, 'task')} submitted late, after reassignment to another annotator."
     yield from _unfinished_work(scope)
     yield from _verdicts(scope)
 
@@ -38,24 +38,24 @@ def _excluded_work(scope: Scope) -> Iterator[str]:
     single = excluded.filter(rater__exclusion_reason="").count()
     parts = []
     if count := with_their_person.count():
-        people = quantity(with_their_person.values("rater").distinct().count(), "person")
+        people = quantity(with_their_person.values("rater").distinct().count(), "annotator")
         parts.append(f"all work by {people} ({quantity(count, 'task')})")
     if single:
         parts.append(quantity(single, "other task" if parts else "submitted task"))
     if parts:
         yield f"We excluded {listed(parts)}: {blank('the criteria for exclusion')}."
     elif scope.people - scope.imported_people:
-        yield f"We excluded no one’s work on these {scope.texts}."
+        yield f"We did not exclude any annotator’s work on these {scope.texts}."
 
 
 def _unfinished_work(scope: Scope) -> Iterator[str]:
     if count := scope.total(Kind.REOPENED_TASKS):
         was = verb(count, "was", "were")
-        yield f"We leave out {quantity(count, 'task')} that {was} reopened after submission and not submitted again."
+        yield f"We left out {quantity(count, 'task')} that {was} reopened after submission and not submitted again."
     if count := scope.total(Kind.UNFINISHED_TASKS):
         yield f"Of the tasks that were assigned, {count:,} {verb(count, 'is', 'are')} not yet submitted."
     if count := scope.total(Kind.TASKS_HANDED_BACK):
-        yield f"People handed back {quantity(count, 'task')} unfinished."
+        yield f"Annotators returned {quantity(count, 'task')} unfinished."
 
 
 def _verdicts(scope: Scope) -> Iterator[str]:
@@ -63,13 +63,18 @@ def _verdicts(scope: Scope) -> Iterator[str]:
     verdicts = verdicts.filter(**validation_scope(scope.study, scope.choices))
     statuses = Counter(verdicts.values_list("status", flat=True))  # type: ignore[misc]
     if count := statuses["replaced"]:
-        yield f"Precision leaves out {quantity(count, 'verdict')} on marks that their authors changed afterwards."
+        yield (
+            f"When computing precision, we left out {quantity(count, 'verdict')} on annotations that were later "
+            "changed by their authors."
+        )
     if count := statuses["excluded"] + statuses["extra"] + statuses["reopened"]:
-        yield f"With the tasks that are left out, {quantity(count, 'verdict')} dropped out of precision."
+        yield (
+            f"When computing precision, we left out {quantity(count, 'verdict')} belonging to tasks that were left out."
+        )
     if count := statuses["decoy"]:
         decoys = verdicts.filter(annotation__standing=Annotation.Standing.DECOY)
         rejected = decoys.filter(verdict=Validation.Verdict.DISAGREE).count()
         yield (
-            "As an attention check, we mixed in decoys: real comments attached to the wrong sentence. Validators "
-            f"rejected {rejected:,} of {count:,}. Decoys do not count in precision."
+            "As an attention check, we mixed in decoys: real annotations attached to the wrong sentence. Annotators "
+            f"rejected {rejected:,} of {count:,}. Decoys are not included in precision."
         )

@@ -20,7 +20,7 @@ from scoring.results.systems import on_retrieval
 from summarization.text.plurals import quantity
 
 _MODES = {
-    "graded": " (it marks a whole text at once, and gives each mark a probability)",
+    "graded": " (it marks a whole text at once, and gives each annotation a probability)",
     "sentence": " (one call for each sentence)",
     "batched": " (several sentences in each call)",
 }
@@ -69,25 +69,26 @@ def _origin(scope: Scope, judge: Rater, why_stale: str) -> Iterator[str]:
     elif grader is None or grader.source is None:
         yield f"Its verdicts were imported, and come from {blank('its model and prompt')}."
     elif not grader.calibration:
-        yield f"It takes the probabilities of {grader.source}."
+        yield f"It uses the probabilities of {grader.source}."
     elif why_stale:
         yield f"It rescales the probabilities of {grader.source}."
     else:
         yield (
-            f"This is the judge {grader.source}, calibrated to people’s labels on {_books_fitted_to(scope, grader)}. "
-            f"We used logistic regression with cross-fitting, so no {scope.source} is scored by a fit to its labels."
+            f"This is the judge {grader.source}, calibrated to the annotators on {_books_fitted_to(scope, grader)}. "
+            f"We used logistic regression with cross-fitting, so no {scope.source} was scored by a model fitted to "
+            "its own annotations."
         )
     if why_stale:
         yield f"{why_stale} Its scores should not be relied on."
     if grader and grader.threshold and not judge.is_hidden:
-        yield f"It flags a sentence at a probability of {grader.threshold} or more."
+        yield f"It marks a sentence if the probability of an error is {grader.threshold} or more."
 
 
 def _definition(scope: Scope, judge: Judge) -> Iterator[str]:
     effort = f" and reasoning effort {judge.effort}" if judge.effort else ""
     yield (
-        f"This is the model {judge.model} with {_temperature_in_words(scope, judge)}{effort}, in {judge.mode} mode"
-        f"{_MODES.get(judge.mode, '')}. Its prompt is in the appendix."
+        f"As an automatic judge, we used the model {judge.model} with {_temperature_in_words(scope, judge)}{effort}, "
+        f"in {judge.mode} mode{_MODES.get(judge.mode, '')}. Its prompt is in the appendix."
     )
     if examples := list(judge.example_books.filter(pk__in=scope.study.summaries.values("book"))):
         sources = f"{scope.count_sources(len(examples))} of the study"
@@ -146,11 +147,11 @@ def _work(scope: Scope, judge: Rater) -> Iterator[str]:
     if not readings:
         yield f"It failed on all of the {scope.texts} that it was given here, so it has no results."
         return
-    marks = quantity(sum(len(reading.marks) for reading in readings), "mark")
+    marks = quantity(sum(len(reading.marks) for reading in readings), "annotation")
     yield f"It read {scope.count_texts(len(readings))} and made {marks}."
     yield from describe_marks(scope, readings, "It")
     if failed := sum(len(reading.failed) for reading in tried):
-        yield f"It gave no verdict on {quantity(failed, 'sentence')}, which its scores leave out."
+        yield f"It gave no verdict on {quantity(failed, 'sentence')}, which we left out of its scores."
     yield from _on_sources(scope, judge, readings)
 
 
@@ -164,4 +165,4 @@ def _on_sources(scope: Scope, judge: Rater, readings: list[Reading]) -> Iterator
     if passages:
         found = sum(passage["start"] is not None for passage in passages)
         quotes = quantity(len(passages), "quote")
-        yield f"We found {found:,} of the {quotes} that it gave as evidence in the {scope.source}."
+        yield f"It gave {quotes} as evidence, of which we found {found:,} in the {scope.source}."

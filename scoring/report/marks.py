@@ -21,9 +21,9 @@ def describe_marks(scope: Scope, readings: list[Reading], who: str) -> Iterator[
 def on_share(count: int, total: int, what: str) -> Iterator[str]:
     """Nothing if no mark has it."""
     if count == total > 0:
-        yield f"Each mark has {what}."
+        yield f"Each annotation has {what}."
     elif count:
-        yield f"Of the {total:,} marks, {count:,} {verb(count, 'has', 'have')} {what}."
+        yield f"Of the {total:,} annotations, {count:,} {verb(count, 'has', 'have')} {what}."
 
 
 def _unit(readings: list[Reading]) -> str:
@@ -34,7 +34,7 @@ def _unit(readings: list[Reading]) -> str:
     if whole == len(is_whole):
         return "whole sentences"
     if whole:
-        return f"whole sentences ({quantity(whole, 'mark')}) and other spans of text ({len(is_whole) - whole:,})"
+        return f"whole sentences ({quantity(whole, 'annotation')}) and other spans of text ({len(is_whole) - whole:,})"
     return "spans of text"
 
 

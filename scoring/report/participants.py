@@ -32,9 +32,11 @@ def workers_in(scope: Scope) -> list[Fact]:
 def recruitment(scope: Scope) -> Iterator[str]:
     count = len(workers_in(scope))
     if count == len(scope.people):
-        yield f"We report the work of {quantity(count, 'worker')} whom we recruited through an open link."
+        yield f"We recruited {quantity(count, 'worker')} through an open link."
     elif count:
-        yield f"Among the people whose work we report, we recruited {quantity(count, 'worker')} through an open link."
+        yield f"We recruited {count:,} of the {quantity(len(scope.people), 'annotator')} through an open link."
+    if 0 < count < len(scope.facts(Kind.WORKER)):
+        yield "This number includes only the workers whose work is reported here."
 
 
 def consent(scope: Scope) -> Iterator[str]:
@@ -57,7 +59,7 @@ def pay(scope: Scope) -> Iterator[str]:
         yield f"{who} were offered a reward of {listed(rewards, 'or')} for finishing{counts_towards}."
     on_known_terms = {fact.rater for fact in [*rated, *rewarded]}
     if on_known_terms and scope.people - on_known_terms:
-        yield f"This does not cover everyone: {blank('what the others were paid')}."
+        yield f"The other annotators were paid {blank('what the others were paid')}."
 
 
 def entry_answers(scope: Scope) -> Iterator[str]:
@@ -66,18 +68,19 @@ def entry_answers(scope: Scope) -> Iterator[str]:
     if not (asked and workers_in(scope)):
         return
     if not _are_answers_current(scope):
-        yield f"On entry, we put optional questions to workers: {blank('their answers')}."
+        yield f"We asked workers optional questions when they joined: {blank('their answers')}."
         return
     by_question: dict[str, Counter[str]] = defaultdict(Counter)
     for fact in scope.facts(Kind.ENTRY_ANSWER):
         by_question[fact.subject][fact.text] += round(fact.amount)
     whole = " in the study as a whole" if scope.is_narrowed else ""
     yield (
-        f"On entry, we put optional questions to {quantity(asked, 'worker')} whose work is included{whole}. To protect "
-        f"them, we report no group of fewer than {SMALLEST_GROUP}."
+        "Workers were asked optional questions when they joined. We summarize the answers of the "
+        f"{quantity(asked, 'worker')} whose work is included{whole}. To protect their privacy, we do not report "
+        f"groups of fewer than {SMALLEST_GROUP}."
     )
     for question, answers in by_question.items():
-        yield f"To “{question}”, {_groups_in_words(answers)}."
+        yield f"For the question “{question}”, {_groups_in_words(answers)}."
 
 
 def _are_answers_current(scope: Scope) -> bool:
@@ -101,13 +104,13 @@ def _groups_in_words(answers: Counter[str]) -> str:
 def _practice(scope: Scope) -> Iterator[str]:
     practised = {fact.rater for fact in scope.facts(Kind.PRACTICE_TASKS)} & scope.people
     if practised == scope.people:
-        yield "Everyone did practice tasks, which we did not analyse."
+        yield "All annotators completed practice tasks, which we did not analyse."
     elif practised:
-        yield f"Practice tasks, which we did not analyse, were done by {quantity(len(practised), 'person')}."
+        yield f"Of the annotators, {len(practised):,} completed practice tasks, which we did not analyse."
     failed = scope.study.raters.filter(qualification=Rater.Qualification.FAILED)
     if count := failed.exclude(tasks__in=scope.study.tasks.in_results()).count():
         whole = "In the study as a whole," if scope.is_narrowed else "In addition,"
-        yield f"{whole} {quantity(count, 'person')} did not pass the practice and contributed no work."
+        yield f"{whole} {quantity(count, 'candidate')} did not pass the practice and contributed no work."
 
 
 def _time(scope: Scope) -> Iterator[str]:
@@ -119,9 +122,9 @@ def _time(scope: Scope) -> Iterator[str]:
     checked = {fact.rater for fact in scope.facts(Kind.COUNTED_WORKER)}
     unchecked = {fact.rater for fact in workers_in(scope)} - checked  # who were restored in a copy of the study
     if unchecked or not seconds:
-        yield f"People’s work took {blank('how many')} hours."
+        yield f"The annotators’ work took {blank('how many')} hours."
         return
-    yield f"People’s recorded active time on the work reported here was {_duration(seconds)}."
+    yield f"In total, the annotators spent {_duration(seconds)} of active time on the work reported here."
     if untimed:
         yield f"No time was recorded for {quantity(untimed, 'task')}."
 

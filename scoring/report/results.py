@@ -33,14 +33,14 @@ def rankings(scope: Scope) -> Iterator[Block]:
     for ranking, figure in zip(scope.rankings, ranking_figures(scope.study, scope.rankings), strict=True):
         yield from _ranking(scope, ranking, figure, "")
         if people := ranking.by_people:
-            yield from _ranking(scope, people, ranking_figure(scope.study, people), " by people")
+            yield from _ranking(scope, people, ranking_figure(scope.study, people), " by annotators")
 
 
 def preference_tables(scope: Scope) -> Iterator[Block]:
     shares, tests, _against_scores = preferences.figures(scope.study, scope.choices)
     if not shares.rows:
         return
-    sentences = [f"shows which {scope.text} people preferred when they read two side by side."]
+    sentences = [f"shows which {scope.text} the annotators preferred when they read two side by side."]
     by_criterion = preference_differences(shown_choices(scope.study, scope.choices))
     for criterion, differences in by_criterion.items():
         for difference in filter(lambda one: one.is_significant, differences):
@@ -49,7 +49,10 @@ def preference_tables(scope: Scope) -> Iterator[Block]:
             sentences.append(f"On “{scope.protocol.criteria[criterion]}”, they clearly preferred {winner} to {loser}.")
     yield AboutTable(shares, " ".join(sentences))
     yield shares
-    test = f"Tests are paired t-tests over {scope.sources}, or sign tests where all {scope.sources} are alike."
+    test = (
+        f"Tests are paired t-tests over {scope.sources}, or sign tests where the difference is the same on all "
+        f"{scope.sources}."
+    )
     yield replace(tests, reading=f"{tests.reading} {test}")
 
 
@@ -74,18 +77,18 @@ def _ranking(scope: Scope, ranking: Ranking, figure: Figure, by_whom: str) -> It
 
 def _how_to_read(scope: Scope, ranking: Ranking) -> Iterator[str]:
     if ranking.evaluation.is_weighted:
-        yield f"Scores are weighted errors per {scope.text}, counted down from 0."
+        yield f"Scores are the negative of the weighted errors per {scope.text}, so 0 is best."
     else:
-        yield "Scores are percentages of sentences with no mark."
+        yield "Scores are the percentage of sentences with no annotation, so 100 is best."
     if uses_the_mixed_model(ranking):
         yield (
-            f"They are estimates from the mixed model, adjusted for the annotators and {scope.sources} of each system. "
-            "Two systems can differ clearly even where their intervals overlap."
+            "They are estimates from the mixed model, adjusted for which annotators read each system and on which "
+            f"{scope.sources}. Two systems can differ clearly even where their intervals overlap."
         )
     elif is_on_different_books(ranking) and not ranking.evaluation.scores[ranking.basis].has_no_fit:
         yield f"They are adjusted for the {scope.sources} on which each system was read."
     if any(standing.score.low is not None for standing in ranking.standings):
-        yield f"Brackets hold {CONFIDENCE:.0%} confidence intervals."
+        yield f"Brackets show {CONFIDENCE:.0%} confidence intervals."
     yield "“Words” is the median length."
     if sum(bool(standing.tier) for standing in ranking.standings) > 1:
         yield "Systems that share a letter in their tier do not differ clearly."
@@ -110,12 +113,15 @@ def _digits(ranking: Ranking) -> int:
 
 
 def _differences(ranking: Ranking, title: str) -> Figure:
-    caption = "The score of A minus that of B, by the same raters as in the ranking."
+    caption = (
+        "The difference is the score of system A minus the score of system B, from the same raters as the ranking. A "
+        "smaller p is stronger evidence of a real difference."
+    )
     order = [standing.system for standing in ranking.standings]
     differences = list(ranking.differences.values())
     if len(differences) > MOST_DIFFERENCES:
         differences = [difference for compared in comparisons_in(ranking) for difference in compared]
-        caption += " These are the pairs that the text names. The exported table “differences” has all."
+        caption += " Only the pairs named in the text are shown. The exported table “differences” contains all pairs."
     differences.sort(key=lambda difference: [order.index(system) for system in difference.systems])
 
     books, difference, *p_values = difference_columns()
@@ -135,10 +141,10 @@ def _plain_means(scope: Scope, groups: Groups, raters: list[RaterKey]) -> Figure
     for rater in raters:
         columns += [label_of(rater), "n"]
     caption = (
-        f"The percentage of sentences with no mark, as the mean over n {scope.texts}. It is not adjusted for reader, "
-        "language or severity."
+        f"The percentage of sentences with no annotation, averaged over n {scope.texts}; higher is better. These "
+        "means are not adjusted for annotator, language or severity."
     )
-    figure = Figure("Plain means by rater", caption, columns, "", slug="plain-means")
+    figure = Figure("Unadjusted means by rater", caption, columns, "", slug="plain-means")
     for system in dict.fromkeys(system for system, _rater in groups):
         row = Row([system])
         for rater in raters:

@@ -1,6 +1,8 @@
 """What one report covers. Its sentences and its tables are all built from this one selection."""
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from copy import copy
 from functools import cached_property
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
@@ -14,6 +16,7 @@ from scoring.report.analysis import Analysis
 from scoring.report.facts import Fact, Kind
 from scoring.report.phrases import listed, verb
 from scoring.results.scope import chosen_books, chosen_raters
+from scoring.results.wording import words_of
 from summarization.models import Summary
 from summarization.text.plurals import in_a_sentence, plural, quantity
 
@@ -46,6 +49,17 @@ class Scope:
         self.source = in_a_sentence(self.protocol.words.source)
         self.texts = plural(self.text)
         self.sources = plural(self.source)
+
+    @cached_property
+    def is_sample(self) -> bool:
+        """Also of a study that was imported from the sample's zip."""
+        return any(fact.kind == Kind.SAMPLE_STUDY for fact in self._all_facts)
+
+    def wording(self) -> AbstractContextManager[None]:
+        """The protocol's nouns, and the sample's name for its raters."""
+        study = copy(self.study)
+        study.is_sample = self.is_sample
+        return words_of(study)
 
     def count_texts(self, count: int) -> str:
         return quantity(count, self.text)

@@ -15,13 +15,14 @@ from lxml import etree, html
 from markdown_it import MarkdownIt
 
 from annotation.assignment.plans import apply_plan
-from annotation.models import KeyEvent, Label, Preference, Task, Validation, Worker
+from annotation.models import KeyEvent, Label, Preference, Study, Task, Validation, Worker
 from annotation.planning.reviewing import ValidationDesign
 from annotation.review.exclusion import exclude_tasks
 from annotation.review.feedback import give_feedback
 from annotation.studies.parts import BookChoice
 from plothole.exchange.exports import export
 from plothole.exchange.exports.selection import Selection
+from plothole.sample import add_sample_once
 from scoring.models import FailedSentence
 from scoring.report.scope import Scope
 from scoring.report.site import Site, paging
@@ -88,14 +89,14 @@ def test_the_first_page_says_who_won_by_how_much_and_why(db):
     text = release.text("index.html")
     in_order = [
         "Raters judged whether a summary makes sense",
-        "A score is the percentage of each summary’s sentences with no mark",
+        "A score is the percentage of each summary’s sentences with no annotation",
         "The system zeta-system has the highest score",
         "zeta-system is 37.5 points more coherent than alpha-system",
         "Differences between systems",
         "zeta-system minus alpha-system",
         "Error types by system",
         "A person, thing, place or idea appears without",
-        "it agrees with people at kappa",
+        "on which sentences to mark is kappa",
         "Credit: Labels by the harbour team.",
         f"Made by Plothole {version('plothole')}",
     ]
@@ -107,8 +108,8 @@ def test_the_first_page_says_who_won_by_how_much_and_why(db):
     ]
     heads = release.pages["site/index.html"].xpath("//*[@id='error-types-by-system']//thead//th/text()")
     assert heads[3:] == ["entity omission", "causal omission", "Annotations"]
-    assert "Types that no mark has: event omission, discontinuity" in text
-    assert release.tabs() == ["Results", "Error types", "Agreement", "Length", "Summaries", "Report"]
+    assert "These types were not used: event omission, discontinuity" in text
+    assert release.tabs() == ["Ranking", "Errors", "Reliability", "Summaries", "Report"]
     assert "Who is Zed?" in release.text("systems/1.html")
     assert "figures/precision-by-source.svg" not in release.names
     release.check_links()
@@ -135,7 +136,7 @@ def test_a_rater_who_gave_no_types_has_no_rates(db):
 
 def test_no_advice_about_the_app_is_published_and_the_pages_keep_theirs(researcher):
     study = make_ranked_study(judges=("one-judge", "other-judge"))
-    client, advice = signed_in(researcher), "A judge’s name leads to them."
+    client, advice = signed_in(researcher), "Click a judge’s name"
     assert advice in client.get("/studies/study/results/agreement/").text
     release = Release(study)
     assert "Judge against judge" in release.published
@@ -146,7 +147,7 @@ def test_no_advice_about_the_app_is_published_and_the_pages_keep_theirs(research
 def test_weak_agreement_is_not_laid_on_a_judge_that_agrees_well(db):
     study = make_ranked_study()
     import_files(study, {"j.json": {"book00": None}}, system="alpha-system", rater="blind", missing_books="clean")
-    assert "This holds only for these judges and systems: blind (alpha-system)." in Release(study).text("index.html")
+    assert "This applies only to these judges and systems: blind (alpha-system)." in Release(study).text("index.html")
 
 
 def test_a_summary_has_everyones_marks_and_only_those_that_count(study, first, second, admin):
@@ -181,7 +182,7 @@ def test_a_summary_has_everyones_marks_and_only_those_that_count(study, first, s
     assert "".join(article.xpath("div[@class='prose']/text() | .//mark/text()")) == TEXT
     text = words_in(article)
     assert "Sentence 2: marked by 2 of 3" in text and "keeps and leaves Stays or goes? annotator-1" in text
-    assert "not in the text Not in it. Asked by shown-judge" in text
+    assert "not found in the text Not in it. Asked by shown-judge" in text
     assert len(article.xpath(".//li")) == 5
     assert not re.findall("hidden-judge|An excluded question|A decoy", release.published)
     release.check_links()
@@ -210,7 +211,7 @@ def test_nothing_private_is_published_even_with_names(first, second, admin):
 
     release = Release(study, names=True)
     assert "first-person" in release.files["csv/annotations.csv"] and "SECRET" in release.files["csv/evidence.csv"]
-    assert "Validators: partially agree" in release.text("summaries/1.html")
+    assert "Validation: partially agree" in release.text("summaries/1.html")
     assert done.rater.name in release.text("summaries/1.html")
     assert not re.findall("SECRET.{9}|lighthouse|first-person|second-person|the-admin", release.published)
     assert "made with names" in release.files["README.md"]
@@ -232,9 +233,24 @@ def test_a_figure_is_the_pages_own_download_with_its_notes_and_no_book_text(rese
     lines = chart.findall("{*}text[@font-size='10']")
     assert " ".join(line.text for line in lines) == f"{study.credit} Coverage is model-labelled, by test-model."
     assert len(lines) == 3 and int(lines[-1].get("y")) < int(chart.get("height"))
-    assert "Coverage" in release.tabs()
+    assert release.pages["site/errors.html"].xpath("//*[@id='coverage']")
     assert not re.findall("SECRET|The keeper walks", release.published)
     release.check_links()
+
+
+def test_the_sample_and_a_copy_of_it_never_claim_the_work_of_people(db):
+    add_sample_once()
+    sample = Study.objects.get()
+    release = Release(sample)
+    copy = make_study("copy", books=())
+    import_files(copy, {"all.zip": release.data})
+    for own in (release, Release(Study.objects.get(slug="copy"))):
+        body = own.files["report.md"].partition("## References")[0]
+        assert "Model-labelled raters read 30 summaries" in body
+        assert "Text marked by model-labelled raters" in own.text("summaries/1.html")
+        pages = [own.text(page) for page in ("index.html", "errors.html", "reliability.html", "systems/1.html")]
+        for text in (body, *pages):
+            assert not re.findall(r"(?i)\b(?:annotators?|people|humans?)\b", text.replace(sample.credit, ""))
 
 
 def test_users_text_stays_text_and_names_no_file(full_study):
@@ -245,7 +261,7 @@ def test_users_text_stays_text_and_names_no_file(full_study):
     Preference.objects.create(task=compared, criterion="overall", choice="a", reason=HOSTILE)
     Task.objects.filter(pk=compared.pk).update(status="submitted")
     release = Release(full_study)
-    assert {"Preferences", "Precision"} < set(release.tabs())
+    assert release.pages["site/reliability.html"].xpath("//*[@id='precision-by-source']")
     assert release.pages["site/index.html"].xpath("//*[@id='preferences-by-criterion']")
     assert all(re.fullmatch(r"[a-z\d_/-]+\.[a-z]+", name) for name in set(release.names) - {"README.md"})
     assert len(set(release.names)) == len(release.names)
@@ -261,7 +277,7 @@ def test_users_text_stays_text_and_names_no_file(full_study):
 
 def test_an_empty_study_says_that_it_has_no_ranking(db):
     release = Release(make_study(books=()))
-    assert list(release.pages) == ["site/index.html", "site/report.html"] and release.tabs() == ["Results", "Report"]
+    assert list(release.pages) == ["site/index.html", "site/report.html"] and release.tabs() == ["Ranking", "Report"]
     assert "there is no ranking" in release.text("index.html")
     assert "figures/" not in release.files["README.md"]
     release.check_links()

@@ -26,7 +26,7 @@ from tests.scoring.judged import label, read_by_people, usual_marks
 from tests.scoring.reported import report
 
 pytestmark = [pytest.mark.django_db, pytest.mark.once]
-BY_PLAN = "The readings were assigned by a seeded plan"
+BY_PLAN = "The annotation tasks were assigned in advance"
 
 
 def do_all(study, *quotes):
@@ -46,7 +46,9 @@ def test_a_plan_is_claimed_only_for_the_readings_that_it_assigned(study):
     moved = study.tasks.filter(summary__book__key="one")
     move_tasks(study, moved, study.raters.exclude(pk=moved[0].rater_id).get(), None)
     do_all(study)
-    assert "2 were assigned by a seeded plan, in random order; 2 were assigned or moved by hand" in report(study)
+    assert "2 were assigned in advance, in a seeded random order; 2 were assigned or reassigned manually" in report(
+        study
+    )
     assert BY_PLAN not in report(study)
     assert BY_PLAN in report(study, keys=["two"])
     assert "seeded" not in report(study, keys=["one"])
@@ -54,9 +56,13 @@ def test_a_plan_is_claimed_only_for_the_readings_that_it_assigned(study):
 
 def test_nothing_is_claimed_of_how_imported_labels_were_made():
     text = report(read_by_people(2))
-    assert "[FILL IN: how many people took part]" in text
+    assert "[FILL IN: how many annotators took part]" in text
     assert "assigned [FILL IN: how]" in text
-    assert not [words for words in ("seeded", "same annotators", "screen", "We excluded", "worker") if words in text]
+    assert not [
+        words
+        for words in ("seeded", "same annotators", "screen", "We excluded", "not exclude", "worker")
+        if words in text
+    ]
 
 
 def test_who_read_what_is_told_from_the_readings(study, first, second):
@@ -76,7 +82,7 @@ def test_spans_are_told_from_whole_sentences(study, first):
     assert "marked spans of text." in report(study, keys=["one"])
     assert "marked whole sentences." in report(study, keys=["two"])
     assert "spans of" not in report(study, keys=["two"]).split("## Results")[0]
-    assert "marked whole sentences (2 marks) and other spans of text (2)" in report(study)
+    assert "marked whole sentences (2 annotations) and other spans of text (2)" in report(study)
 
 
 def test_severities_types_and_explanations_are_counted():
@@ -85,8 +91,8 @@ def test_severities_types_and_explanations_are_counted():
     full = {"book": "one", "severity": "major", "types": ["accuracy"], "question": "Wrong name."}
     import_files(study, {"a.json": [about | full, about | {"book": "two", "question": ""}]}, missing_books="unread")
     for what in ("a severity", "at least one error type", "a written explanation"):
-        assert f"Each mark has {what}" in report(study, keys=["one"])
-        assert f"Of the 2 marks, 1 has {what}" in report(study)
+        assert f"Each annotation has {what}" in report(study, keys=["one"])
+        assert f"Of the 2 annotations, 1 has {what}" in report(study)
         assert f"has {what}" not in report(study, keys=["two"])
 
 
@@ -94,15 +100,17 @@ def test_exclusions_are_counts_that_follow_the_books(study, first, second):
     read(study, first, "one")
     read(study, first, "two")
     read(study, second, "two")
-    assert "We excluded no one’s work" in report(study)
+    assert "We did not exclude any annotator’s work" in report(study)
     careless = study.raters.get(user=second)
     exclude_person(careless, "Was drunk, I think.", None)
     exclude_tasks(study, study.tasks.filter(pk=study.tasks.filter(summary__book__key="one")[0].pk), "A cheat.", None)
-    assert "We excluded all work by 1 person (2 tasks) and 1 other task" in report(study)
+    assert "We excluded all work by 1 annotator (2 tasks) and 1 other task" in report(study)
     assert "We excluded 1 submitted task:" in report(study, keys=["one"])
-    assert not [word for word in ("drunk", "cheat", "no one’s") if word in report(study) + report(study, kind="tex")]
+    assert not [
+        word for word in ("drunk", "cheat", "did not exclude") if word in report(study) + report(study, kind="tex")
+    ]
     restore_person(careless, None)
-    assert "We excluded no one’s work" in report(study, keys=["two"])
+    assert "We did not exclude any annotator’s work" in report(study, keys=["two"])
 
 
 def test_unfinished_work_follows_the_books(study, first, second):
@@ -111,8 +119,8 @@ def test_unfinished_work_follows_the_books(study, first, second):
     handed_back, _its_twin = assign(study, second, "two")
     Desk(handed_back).post("hand-back", reason="My child is ill.")
     text = report(study)
-    assert ("2 are not yet submitted" in text, "handed back 2 tasks" in text, "child" in text) == (True, True, False)
-    assert not [words for words in ("not yet", "handed back") if words in report(study, keys=["one"])]
+    assert ("2 are not yet submitted" in text, "returned 2 tasks" in text, "child" in text) == (True, True, False)
+    assert not [words for words in ("not yet", "returned") if words in report(study, keys=["one"])]
 
 
 def test_the_split_is_described_and_a_removed_book_counts_in_its_own_part():
@@ -123,9 +131,9 @@ def test_the_split_is_described_and_a_removed_book_counts_in_its_own_part():
     own, other = sorted(("dev", "test"), key=lambda part: "book5" not in books_by_part(study)[part])
     choose_books(study, [books_by_key(study)["book5"].pk], included=False)
     assert "at random (seed 4) into a development part" in report(study)
-    assert "pool both parts" in report(study)
+    assert "combine both parts" in report(study)
     assert "for the test part only" in report(study, part="test")
-    assert "pool both parts" not in report(study, part="test")
+    assert "combine both parts" not in report(study, part="test")
     assert "We removed 1 book from the study" in report(study)
     assert "We removed 1 book from this part" in report(study, part=own)
     assert "removed" not in report(study, part=other) + report(study, keys=["book0"])
@@ -143,7 +151,7 @@ def test_a_sample_is_described_as_it_was_drawn():
     draw_sample(study, SampleRequest(systems, 5, 5, Unit.BOOKS), None)
     text = report(study)
     assert "a random sample of 3 of 8 eligible books (seed 5)" in text
-    assert "we enlarged it to 5 of 8 eligible books" in text
+    assert "we enlarged the sample to 5 of 8 eligible books" in text
     assert "cover 5 books of the sample, and 3 that are not in it" in text
     assert "not in it" not in report(study, labels=["random_sample=yes"])
     discard_sample(study, None)
@@ -159,9 +167,9 @@ def test_pay_and_time_are_those_of_the_reported_work(study, first):
         tasks = read(study, first, book)
         study.tasks.filter(pk__in=[task.pk for task in tasks]).update(active_seconds=seconds)
     assert "rates of pay were $10.00 per hour of active work and $12.00 per hour" in report(study)
-    assert "was 3.0 hours" in report(study)
+    assert "spent 3.0 hours" in report(study)
     first_book = report(study, keys=["one"])
-    assert ("$10.00" in first_book, "$12.00" in first_book, "was 1.0 hours" in first_book) == (True, False, True)
+    assert ("$10.00" in first_book, "$12.00" in first_book, "spent 1.0 hours" in first_book) == (True, False, True)
 
 
 def test_earlier_guidelines_are_mentioned_only_where_they_were_used(study, first):
@@ -169,8 +177,8 @@ def test_earlier_guidelines_are_mentioned_only_where_they_were_used(study, first
     study.guidelines = "Be strict."
     save_settings(study, ["guidelines"], None)
     read(study, first, "two")
-    assert "2 tasks were done under an earlier one" in report(study)
-    assert "earlier one" not in report(study, keys=["two"])
+    assert "2 tasks were done under an earlier version" in report(study)
+    assert "earlier version" not in report(study, keys=["two"])
 
 
 def test_validation_is_described_only_where_it_was_done(study, first, second):
@@ -179,12 +187,12 @@ def test_validation_is_described_only_where_it_was_done(study, first, second):
     for task in study.tasks.filter(kind="validate"):
         builders.validate(task)
     read(study, first, "two")
-    assert "Validators gave 2 verdicts on 2 marks by people" in report(study)
-    assert "The precision of people’s marks was 100.0%" in report(study)
+    assert "annotators gave 2 verdicts on 2 annotations made by annotators" in report(study)
+    assert "The annotators’ precision was 100.0%" in report(study)
     assert "recision" not in report(study, keys=["two"])
-    assert "dropped out" not in report(study)
+    assert "belonging to tasks" not in report(study)
     exclude_tasks(study, study.tasks.filter(pk=study.tasks.readings().earliest("pk").pk), "Rushed.", None)
-    assert "1 verdict dropped out of precision" in report(study)
+    assert "we left out 1 verdict belonging to tasks" in report(study)
 
 
 def test_work_that_was_reopened_does_not_vanish(study, first):
@@ -203,7 +211,7 @@ def test_a_workers_time_is_no_more_than_their_pay_believes():
     do_all(study)
     study.tasks.update(active_seconds=36000)
     Worker.objects.update(consented_at=study.tasks.latest("touched_at").touched_at - timedelta(minutes=10))
-    assert "work reported here was 10 minutes" in report(study)
+    assert "spent 10 minutes" in report(study)
 
 
 def test_workers_are_those_whose_work_is_reported_and_no_answer_points_to_one():
@@ -219,14 +227,14 @@ def test_workers_are_those_whose_work_is_reported_and_no_answer_points_to_one():
     exclude_person(Worker.objects.get(outside_id="id7").rater, "Careless.", None)
 
     text = report(study)
-    assert "the work of 7 workers whom we recruited through an open link" in text
-    assert "To “Your first language?”, 5 answered “English”." in text
-    assert "To “Your town?”, no answer was common enough" in text
+    assert "We recruited 7 workers through an open link." in text
+    assert "For the question “Your first language?”, 5 answered “English”." in text
+    assert "For the question “Your town?”, no answer was common enough" in text
     assert not [word for word in ("Welsh", "Basque", "Town", "id0") if word in text]
-    assert "drawn by the annotators from a pool" in text
+    assert "taken by the annotators from a shared pool" in text
     assert "Appendix: consent text" in text
     one_book = report(study, keys=[study.tasks.readings().first().summary.book.key])
-    assert "the work of 1 worker whom" in one_book
+    assert "We recruited 1 worker through an open link. This number includes only" in one_book
     assert "7 workers whose work is included in the study as a whole" in one_book
 
 
@@ -242,9 +250,9 @@ def test_practice_is_mentioned_only_if_it_was_done(study, admin, first, second):
     read(study, first, "one")
     assert "ractice" not in report(study)
     annotate(study.tasks.get(purpose="practice", rater__user=first))
-    assert "Everyone did practice tasks" in report(study)
+    assert "All annotators completed practice tasks" in report(study)
     read(study, second, "one")
-    assert "were done by 1 person" in report(study)
+    assert "Of the annotators, 1 completed practice" in report(study)
 
 
 def test_agreement_and_the_mixed_model_need_several_readers():
@@ -261,4 +269,4 @@ def test_only_the_sample_study_says_that_its_labels_are_a_models():
     study = read_by_people(2)
     assert "model-labelled" not in report(study)
     Study.objects.update(is_sample=True)
-    assert "The labels that come with it are model-labelled" in report(study)
+    assert "Its data are model-labelled" in report(study)

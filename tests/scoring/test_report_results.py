@@ -66,10 +66,10 @@ def test_a_calibration_is_claimed_only_while_its_labels_count():
     study = read_by_people()
     label(study, "careless", lambda *_: [9], range(4))
     calibrate(add_judge(study, "j", like_people), None)
-    assert "This is the judge j, calibrated to people’s labels on 12 books" in report(study)
+    assert "This is the judge j, calibrated to the annotators on 12 books" in report(study)
     assert "out of date" not in report(study)
     exclude_person(study.raters.get(name="careless"), "Careless.", None)
-    assert "calibrated to people’s labels" not in report(study)
+    assert "calibrated to the annotators" not in report(study)
     assert "“j-calibrated” is out of date" in report(study)
 
 
@@ -84,8 +84,8 @@ def test_a_hidden_parent_is_described_with_its_prompt_and_the_signature_that_pyt
     at_threshold(parent, 0.6, "child")
     hide_judge(parent, None, hidden=True)
     text = report(study)
-    assert "**The judge parent.** This is the model m with" in text
-    assert "**The judge child.** It takes the probabilities of parent" in text
+    assert "**The judge parent.** As an automatic judge, we used the model m with" in text
+    assert "**The judge child.** It uses the probabilities of parent" in text
     assert "Appendix: the prompt of parent" in text
     assert signature.replace("threshold:0.3", "threshold:0.6") in text
     assert "other judge" not in text
@@ -101,12 +101,12 @@ def test_a_judge_is_compared_with_people_only_on_books_that_both_read():
     add_judge(study, "j", like_people, range(6))
     verdict = {"book": "unread", "system": "alpha-system", "rater": "j", "source": "judge", "failed_sentences": [2]}
     import_files(study, {"r.json": [verdict]})
-    assert "On the 12 summaries that people read too, the judge j" in report(study)
+    assert "On the 12 summaries that the annotators also read, the judge j" in report(study)
     assert "no verdict on 1 sentence" in report(study)
     assert "no verdict" not in report(study, keys=["book0"])
     alone = report(study, keys=["unread"])
-    assert "shares no summary with people" in alone
-    assert "rests on a judge alone" in alone
+    assert "No summary was read by both" in alone
+    assert "comes from a judge alone" in alone
     assert not [words for words in ("kappa", "under Assign", "checklist") if words in alone]
     assert "judge alone" not in report(study)
 
@@ -144,7 +144,7 @@ def test_coverage_is_reported_for_the_books_that_have_it(model):
     assert "The key events of 2 books were listed by test-model" in text
     assert "the model test-model checked 6 summaries" in text
     assert len(table_in(text, "Coverage")) == 3
-    assert not [words for words in ("top right", "a line that", "pooled", "We edited") if words in text]
+    assert not [words for words in ("top right", "a line that", "were collected", "We edited") if words in text]
     assert "overage" not in report(study, keys=["three"])
 
     assert f"for coverage cost {dollars(book__isnull=False)}." in text
@@ -172,7 +172,7 @@ def test_headings_that_count_as_sentences_are_admitted():
     label(study, "reader", lambda *_: [], range(2))
     assert "count as sentences" not in report(study)
     Summary.objects.filter(book__key="book0").update(sentences=[[0, 12], [14, 30]])
-    assert "In 2 summaries, headings or labels count as sentences" in report(study)
+    assert "In 2 summaries, headings or section labels count as sentences" in report(study)
     assert "count as sentences" not in report(study, keys=["book1"])
 
 
@@ -184,4 +184,4 @@ def test_the_type_that_explains_a_difference_is_taken_from_the_books_that_both_s
     shared = about | {"book": "book0", "quote": "Event j", "types": ["salience"]}
     of_the_other = shared | {"system": "alpha-system", "types": ["duplication"]}
     import_files(study, {"a.json": [*elsewhere, shared, of_the_other]})
-    assert "“salience”, with 0.00 against 1.25 marks per 100 sentences on the 8 books" in report(study)
+    assert "“salience”, with 0.00 against 1.25 annotations per 100 sentences on the 8 books" in report(study)

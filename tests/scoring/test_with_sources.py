@@ -38,7 +38,7 @@ def test_the_judge_sees_the_whole_source_and_its_quotes_are_checked(model, resea
     assert found == [(SOURCE.index("Zed"), "Zed arrives at noon"), (None, "Zed sails in")] * 2
     assert {row["source_shown"] for row in rows_of(study, "readings")} == {"whole"}
     assert {row["severity"] for row in rows_of(study, "annotations")} == {""}
-    assert "1 of the 2 quotes" in exported(study, "report", "md").decode()
+    assert "2 quotes as evidence, of which we found 1" in exported(study, "report", "md").decode()
     assert "retriev" not in signed_in(researcher).get("/studies/sourced/results/").text
 
 
@@ -46,10 +46,10 @@ def test_a_long_source_goes_by_passages_and_every_result_says_so(model, research
     study = make_source_study("translation", source=f"{FILLER}\n\n{SOURCE}\n\n{FILLER}")
     judge(model, study)
     assert "Her brother Zed arrives" in model.seen[0].prompt and "Chapter60" not in model.seen[0].prompt
-    assert "retrieved passages" in capsys.readouterr().err
+    assert "passages found by a search" in capsys.readouterr().err
     assert [row["severity"] for row in rows_of(study, "annotations")] == ["major"]
     pages = [signed_in(researcher).get(f"/studies/sourced/results/{page}").text for page in ("", "agreement/")]
-    assert all("no proof of an error" in text for text in [*pages, exported(study, "report", "md").decode()])
+    assert all("retrieval missed the passage" in text for text in [*pages, exported(study, "report", "md").decode()])
 
 
 def test_what_cannot_be_judged_against_a_source_is_refused_before_any_call(model, tmp_path):

@@ -52,7 +52,7 @@ def write_export(out: IO[bytes], name: str, kind: str, selection: Selection) -> 
         with translation.override("en"):
             out.write(write_protocol(protocol_today(selection.study)).encode())
     elif kind in REPORT_KINDS:
-        raise Refused(_("Only the report comes as {kind}.").format(kind=kind))
+        raise Refused(_("Only the report can be exported as {kind}.").format(kind=kind))
     elif name in SHAPES:
         write_authors_format(out, name, selection)
     else:
@@ -90,7 +90,7 @@ def is_for_admins(name: str, selection: Selection) -> bool:
 def _report(kind: str, selection: Selection) -> str:
     assert selection.study is not None
     if selection.filters:
-        raise Refused(_("The report covers all systems and raters. It can be kept to some books."))
+        raise Refused(_("The report covers all systems and raters. You can filter it only by book."))
     with translation.override("en"), snapshot():
         scope = Scope(selection.study, selection.books, selection.labels)
         return REPORT_WRITERS[kind](report_of(scope))

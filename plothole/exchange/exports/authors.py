@@ -28,10 +28,10 @@ def write_authors_format(out: IO[bytes], name: str, selection: Selection) -> Non
     if extra := selection.filters.keys() - {"system", "rater"}:
         raise Refused(_(_NO_FILTER[min(extra)]))
     if selection.is_narrowed:
-        raise Refused(_("The authors' formats cannot be kept to some books."))
+        raise Refused(_("The authors' formats cannot be filtered by book."))
     systems = [selection.filters["system"]] if "system" in selection.filters else [s.name for s in study.systems.all()]
     if len(systems) != 1:
-        raise Refused(_("The authors' formats hold one system a file. Choose the system."))
+        raise Refused(_("The authors' formats have one system in each file. Choose a system."))
     with snapshot():
         content = SHAPES[name](study, systems[0], selection.filters.get("rater", ""))
     out.write(json.dumps(content, indent=1).encode())
@@ -78,7 +78,9 @@ def _readings(study: Study, system: str, source: str, rater: str) -> Iterator[An
     if study.raters.filter(name=rater).exists():
         tasks = tasks.filter(rater__name=rater)
     if tasks.count() > tasks.values("summary").distinct().count():
-        raise Refused(_("The authors' formats hold one rater for each book, and some have several. Choose the rater."))
+        raise Refused(
+            _("The authors' formats allow one rater for each book, but some books have several. Choose a rater.")
+        )
     counted = Prefetch("annotations", Annotation.objects.in_results().order_by("pk"))
     tasks = tasks.select_related("summary__book").prefetch_related(counted, "annotations__types", "failed_sentences")
     for task in tasks.order_by("summary"):

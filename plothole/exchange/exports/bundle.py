@@ -51,7 +51,7 @@ def stream_bundle(selection: Selection) -> Iterator[bytes]:
     """A file at a time, so that a download starts at once. One that breaks off does not open as a zip."""
     assert selection.study is not None
     if selection.filters or selection.is_narrowed:
-        raise Refused(_("The zip holds the whole study, so it takes no filter."))
+        raise Refused(_("The zip always contains the whole study, so it cannot be filtered."))
     return _in_english(_pieces(selection.study, selection.names))
 
 
@@ -131,7 +131,12 @@ def _sentence_offsets(study: Study) -> Iterator[Row]:
 
 
 def data_dictionary() -> str:
-    lines = ["# Data dictionary", "", "In CSV and XLSX, a list is joined with `; `. In JSON Lines it is a list."]
+    lines = [
+        "# Data dictionary",
+        "",
+        "In CSV and XLSX, a list is joined with `; `. In JSON Lines it is a list. A rater is an annotator or a judge. "
+        "A reading is one rater's pass over one summary.",
+    ]
     for table in TABLES.values():
         lines += ["", f"## {table.name}", "", table.about, "", "| Column | Meaning |", "|---|---|"]
         lines += [f"| `{name}` | {meaning} |" for name, meaning in columns_of(table).items()]

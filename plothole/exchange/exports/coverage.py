@@ -8,8 +8,12 @@ from annotation.models import CoverageCheck, EventAnswer, KeyEvent, Study
 from annotation.raters import HUMAN, JUDGE
 from plothole.exchange.exports.table import BOOK, SYSTEM, Row, table
 
-_EVENT = {"event": "Its number in the book's list, from 1."}
-_ORIGIN = {"origin": "`book`, or `summaries` if the book's events were pooled from those."}
+_EVENT = {"event": "The event's number in the book's list, from 1."}
+_ORIGIN = {
+    "origin": (
+        "Where the key events come from: `book`, or `summaries` if they were collected from the book's summaries."
+    )
+}
 
 
 def _has_events(study: Study) -> bool:
@@ -23,11 +27,14 @@ def _has_events(study: Study) -> bool:
     | _EVENT
     | {
         "text": "The event.",
-        "position": "From 0 to 1: its quote's place in the book or, if pooled, its own in the list.",
+        "position": (
+            "Where the event's quote is in the book, from 0 to 1. For an event collected from summaries, its position "
+            "in the list."
+        ),
     }
     | _ORIGIN
     | {
-        "quote": "From the book; empty if pooled.",
+        "quote": "A quote from the book that shows the event; empty if the event was collected from summaries.",
         "model": "The model that made the list.",
         "edited": "Whether a researcher has changed the list.",
     },
@@ -46,12 +53,12 @@ def key_events(study: Study) -> Iterator[Row]:
     gettext_noop("One row per rater, summary and key event. Answers that are out of date or excluded are not in it."),
     BOOK
     | SYSTEM
-    | {"source": "`human`, or `judge` for a model.", "rater": "A person's pseudonym, or the model's name."}
+    | {"source": "`human`, or `judge` for a model.", "rater": "An annotator's pseudonym, or the model's name."}
     | _EVENT
     | {
-        "told": "Whether the summary tells it.",
-        "sentence": "The one that tells it, from 1; empty if none does.",
-        "quote": "A model's. If the event is not told, this was not found in the summary.",
+        "told": "Whether the summary covers the event.",
+        "sentence": "The number of the sentence that covers the event, from 1; empty if none does.",
+        "quote": "The quote that a model gave as evidence. If `told` is false, the quote was not found in the summary.",
     }
     | _ORIGIN,
     is_used=_has_events,

@@ -107,8 +107,8 @@ def _write_workbook(out: IO[bytes], columns: Sequence[str], rows: Iterable[Row],
                 value = _joined(value) if isinstance(value, list) else value
                 if number > XLSX_ROWS or (isinstance(value, str) and len(value) > XLSX_CELL):
                     problem = _(
-                        "Row {number:,} does not fit XLSX, which holds {rows:,} rows and {characters:,} characters a "
-                        "cell. Use CSV or JSON Lines."
+                        "Row {number:,} does not fit XLSX, which allows {rows:,} rows and {characters:,} characters "
+                        "per cell. Use CSV or JSON Lines."
                     )
                     raise Refused(problem.format(number=number, rows=XLSX_ROWS, characters=XLSX_CELL))
                 if not isinstance(value, str):

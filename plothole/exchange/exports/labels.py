@@ -29,31 +29,39 @@ _PAIR_FIELDS = ("summary__system__name", "other_summary__system__name")
 @table(
     "annotations",
     gettext_noop(
-        "One row per annotation. A pair of spans is one row. A decoy stands under the validator who was shown it."
+        "One row per annotation. A pair of spans is one row. A decoy (a false annotation that tests attention) is "
+        "listed under the validator who saw it."
     ),
-    {"annotation": "Its id, the same in every export and in `validations`."}
+    {"annotation": "The annotation's id, which is the same in every export and in `validations`."}
     | BOOK
     | SYSTEM
     | RATER
     | {
-        "start": "Code points into the summary's text, from 0; empty if unlocated.",
-        "end": "Exclusive, so that `text[start:end] == quote`.",
+        "start": (
+            "Where the span starts in the summary's text, in code points from 0; empty if the quote was not found."
+        ),
+        "end": "Where the span ends (exclusive), so that `text[start:end] == quote`.",
         "quote": "The marked text as it is stored, with any Markdown.",
-        "start_2": "The second span of a pair; empty for a single span.",
-        "end_2": "Its end.",
-        "quote_2": "Its text.",
-        "anchoring": "`exact`; `ambiguous` if an imported quote repeats and sits at its first place; or `unlocated`.",
-        "question": "What would clear the confusion up; in another protocol, what is wrong.",
+        "start_2": "Where the second span of a pair starts; empty for a single span.",
+        "end_2": "Where the second span ends.",
+        "quote_2": "The text of the second span.",
+        "anchoring": (
+            "How the quote was located: `exact`; `ambiguous` if an imported quote occurs several times, and the first "
+            "was used; or `unlocated` if it was not found."
+        ),
+        "question": "For coherence, the question that the text leaves unanswered. For other protocols, what is wrong.",
         "types": "A list of error types.",
         "counted": "False if it is left out of scores.",
-        "status": "`counted`, or why not: `reopened`, `replaced`, `unmatched`, `practice`, `decoy`, `excluded`, "
-        "or `extra` for late work whose place someone else took.",
+        "status": (
+            "`counted`, or why not: `reopened`, `replaced`, `unmatched`, `practice`, `decoy`, `excluded`, or `extra` "
+            "for work submitted after someone else had taken over the task."
+        ),
     }
     | _SUBMITTED
     | CREDIT
     | {
-        "severity": "One of the protocol's levels; empty if it has none.",
-        "quote_as_seen": "The marked text as it read on the page, without Markdown.",
+        "severity": "One of the protocol's severity levels; empty if it has none.",
+        "quote_as_seen": "The marked text as it was shown on the page, without Markdown.",
         "quote_2_as_seen": "The same for the second span.",
     },
 )
@@ -81,13 +89,16 @@ def annotations(study: Study) -> Iterator[Row]:
 @table(
     "evidence",
     gettext_noop("One row per passage of the source that an annotation gives as evidence."),
-    {"annotation": "Its id in `annotations`."}
+    {"annotation": "The annotation's id in `annotations`."}
     | BOOK
     | SYSTEM
     | RATER
     | {
-        "source_start": "Code points into the book's text, from 0; empty for a judge's quote that is not in it.",
-        "source_end": "Exclusive.",
+        "source_start": (
+            "Where the passage starts in the book's text, in code points from 0; empty if a judge's quote is not in "
+            "the book."
+        ),
+        "source_end": "Where the passage ends (exclusive).",
         "source_quote": "The passage.",
     },
     is_used=lambda study: study.protocol.shows_source,
@@ -103,18 +114,27 @@ def evidence(study: Study) -> Iterator[Row]:
 @table(
     "readings",
     gettext_noop(
-        "One row per summary and rater who finished it, also when they found nothing. Excluded ones are in `tasks`."
+        "One row per reading (one rater's pass over one summary), even if the rater found no errors. Excluded "
+        "readings are in `tasks`."
     ),
     BOOK
     | SYSTEM
     | RATER
-    | {"failed_sentences": "A list of the sentences, from 1, with no verdict.", "active_seconds": "Time worked on it."}
+    | {
+        "failed_sentences": ("A list of the sentences, numbered from 1, on which a judge gave no verdict."),
+        "active_seconds": "The time spent working on it, in seconds.",
+    }
     | _SUBMITTED
     | CREDIT
     | {
-        "source_shown": "To a judge that saw the source: `whole`, or retrieved `passages`.",
-        "score": "The percentage of its sentences that no span touches; empty if all failed.",
-        "weighted_errors": "The sum of its marks' weights; empty if the protocol has none.",
+        "source_shown": "How much of the source a judge saw, if any: `whole`, or `passages` found by a search.",
+        "score": (
+            "The percentage of the summary's sentences that overlap no annotation. Higher is better. Empty if a judge "
+            "failed on every sentence."
+        ),
+        "weighted_errors": (
+            "The sum of the annotations' severity weights. Lower is better. Empty if the protocol has no weights."
+        ),
     },
     takes_analysis=True,
 )
@@ -135,15 +155,24 @@ def readings(analysis: Analysis) -> Iterator[Row]:
     BOOK
     | SYSTEM
     | {
-        "sentence": "Its number, from 1.",
-        "start": "Its offset in the summary.",
-        "end": "Its end.",
+        "sentence": "The sentence's number, from 1.",
+        "start": "Where the sentence starts in the summary, in code points from 0.",
+        "end": "Where it ends (exclusive).",
         "text": "The sentence.",
     }
     | RATER
-    | {"verdict": "`confusing` if a span touches it, in any protocol; `failed` if there is no verdict; else `clean`."}
+    | {
+        "verdict": (
+            "`confusing` if an annotation overlaps the sentence (in any protocol); `failed` if there is no verdict; "
+            "otherwise `clean`."
+        )
+    }
     | CREDIT
-    | {"probability": "From 0 to 1, of a judge that has probabilities: that of the sentence's likeliest mark."},
+    | {
+        "probability": (
+            "For a judge that gives probabilities, the highest one among the sentence's possible errors, from 0 to 1."
+        )
+    },
     takes_analysis=True,
 )
 def sentences(analysis: Analysis) -> Iterator[Row]:
@@ -158,19 +187,24 @@ def sentences(analysis: Analysis) -> Iterator[Row]:
 
 @table(
     "marks",
-    gettext_noop("One row per mark of a judge that has probabilities, also those under its threshold."),
+    gettext_noop(
+        "One row per possible error found by a judge that gives probabilities, including those under its threshold."
+    ),
     BOOK
     | SYSTEM
     | {
         "rater": "The judge's name.",
         "start": "As in `annotations`.",
-        "end": "Its end.",
-        "start_2": "The second span of a pair.",
-        "end_2": "Its end.",
-        "question": "What would clear the confusion up; in another protocol, what is wrong.",
+        "end": "Where it ends (exclusive).",
+        "start_2": "Where the second span of a pair starts.",
+        "end_2": "Where the second span ends.",
+        "question": "For coherence, the question that the text leaves unanswered. For other protocols, what is wrong.",
         "types": "A list of error types.",
-        "probability": "From 0 to 1.",
-        "threshold": "The judge's; empty if a calibration or an imported file draws the line.",
+        "probability": "The judge's probability that this is an error, from 0 to 1.",
+        "threshold": (
+            "The probability from which an error counts as an annotation; empty if a calibration or an imported file "
+            "decides that."
+        ),
     }
     | CREDIT
     | {"severity": "As in `annotations`."},
@@ -187,12 +221,12 @@ def marks(study: Study) -> Iterator[Row]:
 @table(
     "validations",
     gettext_noop("One row per verdict on an annotation."),
-    {"annotation": "Its id in `annotations`."}
+    {"annotation": "The annotation's id in `annotations`."}
     | BOOK
     | SYSTEM
     | {
-        "source": "Of the annotation: `human` or `judge`.",
-        "rater": "Who made the annotation. A decoy has no author, and stands under its validator.",
+        "source": "What kind of rater made the annotation: `human` or `judge`.",
+        "rater": "Who made the annotation. A decoy has no author, and is listed under its validator.",
         "validator": "Who gave the verdict.",
         "verdict": "`agree`, `partial` or `disagree`.",
         "reasons": "A list of `not_about_span`, `answered`, `unimportant` and `other`.",
@@ -214,12 +248,12 @@ def validations(study: Study) -> Iterator[Row]:
 
 @table(
     "preferences",
-    gettext_noop("One row per pair, rater and criterion."),
+    gettext_noop("One row per pair of compared summaries, annotator and criterion."),
     BOOK
-    | {"rater": "Who chose."}
-    | {"criterion": "One of the protocol's. For coherence: `detail`, `structure`, `logic` or `overall`."}
+    | {"rater": "The annotator who made the choice."}
+    | {"criterion": "One of the protocol's criteria. For coherence: `detail`, `structure`, `logic` or `overall`."}
     | _PAIR
-    | {"winner": "A system, or `tie`.", "reason": "The rater's own words."},
+    | {"winner": "The preferred system, or `tie`.", "reason": "The rater's own words."},
 )
 def preferences(study: Study) -> Iterator[Row]:
     counted = Preference.objects.in_results().filter(task__study=study)
@@ -231,8 +265,8 @@ def preferences(study: Study) -> Iterator[Row]:
 
 @table(
     "comparisons",
-    gettext_noop("One row per pair and rater, with their notes."),
-    BOOK | {"rater": "Who compared."} | _PAIR | REMARKS,
+    gettext_noop("One row per pair of compared summaries and annotator, with the annotator's comments."),
+    BOOK | {"rater": "The annotator who compared them."} | _PAIR | REMARKS,
 )
 def comparisons(study: Study) -> Iterator[Row]:
     tasks = study.tasks.in_results().filter(kind=Task.Kind.COMPARE)
@@ -244,20 +278,20 @@ def comparisons(study: Study) -> Iterator[Row]:
 @table(
     "people",
     gettext_noop(
-        "One row per person, for pay and quality; an imported reader has one if their strictness is known. "
-        "In the browser, for admins only."
+        "One row per annotator, with their hours and the quality of their work. An imported annotator has a row only "
+        "if their strictness is known. In the browser, only admins can export it."
     ),
     {
-        "rater": "Their pseudonym.",
-        "done": "Tasks submitted, practice aside.",
-        "left": "Tasks unfinished.",
+        "rater": "The annotator's pseudonym.",
+        "done": "The number of submitted tasks, not counting practice.",
+        "left": "The number of unfinished tasks.",
         "active_hours": "Time worked on all their tasks, practice included and idle time left out.",
-        "annotations_per_summary": "Their mean.",
-        "precision": "Of their annotations, as others validated them.",
-        "decoys": "How many they gave a verdict on.",
-        "decoys_passed": "How many of those they disagreed with.",
+        "annotations_per_summary": "The mean number of annotations that they made per summary.",
+        "precision": "The percentage of verdicts on their annotations that fully or partly agree. Higher is better.",
+        "decoys": "How many decoys they gave a verdict on.",
+        "decoys_passed": "How many of those decoys they correctly rejected.",
         "too_fast": "Tasks submitted faster than 600 words a minute.",
-        "strictness": "How many points below the average reader they score the same summaries; empty if unknown.",
+        "strictness": "How many points below the average annotator they score the same summaries; empty if unknown.",
     },
     holds_labels=False,
     admins_only=True,

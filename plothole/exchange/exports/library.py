@@ -19,13 +19,13 @@ def summaries_in(study: Study | None) -> QuerySet[Summary]:
 
 @table(
     "books",
-    gettext_noop("One row per book. JSON Lines from the command line also has `text`."),
+    gettext_noop("One row per book. A JSON Lines export from the command line also has the column `text`."),
     BOOK
     | {
-        "title": "From the file; may be empty.",
-        "author": "From the file; may be empty.",
-        "language": "From the file; may be empty.",
-        "words": "Empty for a book without its text.",
+        "title": "The title given in the book's file; may be empty.",
+        "author": "The author given in the book's file; may be empty.",
+        "language": "The language given in the book's file; may be empty.",
+        "words": "The number of words; empty if the book's text was not added.",
     },
     needs_study=False,
     holds_labels=False,
@@ -48,16 +48,16 @@ def with_text_column(study: Study | None, columns: list[str], rows: Iterable[Row
 
 @table(
     "summaries",
-    gettext_noop("One row per summary. Each label follows as a further column."),
+    gettext_noop("One row per summary. Each label that the summaries have is an extra column."),
     BOOK
     | SYSTEM
     | {
-        "text": "What all offsets point into.",
-        "sentences": "How many it has.",
-        "words": "How many it has; two Chinese or Japanese characters count as one.",
+        "text": "The summary's text. All start and end positions refer to this text.",
+        "sentences": "The number of sentences.",
+        "words": "The number of words; two Chinese or Japanese characters count as one.",
         "tokens": "Its length in `cl100k_base` tokens; empty without the tokenizer file.",
-        "repeated_trigrams": "Percent of its word trigrams that repeat an earlier one.",
-        "novel_trigrams": "Percent that are not in the book; empty without the book's text.",
+        "repeated_trigrams": "The percentage of its trigrams (sequences of three words) that repeat an earlier one.",
+        "novel_trigrams": "The percentage of its trigrams that are not in the book; empty without the book's text.",
         "method": "`hierarchical`, `incremental`, `single`, `revise`, or empty if unknown.",
         "flaw": "`over_limit`, `cut_off`, `flawed_step`, or empty.",
         "language": "The code of the language that it is written in, if one was given.",
@@ -93,22 +93,24 @@ def with_label_columns(study: Study | None, columns: list[str], rows: Iterable[R
 @table(
     "calls",
     gettext_noop("One row per call to a model, failed ones included."),
-    {"call": "Its id."}
+    {"call": "The call's id."}
     | BOOK
     | SYSTEM
     | {
         "job": "`summarize`, `revise`, `judge` or `coverage` (which has no system); empty for a test or a trial.",
         "model": "The model that was asked.",
         "step": "Such as `chunk 3`, `merge 1.2`, `update 7` or `sentence 12`.",
-        "attempt": "From 1. It rises when a reply was bad, not when a connection failed.",
+        "attempt": (
+            "The attempt's number, from 1. It increases after an unusable reply, but not after a failed connection."
+        ),
         "input_tokens": "As the server reported them, cached ones included.",
-        "cached_tokens": "Those read from the provider's prompt cache.",
+        "cached_tokens": "Input tokens that were read from the provider's prompt cache.",
         "output_tokens": "As the server reported them, reasoning included.",
         "cost": "In US dollars; empty without prices. For a call with no answer, the most that it may be billed.",
-        "outcome": "`ok`, `cut_off`, `refused`, `error`, or `pending` while it is out.",
+        "outcome": "`ok`, `cut_off`, `refused`, `error`, or `pending` while waiting for the reply.",
         "made_at": "When it ended, in UTC.",
         "cache_write_tokens": "Input tokens that were written to the provider's prompt cache.",
-        "temperature": "As it was sent. Empty if none was, and for calls made before version 0.2.",
+        "temperature": "The temperature that was sent. Empty if none was sent, and for calls made before version 0.2.",
     },
     needs_study=False,
     holds_labels=False,

@@ -13,37 +13,63 @@ from scoring.report.analysis import Analysis
 from scoring.results.scope import chosen_raters
 from scoring.stats.cautions import Caution
 
-_CAUTIONS = {"cautions": f"A list of what weakens it: {', '.join(f'`{caution}`' for caution in Caution)}."}
+_CAUTIONS = {
+    "cautions": (
+        f"A list of reasons to treat the result with caution: {', '.join(f'`{caution}`' for caution in Caution)}."
+    )
+}
 _LANGUAGE = {"language": "The summaries' language; empty if the study names none."}
-_MEASURE = {"measure": "`sentences`: from 0 to 100. `weighted_errors`: per text, counted down from 0."}
+_MEASURE = {
+    "measure": (
+        "What the score measures. `sentences`: the percentage of sentences with no annotation. `weighted_errors`: the "
+        "negative of the weighted errors per text."
+    )
+}
 
 
 @table(
     "ranking",
     gettext_noop(
-        "One row per language and system that has been read, the best first, as under Results. "
-        "A rater, if you choose one, is its basis."
+        "The ranking, as on the Results page: one row per language and system, with the best system first. If you "
+        "choose a rater, the ranking uses only that rater's scores."
     ),
-    {"rank": "From 1, among the systems that it can be compared with; empty if there are none, or if it says less."}
+    {
+        "rank": (
+            "The system's place, from 1, among the systems that it can be compared with. Empty if there are none, or "
+            "if it has the caution `says_less`."
+        )
+    }
     | SYSTEM
-    | {"score": "Allowing for who read which book. Higher is better."}
+    | {"score": "The score, adjusted for who read which book. Higher is better."}
     | INTERVAL
     | {
         "basis": "Whose scores these are: `humans`, a judge's name, or the rater that you chose.",
-        "books": "How many of its summaries the basis read.",
-        "readings": "How many readings those had.",
-        "words": "The median length of its summaries that anyone read.",
-        "coverage": "The percentage of key events that it tells; empty if that was not measured.",
-        "tier": "Letters: two systems that share none differ clearly. Empty where a test is lacking.",
+        "books": "How many of the system's summaries those raters read.",
+        "readings": "The number of readings of those summaries.",
+        "words": "The median number of words in the system's summaries that were read.",
+        "coverage": "The percentage of key events that the system's summaries cover; empty if that was not measured.",
+        "tier": (
+            "One or more letters. Two systems differ clearly if they share no letter. Empty if a difference could not "
+            "be tested."
+        ),
     }
     | _CAUTIONS
-    | {"group": "From 1. Systems in different groups cannot be compared, and ranks start again in each."}
+    | {
+        "group": (
+            "The group's number, from 1. Systems in different groups cannot be compared, and ranks start again in each."
+        )
+    }
     | _LANGUAGE
     | _MEASURE
     | {
-        "coverage_books": "How many books `coverage` rests on.",
-        "coverage_basis": "`humans`, or the name of a model, in which case `coverage` is model-labelled.",
-        "coverage_origin": "`book`, or `summaries` if any book's key events were pooled from those.",
+        "coverage_books": "How many books `coverage` is based on.",
+        "coverage_basis": (
+            "Who checked the coverage: `humans`, or the name of a model, in which case `coverage` is model-labelled."
+        ),
+        "coverage_origin": (
+            "Where the key events come from: `book`, or `summaries` if any book's events were collected from its "
+            "summaries."
+        ),
     },
     takes_analysis=True,
     takes_rater=True,
@@ -61,18 +87,25 @@ def ranking(analysis: Analysis, rater: str = "") -> Iterator[Row]:
     gettext_noop("One row per language, rater and pair of systems that have a book in common."),
     {
         "rater": "`humans`, a judge's name, or `preference:` and a criterion.",
-        "system_a": "The first system, by name.",
-        "system_b": "The second.",
-        "books": "Books with both.",
-        "difference": "a less b: in points of score, or in percent of choices. People's is adjusted for readers.",
+        "system_a": "The first system, in order of name.",
+        "system_b": "The second system.",
+        "books": "The number of books on which both systems were rated.",
+        "difference": (
+            "`system_a` minus `system_b`, in score points or in percent of choices. For `humans`, it is adjusted for "
+            "which annotators read each summary."
+        ),
     }
     | INTERVAL
     | {
-        "p": "Two-sided; empty where a caution rules a test out.",
-        "p_adjusted": "By Holm's method, over this rater's rows in this language.",
+        "p": "The two-sided p-value. Smaller is stronger evidence of a difference. Empty if a caution prevents a test.",
+        "p_adjusted": "The p-value after Holm's correction, over this rater's rows in this language.",
     }
     | CREDIT
-    | {"raw_difference": "The mean of per-book differences, whoever read them. Never in weighted errors."}
+    | {
+        "raw_difference": (
+            "The mean of the differences on each book, not adjusted for annotators. It never uses weighted errors."
+        )
+    }
     | _CAUTIONS
     | {"language": "As in `ranking`; empty for preferences.", "measure": "As in `ranking`, or `choices`."},
     pools_people=True,

@@ -107,7 +107,7 @@ def write_table(out: IO[bytes], name: str, kind: str, selection: Selection) -> N
         if not _places(columns, wanted):
             raise Refused(_(_NO_FILTER[wanted]).format(table=name))
     if selection.is_narrowed and not (table.takes_analysis or "book" in columns):
-        raise Refused(_("The {table} table cannot be kept to some books.").format(table=name))
+        raise Refused(_("The {table} table cannot be filtered by book.").format(table=name))
     check_filters(selection)
     measuring = measured(library.summaries_in(selection.study)) if name == "summaries" else nullcontext()
     with measuring, snapshot(), open_table(name, selection) as (columns, rows):

@@ -20,15 +20,18 @@ from scoring.stats.score import RULES
 @table(
     "scores",
     gettext_noop(
-        "One row per system, rater and rule: plain means, whoever read what. "
-        "For coherence, a judge's score by `sentences` is BooookScore."
+        "One row per system, rater and scoring rule, with mean scores that are not adjusted for who read what. For "
+        "coherence, a judge's score by `sentences` is BooookScore."
     ),
     SYSTEM
     | GROUP
     | {
-        "rule": "`sentences`: the share that no span touches. `annotations`: 1 − annotations / sentences.",
-        "summaries": "How many the score is the mean of.",
-        "score": "From 0 to 100.",
+        "rule": (
+            "`sentences`: the share of sentences that overlap no annotation. `annotations`: 1 − annotations / "
+            "sentences."
+        ),
+        "summaries": "The number of summaries that the score is averaged over.",
+        "score": "The mean score, from 0 to 100. Higher is better.",
     }
     | INTERVAL
     | {"failed_sentences": "Sentences with no verdict, which the score leaves out."}
@@ -57,7 +60,7 @@ def scores(analysis: Analysis) -> Iterator[Row]:
     | GROUP
     | {
         "type": "The error type.",
-        "count": "Annotations that have it.",
+        "count": "The number of annotations of this type.",
         "sentences": "Sentences that the rater read.",
         "per_100_sentences": "100 × count / sentences.",
     },
@@ -75,12 +78,14 @@ def error_types(analysis: Analysis) -> Iterator[Row]:
 
 @table(
     "precision",
-    gettext_noop("One row per source and rater."),
+    gettext_noop("One row per rater, with how often validators agreed with their annotations."),
     GROUP
     | {
         "verdicts": "Verdicts on this rater's annotations.",
-        "precision": "Percent that agree or partially agree, as in the paper.",
-        "strict": "Percent that agree.",
+        "precision": (
+            "The percentage of verdicts that fully or partly agree, as in the BooookScore paper. Higher is better."
+        ),
+        "strict": "The percentage of verdicts that fully agree.",
     }
     | INTERVAL,
     pools_people=True,
@@ -96,24 +101,24 @@ def precision_table(analysis: Analysis) -> Iterator[Row]:
 
 @table(
     "agreement",
-    gettext_noop("One row per system and two raters who share a summary. What is undefined is empty."),
+    gettext_noop("One row per system and pair of raters who read the same summaries. Undefined values are empty."),
     SYSTEM
     | {
         "rater_a": "The reference: `humans` or one rater.",
-        "rater_b": "The rater held against it.",
+        "rater_b": "The rater who is compared with the reference.",
         "summaries": "Summaries that both read.",
-        "sentences": "Pairs of verdicts compared.",
-        "kappa": "Cohen's, per sentence, from −1 to 1.",
-        "precision": "Percent of b's flagged sentences that a flagged.",
-        "recall": "Percent of a's flagged sentences that b flagged.",
-        "spearman": "Rho between their scores, per summary.",
+        "sentences": "The number of pairs of sentence verdicts that were compared.",
+        "kappa": "Cohen's kappa: agreement on which sentences are marked, from −1 to 1. 0 is chance and 1 is perfect.",
+        "precision": "Of the sentences that `rater_b` marked, the percentage that `rater_a` also marked.",
+        "recall": "Of the sentences that `rater_a` marked, the percentage that `rater_b` also marked.",
+        "spearman": "Spearman's rho: how similarly their scores order the summaries, from −1 to 1. Higher is better.",
     }
     | CREDIT
     | {
-        "low": "Lower end of kappa's 95% interval; empty with too little data.",
-        "high": "Its upper end.",
-        "spearman_low": "Lower end of rho's interval.",
-        "spearman_high": "Its upper end.",
+        "low": "The lower end of kappa's 95% confidence interval; empty if there is too little data.",
+        "high": "The upper end of that interval.",
+        "spearman_low": "The lower end of rho's interval.",
+        "spearman_high": "The upper end of that interval.",
     },
     pools_people=True,
     takes_analysis=True,
@@ -132,15 +137,18 @@ def agreement(analysis: Analysis) -> Iterator[Row]:
 
 @table(
     "between_people",
-    gettext_noop("One row per system with summaries that several people read, and one for all systems."),
+    gettext_noop(
+        "Agreement between annotators: one row per system with summaries that several annotators read, and one row "
+        "for all systems."
+    ),
     {
         "system": "The system's name; empty for all together.",
-        "summaries": "Summaries that several people read.",
-        "sentences": "Their sentences.",
-        "alpha": "Krippendorff's, per sentence.",
+        "summaries": "Summaries that several annotators read.",
+        "sentences": "The number of sentences in those summaries.",
+        "alpha": "Krippendorff's alpha: agreement on which sentences are marked. 0 is chance and 1 is perfect.",
     }
     | INTERVAL
-    | {"span_f1": "F1 on the characters that two people marked, in percent."},
+    | {"span_f1": "The overlap (F1) of the characters that two annotators marked, in percent. Higher is better."},
     takes_analysis=True,
 )
 def between_people_table(analysis: Analysis) -> Iterator[Row]:
@@ -151,41 +159,58 @@ def between_people_table(analysis: Analysis) -> Iterator[Row]:
 @table(
     "judges",
     gettext_noop(
-        "One row per judge and part: its report card, on the summaries that people read too. "
-        "What is undefined is empty."
+        "One row per judge and part, comparing the judge with the annotators on the summaries that both read. "
+        "Undefined values are empty."
     ),
     {
         "rater": "The judge's name.",
-        "part": "`all` and, if the books are split, `dev` and `test`. `agreed` is against the agreed readings.",
-        "summaries": "Summaries that both it and people read.",
-        "sentences": "Pairs of verdicts compared.",
-        "flagged": "Percent of those that it flagged.",
-        "people_flagged": "Percent that people flagged.",
-        "kappa": "Cohen's, per sentence, from −1 to 1.",
+        "part": (
+            "`all` and, if the books are split, `dev` and `test`. `agreed` compares the judge with the adjudicated "
+            "readings."
+        ),
+        "summaries": "Summaries that both the judge and the annotators read.",
+        "sentences": "The number of pairs of sentence verdicts that were compared.",
+        "flagged": "The percentage of those sentences that the judge marked.",
+        "people_flagged": "The percentage that the annotators marked.",
+        "kappa": "Cohen's kappa: agreement on which sentences are marked, from −1 to 1. 0 is chance and 1 is perfect.",
     }
     | INTERVAL
     | {
-        "auc": "The chance that it gives a marked sentence a higher probability than a clean one.",
-        "auc_low": "Lower end of its interval.",
-        "auc_high": "Its upper end.",
-        "spearman": "Rho between its scores and people's, per summary.",
-        "spearman_low": "Lower end of its interval.",
-        "spearman_high": "Its upper end.",
-        "books": "The books that intervals are over.",
-        "gaps": "Pairs of systems that people, or the judge alone, clearly tell apart.",
-        "gaps_found": "Those on which it agrees with people.",
-        "people_kappa": "Between people, on the summaries that several of them and the judge read.",
-        "kappa_less_people": "The judge's kappa on those summaries, less `people_kappa`.",
-        "kappa_less_people_low": "Lower end of its interval.",
-        "kappa_less_people_high": "Its upper end.",
+        "auc": (
+            "The chance that the judge gives a higher probability to a sentence that annotators marked than to one "
+            "that they did not. 0.5 is chance and 1 is perfect."
+        ),
+        "auc_low": "The lower end of its interval.",
+        "auc_high": "The upper end of that interval.",
+        "spearman": (
+            "Spearman's rho: how similarly the judge and the annotators order the summaries, from −1 to 1. Higher is "
+            "better."
+        ),
+        "spearman_low": "The lower end of its interval.",
+        "spearman_high": "The upper end of that interval.",
+        "books": "The number of books that the intervals are based on.",
+        "gaps": (
+            "The number of pairs of systems that differ clearly according to the annotators, or to the judge alone."
+        ),
+        "gaps_found": "The number of those pairs on which the judge agrees with the annotators.",
+        "people_kappa": "Kappa between annotators, on the summaries that several of them and the judge read.",
+        "kappa_less_people": "The judge's kappa on those summaries, minus `people_kappa`.",
+        "kappa_less_people_low": "The lower end of its interval.",
+        "kappa_less_people_high": "The upper end of that interval.",
         "grade": "`tracks_people`, `untested_on_systems`, `misleading`, `useless` or `too_little_data`.",
     }
     | CREDIT
     | {
-        "share_found": "Its differences between systems as a percentage of people's, where theirs are clear.",
-        "share_found_low": "Lower end of its interval.",
-        "share_found_high": "Its upper end.",
-        "out_of_date": "Whether its calibration rests on labels that have changed, or on books that are now in test.",
+        "share_found": (
+            "The judge's differences between systems, as a percentage of the clear differences that annotators found. "
+            "100 is a perfect match."
+        ),
+        "share_found_low": "The lower end of its interval.",
+        "share_found_high": "The upper end of that interval.",
+        "out_of_date": (
+            "Whether the judge was calibrated on annotations that have since changed, or on books that are now in the "
+            "test part."
+        ),
     },
     takes_analysis=True,
 )

@@ -10,7 +10,7 @@ from annotation.models import Consent, Crowd, Preference, Study, Task, Worker
 from annotation.protocols.base import REMARKS
 from plothole.exchange.exports.table import BOOK, CREDIT, Row, iso, table
 
-_PERSON = {"rater": "Their pseudonym."}
+_PERSON = {"rater": "The annotator's pseudonym."}
 
 
 def _pays(study: Study) -> bool:
@@ -24,23 +24,28 @@ def _has_a_crowd(study: Study) -> bool:
 
 @table(
     "tasks",
-    gettext_noop("One row per task that a person has submitted, whether or not it counts."),
+    gettext_noop("One row per task that an annotator has submitted, whether or not it counts."),
     BOOK
-    | {"system_a": "The summary's system; in a comparison, the one on the left.", "system_b": "The one on the right."}
+    | {
+        "system_a": "The summary's system; in a comparison, the one on the left.",
+        "system_b": ("In a comparison, the system on the right."),
+    }
     | _PERSON
     | {
         "kind": "`annotate`, `validate`, `compare` or `coverage`.",
         "status": "`counted`, `reopened`, `practice`, `excluded`, `extra`, or `outdated` (its events were edited).",
-        "reason": "Why an admin excluded it. The zip leaves it empty, unless it has names.",
-        "version": "Of the guidelines that it was done under; empty if unknown.",
-        "active_seconds": "Time worked on it.",
+        "reason": "Why an admin excluded it. In the zip it is empty, unless the zip was made with names.",
+        "version": "The version of the guidelines that the task was done under; empty if unknown.",
+        "active_seconds": "The time spent working on it, in seconds.",
         "submitted_at": "In UTC.",
     }
     | CREDIT
     | {
-        "exclusion": "`task` if an admin excluded it alone, `person` if with all of its rater's work, `extra`, "
-        "`outdated`, or empty.",
-        "assigned_by": "`plan`, `pool`, or `hand` if an admin gave or moved it; empty if unknown.",
+        "exclusion": (
+            "`task` if an admin excluded this task alone, `person` if an admin excluded all of the annotator's work, "
+            "`extra`, `outdated`, or empty."
+        ),
+        "assigned_by": "`plan`, `pool`, or `hand` if an admin assigned or reassigned it; empty if unknown.",
     },
 )
 def tasks(study: Study) -> Iterator[Row]:
@@ -55,15 +60,16 @@ def tasks(study: Study) -> Iterator[Row]:
 @table(
     "excluded_preferences",
     gettext_noop(
-        "As `preferences`, for the comparisons that are excluded or extra. Their notes are rows with no winner."
+        "Like `preferences`, but for comparisons that were excluded or submitted too late. Their comments are rows "
+        "with no winner."
     ),
     BOOK
     | _PERSON
     | {
-        "criterion": "A criterion, or the name of a note in `comparisons`.",
+        "criterion": "A criterion, or the name of a comment column in `comparisons`.",
         "system_a": "The system shown on the left.",
         "system_b": "The system shown on the right.",
-        "winner": "A system, or `tie`.",
+        "winner": "The preferred system, or `tie`.",
         "reason": "The rater's own words.",
         "status": "`excluded` or `extra`.",
     },
@@ -90,7 +96,7 @@ def excluded_preferences(study: Study) -> Iterator[Row]:
     | {
         "draw": "1 if it was in the first draw, 2 if the first enlargement added it, and so on.",
         "drawn_at": "In UTC.",
-        "seed": "The sample's.",
+        "seed": "The random seed of the sample.",
         "population": "How many books there were to draw from.",
         "systems": "A list of the systems that the sample is for now.",
     },
@@ -110,9 +116,9 @@ def sample(study: Study) -> Iterator[Row]:
 
 @table(
     "guidelines",
-    gettext_noop("For each version, one row with its guidelines and one for each of its types."),
+    gettext_noop("For each version of the guidelines, one row with their text and one row for each error type."),
     {
-        "version": "Its number, as in `tasks`.",
+        "version": "The version's number, as in `tasks`.",
         "made_at": "In UTC.",
         "type": "The type's name; empty in the row of the guidelines.",
         "text": "The guidelines, or the type's definition.",
@@ -131,7 +137,12 @@ def guidelines(study: Study) -> Iterator[Row]:
 @table(
     "consents",
     gettext_noop("One row per version of the consent text."),
-    {"version": "Its number.", "made_at": "In UTC.", "text": "Markdown.", "workers": "How many agreed to it."},
+    {
+        "version": ("The version's number."),
+        "made_at": "In UTC.",
+        "text": "The consent text, in Markdown.",
+        "workers": "How many workers agreed to it.",
+    },
     holds_labels=False,
     is_used=_has_a_crowd,
 )
@@ -143,15 +154,18 @@ def consents(study: Study) -> Iterator[Row]:
 @table(
     "workers",
     gettext_noop(
-        "One row per person who came by the entry link. Their ids stand in no export. In the browser, for admins only."
+        "One row per crowd worker who joined through the entry link. No export includes their worker ids. In the "
+        "browser, only admins can export it."
     ),
     _PERSON
     | {
         "consent_version": "As in `consents`.",
         "consented_at": "In UTC.",
-        "qualification": "`passed`, `failed` or `pending`; empty if the study has no gate, or they did not get there.",
+        "qualification": (
+            "`passed`, `failed` or `pending`; empty if the study has no qualification, or the worker did not reach it."
+        ),
         "outcome": "`finished`, `screened_out` or `left`; empty until one of these happens.",
-        "answers": "A list, each a question and their answer.",
+        "answers": "A list of the entry questions, each with the worker's answer.",
         "prolific_study": "The `STUDY_ID` in their link, if it had one.",
     },
     holds_labels=False,
@@ -167,15 +181,20 @@ def workers(study: Study) -> Iterator[Row]:
 
 @table(
     "pay",
-    gettext_noop("One row per person who has opened a task. In the browser, for admins only."),
+    gettext_noop(
+        "One row per annotator who has opened a task, with their pay. In the browser, only admins can export it."
+    ),
     _PERSON
     | {
-        "tasks": "Submitted, whether or not they count.",
-        "active_hours": "Practice included.",
-        "earned": "At the rate at which each task was begun; for a worker with no rate, their share of the reward.",
+        "tasks": "The number of submitted tasks, whether or not they count.",
+        "active_hours": "The hours worked, including practice.",
+        "earned": (
+            "The amount earned, at the rate that applied when each task was started. For a worker with no rate, their "
+            "share of the reward."
+        ),
         "paid": "What was marked as paid, and a finished worker's reward.",
-        "owed": "The rest.",
-        "hourly": "Paid and owed together, for each active hour.",
+        "owed": "The amount that is still to be paid.",
+        "hourly": "`paid` plus `owed`, divided by the active hours.",
     },
     holds_labels=False,
     admins_only=True,

@@ -32,12 +32,15 @@ TABLES: dict[str, Table] = {}
 BOOK = {"book": "The book's key."}
 SYSTEM = {"system": "The system's name."}
 RATER = {
-    "source": "`human`, `judge`, or `agreed` for an agreed reading.",
-    "rater": "A person's pseudonym, or a judge run's name.",
+    "source": "`human`, `judge`, or `agreed` for an adjudicated reading.",
+    "rater": "An annotator's pseudonym, or a judge's name.",
 }
-GROUP = RATER | {"rater": "A person's pseudonym, a judge run's name, or `humans` for all people together."}
-INTERVAL = {"low": "Lower end of the 95% interval; empty with too little data.", "high": "Its upper end."}
-CREDIT = {"credit": "Whose labels these are, if the study says."}
+GROUP = RATER | {"rater": "An annotator's pseudonym, a judge's name, or `humans` for all annotators together."}
+INTERVAL = {
+    "low": ("The lower end of the 95% confidence interval; empty if there is too little data."),
+    "high": "The upper end of that interval.",
+}
+CREDIT = {"credit": "Who should be credited for these data, if the study names anyone."}
 
 
 def table(name: str, about: str, columns: dict[str, str], **options: Any) -> Callable[[Any], Any]:

@@ -22,19 +22,13 @@ from scoring.report.site.report_page import report_parts
 from scoring.report.site.systems import SystemPages, system_addresses
 from scoring.report.writing import Block
 from scoring.results.footnotes import footnote_of
+from scoring.results.pages import PAGES
 from scoring.results.scope import USED_ONLY, shown_types
 from scoring.results.wording import reword
 
 STYLESHEETS = ("css/site.css", "css/pages.css", "css/offline.css")
-# The results pages beside the front page, in the order of the tabs.
-TITLES = {
-    "types": "Error types",
-    "agreement": "Agreement",
-    "precision": "Precision",
-    "coverage": "Coverage",
-    "preferences": "Preferences",
-    "texts": "Length",
-}
+# The app's tabs after the ranking, which is the front page.
+TITLES = {"errors": "Errors", "reliability": "Reliability"}
 
 File = tuple[str, str]  # its path in the zip, and its text
 
@@ -48,7 +42,7 @@ class Site:
         self._report_body = report_body
         self._study = study
         self._addresses = system_addresses(study)
-        self._figures = SiteFigures(study, self._addresses)
+        self._figures = SiteFigures(scope, self._addresses)
         self._context: dict[str, Any] = {}
 
     def files(self) -> Iterator[File]:
@@ -65,7 +59,7 @@ class Site:
 
     def _charts(self) -> Iterator[File]:
         stale = self._scope.analysis.out_of_date
-        for page in ("systems", *TITLES):
+        for page in PAGES:
             for figure in self._figures.work_out(page):
                 if svg := figure.as_svg(footnote_of(figure, self._study, stale)):
                     path = f"figures/{figure.slug}.svg"
@@ -74,10 +68,10 @@ class Site:
 
     def _shared_context(self, readings: list[Reading], *, has_summaries: bool) -> dict[str, Any]:
         study = self._study
-        tabs = {"index.html": "Results"}
-        for page, title in TITLES.items():
-            if self._figures.by_page[page]:
-                tabs[f"{page}.html"] = title
+        tabs = {"index.html": "Ranking"}
+        for tab, title in TITLES.items():
+            if self._figures.on_tab(tab):
+                tabs[f"{tab}.html"] = title
         if has_summaries:
             tabs["summaries.html"] = reword("Summaries", study.protocol.words)
         tabs["report.html"] = "Report"
@@ -86,6 +80,7 @@ class Site:
         return {
             "is_offline": True,
             "study": study,
+            "is_sample": self._scope.is_sample,
             "protocol": study.protocol,
             "shows_penalty": bool(study.protocol.weights),
             "used_types": [one for one in error_types if one.name in used],
@@ -100,11 +95,12 @@ class Site:
         }
 
     def _results(self) -> Iterator[File]:
-        front = front_page(self._scope, self._figures)
+        with self._scope.wording():
+            front = front_page(self._scope, self._figures)
         yield self._render("index.html", "index", old_splits=len(self._scope.old_splits), **front)
-        for page, title in TITLES.items():
-            if figures := self._figures.by_page[page]:
-                yield self._render(f"{page}.html", "figures", title=title, figures=figures, results_page=page)
+        for tab, title in TITLES.items():
+            if figures := self._figures.on_tab(tab):
+                yield self._render(f"{tab}.html", "figures", title=title, figures=figures)
         yield self._render("report.html", "report", parts=report_parts(self._report_body))
 
     def _summaries(self, pages: list[Page], readings: list[Reading]) -> Iterator[File]:
@@ -117,10 +113,13 @@ class Site:
             context = {"page": page, "pages": len(pages), "books": list(books.items())}
             yield self._render(page.address, "texts", **context)
         for name, address in self._addresses.items():
-            yield self._render(address, "system", **systems.context_of(name))
+            with self._scope.wording():
+                of_the_system = systems.context_of(name)
+            yield self._render(address, "system", **of_the_system)
         yield self._render("summaries.html", "summaries", pages=pages, systems=self._addresses)
 
     def _render(self, address: str, template: str, **context: Any) -> File:
         place = {"address": address, "root": "../" * address.count("/")}
-        html = render_to_string(f"scoring/site/{template}.html", self._context | place | context)
+        with self._scope.wording():
+            html = render_to_string(f"scoring/site/{template}.html", self._context | place | context)
         return f"site/{address}", html

@@ -5,28 +5,32 @@ from collections import Counter
 from dataclasses import replace
 from urllib.parse import parse_qs, urlsplit
 
-from annotation.models import Study
+from scoring.report.scope import Scope
 from scoring.results.figure import Figure, Row
 from scoring.results.pages import PAGES
 from scoring.results.scope import USED_ONLY
-from scoring.results.wording import own_words, published
+from scoring.results.tabs import SECTIONS
+from scoring.results.wording import published
 
 
 class SiteFigures:
     """Each is worked out once. Those without data are left out, and links into the app are taken off."""
 
-    def __init__(self, study: Study, system_addresses: dict[str, str]) -> None:
+    def __init__(self, scope: Scope, system_addresses: dict[str, str]) -> None:
         self.by_page: dict[str, list[Figure]] = {}
-        self._study = study
+        self._scope = scope
         self._system_addresses = system_addresses
         self._slugs: Counter[str] = Counter()
 
     def work_out(self, page: str) -> list[Figure]:
         # Not through the pages' cache, whose figures hold advice about the app.
-        with published(), own_words(self._study.protocol.words):
-            figures = PAGES[page](self._study, {USED_ONLY: "yes"})
+        with published(), self._scope.wording():
+            figures = PAGES[page](self._scope.study, {USED_ONLY: "yes"})
         self.by_page[page] = [self._offline(figure) for figure in figures if figure.rows]
         return self.by_page[page]
+
+    def on_tab(self, tab: str) -> list[Figure]:
+        return [figure for page in SECTIONS[tab] for figure in self.by_page[page]]
 
     def find(self, page: str, *slugs: str) -> list[Figure]:
         return [figure for figure in self.by_page[page] if figure.slug in slugs]

@@ -10,18 +10,18 @@ from scoring.report.results import leaders_of
 from scoring.report.scope import Scope
 from scoring.report.site.figures import SiteFigures
 from scoring.results.figure import Figure
+from summarization.text.plurals import quantity
 
 
 def front_page(scope: Scope, figures: SiteFigures) -> dict[str, Any]:
-    trust = figures.find("agreement", "agreement-between-people") + figures.find("precision", "precision-by-source")
     details = [figure for figure in figures.by_page["systems"] if not figure.basis and figure.slug != "differences"]
     return {
         "rankings": [_with_reasons(scope, *pair) for pair in zip(figures.rankings, scope.rankings, strict=True)],
         "differences": [replace(figure, is_folded=False) for figure in figures.find("systems", "differences")],
-        "preferences": figures.find("preferences", "preferences-by-criterion"),
+        "preferences": figures.by_page["preferences"],
         "errors": _error_tables(figures, scope.all_readings),
         "cards": [card for figure in figures.by_page["agreement"] for card in figure.cards],
-        "trust": trust,
+        "has_reliability": bool(figures.on_tab("reliability")),
         "details": details,
     }
 
@@ -43,18 +43,18 @@ def _error_tables(figures: SiteFigures, readings: list[Reading]) -> list[Figure]
     by_severity = figures.find("types", "errors-by-severity")
     tables = []
     if untyped < len(marks) or not by_severity:
-        meaning = "Marks of each type per 100 sentences."
+        meaning = "Annotations of each type per 100 sentences. Lower is better."
         if untyped:
-            meaning += f" Marks with no type, which count in the last column only: {untyped:,}."
+            meaning += f" Only the last column includes the {quantity(untyped, 'annotation')} with no type."
         tables += [(figure, meaning) for figure in figures.find("types", "error-types-by-system")]
-    tables += [(figure, "Marks per 100 sentences at each level of severity.") for figure in by_severity]
+    tables += [(figure, "Annotations of each severity per 100 sentences. Lower is better.") for figure in by_severity]
 
-    hints = ["A system’s name leads to examples of its errors."]
+    hints = ["Click a system’s name to see examples of its errors."]
     if len(figures.rankings) > 1:
         hints.insert(0, "All languages are counted together.")
     order = figures.ranked_systems
     shown = []
     for figure, meaning in tables:
         rows = sorted(figure.rows, key=lambda row: order.index(str(row.values[0])))
-        shown.append(replace(figure, rows=rows, reading=" ".join([meaning, *hints]), chart=None))
+        shown.append(replace(figure, rows=rows, reading=" ".join([meaning, *hints]), chart=None, is_folded=False))
     return shown

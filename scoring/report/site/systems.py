@@ -86,7 +86,7 @@ class SystemPages:
         digits = 2 if self._protocol.weights else 1
         columns: list[Column | str] = [reword("Book", self._protocol.words)]
         columns += [Column(label_of(rater), digits) for rater in raters]
-        figure = Figure(reword("Its summaries", self._protocol.words), "", columns, "", slug="scores")
+        figure = Figure(reword("Summaries and scores", self._protocol.words), "", columns, "", slug="scores")
         for entry in self._entries[system]:
             scores = [_mean_score(by_summary.get(entry.summary, [])) for by_summary in readings]
             figure.rows.append(Row([str(entry.book), *scores], f"../{entry.address}"))
