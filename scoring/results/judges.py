@@ -201,7 +201,7 @@ def _reliabilities(study: Study, cards: list[ReportCard]) -> Iterator[Figure]:
         name = card.judge.name
         chart = Scatter([], _("The judge’s probability, in percent"), _("Percent that annotators marked"))
         figure = Figure(
-            _("How accurate the probabilities of {judge} are").format(judge=name),
+            _("{judge}: are its probabilities accurate?").format(judge=name),
             _(
                 "Sentences are grouped by the judge’s probability of an error. If the probabilities were accurate, all "
                 "dots would lie on the diagonal. If the dots only rise from left to right, the probabilities are still "

@@ -6,9 +6,11 @@ import pytest
 from lxml import html
 
 from annotation.models import Study
+from scoring.results import visits
 from scoring.results.pages import PAGES
 from tests.builders import import_files, make_study, signed_in
 from tests.scoring.judged import TEXT, add_judge, label, like_people, read_by_people, usual_marks
+from tests.scoring.test_live_results import ByHand
 
 pytestmark = pytest.mark.django_db
 CHOICE = {"book": "book0", "system_a": "alpha-system", "system_b": "beta-system", "rater": "reader"}
@@ -58,6 +60,17 @@ def test_a_tab_fetches_only_the_later_sections_that_the_study_uses(busy, client)
     section = page(client, "results/preferences/", headers={"HX-Target": "figures-preferences"})
     assert section.get("id") == "figures-preferences"
     assert section.xpath("details[@open]/@id") == ["preferences-by-criterion"]
+
+
+def test_the_ranking_of_a_large_study_waits_for_no_other_section(busy, client, monkeypatch):
+    monkeypatch.setattr(visits, "SMALL_STUDY", -1)
+    monkeypatch.setattr(visits, "_background", ByHand())
+    client.get("/studies/study/results/")
+    assert len(visits._background) == 1
+    visits._background.work()
+    waiting = page(client, "results/preferences/", headers={"HX-Target": "figures-preferences"})
+    assert waiting.xpath("p/@hx-target") == ["#figures-preferences"]
+    assert page(client, "results/").xpath("//*[@id='ranking' or @data-updates]/@id") == ["ranking"]
 
 
 def test_what_a_study_does_not_use_is_absent(client):
