@@ -6,7 +6,7 @@ import pytest
 from lxml import html
 
 from annotation.models import Study
-from scoring.results import visits
+from scoring.results import caching, visits
 from scoring.results.pages import PAGES
 from tests.builders import import_files, make_study, signed_in
 from tests.scoring.judged import TEXT, add_judge, label, like_people, read_by_people, usual_marks
@@ -63,6 +63,7 @@ def test_a_tab_fetches_only_the_later_sections_that_the_study_uses(busy, client)
 
 
 def test_the_ranking_of_a_large_study_waits_for_no_other_section(busy, client, monkeypatch):
+    caching.forget_all()
     monkeypatch.setattr(visits, "SMALL_STUDY", -1)
     monkeypatch.setattr(visits, "_background", ByHand())
     client.get("/studies/study/results/")
