@@ -37,7 +37,7 @@ def founder(site, new_page):
 
 
 def invite(page, names, *roles):
-    page.get_by_label("People").fill("\n".join(names))
+    page.get_by_label("Who to invite").fill("\n".join(names))
     for role in roles:
         page.get_by_role("checkbox", name=role).check()
     press(page, "Make the links")
@@ -52,8 +52,9 @@ def join(page, link):
 
 
 def import_summaries(page, path, system):
-    go(page, "Import")
+    go(page, "Plothole", "Library", "Import")
     page.get_by_label("Files").set_input_files(path)
+    page.get_by_text("More options").click()
     page.get_by_label("System").fill(system)
     press(page, "Preview")
     press(page, "Import")
@@ -108,7 +109,7 @@ def test_from_a_book_to_a_csv_as_three_people(founder, new_page, model, material
         press(lead, "Save")
     lead.get_by_role("button", name="Test connection").first.click()
     expect(lead.get_by_text("anthropic-model answers")).to_be_visible()
-    go(lead, "Books")
+    go(lead, "Library")
     lead.get_by_label("Book files").set_input_files(book)
     press(lead, "Add books")
     go(lead, "Summarize")
@@ -118,28 +119,30 @@ def test_from_a_book_to_a_csv_as_three_people(founder, new_page, model, material
 
     # 2. A study, its annotators and their books.
     go(lead, "Studies", "New study")
-    lead.get_by_label("Name").fill("Trial")
+    lead.get_by_label("Name of the study").fill("Trial")
+    lead.get_by_text("More options").click()
     for system in ("anthropic-model-2048-hier", "anthropic-model-2048-inc", "loaded"):
         lead.get_by_label(system).check()
     press(lead, "Create the study")
-    go(lead, "Contents")
+    go(lead, "Set up")
     while lead.get_by_role("link", name="Next").count() or not lead.get_by_text("left out").count():
         on_last_page = not lead.get_by_role("link", name="Next").count()
         lead.get_by_label("Book", exact=True).check()
         for kept in (key, book.stem, "Pride and Prejudice"):
             for box in lead.get_by_label(kept, exact=True).all():
                 box.uncheck()
-        press(lead, "Leave the ticked out")
+        press(lead, "Leave out the selected books")
         if not on_last_page:
             go(lead, "Next")
-    go(lead, "Annotators", "Invite by name")
+    go(lead, "Annotators and tasks", "Invite by name")
     annotator, validator = (
         join(new_page(), link) for link in invite(lead, ["first@example.org", "second@example.org"])
     )
-    go(lead, "Back to Trial", "Assign", "Assign by hand")
+    go(lead, "Back to Trial", "Annotators and tasks", "Assign", "Assign by hand")
     for box in lead.get_by_label("to first@example.org").all():
         box.check()
     press(lead, "Save the grid")
+    go(lead, "Overview")
     press(lead, "Open the study")
 
     # 3. Annotation.
@@ -167,7 +170,7 @@ def test_from_a_book_to_a_csv_as_three_people(founder, new_page, model, material
     wait_for_runs(lead, 5)
 
     # 4. Validation, never by the author.
-    go(lead, "Studies", "Trial", "Assign", "Plan validation")
+    go(lead, "Studies", "Trial", "Annotators and tasks", "Validation")
     lead.get_by_label("openai-model").check()
     apply_plan(lead)
     annotator.reload()
@@ -183,11 +186,12 @@ def test_from_a_book_to_a_csv_as_three_people(founder, new_page, model, material
     # 6. Results.
     go(lead, "Results")
     rows = lead.locator("#scores-by-system tbody tr", has_text="loaded")
-    expect(rows.filter(has_text="Human score").locator("td").nth(4)).to_contain_text("50.0")
+    expect(rows.filter(has_text="Annotators").locator("td").nth(4)).to_contain_text("50.0")
     expect(rows.filter(has_text="BooookScore").locator("td").nth(4)).to_contain_text("100.0")
 
     # 7. The CSVs.
     go(lead, "Export")
+    lead.get_by_text("Other tables, formats and filters").click()
     annotations, validations, scores = (download(lead, table) for table in ("annotations", "validations", "scores"))
     text = json.loads(summaries.read_text())[key]
     people = {row["quote"]: row for row in annotations if row["source"] == "human"}
@@ -215,15 +219,15 @@ def test_from_a_book_to_a_csv_as_three_people(founder, new_page, model, material
 def test_the_papers_design(founder, shared):
     for method in ("hier", "inc"):
         import_summaries(founder, shared / f"booookscore/summaries/gpt4-4096-{method}-cleaned.json", method)
-    go(founder, "Add annotators", "Invite by name")
+    go(founder, "Annotators and tasks", "Invite by name")
     assert len(invite(founder, [f"reader{n}@example.org" for n in range(4)])) == 4
-    go(founder, "Back to Main study", "Assign the summaries")
+    go(founder, "Back to Main study", "Annotators and tasks", "Assign")
     apply_plan(founder)
     press(founder, "Open the study")
-    go(founder, "Plan cross-validation")
+    go(founder, "Plan validation")
     founder.get_by_label("Keep planning as submissions arrive").check()
     apply_plan(founder)
-    expect(founder.locator(".checklist .next")).to_contain_text("Wait for the work to come in")
+    expect(founder.locator("#next-step .primary")).to_have_text("Follow the tasks")
 
     for rater in Study.objects.get().members:
         assert (rater.tasks.count(), rater.tasks.values("summary__book").distinct().count()) == (50, 25)
