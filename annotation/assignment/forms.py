@@ -15,6 +15,7 @@ from annotation.planning.checking import CoverageDesign
 from annotation.planning.designs import annotation_design, coverage_design, ongoing_validation, validation_designs
 from annotation.planning.reviewing import ComparisonDesign, ValidationDesign
 from annotation.studies.forms import StudyForm
+from summarization.common.folding import Folding
 from summarization.common.web import LinesField
 
 if TYPE_CHECKING:
@@ -183,7 +184,8 @@ class CoveragePlanForm(PlanForm):
         return CoverageDesign(self.cleaned_data["share"] / 100, self.cleaned_data["raters"])
 
 
-class SampleForm(StudyForm):
+class SampleForm(Folding, StudyForm):
+    folded = ("seed",)
     budget = forms.IntegerField(label=_("What you can afford"), min_value=1, max_value=1_000_000)
     unit = forms.ChoiceField(
         label=pgettext_lazy("budget", "Counted in"),

@@ -8,6 +8,7 @@ from django.utils.translation import gettext_lazy as _
 from annotation.crowd.ids import ID_PATTERN, bare_id, is_prolific_id
 from annotation.models import Crowd, Study
 from summarization.common.edits import EditsOnlyForm
+from summarization.common.folding import Folding
 from summarization.common.web import LinesField
 
 MOST_QUESTIONS = 10
@@ -60,7 +61,7 @@ class ReturnForm(forms.Form):
     code = forms.CharField(label=_("Your return code"), max_length=100)
 
 
-class CrowdForm(EditsOnlyForm):
+class CrowdForm(Folding, EditsOnlyForm):
     consent_text = LinesField(
         label=_("Consent text"),
         widget=forms.Textarea({"rows": 8}),
@@ -71,7 +72,7 @@ class CrowdForm(EditsOnlyForm):
         ),
     )
     field_order = ["consent_text", "questions"]
-    rarely_changed = ("questions", "if_short", "most_per_address", "screened_out_code", "no_consent_code")
+    folded = ("questions", "if_short", "most_per_address", "screened_out_code", "no_consent_code")
 
     class Meta:
         model = Crowd

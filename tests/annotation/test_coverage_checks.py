@@ -79,7 +79,7 @@ def test_people_become_the_basis_once_they_have_checked_enough(model, first, res
         assert "model-labelled" in client.get("/studies/study/results/coverage/").text
         check(task, range(8))
     figure = client.get("/studies/study/results/coverage/").context["figures"][0]
-    assert (figure.caveat, figure.rows[0].values[1].value) == ("Coverage is as people checked it.", 50)
+    assert (figure.caveat, figure.rows[0].values[1].value) == ("Coverage was checked by annotators.", 50)
 
 
 def test_nobody_annotates_a_book_after_its_events_even_in_a_small_team(study, first):

@@ -150,7 +150,7 @@ def test_an_agreed_reading_is_the_reference_for_a_judge_and_for_practice(study, 
     import_files(study, {"judge.json": [mark]}, missing_books="unread")
     kappas = {row["part"]: row["kappa"] for row in rows_of(study, "judges")}
     assert kappas["agreed"] == 1 and kappas["all"] < 1
-    assert "against the agreed reading" in signed_in(researcher).get("/studies/study/results/agreement/").text
+    assert "against the adjudicated reading" in signed_in(researcher).get("/studies/study/results/agreement/").text
     signed_in(admin).post(f"{TASKS}agreed/", {"practice": desk.task.pk})
     add_members(study, [newcomer := make_user("newcomer")], None)
     practice = study.tasks.get(rater__user=newcomer)

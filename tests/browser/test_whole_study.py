@@ -52,9 +52,8 @@ def join(page, link):
 
 
 def import_summaries(page, path, system):
-    go(page, "Plothole", "Library", "Import")
     page.get_by_label("Files").set_input_files(path)
-    page.get_by_text("More options").click()
+    page.get_by_text("More settings").click()
     page.get_by_label("System").fill(system)
     press(page, "Preview")
     press(page, "Import")
@@ -115,12 +114,13 @@ def test_from_a_book_to_a_csv_as_three_people(founder, new_page, model, material
     go(lead, "Summarize")
     press(lead, "Start")
     wait_for_runs(lead, 2)
+    go(lead, "Library", "Import")
     import_summaries(lead, summaries, "loaded")
 
     # 2. A study, its annotators and their books.
     go(lead, "Studies", "New study")
     lead.get_by_label("Name of the study").fill("Trial")
-    lead.get_by_text("More options").click()
+    lead.get_by_text("More settings").click()
     for system in ("anthropic-model-2048-hier", "anthropic-model-2048-inc", "loaded"):
         lead.get_by_label(system).check()
     press(lead, "Create the study")
@@ -217,7 +217,8 @@ def test_from_a_book_to_a_csv_as_three_people(founder, new_page, model, material
 
 
 def test_the_papers_design(founder, shared):
-    for method in ("hier", "inc"):
+    for method, place in (("hier", "Library"), ("inc", "Set up")):  # the first import makes the study
+        go(founder, place, "Import")
         import_summaries(founder, shared / f"booookscore/summaries/gpt4-4096-{method}-cleaned.json", method)
     go(founder, "Annotators and tasks", "Invite by name")
     assert len(invite(founder, [f"reader{n}@example.org" for n in range(4)])) == 4
