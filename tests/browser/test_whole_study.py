@@ -164,7 +164,8 @@ def test_from_a_book_to_a_csv_as_three_people(founder, new_page, model, material
 
     # 5. The judge, before validation so that its annotations are checked too.
     go(lead, "Judge")
-    lead.get_by_label("One sentence a call").check()
+    lead.get_by_text("More settings").click()
+    lead.get_by_label("one sentence in each call").check()
     lead.get_by_label("Model", exact=True).select_option(label=f"openai-model at {model.url}")
     press(lead, "Start")
     wait_for_runs(lead, 5)
