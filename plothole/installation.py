@@ -94,7 +94,7 @@ def _is_behind() -> bool:
     if any(
         app in loader.migrated_apps and (app, name) not in loader.graph.nodes for app, name in loader.applied_migrations
     ):
-        raise Refused("The database was written by a newer Plothole. Upgrade this one.")
+        raise Refused("The database was written by a newer version of Plothole. Upgrade Plothole to use it.")
     return bool(executor.migration_plan(loader.graph.leaf_nodes()))
 
 
@@ -109,7 +109,7 @@ def _copy_aside() -> None:
     except sqlite3.OperationalError as error:
         copy.unlink()  # or it could be taken for a whole one
         raise Refused(f"The database was not upgraded, as it could not be copied to {copy} first: {error}.") from None
-    print(f"Upgrading the database. A copy of it as it was is in {copy}", file=sys.stderr)
+    print(f"Upgrading the database. A copy from before the upgrade is in {copy}", file=sys.stderr)
 
 
 @contextmanager

@@ -26,7 +26,7 @@ def listen(host: str, port: int) -> tuple[Any, str]:
     public = settings.PUBLIC_URL
     if host not in LOOPBACK and not public:
         settings.ALLOWED_HOSTS = ["*"]
-        logger.warning("Listening on %s over plain HTTP. For a team, put HTTPS in front and set PLOTHOLE_URL.", host)
+        logger.warning("Listening on %s over plain HTTP. For a team, use an HTTPS proxy and set PLOTHOLE_URL.", host)
     # WhiteNoise serves from the finders, so there is no STATIC_ROOT to miss.
     warnings.filterwarnings("ignore", "No directory at")
     proxy = {"trusted_proxy": settings.TRUSTED_PROXY, "trusted_proxy_headers": "x-forwarded-for"}

@@ -21,8 +21,8 @@ from summarization.text.decoding import MAX_FILE_BYTES, MEGABYTE
 
 MAX_GRID = 48
 _BUDGET_HELP = _(
-    "For each system, with what it has spent before. The run stops before a call that could pass this. "
-    "If empty, an earlier budget stays."
+    "The limit for each system, including what it has already spent. "
+    "The run stops before a call that could exceed it. If empty, any earlier budget still applies."
 )
 
 
@@ -36,7 +36,9 @@ def effort_field() -> forms.RegexField:
         label=_("Reasoning effort"),
         required=False,
         strip=True,
-        help_text=_("Such as low or high; the levels vary by model. If empty, none is sent."),
+        help_text=_(
+            "How much the model thinks, such as low or high. The levels vary by model. If empty, its default is used."
+        ),
         error_messages={"invalid": _("Give one word in lower case, such as low.")},
     )
 
@@ -82,7 +84,26 @@ class ProviderForm(EditsOnlyForm):
             "model": _("Model"),
             "key_variable": _("Key variable"),
             "context_window": _("Context window"),
-            "concurrency": _("Concurrency"),
+            "concurrency": _("Calls at once"),
+        }
+        help_texts = {
+            "model": _("The model’s name, spelled exactly as in the provider’s API."),
+            "base_url": _(
+                "Leave this empty for OpenAI or Anthropic. "
+                "For another server, give its address, such as http://127.0.0.1:8080/v1."
+            ),
+            "key_variable": _(
+                "The name of the environment variable that has the API key, not the key itself. "
+                "If empty, OpenAI gets OPENAI_API_KEY, Anthropic gets ANTHROPIC_API_KEY, and other servers get no key."
+            ),
+            "context_window": _(
+                "The most tokens that fit in one call. If empty, Plothole asks the server. "
+                "OpenAI does not report it, so fill it in for OpenAI’s models."
+            ),
+            "concurrency": _("The most calls that go to this address at the same time, from all runs together."),
+            "input_price": _("Prices are optional. Cost estimates and budgets need the input and output prices."),
+            "cached_price": _("In $ per million tokens. If empty, the input price is used."),
+            "output_price": _("In $ per million tokens."),
         }
 
     def clean_base_url(self) -> str:
@@ -95,12 +116,14 @@ class PromptForm(forms.Form):
         widget=forms.Textarea({"rows": 18, "class": "code"}),
         required=False,
         max_length=MAX_PROMPT,
-        help_text=_("Empty it to get the built-in prompt back."),
+        help_text=_("To restore the built-in prompt, empty this box and save."),
     )
 
 
 class ResumeForm(forms.Form):
-    budget = budget_field(_("It includes what the run has spent so far. Empty it to go on without a limit."))
+    budget = budget_field(
+        _("The budget includes what the run has spent so far. Leave it empty to resume without a limit.")
+    )
 
     def __init__(self, run: Run, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -137,7 +160,10 @@ class SummarizeForm(forms.Form):
         r"\A\d{1,8}([, ]+\d{1,8})*\Z",
         label=_("Chunk sizes"),
         initial="2048",
-        help_text=_("In tokens. Give several, like 2048, 4096, for a system each."),
+        help_text=_(
+            "A book is split into chunks of this many tokens. "
+            "Give several sizes, like 2048, 4096, to make a system for each."
+        ),
         error_messages={"invalid": _("Give whole numbers, with commas between them.")},
     )
     merge_size = forms.IntegerField(
@@ -145,7 +171,10 @@ class SummarizeForm(forms.Form):
         required=False,
         min_value=256,
         max_value=100_000_000,
-        help_text=_("In tokens, for hierarchical merging. If empty, the paper’s 8,192."),
+        help_text=_(
+            "For hierarchical merging: the most tokens in one merge call, including its reply. "
+            "If empty, it is 8,192, as in the BooookScore paper."
+        ),
     )
     summary_tokens = forms.IntegerField(label=_("Summary limit in tokens"), initial=900, min_value=1, max_value=30_000)
     temperature = forms.FloatField(
@@ -153,21 +182,24 @@ class SummarizeForm(forms.Form):
         required=False,
         min_value=0,
         max_value=2,
-        help_text=_("The paper used 0.5. If empty, none is sent."),
+        help_text=_("The BooookScore paper used 0.5. If empty, the model’s default is used."),
     )
     effort = effort_field()
     language = LanguageField(
         label=_("Language"),
         required=False,
-        help_text=_("Of the summaries, as a code such as ko. If empty, each book’s."),
+        help_text=_("The language of the summaries, as a code such as ko. If empty, each book’s own language is used."),
     )
-    clean_up = forms.BooleanField(label=_("Remove traces of the process in a last call"), required=False)
+    clean_up = forms.BooleanField(
+        label=_("Add a last call that removes traces of the summarizing process"), required=False
+    )
     name = forms.CharField(
         label=_("System name"),
         required=False,
         max_length=100,
         help_text=_(
-            "If empty, systems are named for their model, chunk size and method. With several, it is a prefix."
+            "If empty, each system is named after its model, chunk size and method. "
+            "If you make several systems, their names start with this."
         ),
     )
     budget = budget_field()
@@ -181,7 +213,7 @@ class SummarizeForm(forms.Form):
             chunked = ((provider, "" if reads_whole_book(method) else size, method) for provider, size, method in grid)
             data["grid"] = list(dict.fromkeys(chunked))
             if len(data["grid"]) > MAX_GRID:
-                message = gettext("That makes {count} systems; the limit is {limit} at once.")
+                message = gettext("These choices make {count} systems; the limit is {limit} at once.")
                 raise forms.ValidationError(message.format(count=len(data["grid"]), limit=MAX_GRID))
         return data
 

@@ -85,8 +85,9 @@ class Library:
                 note = _("“{key}” is now the source of the summaries that were imported under that key into {study}.")
             else:
                 note = _(
-                    "The study {study} has a book “{key}” too, which may be another and is left without a text. "
-                    "To give it this one, add the file under that study’s Contents, or with --study."
+                    "The study {study} also has a book “{key}”. "
+                    "It may be a different book, so it is left without a text. "
+                    "To give it this text, add the file under Set up → Contents in that study, or with --study."
                 )
             notes.append(note.format(key=key, study=namesake.study_slug))
         return book
@@ -149,8 +150,9 @@ def add_book(parsed: ParsedBook) -> Book | None:
             raise Refused(_("“{key}” is a duplicate: “{twin}” has the same text.").format(key=key, twin=twin.key))
         if library.filter(key=key, content__isnull=False).exists():
             problem = _(
-                "There is already a book “{key}”, with another text, which stays. If this is the same file, an earlier "
-                "version of Plothole read it differently. Rename the file to add it as another book."
+                "There is already a book “{key}” with a different text, and it is not replaced. "
+                "If this is the same file, an earlier version of Plothole read it differently. "
+                "Rename the file to add it as another book."
             )
             raise Refused(problem.format(key=key))
         if imported := Book.objects.filter(key=key, content__digest=digest).first():
@@ -177,7 +179,7 @@ def _waiting_for_a_text(key: str) -> list[Book]:
 def text_of_file(parsed: ParsedBook) -> str:
     text = normalize(parsed.text)
     if not text:
-        raise Refused(_("“{key}” is empty: it holds no prose.").format(key=parsed.key))
+        raise Refused(_("“{key}” is empty: no prose was found in it.").format(key=parsed.key))
     return text
 
 
@@ -202,7 +204,7 @@ def store_text(book: Book, text: str, left_out: Sequence[Any] = ()) -> None:
 def remove_book(book: Book) -> None:
     with exclusively("library"):
         if book.summaries.exists() or book.calls.exists():
-            raise Refused(_("This book has summaries or paid calls, so it stays."))
+            raise Refused(_("This book cannot be removed, because it has summaries or paid calls."))
         book.delete()
 
 

@@ -70,16 +70,19 @@ def try_connection(endpoint: Endpoint) -> str:
         raise Refused(reply.text)
     if window and endpoint.context_window and window < endpoint.context_window:
         message = _(
-            "{model} answers, but its context window is only {window:,} tokens. Lower or empty its “Context window”."
+            "{model} answers, but its context window is only {window:,} tokens. "
+            "Edit the model, and lower “Context window” or leave it empty."
         )
         raise Refused(message.format(model=endpoint.model, window=window))
     sentences = [_("{model} answers.").format(model=endpoint.model)]
     if window:
-        sentences.append(_("The server gives its context window as {tokens:,}.").format(tokens=window))
+        sentences.append(_("The server gives its context window as {tokens:,} tokens.").format(tokens=window))
     elif not endpoint.context_window:
-        sentences.append(_("The server does not state its context window. Set it to send whole books or long sources."))
+        sentences.append(
+            _("The server does not state its context window. Enter it to send whole books or long sources.")
+        )
     if output:
-        sentences.append(_("The server gives its output cap as {tokens:,}.").format(tokens=output))
+        sentences.append(_("The server limits a reply to {tokens:,} tokens.").format(tokens=output))
     return " ".join(sentences)
 
 

@@ -53,7 +53,7 @@ def resume(run: Run, budget: float | None, provider: Provider | None, *, with_ea
     if not job.can_move(run, endpoint):  # the server states a smaller window than before
         endpoint = replace(endpoint, stated_window=before.stated_window)
     if not job.can_move(run, endpoint):
-        raise Refused(_("Its other runs have gone on with another model. Choose that one."))
+        raise Refused(_("Related runs have already continued with another model. Choose that model."))
     with transaction.atomic():
         endpoint = keep_prompt_window(endpoint, Run.objects.filter(pk=run.pk))
         check_budget(endpoint, budget)

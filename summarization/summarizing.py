@@ -43,8 +43,8 @@ def find_books(keys: Sequence[str], among: QuerySet[Book]) -> list[Book]:
             problem = _("“{key}” belongs to the study {study}. Name that study with --study.")
             raise Refused(problem.format(key=elsewhere.key, study=elsewhere.study_slug))
         if elsewhere:
-            raise Refused(_("“{key}” is in the library, but is no book of this study.").format(key=elsewhere.key))
-        raise Refused(_("There is no book with a text called “{key}”. Add it with add_books.").format(key=missing[0]))
+            raise Refused(_("“{key}” is in the library, but not in this study.").format(key=elsewhere.key))
+        raise Refused(_("No book called “{key}” has a text. Add it with add_books.").format(key=missing[0]))
     found = [books[key] for key in dict.fromkeys(keys)] or [book for book in books.values() if not book.is_sample]
     if not found:
         raise Refused(_("There are no books to summarize. Add some with add_books."))
@@ -116,8 +116,8 @@ def _check_keys_stay_unique(system: System, books: Sequence[Book]) -> None:
     for book in books:
         if by_key.setdefault(book.key, book) != book:
             problem = _(
-                "Two different books have the key “{key}”, and “{system}” or a study that holds it would get both. "
-                "Leave one out, or use another system name."
+                "Two different books have the key “{key}”, and “{system}” or a study that includes it would get "
+                "both. Leave one out, or use another system name."
             )
             raise Refused(problem.format(key=book.key, system=system))
 

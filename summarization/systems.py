@@ -61,7 +61,7 @@ def current_prompts() -> dict[str, str]:
 
 def prompts_of(system: System) -> dict[str, str]:
     if not system.prompts:
-        raise Refused(_("“{system}” holds imported summaries, so its prompts are unknown.").format(system=system))
+        raise Refused(_("“{system}” has imported summaries, so its prompts are unknown.").format(system=system))
     return system.prompts
 
 
@@ -209,14 +209,14 @@ def _tokenizer_of(system: System) -> Tokenizer:
         return CautiousTokenizer()
     tokenizer = get_tokenizer(try_again=True)
     if tokenizer.name != system.settings["tokenizer"]:
-        message = _("“{system}” counts with a tokenizer file that is not here. Set PLOTHOLE_TOKENIZER_DIR.")
+        message = _("“{system}” counts tokens with a tokenizer file that was not found. Set PLOTHOLE_TOKENIZER_DIR.")
         raise Refused(message.format(system=system))
     return tokenizer
 
 
 def _check_unchanged(system: System, wanted: dict[str, object]) -> None:
     if not system.settings:
-        raise Refused(_("“{system}” holds imported summaries. Choose another name.").format(system=system))
+        raise Refused(_("“{system}” has imported summaries. Choose another name.").format(system=system))
     later_settings = {"effort": "", "language": "", "merge_size": None}  # which an older system lacks
     had = later_settings | system.settings | {"method": system.method, "model": system.model}
     changes = [

@@ -26,7 +26,7 @@ def enqueue(run: Run) -> None:
     idle = Run.objects.filter(pk=run.pk).exclude(status=Run.Status.RUNNING)
     idle.exclude(pk__in=being_worked_on()).update(lease="")  # or its dead process would seem to be back
     if not idle.update(status=Run.Status.QUEUED, message="", heartbeat=Now(), language=translation.get_language()):
-        message = _("“{run}” is under way. Try again when it has ended.")
+        message = _("“{run}” is still running. Try again when it has ended.")
         raise Refused(message.format(run=run))
     execute_run.enqueue(run.pk)
 

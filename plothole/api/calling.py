@@ -82,7 +82,7 @@ class Session:
 
     def why_stopped(self, reason: object) -> str:
         if self.cache:
-            return f"Stopped. {reason} What was paid for is in the cache, so the same call goes on from there."
+            return f"Stopped. {reason} The replies that were paid for are in the cache, so run it again to resume."
         return f"Stopped. {reason} With a cache folder, a second try would not pay for these calls again."
 
 

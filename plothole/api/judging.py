@@ -178,7 +178,7 @@ def cleaned(summaries: Mapping[str, str]) -> dict[str, str]:
     texts = {}
     for book, raw in summaries.items():
         if str(book) in texts:
-            raise Refused(f"The book “{book}” stands twice.")
+            raise Refused(f"The book “{book}” appears twice.")
         if not isinstance(raw, str):
             raise Refused(f"“{book}”: The summary must be text, not {type(raw).__name__}.")
         try:
@@ -238,11 +238,12 @@ def _judges_for(
 
 def _warn_of_gaps(judgements: list[Judgement]) -> None:
     if reasons := [reason for judgement in judgements for reason in judgement.failures.values()]:
-        message = f"No verdict on {len(reasons):,} of the sentences, which are left out. {reasons[0]}"
+        message = f"The judge gave no verdict on {len(reasons):,} of the sentences, so they are left out. {reasons[0]}"
         warnings.warn(message, stacklevel=CALLERS_LEVEL)
     if count := sum(judgement.source_shown == "passages" for judgement in judgements):
         message = f"For {count:,} of the texts the source does not fit context_window, so the judge saw only passages."
-        warnings.warn(f"{message} One that retrieval missed is no proof of an error.", stacklevel=CALLERS_LEVEL)
+        caution = "It may have marked a correct sentence because the search missed the right passage."
+        warnings.warn(f"{message} {caution}", stacklevel=CALLERS_LEVEL)
 
 
 def _without_quoted(texts: dict[str, str], prompt: str) -> dict[str, str]:

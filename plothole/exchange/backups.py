@@ -59,7 +59,10 @@ def restore_backup(path: Path) -> int:
             executor = MigrationExecutor(connection)
             nodes = [(app, name) for app, name in manifest["migrations"]]
             if manifest["format"] > FORMAT or not all(node in executor.loader.graph.nodes for node in nodes):
-                raise Refused(f"The backup was made by a newer Plothole ({manifest['plothole']}). Upgrade this one.")
+                raise Refused(
+                    f"The backup was made by a newer version of Plothole ({manifest['plothole']}). "
+                    "Upgrade Plothole to restore it."
+                )
             # An older backup goes into the schema of its day, and the migrations then bring it up to date.
             executor.migrate(nodes)
             try:

@@ -61,7 +61,8 @@ class Gate:
         for system, score in self.comparison.scores.items():
             if score.failed_sentences:
                 sentences = quantity(score.failed_sentences, "sentence")
-                yield Finding(Result.UNKNOWN, f"The judge gave no verdict on {sentences} of {system}. Run it again.")
+                reason = f"The judge gave no verdict on {sentences} of {system}. Run the command again."
+                yield Finding(Result.UNKNOWN, reason)
             elif score.score is None:
                 yield Finding(Result.UNKNOWN, f"No summary of {system} was judged.")
 
@@ -70,23 +71,24 @@ class Gate:
         systems, baseline = self.submission.systems, self.submission.baseline
         if not baseline:
             cautions = {row["system"]: row["cautions"] for row in self.comparison.ranking}
-            return "it is far shorter than the others" if Caution.SAYS_LESS in cautions.get(system, ()) else ""
+            is_short = Caution.SAYS_LESS in cautions.get(system, ())
+            return "its summaries are far shorter than those of the other systems" if is_short else ""
         short = _far_shorter(systems[system], systems[baseline])
         if len(short) <= MOST_SHORT * len(systems[system]):
             return ""
         books = f"{len(short):,} of {quantity(len(systems[system]), 'book')}"
-        return f"it has under a third of the baseline’s length on {books}, such as {_some_of(short)}"
+        return f"its summaries are under a third of the baseline’s length on {books}, such as {_some_of(short)}"
 
     def _on_scores(self, system: str) -> Iterator[Finding]:
         if self._is_tuned(system):
-            reason = f"{system} was revised from this model’s questions, so it cannot vouch for it. Use another model."
-            yield Finding(Result.UNKNOWN, reason)
+            reason = f"{system} was revised from this model’s questions, so this model cannot judge it fairly."
+            yield Finding(Result.UNKNOWN, f"{reason} Use another model as the judge.")
         if self.fail_under is not None:
             yield self._against_minimum(system, self.fail_under)
         if self.submission.baseline:
             yield self._against_baseline(system)
         if dropped := self.submission.dropped.get(system):  # or a build could pass by losing its hardest books
-            lack = f"{system} lacks {len(dropped):,} of the baseline’s books, such as {_some_of(dropped)}."
+            lack = f"{system} is missing {len(dropped):,} of the baseline’s books, such as {_some_of(dropped)}."
             yield Finding(Result.UNKNOWN, f"{lack} Add them, or take them out of the baseline.")
 
     def _is_tuned(self, system: str) -> bool:
@@ -104,11 +106,11 @@ class Gate:
         if new == old:
             return Finding(Result.PASS, f"{system} has the same summaries as the baseline.")
         if len(_far_shorter(old, new)) > len(old) / 2:
-            reason = f"The baseline says less than {system}, so its score is too high. Replace it."
-            return Finding(Result.UNKNOWN, reason)
+            reason = f"The baseline says less than {system}, so the baseline’s score is too high."
+            return Finding(Result.UNKNOWN, f"{reason} Use a baseline with longer summaries.")
         if self._is_tuned(self.submission.baseline):
             reason = "The baseline was revised from this model’s questions, so its score is too high."
-            return Finding(Result.UNKNOWN, f"{reason} Use another model.")
+            return Finding(Result.UNKNOWN, f"{reason} Use another model as the judge.")
         row = self._difference(system)
         if row is None or row["p"] is None:
             books = quantity(len(new.keys() & old.keys()), "book")
@@ -120,7 +122,7 @@ class Gate:
         if row["system_a"] != system:
             lead = lead.negated()
         points = round(lead.value or 0, DIGITS)
-        figures = f"{lead.describe()} on {quantity(row['books'], 'book')}"
+        figures = f"the difference in score is {lead.describe()} on {quantity(row['books'], 'book')}"
         # Not the adjusted p: whether a system passes must not depend on how many others are in its file.
         is_clear = row["p"] < ALPHA
         is_same_on_every_book = lead.low is None

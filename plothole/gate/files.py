@@ -45,11 +45,11 @@ class Submission:
 
 def submission_of(batch: Batch, name: str) -> Submission:
     if batch.holds_labels:
-        raise Refused(f"{name} holds labels, not just summaries.")
+        raise Refused(f"{name} contains annotations, not just summaries. Give a file with only summaries.")
     built = build_summaries(batch, "")
     refuse_problems(batch)
     if not built:
-        raise Refused(f"{name} holds no summaries.")
+        raise Refused(f"{name} contains no summaries.")
     systems: dict[str, dict[str, str]] = defaultdict(dict)
     for key, (_where, summary) in built.items():
         systems[key.system][key.book] = summary.text
@@ -65,13 +65,15 @@ def submission_of(batch: Batch, name: str) -> Submission:
 def with_baseline(new: Submission, old: Submission) -> Submission:
     """Books that only the baseline has are not judged, as nothing could be compared with them."""
     if len(old.systems) > 1:
-        raise Refused(f"The baseline must hold one system, and it holds {', '.join(old.systems)}.")
+        raise Refused(f"The baseline must have only one system, but it has {', '.join(old.systems)}.")
     (summaries,) = old.systems.values()
     books = {book for own in new.systems.values() for book in own}
     shared = {book: text for book, text in summaries.items() if book in books}
     if not shared:
         raise Refused(
-            f"The baseline has none of these books. It has “{min(summaries)}”, where this has “{min(books)}”."
+            "The baseline has none of these books. "
+            f"For example, it has “{min(summaries)}”, while the scored file has “{min(books)}”. "
+            "Use the same book names in both."
         )
     name = BASELINE
     while name in new.systems:

@@ -9,7 +9,7 @@ from plothole.api.tables import Row, Score
 from plothole.gate.checks import Finding, Result, overall
 from plothole.templatetags.pages import dollars
 from scoring.stats.cautions import Caution
-from scoring.stats.estimate import Estimate
+from scoring.stats.estimate import CONFIDENCE, Estimate
 from summarization.text.markup import without_markup
 from summarization.text.plurals import quantity
 
@@ -57,6 +57,7 @@ def _outcome(findings: list[Finding]) -> Row:
 def _lines(comparison: Comparison, candidates: list[str], findings: list[Finding]) -> Iterator[str]:
     for row in comparison.ranking:
         yield _standing(row, comparison.scores[row["system"]], is_alone=len(comparison.scores) == 1)
+    yield from _explanations(comparison)
     for system in candidates:
         if worst := _worst_sentences(comparison.scores[system]):
             yield from ("", f"The worst sentences of {system}:")
@@ -66,6 +67,7 @@ def _lines(comparison: Comparison, candidates: list[str], findings: list[Finding
     yield ""
     yield "Cost: unknown, as no prices are set" if comparison.cost is None else f"Cost: {dollars(comparison.cost)}"
     yield f"Signature: {comparison.signature}"
+    yield "The signature records the judge’s settings. Compare two scores only if their signatures are equal."
     if findings:
         yield ""
         yield from (f"- {finding.reason}" for finding in findings)
@@ -79,8 +81,21 @@ def _standing(row: Row, score: Score, *, is_alone: bool) -> str:
     if row["measure"] == "weighted_errors":
         line += f", with {abs(row['score']):.2f} weighted errors per text"
     if Caution.SAYS_LESS in row["cautions"]:
-        return f"{line} (not ranked: it says less)"
+        return f"{line} (not ranked: it says less than the others)"
     return line if is_alone or row["rank"] is None else f"{row['rank']}. {line}"
+
+
+def _explanations(comparison: Comparison) -> Iterator[str]:
+    """A line for each kind of figure that the standings show."""
+    if not comparison.ranking:
+        return
+    yield ""
+    yield "Score: the mean over books, from 0 to 100. Higher is better, and 100 means that the judge marked nothing."
+    if any(score.low is not None for score in comparison.scores.values()):
+        yield f"[low, high]: the {CONFIDENCE:.0%} confidence interval. The narrower it is, the more certain the figure."
+    yield "Median length: half of the summaries are shorter. Very short ones score too high, as there is less to mark."
+    if any(row["measure"] == "weighted_errors" for row in comparison.ranking):
+        yield "Weighted errors: the errors in a text, each weighted by its severity. Lower is better."
 
 
 def _count_books(score: Score) -> int:

@@ -77,11 +77,13 @@ def why_failed(error: OSError) -> str:
 
 
 def add_study_argument(parser: ArgumentParser) -> None:
-    parser.add_argument("--study", metavar="SLUG", help="may be left out when there is only one")
+    parser.add_argument("--study", metavar="SLUG", help="the study to use; not needed if there is only one")
 
 
 def add_encoding_argument(parser: ArgumentParser) -> None:
-    parser.add_argument("--encoding", default="", metavar="NAME", help="such as cp1250 (default: it is detected)")
+    parser.add_argument(
+        "--encoding", default="", metavar="NAME", help="the files' encoding, such as cp1250 (default: detected)"
+    )
 
 
 def read_file(path: Path) -> bytes:
@@ -102,9 +104,11 @@ def read_named_file(path: Path) -> bytes:
 
 def add_book_arguments(parser: ArgumentParser) -> None:
     books = parser.add_argument_group("which books", "Each of these narrows the choice.")
-    books.add_argument("--part", default="", choices=PARTS)
-    books.add_argument("--books", nargs="+", action="extend", default=[], metavar="KEY")
-    books.add_argument("--limit", type=int, metavar="N", help="at most so many, drawn by the study's seed")
+    books.add_argument("--part", default="", choices=PARTS, help="only this part of the books, once they are split")
+    books.add_argument("--books", nargs="+", action="extend", default=[], metavar="KEY", help="only these books")
+    books.add_argument(
+        "--limit", type=int, metavar="N", help="use at most N books, drawn at random with the study's seed"
+    )
 
 
 def book_choice(options: dict[str, Any]) -> BookChoice:

@@ -31,13 +31,13 @@ def add_column_arguments(parser: ArgumentParser) -> None:
         action="extend",
         default=[],
         metavar="COLUMN",
-        help="of a table with a column for each system",
+        help="in a table with a column for each system, the names of those columns",
     )
     parser.add_argument(
         "--source-column",
         default="",
         choices=[TEXT, LABEL],
-        help="whether a column “source” is the book's text or a label (default: its values tell)",
+        help="whether the column “source” is the book's text or a label (default: decided from its values)",
     )
 
 
@@ -45,11 +45,13 @@ class ImportCommand(Command):
     def add_arguments(self, parser: ArgumentParser) -> None:
         add_study_argument(parser)
         add_encoding_argument(parser)
-        parser.add_argument("--language", default="", metavar="CODE", help="of summaries that name none (default: en)")
+        parser.add_argument(
+            "--language", default="", metavar="CODE", help="the language of summaries that name none (default: en)"
+        )
         parser.add_argument("--dry-run", action="store_true", help="check and report, but change nothing")
 
     def add_types_argument(self, parser: ArgumentParser) -> None:
-        parser.add_argument("--add-types", action="store_true", help="add the error types that the study lacks")
+        parser.add_argument("--add-types", action="store_true", help="add missing error types to the study")
 
     def read(self, paths: list[Path], options: dict[str, Any]) -> Batch:
         return read_paths(paths, options_from(ImportOptions, options))

@@ -47,18 +47,35 @@ def level(text: str) -> str:
 
 
 def add_model_arguments(model: Any) -> None:
-    model.add_argument("--provider", required=True, choices=Provider.Kind.values)
-    model.add_argument("--model", required=True)
-    model.add_argument("--base-url", default="", metavar="URL", help="of another server; it gets no key unasked")
-    model.add_argument("--key-variable", metavar="NAME", help="the environment variable with the key to send")
-    model.add_argument("--context-window", type=int, metavar="N", help="in tokens (default: as the server states it)")
-    model.add_argument("--concurrency", type=int, metavar="N", help="calls at once (default: 4)")
-    for kind in ("input", "cached", "output"):
-        model.add_argument(f"--{kind}-price", type=amount, metavar="USD", help="per million tokens")
-    model.add_argument("--temperature", type=amount, metavar="T", help="(default: none is sent)")
-    model.add_argument("--effort", type=level, default="", metavar="LEVEL", help="of reasoning, such as low")
+    model.add_argument("--provider", required=True, choices=Provider.Kind.values, help="the API that the server uses")
+    model.add_argument("--model", required=True, help="the model's name, as in the provider's API")
     model.add_argument(
-        "--budget", type=amount, metavar="USD", help="with what the run has spent; it stays until changed"
+        "--base-url",
+        default="",
+        metavar="URL",
+        help="the address of another server; no key is sent to it without --key-variable",
+    )
+    model.add_argument("--key-variable", metavar="NAME", help="the environment variable with the key to send")
+    model.add_argument(
+        "--context-window",
+        type=int,
+        metavar="N",
+        help="the most tokens that fit in one call (default: as the server states it)",
+    )
+    model.add_argument("--concurrency", type=int, metavar="N", help="how many calls to make at once (default: 4)")
+    for kind in ("input", "cached", "output"):
+        model.add_argument(f"--{kind}-price", type=amount, metavar="USD", help=f"the price of a million {kind} tokens")
+    model.add_argument(
+        "--temperature", type=amount, metavar="T", help="the sampling temperature (default: the model's own)"
+    )
+    model.add_argument(
+        "--effort", type=level, default="", metavar="LEVEL", help="the reasoning effort, such as low or high"
+    )
+    model.add_argument(
+        "--budget",
+        type=amount,
+        metavar="USD",
+        help="the most that the run may spend, including what it has spent; it applies until you change it",
     )
 
 
@@ -104,9 +121,15 @@ class ModelCommand(Command):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--system", required=True, action="append", metavar="NAME", help=self.system_help)
-        model = parser.add_argument_group("the model", "What is left out comes from the Models page, if it is there.")
+        model = parser.add_argument_group(
+            "the model", "Options that you leave out come from the Models page, if the model is listed there."
+        )
         add_model_arguments(model)
-        model.add_argument("--batch-api", action="store_true", help="half the price; a round may take 24 hours")
+        model.add_argument(
+            "--batch-api",
+            action="store_true",
+            help="use the batch API: half the price, but each round of calls may take 24 hours",
+        )
         model.add_argument("--dry-run", action="store_true", help="estimate calls, tokens and cost, and stop")
 
     def system_names(self, options: dict[str, Any]) -> list[str]:
@@ -157,27 +180,38 @@ def _remarks_on(run: Run) -> Iterator[str]:
     yield from batch_notices(run)
     yield temperature_notice([run])
     if keys := ", ".join(earlier_books(run).values_list("key", flat=True)):
-        yield f"These books were asked for earlier, and are not finished: {keys}. Name them to go on."
+        yield (
+            f"These books were asked for earlier, and are not finished: {keys}. "
+            "To resume them, name them in the command."
+        )
     if unconfirmed := run.unconfirmed:
-        yield f"Spent includes {dollars(unconfirmed)}, the most that calls without an answer may be billed."
+        yield f"The amount spent includes {dollars(unconfirmed)}, the most that unanswered calls may cost."
     if (cost := cost_at_new_prices(run)) is not None:
-        yield f"At today's prices its calls come to {dollars(cost)}. To correct Spent, reprice the run under Runs."
+        yield (
+            f"At the current prices, the run's calls cost {dollars(cost)}. "
+            "To correct the amount spent, reprice the run under Library → Runs."
+        )
 
 
 def _why_unfinished(run: Run) -> str:
     if run.status == Run.Status.FAILED:
-        return f"{len(run.failures)} of the books failed. The same command tries those again."
+        return f"{len(run.failures)} of the books failed. Run the same command to try them again."
     if run.status == Run.Status.STOPPED:
         budget = "" if run.budget is None else f" Spent {dollars(run.spent)} of {dollars(run.budget)}."
-        batch = " If its batch cannot be had, let it go under Runs." if run.batches.exclude(problem="").exists() else ""
+        batch = (
+            " If its batch cannot be collected, abandon the batch under Library → Runs."
+            if run.batches.exclude(problem="").exists()
+            else ""
+        )
         return f"Stopped. {run.message}{budget}{batch}"
     if run.lease:
         return "Another process has taken this run over."
     if run.status == Run.Status.QUEUED and not shutting_down.is_set():
-        return "The run was cancelled and resumed in the browser, so a worker goes on with it."
+        return "The run was cancelled and resumed in the browser, so a background worker continues it."
     stop_run(run)  # or a worker would carry on spending after Ctrl-C
     if run.batches.exists():
         return (
-            "Interrupted. Its batch goes on at the provider. The same command collects it; Cancel, under Runs, ends it."
+            "Interrupted. The provider is still working on the batch. "
+            "Run the same command to collect it, or cancel the run under Library → Runs."
         )
-    return "Interrupted. The same command resumes."
+    return "Interrupted. Run the same command to resume."

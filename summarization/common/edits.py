@@ -33,7 +33,7 @@ class EditsOnly(forms.BaseForm):
             stored = "" if field.initial is None else str(field.initial)
             self.data = self.data.copy()  # type: ignore[attr-defined]
             self.data[field.html_initial_name] = stored
-            clash = _("This was changed to “{value}” after you opened the page. Save again to replace that with yours.")
+            clash = _("This was changed to “{value}” after you opened the page. To use your value instead, save again.")
             self.add_error(field.name, clash.format(value=stored))
 
 

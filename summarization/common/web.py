@@ -95,7 +95,7 @@ class LanguageField(forms.CharField):
 
 class EncodingField(forms.CharField):
     def __init__(self) -> None:
-        help_text = gettext_lazy("Only if letters come out wrong: for instance cp1250, cp1252 or cp949.")
+        help_text = gettext_lazy("Fill this in only if letters look wrong. Examples are cp1250, cp1252 and cp949.")
         super().__init__(label=gettext_lazy("Encoding"), required=False, max_length=40, help_text=help_text)
 
 

@@ -109,7 +109,8 @@ class OpenAIBatches(Batches):
     def _result(self, request: Request, line: dict[str, Any]) -> Reply | Exception:
         response = line.get("response")
         if not response:
-            return TryAgain(_("The batch did not do it ({reason}).").format(reason=self.client.explain(line)))
+            message = _("The batch did not complete this call ({reason}).")
+            return TryAgain(message.format(reason=self.client.explain(line)))
         if response["status_code"] != 200:
             return self._fault(request, response["status_code"], response.get("body"))
         try:
@@ -144,7 +145,7 @@ class AnthropicBatches(Batches):
             elif any(name.startswith(token) for name in await self._results(batch.id)):
                 return batch.id
         if is_undecided:
-            raise TryAgain(_("A batch that may be ours is still under way."))
+            raise TryAgain(_("A batch that may belong to this run is still in progress."))
         return None
 
     async def collect(self, remote_id: str, requests: Requests, *, cancel: bool) -> Ending | None:
@@ -166,7 +167,7 @@ class AnthropicBatches(Batches):
         if result["type"] == "succeeded":
             return self.client.read(self.client.sdk.types.Message.construct(**result["message"]))
         if result["type"] != "errored":
-            return TryAgain(_("The batch did not do it ({reason}).").format(reason=result["type"]))
+            return TryAgain(_("The batch did not complete this call ({reason}).").format(reason=result["type"]))
         body = result["error"]
         return self._fault(request, _ANTHROPIC_STATUSES.get(body.get("error", body).get("type"), 500), body)
 

@@ -38,5 +38,7 @@ def book(endpoint: Endpoint, profile: ModelProfile, request: Request, funds: flo
 
 
 def why_over_budget(booking: Booking) -> str:
-    message = _("The next call could pass the budget, as it may cost up to ${amount:,.2f}. Raise the budget to go on.")
+    message = _(
+        "The next call could exceed the budget, as it may cost up to ${amount:,.2f}. Raise the budget to resume."
+    )
     return message.format(amount=math.ceil(booking.cost * 100) / 100)

@@ -64,7 +64,9 @@ class Endpoint:
             message = _("There is no API key: set {variable} in the environment and start Plothole again.")
             raise Refused(message.format(variable=variable))
         if not (key.isascii() and key.isprintable()):
-            message = _("The key in {variable} holds characters that no key has. Copy it again.")
+            message = _(
+                "The key in {variable} contains characters that cannot be part of an API key. Copy the key again."
+            )
             raise Refused(message.format(variable=variable))
         return key
 

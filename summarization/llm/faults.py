@@ -72,10 +72,13 @@ def classify(error: ErrorReply, optional: Mapping[str, tuple[str, ...]], cap: in
         return CallFailed(_("The provider’s moderation refused the request ({detail}).").format(detail=detail))
     if status in (401, 403):
         rejected = _("The server rejected the API key ({detail}).").format(detail=detail)
-        advice = _("No key was sent: name the key variable to send one to this address.")
+        advice = _("No key was sent. To send one to this address, give the name of its key variable.")
         return RunStopped(rejected if has_key else f"{rejected} {advice}")
     if status in (404, 405):
-        return NotFound(_("The server knows no such model or address ({detail}).").format(detail=detail))
+        message = _(
+            "The server does not know this model or address ({detail}). Check the model’s name and the base URL."
+        )
+        return NotFound(message.format(detail=detail))
     if any(sign in body for sign in _TOO_LONG):
         message = _(
             "The request is too long for the model ({detail}). Correct its context window, or send less at once."
@@ -89,12 +92,12 @@ def classify(error: ErrorReply, optional: Mapping[str, tuple[str, ...]], cap: in
         requested = _number(_REQUESTED, body) or 0
         return TooLarge(message.format(detail=detail), _number(_RATE_LIMIT, body), max(0, requested - cap))
     if TOO_MANY_QUEUED in body and "enqueued" in body:
-        return QueueFull(_("The account may not have so many tokens queued ({detail}).").format(detail=detail))
+        return QueueFull(_("The account’s limit on queued tokens was exceeded ({detail}).").format(detail=detail))
     if status in (402, 408, 409, 429) or status >= 500:
         message = _("The server is busy or failing ({detail}).")
         return TryAgain(message.format(detail=detail), wait=wait, affects_all=status in (402, 429))
     if "effort" in body:  # never left out: it is part of what a system or a judge is
-        return RunStopped(_("The model does not take this reasoning effort ({detail}).").format(detail=detail))
+        return RunStopped(_("The model does not support this reasoning effort ({detail}).").format(detail=detail))
     if highest := _highest_cap(explanation.lower(), cap):
         message = _("The model writes at most {highest:,} tokens ({detail}).")
         return CapTooHigh(message.format(highest=highest, detail=detail), highest)

@@ -47,7 +47,9 @@ def _take_reply(profile: ModelProfile, request: Request, reply: Reply) -> Result
     if not reply.input_tokens:  # some servers report no usage, and a budget needs one
         reply = replace(reply, input_tokens=request.input_tokens, output_tokens=tokens_in(reply.text))
     if _prompt_was_cut(request, reply):
-        message = _("The server read only {count} tokens of the prompt. Raise its context size.")
+        message = _(
+            "The server read only {count} tokens of the prompt. Raise the context size in the server’s own settings."
+        )
         return _failed(CallFailed(message.format(count=reply.input_tokens)), reply)
     reply = replace(reply, text=_THINKING.sub("", storable(reply.text)))
     profile.learn_from_reply(request, reply)

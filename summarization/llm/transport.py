@@ -40,7 +40,9 @@ class Route(NamedTuple):
     async def _check(self, request: httpx2.Request) -> None:
         """It sees every request, those that follow a redirect too."""
         if not _same_origin(request.url, self.url):
-            message = _("The server points to another address, {address}. Nothing was sent there. Check the base URL.")
+            message = _(
+                "The server redirects to another address, {address}. Nothing was sent there. Check the base URL."
+            )
             raise RunStopped(message.format(address=request.url.copy_with(query=None)))
         if _same_origin(request.url, os.environ.get(self.url_variable) or self.providers_url):
             return

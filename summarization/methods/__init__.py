@@ -99,7 +99,7 @@ def check_some_are_used(method: str, options: SystemOptions, given: Mapping[str,
     """Prompts for another method would leave this one with the built-in ones, and nobody would notice."""
     names = prompts_for(method, options, {}).keys()
     if not names & given.keys():
-        message = _("None of the given prompts is one that this method uses. It uses: {names}.")
+        message = _("This method uses none of the given prompts. It uses: {names}.")
         raise Refused(message.format(names=", ".join(names)))
 
 
@@ -132,7 +132,9 @@ def check_recipe(method: str, recipe: Recipe) -> None:
     if recipe.clean_up:
         lacking = max(lacking, recipe.summary_tokens - recipe.room("clean_up"))
     if lacking > 0 and method == REVISE:
-        message = _("A context window of {window} tokens is about {lacking} too small to revise these summaries.")
+        message = _(
+            "A context window of {window} tokens is about {lacking} tokens too small to revise these summaries."
+        )
         problem = message.format(window=recipe.window, lacking=lacking)
         raise Refused(f"{problem} {window_advice(recipe.context_window)}")
     if has_merges(method) and (recipe.merge_size or 0) > recipe.window:
@@ -141,14 +143,14 @@ def check_recipe(method: str, recipe: Recipe) -> None:
         raise Refused(f"{problem} {window_advice(recipe.context_window)}")
     if lacking > 0:
         message = _(
-            "A context window of {window} tokens is about {lacking} too small for chunks of "
-            "{chunk} and summaries of {summary}. Lower one of them."
+            "A context window of {window} tokens is about {lacking} tokens too small for chunks of {chunk} and "
+            "summaries of {summary}. Lower the chunk size or the summary limit."
         )
         sizes = {"window": recipe.window, "chunk": recipe.chunk_size, "summary": recipe.summary_tokens}
         raise Refused(f"{message.format(lacking=lacking, **sizes)} {window_advice(recipe.context_window)}")
     if has_merges(method) and (lacking := hierarchical.merge_shortfall(recipe)) > 0:
         message = _(
-            "A merge size of {size} tokens is about {lacking} too small for summaries of {summary}. "
+            "A merge size of {size} tokens is about {lacking} tokens too small for summaries of {summary}. "
             "Raise {control}, or lower the summary limit."
         )
         sizes = {"size": recipe.merge_size or recipe.window, "lacking": lacking, "summary": recipe.summary_tokens}
@@ -164,11 +166,11 @@ def check_fits(method: str, recipe: Recipe, name: str, book_tokens: int) -> None
     if not reads_whole_book(method) or book_tokens <= room:
         return
     if recipe.context_window is None:
-        message = _("“{name}” has {tokens:,} tokens, and must fit one call.")
+        message = _("“{name}” has {tokens:,} tokens, and must fit in one call.")
     else:
         message = _(
-            "“{name}” has {tokens:,} tokens, and a window of {window:,} leaves room for {room:,}. "
-            "A book is never cut: leave it out, or use another method."
+            "“{name}” has {tokens:,} tokens, but a context window of {window:,} leaves room for only {room:,}. "
+            "Plothole never shortens a book: leave this one out, or use another method."
         )
     problem = message.format(name=name, tokens=book_tokens, window=recipe.window, room=room)
     raise Refused(f"{problem} {window_advice(recipe.context_window)}")

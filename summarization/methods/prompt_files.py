@@ -19,7 +19,10 @@ def write_prompts(folder: Path, prompts: Mapping[str, str]) -> list[Path]:
     paths = {folder / f"{name}{SUFFIX}": template for name, template in prompts.items()}
     for path, template in paths.items():
         if path.exists() and _read(path) != template:
-            raise Refused(f"{path} holds another prompt, so nothing was written. Delete it, or use another folder.")
+            raise Refused(
+                f"{path} already contains a different prompt, so nothing was written. "
+                "Delete the file, or use another folder."
+            )
     folder.mkdir(parents=True, exist_ok=True)
     for path, template in paths.items():
         with writing_whole(path) as file:
@@ -39,7 +42,10 @@ def read_prompts(folder: Path) -> dict[str, str]:
             continue
         if not is_text or name not in SLOTS or name in prompts:
             known = ", ".join(f"{name}{SUFFIX}" for name in SLOTS)
-            raise Refused(f"{path} would not be used. Rename or remove it. The prompts are: {known}.")
+            raise Refused(
+                f"{path} would not be used, because no prompt has that name. Rename or remove it. "
+                f"The prompts are: {known}."
+            )
         prompts[name] = checked_prompt(name, _read(path), str(path))
     return prompts
 

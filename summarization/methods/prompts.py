@@ -30,10 +30,10 @@ def slots_of(template: str) -> list[str]:
 def check_slots(name: str, template: str, slots: set[str]) -> None:
     found = slots_of(template)
     if unknown := set(found) - slots:
-        message = _("The {name} prompt cannot fill {unknown}. Its slots are {slots}.")
+        message = _("The {name} prompt has no slot {unknown}. Its slots are {slots}.")
         raise Refused(message.format(name=name, unknown=braced(unknown), slots=braced(slots)))
     if wrong := [slot for slot in slots - _OPTIONAL_SLOTS if found.count(slot) != 1]:
-        raise Refused(_("The {name} prompt must hold {slots} exactly once.").format(name=name, slots=braced(wrong)))
+        raise Refused(_("The {name} prompt must contain {slots} exactly once.").format(name=name, slots=braced(wrong)))
 
 
 def braced(slots: Iterable[str]) -> str:

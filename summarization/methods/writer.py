@@ -98,7 +98,7 @@ class Writer:
                     boost *= 4
             words = max(min(10, words), int(words * SHRINK))
         if last_words and not flawed:
-            message = _("The model refused or overran {step}, {count} times. {reply}")
+            message = _("The model refused or wrote too much at {step}, {count} times. {reply}")
             raise CallFailed(message.format(step=step.name, count=MAX_ATTEMPTS, reply=last_words), step.name)
         if not flawed:
             message = _("The model gave {count} empty replies to {step}.")

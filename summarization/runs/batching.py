@@ -159,8 +159,8 @@ class BatchExecution(Execution):
         return bool(batch.remote_id)
 
     async def _take_in(self, batch: Batch, calls: dict[str, tuple[Call, Request]], ending: Ending) -> None:
-        reason = ending.rejection or _("it ended first")
-        missing = TryAgain(_("The batch did not do it ({reason}).").format(reason=reason))
+        reason = ending.rejection or _("the batch ended before this call was made")
+        missing = TryAgain(_("The batch did not complete this call ({reason}).").format(reason=reason))
         results = {}
         answers = {name: ending.results.get(name, missing) for name in calls}
         # Those that ran out come last, so that the others have shown whether the model can answer at all.
@@ -302,7 +302,7 @@ class BatchExecution(Execution):
                 self._send_fewer(len(chosen))
             await self._commit(partial(drop_batch, batch))
             if not may_be_smaller:
-                raise RunStopped(_("The batch was not taken. {reason}").format(reason=fault)) from None
+                raise RunStopped(_("The provider did not accept the batch. {reason}").format(reason=fault)) from None
         else:
             await in_database(lambda: batch.save(update_fields=["remote_id"]))
 
@@ -315,7 +315,7 @@ class BatchExecution(Execution):
 
     async def _count_unsent(self, batch: Batch, reason: str) -> None:
         self.rounds.unsent += 1
-        self.rounds.note(_("The batch was not taken. {reason}").format(reason=reason))
+        self.rounds.note(_("The provider did not accept the batch. {reason}").format(reason=reason))
         await self._commit(partial(drop_batch, batch))
         if self.rounds.unsent >= MAX_TRIES:
             raise RunStopped(_("{reason} Gave up after {count} tries.").format(reason=reason, count=MAX_TRIES))

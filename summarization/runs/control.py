@@ -37,7 +37,7 @@ def prepare_run(
         budget = earlier.budget if budget is None else budget
     check_budget(endpoint, budget)
     if earlier and not batch_api and earlier.batches.exists():
-        message = _("This run has a batch out, which is paid for. Resume with {control}.")
+        message = _("This run has already sent a batch, which is paid for. Resume with {control}.")
         raise Refused(message.format(control=control(_("“Use the batch API”"), "--batch-api")))
     provider = Provider.of(endpoint)
     details = {
@@ -64,7 +64,7 @@ def check_nobody_is_running(job: str, system: System | None, scope: str = "") ->
         return
     runs = Run.objects.filter(job=job, scope=scope, system=system)
     if is_beating(runs):
-        message = _("Another process is already at work on “{system}”. Wait for it, or cancel it under Runs.")
+        message = _("Another process is already working on “{system}”. Wait for it, or cancel it under Library → Runs.")
         raise Refused(message.format(system=system or runs.get()))
 
 
@@ -98,10 +98,10 @@ def let_batch_go(run: Run) -> None:
     with transaction.atomic():
         run = Run.objects.select_for_update().get(pk=run.pk)
         if run.status in (Run.Status.QUEUED, Run.Status.RUNNING):
-            raise Refused(_("The run is looking at its batch just now. Try again in a moment."))
+            raise Refused(_("The run is checking its batch right now. Try again in a moment."))
         for batch in run.batches.exclude(problem=""):
-            write_off_batch(batch, _("Its batch was let go. The call may be billed."))
+            write_off_batch(batch, _("Its batch was abandoned. The call may be billed."))
             run.status, run.is_cancelling = Run.Status.STOPPED, False
-            run.message = _("The batch was let go. Resuming makes its calls again.")
+            run.message = _("The batch was abandoned. If you resume, its calls are made again.")
         run.save(update_fields=["status", "is_cancelling", "message"])
     delete_batch_files(run)

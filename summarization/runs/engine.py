@@ -33,7 +33,9 @@ def execute(run_id: int, *, take_over: bool = False, watch: Watcher | None = Non
         status, outcome = Run.Status.STOPPED, {"message": str(refusal)}
     except Exception as error:
         logger.exception("Run %s broke down.", run.pk)
-        message = _("The run broke down ({error}). See the log.").format(error=type(error).__name__)
+        message = _("The run stopped with an unexpected error ({error}). See the server’s log.").format(
+            error=type(error).__name__
+        )
         status, outcome = Run.Status.STOPPED, {"message": message}
     with suppress(leases.LeaseLost):
         patiently(lambda: leases.release(run, status, **outcome))

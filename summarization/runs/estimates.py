@@ -49,7 +49,7 @@ def describe(parts: Sequence[Part], *, batch_api: bool, effort: str) -> str:
             rounds,
         )
         sentences.append(duration.format(count=rounds))
-        sentences.append(_("A tight budget makes more, as a batch holds only calls whose worst cost fits in it."))
+        sentences.append(_("A tight budget needs more rounds, as each batch must fit in it even at its worst cost."))
         if rounds > MANY_ROUNDS or any(forecast.rounds > 3 and _is_a_chain(forecast) for forecast, _endpoint in parts):
             sentences.append(_("We advise against the batch API here, as these calls must wait for one another."))
     return " ".join(sentences)
@@ -90,8 +90,8 @@ def _describe_worst(worst: Workload, cost: str) -> str:
     count = worst.input_tokens + worst.output_tokens
     tokens = ngettext("{count:,} token", "{count:,} tokens", count).format(count=count)
     sentence = ngettext(
-        "At worst, if every reply is bad and runs to its cap: {calls:,} call and {amount}.",
-        "At worst, if every reply is bad and runs to its cap: {calls:,} calls and {amount}.",
+        "At worst, if every reply is unusable and as long as allowed: {calls:,} call and {amount}.",
+        "At worst, if every reply is unusable and as long as allowed: {calls:,} calls and {amount}.",
         worst.calls,
     )
     return sentence.format(calls=worst.calls, amount=cost or tokens)

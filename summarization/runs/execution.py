@@ -88,7 +88,9 @@ class Execution:
             if shutting_down.is_set():
                 self.gate.close(_("Interrupted."))
             if shutting_down.is_set() and self.gate.in_flight and not has_warned:
-                logger.warning("Waiting for %s calls that are out. Ctrl-C again drops them.", self.gate.in_flight)
+                logger.warning(
+                    "Waiting for %s calls that were already sent. Press Ctrl-C again to drop them.", self.gate.in_flight
+                )
                 has_warned = True
             for lane in lanes:
                 if lane.done():

@@ -45,7 +45,7 @@ def reprice(run: Run) -> None:
     """For prices that were mistyped or missing."""
     run = Run.objects.select_for_update().get(pk=run.pk)
     if run.is_active or being_worked_on().filter(pk=run.pk).exists():
-        raise Refused(_("Wait until the run has stopped and its last calls are back."))
+        raise Refused(_("Wait until the run has stopped and its last calls have finished."))
     endpoint = _at_todays_prices(run)
     _price(_calls_of(run), endpoint)
     run.endpoint = asdict(endpoint)

@@ -86,5 +86,5 @@ def _without_clashes(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     if len(found) < len(pairs):
         for key, value in pairs:
             if found[key] != value:
-                raise Refused(_("The key “{key}” stands twice, with different values.").format(key=key[:80]))
+                raise Refused(_("The key “{key}” appears twice, with different values.").format(key=key[:80]))
     return found

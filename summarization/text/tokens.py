@@ -87,8 +87,8 @@ def load_tokenizer(home: Path, given_folder: Path | None = None, *, try_again: b
     _failed.add(home)
     if not has_failed:
         logger.warning(
-            "The tokenizer file could not be had, so token counts are a cautious estimate. "
-            "For exact ones, set PLOTHOLE_TOKENIZER_DIR to a folder that holds %s.tiktoken.",
+            "The tokenizer file could not be loaded, so token counts are a cautious estimate. "
+            "For exact counts, set PLOTHOLE_TOKENIZER_DIR to a folder that contains %s.tiktoken.",
             ENCODING,
         )
     return CautiousTokenizer()

@@ -114,8 +114,8 @@ def call_list(request: HttpRequest, pk: int) -> HttpResponse:
 def run_cancel(request: HttpRequest, pk: int) -> HttpResponse:
     run = get_object_or_404(_runs(request), pk=pk)
     cancel_run(run)
-    how = _("Cancelled.") if run.batching is None else _("Cancelling, which may take the provider ten minutes.")
-    kept = _("What was paid for is kept for when you resume.")
+    how = _("Cancelled.") if run.batching is None else _("Cancelling. The provider may need ten minutes for this.")
+    kept = _("Replies that were paid for are kept, and are used if you resume.")
     messages.success(request, f"{how} {kept}")
     return redirect(run)
 

@@ -79,8 +79,8 @@ def prompt_edit(request: HttpRequest, name: str) -> HttpResponse:
     if form.is_valid():
         with refusals_on(form):
             edit_prompt(name, form.cleaned_data["template"])
-            messages.success(request, _("Saved. New systems use it; existing ones keep their own."))
+            messages.success(request, _("Saved. New systems use this prompt; existing systems keep their own."))
             return redirect("prompts")
     title = _("The {name} prompt").format(name=name)
-    intro = _("Its slots are {slots}.").format(slots=braced(SLOTS[name]))
+    intro = _("Keep these slots, which Plothole fills in for each call: {slots}.").format(slots=braced(SLOTS[name]))
     return render_form(request, form, title, _("Save"), intro=intro)

@@ -81,11 +81,13 @@ class Annotations:
         if old and place_of(old.task) == place_of(new.task):  # a decoy's validator may have several such tasks
             new.task = old.task
         if old and old.task_id != new.task.pk:
-            problem = _("The id {id} belongs to another summary or rater. Clear it to add a new annotation.")
+            problem = _("The id {id} belongs to another summary or rater. To add a new annotation, leave its id empty.")
             raise Refused(problem.format(id=new.public_id))
         is_addition = not (old or record.id) and record.status == "counted" and new.task.pk in self._annotated
         if is_addition and (record.summary, record.rater) in self._whole_readings:
-            problem = _("{rater} has already annotated this summary, differently. Use another rater's name.")
+            problem = _(
+                "{rater} already has different annotations on this summary. Import these under another rater name."
+            )
             raise Refused(problem.format(rater=record.rater.name))
         # Without an id of its own, a record is known by its words, and its place may have been settled by hand.
         if old and (not record.id or wording_of(old) == wording_of(new)):
@@ -112,7 +114,7 @@ class Annotations:
         changes = []
         if set(types) != set(self._labels[old.pk]):
             old_names, new_names = self._names(self._labels[old.pk]), self._names(types)
-            changes.append(_("types {old} become {new}").format(old=old_names, new=new_names))
+            changes.append(_("its types change from {old} to {new}").format(old=old_names, new=new_names))
             old.types.set(types)
         if old.severity != severity:
             changes.append(_("its severity becomes {severity}").format(severity=severity))
@@ -172,7 +174,8 @@ class Annotations:
         if not re.fullmatch(r"[\w.:-]{1,64}", record.id):
             raise Refused(_("An annotation's id is up to 64 letters, digits and hyphens."))
         if record.id in self._seen:
-            raise Refused(_("The id {id} stands twice. Clear it in a row that you copied.").format(id=record.id))
+            message = _("The id {id} appears twice. If you copied a row, delete the id in the copy.")
+            raise Refused(message.format(id=record.id))
         self._seen.add(record.id)
         return record.id
 
@@ -259,6 +262,6 @@ def _given_span(quote: Quote, text: str) -> tuple[int, int] | None:
     try:
         check_span(text, quote.start, quote.end, quote.text)
     except Refused as refusal:
-        advice = _("Clear start and end to have the quote looked up.")
+        advice = _("If you leave start and end empty, Plothole searches the summary for the quote.")
         raise Refused(f"{refusal} {advice}") from None
     return quote.start, quote.end

@@ -46,7 +46,9 @@ def read_event_answer(batch: b.Batch, where: str, row: Record, options: b.Import
     event, sentence = cells.number(row, "event"), cells.number(row, "sentence")
     is_told = cells.choice(row, "told", _TRUE + _FALSE) in _TRUE
     if event is None or is_told != (sentence is not None):
-        raise Refused(_("An answer needs its event’s number. It has a sentence if the event is told, and else none."))
+        raise Refused(
+            _("An answer needs its event’s number. A told event needs a sentence, and others must have none.")
+        )
     source = cells.choice(row, "source", [Rater.Source.HUMAN, Rater.Source.JUDGE])
     rater = RaterKey(source, clean_name(cells.text(row, "rater"), "rater"))
     index = None if sentence is None else sentence - 1
@@ -77,7 +79,9 @@ def _store_events(study: Study, records: list[b.KeyEventRecord]) -> int:
         raise Refused(problem.format(book=book.key, limit=MOST_EVENTS))
     if existing := current_list(study, book):
         if [event.text for event in existing.events.all()] != texts:
-            problem = _("“{book}” has other key events here. Edit or discard them under Judge → Coverage.")
+            problem = _(
+                "“{book}” already has different key events in this study. Edit or discard them under Judge → Coverage."
+            )
             raise Refused(problem.format(book=book.key))
         return 0
     events = [Event(record.text, record.position, record.quote) for record in records]
@@ -94,7 +98,10 @@ def _store_check(tasks: Tasks, answers: list[b.EventAnswerRecord]) -> bool:
     event_list = current_list(tasks.study, summary.book)
     events = list(event_list.events.all()) if event_list else []
     if event_list is None or [answer.event for answer in answers] != [event.number for event in events]:
-        problem = _("A check answers once for each key event of “{book}”. Import key_events first, or with this.")
+        problem = _(
+            "A coverage check needs one answer for each key event of “{book}”. "
+            "Import the key_events table first, or together with this file."
+        )
         raise Refused(problem.format(book=summary.book.key))
     if any(answer.sentence not in (None, *range(len(summary.sentences))) for answer in answers):
         raise Refused(_("An answer names a sentence that the summary does not have."))
@@ -106,7 +113,8 @@ def _store_check(tasks: Tasks, answers: list[b.EventAnswerRecord]) -> bool:
     if check := stored.first():
         sentences = check.answers.order_by("event__number").values_list("sentence", flat=True)
         if list(sentences) != [answer.sentence for answer in answers]:
-            raise Refused(_("{rater} has other answers here, which are never overwritten.").format(rater=rater.name))
+            message = _("{rater} already has different answers in this study, and an import never overwrites them.")
+            raise Refused(message.format(rater=rater.name))
         return False
     check = CoverageCheck(event_list=event_list, summary=summary)
     if rater.is_judge:
@@ -128,7 +136,7 @@ def _task_for(tasks: Tasks, rater: RaterKey, summary: Summary) -> Task:
         return waiting
     task = Task(study=tasks.study, kind=Task.Kind.COVERAGE, rater=tasks.rater(rater), summary=summary)
     if task.rater.exclusion_reason or task.rater.tasks.covered().filter(kind=task.kind, summary=summary).exists():
-        problem = _("{rater} is excluded, or is at work on this check here. Use another name.")
+        problem = _("{rater} is excluded, or is still working on this coverage check. Use another rater name.")
         raise Refused(problem.format(rater=rater.name))
     lifecycle.take_in(task, None).save()
     return task

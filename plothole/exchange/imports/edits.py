@@ -144,8 +144,8 @@ def _differing(table: str, row: Record, columns: set[str], exported: list[Record
 
 def _column_note(file: TableFile, column: str, places: list[str]) -> str:
     note = ngettext(
-        "{file}: “{column}” differs from the study in {count:,} row, and is not taken there: {places}.",
-        "{file}: “{column}” differs from the study in {count:,} rows, and is not taken there: {places}.",
+        "{file}: “{column}” differs from the study in {count:,} row, and this change is not imported: {places}.",
+        "{file}: “{column}” differs from the study in {count:,} rows, and these changes are not imported: {places}.",
         len(places),
     )
     return note.format(file=file.name, column=column, count=len(places), places=first_few(places, SHOWN_ROWS))
@@ -153,8 +153,10 @@ def _column_note(file: TableFile, column: str, places: list[str]) -> str:
 
 def _rows_note(file: TableFile, places: list[str]) -> str:
     note = ngettext(
-        "{file}: {count:,} row is not added: {places}. By {columns}, it repeats another or is not in the study.",
-        "{file}: {count:,} rows are not added: {places}. By {columns}, they repeat others or are not in the study.",
+        "{file}: {count:,} row is not added: {places}. "
+        "Rows are matched by {columns}, and this row repeats another or is not in the study.",
+        "{file}: {count:,} rows are not added: {places}. "
+        "Rows are matched by {columns}, and these rows repeat others or are not in the study.",
         len(places),
     )
     columns = ", ".join(f"“{column}”" for column in KEYS[file.table])

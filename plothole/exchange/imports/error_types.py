@@ -33,7 +33,7 @@ def add_or_refuse_types(batch: Batch, study: Study) -> None:
                     uses[name] += 1
                     first_use.setdefault(name, record.where)
     if uses and batch.options.add_types and len(known) + len(uses) > MAX_ERROR_TYPES:
-        problem = _("That would make {count:,} types; the limit is {limit}.")
+        problem = _("The study would then have {count:,} error types; the limit is {limit}.")
         batch.problems.append(problem.format(count=len(known) + len(uses), limit=MAX_ERROR_TYPES))
         return
     for name, count in uses.items():
@@ -41,19 +41,19 @@ def add_or_refuse_types(batch: Batch, study: Study) -> None:
         if not batch.options.add_types:
             problem = ngettext(
                 "{where}: “{name}” is not one of the study's error types ({count:,} use). "
-                "Correct it, or have the missing types added with {control}.",
+                "Correct it, or add the missing types with {control}.",
                 "{where}: “{name}” is not one of the study's error types ({count:,} uses). "
-                "Correct it, or have the missing types added with {control}.",
+                "Correct it, or add the missing types with {control}.",
                 count,
             )
-            adding = control(_("“Add the error types that the study lacks”"), "--add-types")
+            adding = control(_("“Add missing error types to the study”"), "--add-types")
             batch.problems.append(problem.format(where=where, name=shown, count=count, control=adding))
         elif len(name) > LONGEST_NAME or set(name) & set(",;|"):
             problem = _("{where}: “{name}” cannot be a type: use up to {limit} characters, and none of , ; |")
             batch.problems.append(problem.format(where=where, name=shown, limit=LONGEST_NAME))
         else:
             study.error_types.create(name=name, definition="")
-            note = _("The type “{name}” is added to the study. Define it under Settings.")
+            note = _("The type “{name}” is added to the study. Define it under Set up → Settings.")
             batch.notes.append(note.format(name=name))
 
 
@@ -74,7 +74,7 @@ def take_severities(batch: Batch, study: Study) -> None:
         among_types = [name for name in record.types if _folded(name) in severity_names]
         given = set(map(_folded, filter(None, [record.severity, *among_types])))
         if given and not levels:
-            batch.notes.append(_("Severities are not taken: the study’s protocol has none."))
+            batch.notes.append(_("Severities are not imported, because the study’s protocol has none."))
             given = set()
         if len(given) > 1 or not given <= levels.keys():
             problem = _("{where}: The severity must be one of {levels}.")

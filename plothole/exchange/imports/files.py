@@ -58,7 +58,7 @@ def _read_file(batch: b.Batch, name: str, data: bytes) -> None:
     if suffix not in TEXT_SUFFIXES:
         raise Refused(_(tables.NO_TABLE))
     if not options.system:
-        raise Refused(_("A text file is one summary, of the book that it is named for. Give the system's name."))
+        raise Refused(_("A text file is read as one summary, and its file name as the book. Give the system's name."))
     key = b.SummaryKey.named(path.stem, options.system)
     return batch.summaries.append(b.SummaryRecord(name, key, summary_in(text, batch.notes)))
 
@@ -170,13 +170,13 @@ def _read_json(batch: b.Batch, name: str, content: Any, named: b.ImportOptions) 
     if label_studio.looks_like_export(content):
         label_studio.read_export(batch, name, content, batch.options)
     elif label_studio.looks_like_json_min(content) and not _is_header(set(map(sheets.column_name, content[0]))):
-        raise Refused(_("This is Label Studio’s JSON-MIN, which leaves too much out. Export it there as JSON."))
+        raise Refused(_("This JSON-MIN file leaves out data that is needed. In Label Studio, export as JSON."))
     elif isinstance(content, list):
         _read_table(batch, name, _json_items(content), named)
     elif isinstance(content, dict):
         _read_authors_file(AuthorsFile(batch, name, content, named.system), batch.options)
     else:
-        raise Refused(_('The file must hold an object like {"book": "summary"}, or a list of records.'))
+        raise Refused(_('The file must contain an object like {"book": "summary"}, or a list of records.'))
 
 
 def _read_authors_file(file: AuthorsFile, options: b.ImportOptions) -> None:
@@ -184,7 +184,7 @@ def _read_authors_file(file: AuthorsFile, options: b.ImportOptions) -> None:
     if shape == "summaries" or (shape == "steps" and file.lists_sentences()):
         return file.read_summaries()
     if shape == "steps":
-        note = _("{file} was read as each summary's steps. A book's last text is its summary.")
+        note = _("{file} was read as the steps that made each summary. The last text of each book is its summary.")
         file.batch.notes.append(note.format(file=file.name))
         return file.read_steps(are_final=True)
     file = replace(file, system=options.system or release.system_name(PurePath(file.name).stem))

@@ -53,10 +53,10 @@ def read_export(batch: b.Batch, name: str, tasks: list[Any], options: b.ImportOp
             field = "summary" if "summary" in data else "text"
             raw = need(data.get(field), str, _("The task's “summary” or “text”"))
             if _ADDRESS.fullmatch(raw.strip()):
-                raise Refused(_("The export holds no text, only the address of an upload. Put the text into the task."))
+                raise Refused(_("The export has only an upload’s address, not its text. Put the text into the task."))
             batch.summaries.append(b.SummaryRecord(where, summary_key, raw, language=str(data.get("language") or "")))
             others = [key[:40] for key in data if key not in (*_TAKEN, field)]
-            remarks.update(_("the task’s “{key}” is not taken").format(key=key) for key in others)
+            remarks.update(_("the task’s “{key}” is not imported").format(key=key) for key in others)
             for rater, found in passes.items():
                 rater_key, seconds = RaterKey("human", rater), found.get("lead_time")
                 seconds = round(seconds) if isinstance(seconds, int | float) and 0 < seconds < 1e7 else 0
@@ -78,7 +78,7 @@ def _passes(task: dict[str, Any], options: b.ImportOptions, remarks: Counter[str
     passes = {}
     for found in (need(one, dict, _("An annotation")) for one in given):
         if found.get("was_cancelled"):
-            remarks[_("a skipped pass is left out")] += 1
+            remarks[_("a task that the annotator skipped is left out")] += 1
             continue
         person = found.get("completed_by", 0)
         person = person.get("id", 0) if isinstance(person, dict) else person
@@ -86,7 +86,7 @@ def _passes(task: dict[str, Any], options: b.ImportOptions, remarks: Counter[str
         name = options.rater if options.rater and len(given) == 1 else f"{options.rater or 'label-studio'}-{person}"
         name = clean_name(name, "rater")
         if name in passes:
-            remarks[_("someone’s earlier pass over a task is left out")] += 1
+            remarks[_("where someone annotated a task more than once, the earlier work is left out")] += 1
         passes[name] = found | {"result": results}
     return passes
 

@@ -35,14 +35,14 @@ def annotations_in(
             by_id[str(result.get("id"))].append(result)
         elif result.get("type") != "relation":
             name = str(result.get("from_name"))[:40]
-            remarks[_("an answer to “{name}” is on no span, and is left out").format(name=name)] += 1
+            remarks[_("an answer to “{name}” belongs to no span, and is left out").format(name=name)] += 1
         elif result.get("labels"):
             remarks[_("a relation’s label is left out")] += 1
     regions = {name: _region(parts, data, key, remarks) for name, parts in by_id.items()}
     pairs = [(str(r.get("from_id")), str(r.get("to_id"))) for r in results if r.get("type") == "relation"]
     paired = {name for pair in pairs for name in pair}
     if not paired <= regions.keys():
-        raise Refused(_("A relation points to a span that the export does not hold."))
+        raise Refused(_("A relation points to a span that is not in the export."))
     groups = {frozenset(pair): pair for pair in pairs}.values()
     for names in [*((name,) for name in regions if name not in paired), *groups]:
         if parts := [region for name in names if (region := regions[name])]:
@@ -53,7 +53,7 @@ def annotations_in(
 def _region(results: list[Result], data: dict[str, Any], key: str, remarks: Counter[str]) -> _Region | None:
     quote = _quote(results, data, key, remarks)
     if quote is None:
-        remarks[_("a span on another text than the summary is left out")] += 1
+        remarks[_("a span in a text other than the summary is left out")] += 1
         return None
     questions, notes, choices, labels = [], [], [], []
     for result in results:
@@ -65,13 +65,13 @@ def _region(results: list[Result], data: dict[str, Any], key: str, remarks: Coun
         choices += texts(value.get("choices"), _("A choice"))
         for path in need(value.get("taxonomy", []), list, "“taxonomy”"):
             choices += texts(path, _("A taxonomy’s entry"))[-1:]
-            remarks[_("a taxonomy’s entry is taken as a type, without its parents")] += 1
+            remarks[_("a taxonomy’s entry is imported as a type, without its parents")] += 1
         labels += [name for name in texts(value.get("labels"), _("A label")) if name.lower() != "confusing"]
         unread = [name[:40] for name in value if name not in _READ]
         remarks.update(_("a span’s “{name}” is left out").format(name=name) for name in unread)
     # Some projects give the types as labels; others have one label for every span, and choices for the types.
     if choices:
-        remark = _("the label “{name}” is left out, as choices give the types")
+        remark = _("the label “{name}” is left out, because the types come from the choices")
         remarks.update(remark.format(name=name[:40]) for name in labels)
     if questions and notes:
         remarks[_("a note beside a span’s question is left out")] += 1
@@ -92,13 +92,15 @@ def _quote(results: list[Result], data: dict[str, Any], key: str, remarks: Count
     words = next((text for text in exported if isinstance(text, str) and text.strip()), "")
     if quote := _at_offsets(raw, start, end, words):
         if not words and ("\r" in raw or max(raw) > "\uffff"):
-            remarks[_("a span has no words to check its offsets against, so they are taken for code points")] += 1
+            remarks[
+                _("a span has no text to check its offsets against, so the offsets are read as Unicode code points")
+            ] += 1
         return quote
     if not words:
         raise Refused(_("The span {start} to {end} is outside the text.").format(start=start, end=end))
     if any(isinstance(other, str) and _at_offsets(other, start, end, words) for other in data.values()):
         return None
-    remarks[_("a span’s offsets do not fit its words, so the words are looked up")] += 1
+    remarks[_("a span’s offsets do not match its text, so the span is found by searching for its text")] += 1
     return Quote(words if words in raw else words.replace("\\n", "\n"))
 
 

@@ -42,10 +42,10 @@ def store_labels(batch: b.Batch, tasks: Tasks, added: Counter[str]) -> None:
 def _note_verdicts(batch: b.Batch, annotations: Annotations) -> None:
     if count := annotations.verdicts_lost:
         note = ngettext(
-            "{count:,} verdict will stop counting in precision, as what was validated changes. "
-            "Importing the original rows brings them back.",
-            "{count:,} verdicts will stop counting in precision, as what was validated changes. "
-            "Importing the original rows brings them back.",
+            "{count:,} verdict will stop counting in precision, because this import changes what was validated. "
+            "To undo this, import the original rows.",
+            "{count:,} verdicts will stop counting in precision, because this import changes what was validated. "
+            "To undo this, import the original rows.",
             count,
         )
         batch.notes.append(note.format(count=count))
@@ -61,15 +61,16 @@ def _note_verdicts(batch: b.Batch, annotations: Annotations) -> None:
 def _note_gaps(batch: b.Batch, annotations: Annotations) -> None:
     if count := annotations.mended_quotes:
         note = ngettext(
-            "{count:,} quote that a spreadsheet made into numbers: read by the offsets.",
-            "{count:,} quotes that a spreadsheet made into numbers: read by the offsets.",
+            "A spreadsheet turned {count:,} quote into a number. It is restored from its start and end.",
+            "A spreadsheet turned {count:,} quotes into numbers. They are restored from their start and end.",
             count,
         )
         batch.notes.append(note.format(count=count))
     for system, count in annotations.tasks.unplaced.items():
         note = ngettext(
-            "{count:,} reading or label of {system} was left out: its summary is not here.",
-            "{count:,} readings and labels of {system} were left out: their summaries are not here.",
+            "{count:,} reading or annotation of {system} was left out, because its summary is not in the study.",
+            "{count:,} readings and annotations of {system} were left out, because their summaries are not in the "
+            "study.",
             count,
         )
         batch.notes.append(note.format(system=system, count=count))
@@ -78,29 +79,31 @@ def _note_gaps(batch: b.Batch, annotations: Annotations) -> None:
 def _note_flaws(batch: b.Batch, annotations: Annotations) -> None:
     if count := annotations.anchorings[Annotation.Anchoring.AMBIGUOUS]:
         note = ngettext(
-            "{count:,} annotation quotes words that repeat: marked ambiguous.",
-            "{count:,} annotations quote words that repeat: marked ambiguous.",
+            "{count:,} annotation quotes words that appear more than once in the summary. It is shown as ambiguous.",
+            "{count:,} annotations quote words that appear more than once in the summary. They are shown as ambiguous.",
             count,
         )
         batch.notes.append(note.format(count=count))
     if count := annotations.anchorings[Annotation.Anchoring.UNLOCATED]:
         note = ngettext(
-            "{count:,} annotation quotes words that are not in their summary: counted, as unlocated.",
-            "{count:,} annotations quote words that are not in their summary: counted, as unlocated.",
+            "{count:,} annotation quotes words that are not in the summary. "
+            "It still counts, and is shown as unlocated.",
+            "{count:,} annotations quote words that are not in the summary. "
+            "They still count, and are shown as unlocated.",
             count,
         )
         batch.notes.append(note.format(count=count))
     is_asked = annotations.added["annotations"] and annotations.tasks.study.protocol.needs_question
     if is_asked and (count := sum(not record.question.strip() for record in batch.annotations)):
         note = ngettext(
-            "{count:,} annotation with no question: counted all the same.",
-            "{count:,} annotations with no question: counted all the same.",
+            "{count:,} annotation has no question. It still counts.",
+            "{count:,} annotations have no question. They still count.",
             count,
         )
         batch.notes.append(note.format(count=count))
     if annotations.unknown_types:
         dropped = ", ".join(sorted(annotations.unknown_types))
-        note = _("A judge gave types that the study lacks, which were dropped: {types}.")
+        note = _("A judge used error types that the study does not have. These types were dropped: {types}.")
         batch.notes.append(note.format(types=dropped))
 
 
@@ -133,7 +136,9 @@ def _store_readings(batch: b.Batch, tasks: Tasks, added: Counter[str]) -> None:
                 if is_renumbered and not is_news:  # an earlier export numbers the sentences differently
                     continue
                 if not all(0 <= index < len(summary.sentences) for index in record.failed):
-                    problem = _("The summary has sentences 1 to {last}, and a failed one is not among them.")
+                    problem = _(
+                        "A failed sentence has a number that the summary does not have. Its sentences are 1 to {last}."
+                    )
                     raise Refused(problem.format(last=len(summary.sentences)))
                 if is_news:
                     task.active_seconds, task.source_shown = record.active_seconds, record.source_shown
@@ -162,12 +167,15 @@ def _store_validations(batch: b.Batch, annotations: Annotations) -> None:
                 raise Refused(problem.format(validator=record.validator))
             if earlier := given.get((validator, annotation.pk)):
                 if earlier.verdict != record.verdict:
-                    problem = _("{validator} already has this annotation, with another verdict or none.")
+                    problem = _(
+                        "{validator} was already given this annotation to validate, and has a different verdict or "
+                        "none yet."
+                    )
                     raise Refused(problem.format(validator=record.validator))
                 is_edited = (earlier.reasons, earlier.comment) != (record.reasons, normalize(record.comment))
                 is_from_a_table = isinstance(record.annotation, str)  # whose edits are named by `edits.py`
                 if is_edited and earlier.pk and not is_from_a_table:
-                    batch.notes.append(_("Edits to the reasons and comments of stored verdicts are not taken."))
+                    batch.notes.append(_("Edits to the reasons and comments of stored verdicts are not imported."))
                 continue
             # A verdict on an excluded annotation has that status too, though its own task may count.
             exclusion = "" if annotation.task.exclusion else EXCLUSIONS.get(record.status, "")
@@ -194,7 +202,9 @@ def _validated(batch: b.Batch, annotations: Annotations) -> list[tuple[b.Validat
             copy = record.annotation
             if isinstance(copy, str):
                 if copy not in annotations.by_id:
-                    problem = _("There is no annotation “{id}”. Import the annotations first, or with this.")
+                    problem = _(
+                        "There is no annotation “{id}”. Import the annotations first, or together with this file."
+                    )
                     raise Refused(problem.format(id=copy[:64]))
                 found.append((record, annotations.by_id[copy]))
             elif summary := annotations.tasks.summary(copy.summary):
@@ -206,8 +216,10 @@ def _validated(batch: b.Batch, annotations: Annotations) -> list[tuple[b.Validat
     annotations.flush()
     if unmatched:
         note = ngettext(
-            "{count:,} validated annotation matches none here. It counts in precision, not in scores.",
-            "{count:,} validated annotations match none here. They count in precision, not in scores.",
+            "{count:,} validated annotation matches no annotation in the study. "
+            "It counts in precision, but not in scores.",
+            "{count:,} validated annotations match no annotation in the study. "
+            "They count in precision, but not in scores.",
             unmatched,
         )
         batch.notes.append(note.format(count=unmatched))
@@ -249,7 +261,7 @@ def _store_comparisons(batch: b.Batch, tasks: Tasks, added: Counter[str]) -> Non
                     new.append(Preference(task=task, criterion=criterion, choice=choice, reason=normalize(reason)))
                 is_edited = reasons.get((task.key, criterion), normalize(reason)) != normalize(reason)
                 if is_edited and record.by_text:  # a table's edits are named by `edits.py`
-                    batch.notes.append(_("Edits to the reasons of stored preferences are not taken."))
+                    batch.notes.append(_("Edits to the reasons of stored preferences are not imported."))
                 if chosen.setdefault((task.key, criterion), choice) != choice:
                     problem = _("{rater} already made another choice on {criterion} for this pair.")
                     raise Refused(problem.format(rater=record.rater, criterion=criterion))

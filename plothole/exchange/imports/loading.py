@@ -75,7 +75,7 @@ def load(batch: Batch, study: Study, source: str, actor: Person | None, *, previ
     """The study may be unsaved. A preview does all the same work, but as a rehearsal."""
     may_be_edits = study.pk and any(file.is_an_export for file in batch.table_files)
     if not (batch.holds_labels or batch.summaries or batch.bundle or batch.problems or may_be_edits):
-        raise Refused(_("{source} holds no summaries or labels.").format(source=source))
+        raise Refused(_("{source} contains no summaries or annotations.").format(source=source))
     built = build_summaries(batch, study.language)
     summaries = [summary for _where, summary in built.values()]
     with measuring_summaries(summaries) as wait_for, rehearsal() if preview else nullcontext():
@@ -159,10 +159,12 @@ def _prepare_study(batch: Batch, built: Built, study: Study, has_labels: bool) -
         create_study(study, with_types=not batch.error_types)
     if batch.protocol and batch.protocol.name != study.protocol.name:
         given, own = in_readers_language(batch.protocol.name), in_readers_language(study.protocol.name)
-        problem = _("This holds a study of {given}, and “{study}” is one of {own}.")
+        problem = _("The import uses the protocol {given}, but the study “{study}” uses {own}.")
         raise Refused(problem.format(given=given, study=study, own=own))
     if batch.protocol and batch.protocol.weights != study.protocol.weights:
-        batch.notes.append(_("The zip’s weights are not taken. The study keeps its own, which are under Settings."))
+        batch.notes.append(
+            _("The zip’s weights are not imported. The study keeps its own, which are under Set up → Settings.")
+        )
     known = {name.casefold() for name in study.error_types.values_list("name", flat=True)}
     for details in batch.error_types:
         if details["name"].casefold() not in known:
@@ -170,7 +172,7 @@ def _prepare_study(batch: Batch, built: Built, study: Study, has_labels: bool) -
             ErrorType.objects.create(study=study, **details)
     if has_labels and (credit := normalize(batch.credit)) not in study.credit:
         if study.tasks.exists():  # else it is nobody's work but this
-            batch.changes.append(_("The study’s credit gains “{credit}”.").format(credit=credit[:300]))
+            batch.changes.append(_("“{credit}” is added to the study’s credit.").format(credit=credit[:300]))
         study.credit = f"{study.credit} {credit}".strip()
         study.save(update_fields=["credit"])
 
@@ -179,7 +181,7 @@ def _store_sample(batch: Batch, study: Study, *, was_empty: bool) -> None:
     own_seeds = list(study.sample_draws.values_list("seed", flat=True))
     if own_seeds or not was_empty:
         if batch.sample_draws and own_seeds != [draw.seed for draw in batch.sample_draws]:
-            batch.notes.append(_("The zip’s random sample is not taken, as this study has summaries already."))
+            batch.notes.append(_("The zip’s random sample is not imported, because this study already has summaries."))
         return
     for seed, population, drawn_at, systems, books, practice_books in batch.sample_draws:
         draw = SampleDraw(study=study, seed=seed, population=population, drawn_at=drawn_at)
@@ -191,5 +193,5 @@ def _take_language(batch: Batch, built: Built, study: Study) -> None:
     languages = {summary.language for _where, summary in built.values()}
     if len(languages) == 1 and english_name(language := languages.pop()):
         study.language = language
-        note = _("The new study takes its summaries’ language, {code}. You can change that under Settings.")
+        note = _("The new study uses the language of its summaries, {code}. You can change it under Set up → Settings.")
         batch.notes.append(note.format(code=language))

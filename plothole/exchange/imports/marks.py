@@ -26,7 +26,9 @@ def store_marks(batch: Batch, tasks: Tasks, added: Counter[str]) -> None:
             if summary := tasks.summary(record.summary):
                 rater = tasks.rater(record.rater)
                 if (rater.pk, summary.pk) not in read:
-                    problem = _("{rater} has not read this summary. Import the readings first, or with this.")
+                    problem = _(
+                        "{rater} has not read this summary. Import the readings first, or together with this file."
+                    )
                     raise Refused(problem.format(rater=rater))
                 for start, end in record.mark.spans:
                     check_span(summary.text, start, end, summary.text[start:end])

@@ -74,7 +74,7 @@ def _of_tables(batch: Batch, tasks: Tasks) -> list[ReadingRecord]:
     if needs_answer or (missing and answer == "clean"):
         _report(batch, missing, answer)
     if is_news and (unnamed := tasks.study.systems.exclude(name__in=systems)):
-        note = _("No row is about {systems}, so nothing there counts as read.")
+        note = _("The annotations have no row about {systems}, so none of those summaries counts as read.")
         batch.notes.append(note.format(systems=first_few(sorted(system.name for system in unnamed))))
     return missing if answer == "clean" else []
 
@@ -108,8 +108,8 @@ def _report(batch: Batch, missing: list[ReadingRecord], answer: str) -> None:
         batch.notes.append(gap + " " + _("They count as not read, as you said, and stay out of the scores."))
     else:
         question = _(
-            "Say whether they were found clean or are unread, with {control}. "
-            "If some were read and some were not, import a table of readings with this."
+            "Use {control} to say whether they were read and found clean, or not read. "
+            "If only some were read, import a table of readings together with this file."
         )
         batch.problems.append(gap + " " + question.format(control=_control()))
         batch.questions.about_missing_readings = True

@@ -50,12 +50,12 @@ _TYPES = {  # of the categories that have another name here
     "other": "",
 }
 _SOURCE_FAULTS = ("source error", "source issue")
-_ON_THE_WHOLE = gettext_noop("errors that mark no words of the translation stand on all of it")
+_ON_THE_WHOLE = gettext_noop("errors that mark no words are placed on the whole translation")
 _TESTS = gettext_noop("tests of the rater’s attention (HOTW-test) are left out")
-_OF_THE_SOURCE = gettext_noop("errors of the source are left out, as they are not the translation’s")
+_OF_THE_SOURCE = gettext_noop("errors in the source are left out, because they are not errors of the translation")
 _EMPTY = gettext_noop("empty translations are left out, with their errors")
 _WEIGHED_APART = gettext_noop(
-    "Non-translation and punctuation weigh as their severity does, though WMT gives them weights of their own"
+    "Non-translation and punctuation errors are weighted by their severity, although WMT gives them special weights"
 )
 
 
@@ -92,7 +92,7 @@ def read(batch: b.Batch, name: str, records: Records, options: b.ImportOptions) 
         batch.notes.append(note.format(file=name, remark=remark, count=len(places), first=places[0]))
     # One file's header ends in a link to its documentation.
     if unread := sorted(column for column in columns - _TAKEN if not column.startswith("#")):
-        note = _("{file}: these columns are not taken: {columns}.")
+        note = _("{file}: these columns are not imported: {columns}.")
         batch.notes.append(storable(note.format(file=name, columns=", ".join(unread)[:500])))
 
 
@@ -108,7 +108,8 @@ def fit_severities(batch: b.Batch, study: Study) -> None:
     levels = study.protocol.severities
     if not {"minor", "major"} <= levels.keys():
         problem = _(
-            "An MQM table needs the severities minor and major, which “{study}” lacks. Import it as a new study."
+            "An MQM table needs the severities minor and major, which “{study}” does not have. "
+            "Import it as a new study."
         )
         raise Refused(problem.format(study=study))
     lacking = Counter(record.severity for record in batch.annotations if record.severity not in levels)
@@ -116,7 +117,9 @@ def fit_severities(batch: b.Batch, study: Study) -> None:
         left_out = {record.id for record in batch.annotations if record.severity == "neutral"}
         batch.annotations = [record for record in batch.annotations if record.severity != "neutral"]
         batch.evidence = [record for record in batch.evidence if record.annotation not in left_out]
-        note = _("Neutral marks ({count:,}) are left out, as the study has no such severity. A new study keeps them.")
+        note = _(
+            "Neutral annotations ({count:,}) are left out, as the study has no such severity. A new study keeps them."
+        )
         batch.notes.append(note.format(count=count))
     if count := lacking["critical"]:
         for place, record in enumerate(batch.annotations):
@@ -187,7 +190,9 @@ class _Table:
             self.remarks[_(_ON_THE_WHOLE)].append(place)
             return [b.Quote(text, 0, len(text))]
         if len(quotes) > 2:
-            self.remarks[_("more than two marks in a row become one, from the first to the last")].append(place)
+            self.remarks[
+                _("where a row has more than two spans, they are joined into one, from the first to the last")
+            ].append(place)
             start, end = quotes[0].start, quotes[-1].end
             return [b.Quote(text[start:end], start, end)]
         return quotes

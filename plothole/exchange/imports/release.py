@@ -42,7 +42,7 @@ def is_release(paths: list[str]) -> bool:
 def read_release(batch: b.Batch, files: Mapping[str, Callable[[], bytes]]) -> None:
     paths = release_files(list(files))
     if not paths:
-        raise Refused(_("No part of the BooookScore release is here: it has the folders summaries and annotations."))
+        raise Refused(_("No part of the BooookScore release was found: it has the folders summaries and annotations."))
     batch.may_be_partial = True
     batch.credit = CREDIT
     for path in paths:

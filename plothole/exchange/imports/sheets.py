@@ -90,7 +90,8 @@ def xlsx_records(data: bytes, is_header: IsHeader, remark: Remark) -> Records | 
     if len(found) > 1:
         conjunction = pgettext("between names", "and")
         titles = f" {conjunction} ".join(sheet.title for sheet in found)
-        raise Refused(_("The sheets {titles} each hold a table. Keep one in a file.").format(titles=titles))
+        message = _("The sheets {titles} each contain a table. Keep only one table in each file.")
+        raise Refused(message.format(titles=titles))
     may_have_guards = workbook.properties.creator != XLSX_AUTHOR  # it may have begun as our CSV
     return _records(iter(rows), is_header, remark, may_have_guards=may_have_guards) if found else None
 
@@ -160,14 +161,19 @@ def _is_quoted(text: str, separator: str, header: Sequence[str], remark: Remark)
     encloses_cells = encloses_cells or quoting.doubles_its_quotes(text, separator)
     if not long_cells.like_rows:
         return encloses_cells or not (is_tsv and quoting.leaves_quotes_bare(text))
-    finding = _("Row {number} opens a quotation that runs over lines that look like other rows.")
+    finding = _(
+        "Row {number} opens a quotation mark, and the quoted text continues over lines that look like other rows."
+    )
     finding = finding.format(number=long_cells.like_rows[0])
     if encloses_cells:
-        remark(finding + " " + _("They are read as one cell, as the file puts cells in quotation marks."))
+        remark(finding + " " + _("These lines are read as one cell, because the file puts cells in quotation marks."))
     elif is_tsv:
-        remark(finding + " " + _("They are read as rows, and quotation marks as text."))
+        remark(finding + " " + _("These lines are read as rows, and quotation marks are read as ordinary text."))
     else:
-        advice = _("If they are rows, close the quotation in its own row. If they are one text, use XLSX or JSON.")
+        advice = _(
+            "If these lines are rows, close the quotation mark in the row that opens it. "
+            "If they are one text, use XLSX or JSON."
+        )
         raise Refused(finding + " " + advice)
     return encloses_cells
 
@@ -224,7 +230,9 @@ def _records(
                 raise Refused(problem.format(number=number, column=twice[0]))
             yield from _records_below(header, numbered, remark, may_have_guards=may_have_guards)
             return
-    raise Refused(_("Its header is in quotation marks, but other rows do not close or double theirs."))
+    raise Refused(
+        _("The header is in quotation marks, but other rows have quotation marks that are not closed, or not doubled.")
+    )
 
 
 def _records_below(
@@ -242,7 +250,8 @@ def _records_below(
         if all(map(is_blank, row[len(names) :])):
             yield where, _row(names, guards.cells_of(row[: len(names)]), titles)
         else:
-            yield where, Refused(_("It has more cells than the header. Put text with separators in quotation marks."))
+            problem = _("This row has more cells than the header. Put text with separators in quotation marks.")
+            yield where, Refused(problem)
     if guards.doubtful:
         note = ngettext(
             "{count:,} cell loses its first apostrophe, which Plothole’s exports put before =, +, - and @. "

@@ -58,7 +58,9 @@ class SourceColumn:
         if meaning == TEXT:
             for where, summary, value in self._cells:
                 batch.sources.setdefault(summary.book, {}).setdefault(value, where)
-            note = _("{file}: “source” is read as the book’s text. If it is a label, say so with {control}.")
+            note = _(
+                "{file}: “source” is read as the book’s text. If it is a label instead, change this with {control}."
+            )
             batch.notes.append(note.format(file=name, control=choice))
         elif meaning == LABEL:
             for cell in self._cells:
@@ -67,12 +69,15 @@ class SourceColumn:
                 is_prose(cell.value) for cell in self._cells
             )
             if not is_an_exported_label:
-                note = _("{file}: “source” is not read as the book’s text. If it is that, say so with {control}.")
+                note = _(
+                    "{file}: “source” is not read as the book’s text. "
+                    "If it is the book’s text, change this with {control}."
+                )
                 batch.notes.append(note.format(file=name, control=choice))
         else:
             problem = _(
-                "{file}: “source” holds values such as “{value}”, which may be a book’s text or a label. "
-                "Say which with {control}."
+                "{file}: “source” has values such as “{value}”, which may be a book’s text or a label. "
+                "Use {control} to say which."
             )
             shortest = min((cell.value for cell in self._cells), key=len)
             batch.problems.append(problem.format(file=name, value=shortest[:60], control=choice))

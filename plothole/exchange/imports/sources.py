@@ -24,7 +24,7 @@ def store_sources(batch: Batch, study: Study, added: Counter[str]) -> None:
         (text, where), *others = {normalize(text): where for text, where in given.items()}.items()
         book = books.get(key)
         if others:
-            problem = _("{other}: “{book}” has another source at {where}, so neither is taken.")
+            problem = _("{other}: “{book}” has a different source at {where}, so neither source is imported.")
             complaints.append(problem.format(other=others[0][1], book=key, where=where))
         elif book:
             try:
@@ -40,7 +40,7 @@ def store_evidence(batch: Batch, by_id: Mapping[str, Annotation], added: Counter
     for record in batch.evidence:
         with batch.at(record.where):
             if record.annotation not in by_id:
-                problem = _("There is no annotation “{id}”. Import it first, or with this.")
+                problem = _("There is no annotation “{id}”. Import it first, or together with this file.")
                 raise Refused(problem.format(id=record.annotation[:64]))
             book = by_id[record.annotation].task.summary.book_id
             if book not in texts:
@@ -58,7 +58,7 @@ def store_evidence(batch: Batch, by_id: Mapping[str, Annotation], added: Counter
 def _checked(passage: Quote, text: str | None) -> dict[str, Any]:
     quote, start, end = passage
     if not quote or (start is None) != (end is None):
-        raise Refused(_("A passage needs its quote, and both its start and its end, or neither."))
+        raise Refused(_("A passage needs a quote. Give both its start and its end, or neither."))
     if text is not None and start is not None and end is not None:
         check_span(text, start, end, quote)
     return {"start": start, "end": end, "quote": quote}

@@ -34,7 +34,9 @@ def build_summaries(batch: Batch, default_language: str) -> Built:
                 built[record.summary] = record.where, summary
             elif built[record.summary][1].text != normalize(record.text):
                 book, system = record.summary
-                problem = _("“{book}” by {system} has another text at {where}.")
+                problem = _(
+                    "“{book}” by {system} also appears at {where}, with a different text. Keep only one of them."
+                )
                 raise Refused(problem.format(book=book, system=system, where=built[record.summary][0]))
     return built
 
@@ -42,7 +44,7 @@ def build_summaries(batch: Batch, default_language: str) -> Built:
 def _checked(sentences: list[list[int]], text: str) -> list[list[int]]:
     edges = [0, *(edge for sentence in sentences for edge in sentence), len(text)]
     if edges != sorted(edges):
-        raise Refused(_("Its text does not fit the sentences that the zip gives for it."))
+        raise Refused(_("The summary’s text does not match the sentences that the zip gives for it."))
     return sentences
 
 
@@ -73,7 +75,9 @@ def store_summaries(
         summary.book_id, summary.system_id = books[key.book].pk, systems[key.system].pk
     for name in dict.fromkeys(key.system for key in new):
         if not takes_imports(systems[name], batch, study):
-            problem = _("“{system}” is a system that Plothole ran, so it takes no imports. Use another name.")
+            problem = _(
+                "“{system}” is a system that Plothole ran, so you cannot import summaries into it. Use another name."
+            )
             batch.problems.append(problem.format(system=name))
     for some in in_batches(new.values(), 500):
         wait_for(some[-1])
@@ -93,8 +97,8 @@ def _check_sentence_numbers(batch: Batch, built: Built, found: dict[SummaryKey, 
         where, summary = built[key]
         if found[key].text == summary.text and found[key].sentences != summary.sentences:
             problem = _(
-                "{where}: “{book}” by {system} is split into other sentences in this study, so the zip’s sentence "
-                "numbers do not fit. Import the zip as a new study."
+                "{where}: “{book}” by {system} is split into different sentences in this study, so the zip’s "
+                "sentence numbers do not match. Import the zip as a new study."
             )
             batch.problems.append(problem.format(where=where, book=key.book, system=key.system))
 
@@ -126,8 +130,8 @@ def _take_languages(
         note_if_shared(batch, study, [summary.pk for summary in changed], actor)
         added["languages"] += Summary.objects.bulk_update(changed, ["language"], batch_size=500)
         change = ngettext(
-            "{count:,} stored summary gets another language. Its sentences stay.",
-            "{count:,} stored summaries get another language. Their sentences stay.",
+            "The language of {count:,} stored summary changes. It is not split into sentences again.",
+            "The language of {count:,} stored summaries changes. They are not split into sentences again.",
             len(changed),
         )
         batch.changes.append(change.format(count=len(changed)))
@@ -140,8 +144,9 @@ def _books_for(batch: Batch, keys: list[str], study: Study, actor: Person | None
     if may_use_library(actor) and (from_library := _from_library(batch, missing)):
         books |= from_library
         note = ngettext(
-            "{count:,} book is the library’s book with the same key, and has its text.",
-            "{count:,} books are the library’s books with the same keys, and have their texts.",
+            "{count:,} book has the same key as a book in the library, so the study uses that book and its text.",
+            "{count:,} books have the same keys as books in the library, so the study uses those books and their "
+            "texts.",
             len(from_library),
         )
         batch.notes.append(note.format(count=len(from_library)))
@@ -161,7 +166,9 @@ def _from_library(batch: Batch, keys: list[str]) -> dict[str, Book]:
     found = library_books(keys, sources)
     others = sorted(key for key, book in found.items() if key in words and words[key] != book.words)
     if others:
-        note = _("These books have another length in the library, so the study gets its own, with no text: {keys}")
+        note = _(
+            "These books have a different length in the library, so the study gets separate books with no text: {keys}"
+        )
         batch.notes.append(note.format(keys=first_few(others)))
     return {key: book for key, book in found.items() if key not in others}
 
@@ -173,7 +180,7 @@ def _store_steps(batch: Batch, found: dict[SummaryKey, Summary], study: Study, a
     for key, steps in batch.steps.items():
         summary = found.get(key)
         if summary is None:
-            note = _("The steps of “{book}” by {system} were left out: its summary is not here.")
+            note = _("The steps of “{book}” by {system} were left out, because that summary is not in the study.")
             batch.notes.append(note.format(book=key.book, system=key.system))
         elif summary.pk not in traced:
             steps = [step | {"text": normalize(step["text"])} for step in steps]

@@ -35,7 +35,9 @@ def refuse_error_value(value: Any, column: str) -> None:
     # A title or a translated post may be "#WOW!". A summary is not.
     seems_one = column == "summary" and _LIKE_AN_ERROR.fullmatch(value) and value.isupper()
     if seems_one or _KNOWN_ERRORS.fullmatch(value):
-        problem = _("“{column}” holds {value}, which is a spreadsheet’s error. Put the text back, or remove it.")
+        problem = _(
+            "“{column}” contains {value}, which is a spreadsheet error. Put the text back, or remove the error."
+        )
         raise Refused(problem.format(column=column, value=value))
 
 
@@ -90,4 +92,6 @@ def _printed_list(cell: str) -> list[Any] | None:
 
 
 def _not_sentences() -> str:
-    return _("The summary is a list, but not a whole list of sentences. Put its text into the cell.")
+    return _(
+        "The summary looks like a list, but is not a complete list of sentences. Put its plain text into the cell."
+    )

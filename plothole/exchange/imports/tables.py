@@ -29,8 +29,9 @@ from summarization.text.cleaning import normalize, storable
 
 Reader = Callable[[b.Batch, str, Record, b.ImportOptions], None]
 NO_TABLE = gettext_noop(
-    "No header was found. A table of summaries needs the columns book and summary (or text), or book and a column for "
-    "each system. One of annotations needs book, quote and question."
+    "No header was found. "
+    "A table of summaries needs the columns book and summary (or text), or book and a column for each system. "
+    "A table of annotations needs book, quote and question."
 )
 _TEXT_COLUMNS = ("book", "system", "rater", "summary", "text", "book_text", "source", "question")
 # A zip withholds an admin's reasons and the books' texts, so these differ without an edit.
@@ -79,7 +80,7 @@ def read_records(
             if cells.text(watched, "system").strip():
                 names_systems = True
             elif names_systems and options.system_is_guessed:
-                raise Refused(_("Its system is empty, though a row above has one. Fill it in, and unmerge any cells."))
+                raise Refused(_("The system is empty here, but not in a row above. Fill it in, and unmerge any cells."))
             reader(batch, where, watched, options)
             if reader is _summary:
                 extra.add(batch.summaries[-1].summary, record)
@@ -106,7 +107,7 @@ def read_records(
             file.named_already = unread | _NOT_COMPARED_IN_A_ZIP.get(file.table, set())
         batch.table_files.append(file)
     if unread and not is_our_own:
-        note = _("{file}: these columns are not taken: {columns}.")
+        note = _("{file}: these columns are not imported: {columns}.")
         batch.notes.append(storable(note.format(file=name, columns=", ".join(sorted(unread))[:500])))
 
 
@@ -222,7 +223,9 @@ def _task(batch: b.Batch, where: str, row: Record, options: b.ImportOptions) -> 
     is_coverage = cells.text(row, "kind") == Task.Kind.COVERAGE
     is_left_out = status in EXCLUSIONS and not is_coverage
     if batch.bundle and is_coverage and status != "counted":  # a table's rows that are not added are named one by one
-        batch.notes.append(_("Coverage checks that do not count are not taken, as an export lacks their answers."))
+        batch.notes.append(
+            _("Coverage checks that do not count are not imported, because an export leaves out their answers.")
+        )
     if is_left_out:
         batch.left_out.append(_task_record(where, row, status, options))
     if batch.bundle and batch.bundle.is_complete:
@@ -278,8 +281,9 @@ def _book(batch: b.Batch, where: str, row: Record, options: b.ImportOptions) -> 
 def _derived(batch: b.Batch, where: str, row: Record, options: b.ImportOptions) -> None:
     raise Refused(
         _(
-            "This table has verdicts on sentences. Import a judge’s with import_verdicts, or on a study’s Judge "
-            "page. For people’s, import the annotations and readings tables."
+            "This table has verdicts on sentences. "
+            "Import a judge’s verdicts under Judge in the study, or with import_verdicts. "
+            "For the work of annotators, import the annotations and readings tables."
         )
     )
 
@@ -292,7 +296,7 @@ def _mark(batch: b.Batch, where: str, row: Record, options: b.ImportOptions) -> 
             spans.append((start, end))
     probability = cells.probability(row, "probability")
     if not spans or probability is None:
-        raise Refused(_("A mark needs its start, end and probability."))
+        raise Refused(_("A row of the marks table needs its start, end and probability."))
     severity = b.folded(cells.text(row, "severity"))
     mark = JudgeMark(
         spans, normalize(cells.text(row, "question")), cells.items(row, "types"), probability, severity=severity

@@ -33,17 +33,21 @@ class Tasks:
     def summary(self, key: SummaryKey) -> Summary | None:
         summary = self.summaries.get(key)
         if summary is None and not self.batch.may_be_partial:
-            problem = _("The study has no summary of “{book}” by {system}. Import the summaries first, or with this.")
+            problem = _(
+                "The study has no summary of “{book}” by {system}. "
+                "Import the summaries first, or together with this file."
+            )
             raise Refused(problem.format(book=key.book, system=key.system))
         if summary is None:
             self.unplaced[key.system] += 1
         elif summary.book_id in self._left_out:
-            raise Refused(_("The study leaves “{book}” out. Include it under Contents first.").format(book=key.book))
+            message = _("“{book}” is left out of the study. First include it under Set up → Contents.")
+            raise Refused(message.format(book=key.book))
         return summary
 
     def rater(self, key: RaterKey) -> Rater:
         if key.name == EVERYONE:
-            problem = _("“{name}” stands for all people together. Give the rater another name.")
+            problem = _("The name “{name}” is reserved for all annotators together. Give the rater another name.")
             raise Refused(problem.format(name=EVERYONE))
         if key.name not in self._raters:
             self._raters[key.name] = Rater.objects.create(study=self.study, source=key.source, name=key.name)
@@ -99,9 +103,10 @@ class Tasks:
             if is_done and not task.exclusion:
                 self.submitted.append(task)
         elif exclusion and not task.exclusion:
-            self.batch.notes.append(_("An import excludes no work that counts here. Exclude it under Tasks."))
+            note = _("An import cannot exclude work that counts. Exclude it under Annotators and tasks → Tasks.")
+            self.batch.notes.append(note)
         elif is_done and not task.is_done:
-            problem = _("{rater} has this task here, and has not submitted it. Use another rater's name.")
+            problem = _("{rater} already has this task in the study, and has not submitted it. Use another rater name.")
             raise Refused(problem.format(rater=rater.name))
         return task, is_news
 

@@ -58,24 +58,26 @@ def read_rows(
                 rows[summary].append(reader.row(where, record, summary))
         if reader.unexplained:
             problem = _(
-                "Its verdicts include “{value}”, which means that the sentence has a problem in some data sets, and "
-                "that it is fine in others. Say which is meant here, with {control}."
+                "The verdicts include “{value}”. "
+                "In some data sets this means that the sentence has a problem, and in others that it is fine. "
+                "Use {control} to say which is meant."
             )
             choice = control(_("“A verdict of yes, true or 1 means”"), "--true-means")
             raise Refused(problem.format(value=reader.unexplained, control=choice))
         if not rows and not batch.problems:
             raise Refused(
                 _(
-                    "No verdicts were found. The table needs a header with book, system, then sentence (from 1) or "
-                    "start and end, then verdict or probability, and rows below it."
+                    "No verdicts were found. The table needs a header and rows below it. "
+                    "Its columns are: book; system; either sentence (counted from 1) or start and end; and either "
+                    "verdict or probability."
                 )
             )
         if len(reader.raters) > 1:
-            problem = _("It holds several raters: {raters}. Keep one judge’s rows.")
+            problem = _("The file has several raters: {raters}. Keep only the rows of one judge.")
             raise Refused(problem.format(raters=", ".join(sorted(reader.raters)[:5])))
     if reader.unknown_types:
         dropped = ", ".join(sorted(reader.unknown_types))
-        note = _("The judge gave types that the study lacks, which were dropped: {types}.")
+        note = _("The judge used error types that the study does not have. These types were dropped: {types}.")
         batch.notes.append(note.format(types=dropped))
     return rows
 
@@ -101,7 +103,8 @@ class _RowReader:
     def summary(self, record: Record) -> Summary:
         key = cells.summary_key(record, self.system)
         if key.book in self._left_out:
-            raise Refused(_("The study leaves “{book}” out. Include it under Contents first.").format(book=key.book))
+            message = _("“{book}” is left out of the study. First include it under Set up → Contents.")
+            raise Refused(message.format(book=key.book))
         if key not in self._summaries:
             found = self._in_reach.filter(book__key=key.book, system__name=key.system)
             self._summaries[key] = found.select_related("book", "system").first()
@@ -147,7 +150,7 @@ def _span(record: Record, summary: Summary) -> Span:
     if start is not None and end is not None:
         check_span(summary.text, start, end, summary.text[start:end])
         if not sentences_touched(summary.sentences, start, end):
-            raise Refused(_("The span {start} to {end} is in no sentence.").format(start=start, end=end))
+            raise Refused(_("The span {start} to {end} is not in any sentence.").format(start=start, end=end))
         return start, end
     number = cells.number(record, "sentence")
     if number is None:
@@ -175,10 +178,12 @@ def _check_text(record: Record, summary: Summary, span: Span) -> None:
     if wanted == here or (wanted in here and not elsewhere):  # a cell may hold only a part of its sentence
         return
     if elsewhere:
-        problem = _("Its text is that of sentence {found} here, not {number}. Count from 1, or correct the row.")
+        problem = _(
+            "This row has the text of sentence {found}, not {number}. Count sentences from 1, or correct the row."
+        )
         raise Refused(problem.format(found=elsewhere[0], number=touched[0] + 1))
     problem = _(
-        "Its text is not that of sentence {number}, which reads “{sentence}” here. "
+        "This row’s text does not match sentence {number}, which is “{sentence}”. "
         "If your sentences are split in another way, give start and end."
     )
     sentence = summary.text[slice(*summary.sentences[touched[0]])]

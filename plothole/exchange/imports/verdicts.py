@@ -83,7 +83,7 @@ def _import(
             judge = _judge_named(study, clean_name(options.name, "judge"), threshold, has_probabilities)
             own_threshold = judge.grader.threshold if has_probabilities else None
             if own_threshold is None and not all(row.verdict for row in decided):
-                problem = _("“{judge}” goes by its file’s verdicts, which this file lacks. Use another name.")
+                problem = _("“{judge}” was imported with verdicts, and this file has none. Use another name.")
                 raise Refused(problem.format(judge=judge))
             judgements = {summary: judgement.at(own_threshold) for summary, judgement in judgements.items()}
             added = _count_news(batch, judge, judgements)
@@ -92,7 +92,9 @@ def _import(
             store_verdicts(judge, judgements)
             if options.threshold is not None and options.threshold != own_threshold:
                 judge = at_threshold(judge, options.threshold)
-                note = _("“{name}” keeps its verdicts. At this threshold it is the judge “{judge}”.")
+                note = _(
+                    "“{name}” keeps its verdicts. The verdicts at this threshold are saved as the judge “{judge}”."
+                )
                 batch.notes.append(note.format(name=options.name, judge=judge))
             report = Report(+added, batch.notes)
             if report.added:
@@ -120,7 +122,7 @@ def _has_probabilities(batch: Batch, decided: list[VerdictRow]) -> bool:
     if has_any:
         for row in decided:
             if row.probability is None:
-                problem = _("{where}: Its probability is empty, though other rows have one.")
+                problem = _("{where}: The probability is empty, although other rows have one.")
                 batch.problems.append(problem.format(where=row.where))
     return has_any
 
@@ -130,13 +132,11 @@ def _check_direction(decided: list[VerdictRow], true_means: str) -> None:
     confusing = [row.probability or 0 for row in decided if row.verdict == "confusing"]
     clean = [row.probability or 0 for row in decided if row.verdict == "clean"]
     if true_means == "clean" and not (confusing or clean):
-        raise Refused(
-            _("The file has no verdicts, and a probability is always that of a problem, so 1 cannot mean fine.")
-        )
+        raise Refused(_("The file has only probabilities. Each is the chance of a problem, so 1 cannot mean fine."))
     if confusing and clean and fmean(clean) > fmean(confusing):
         raise Refused(
             _(
-                "The probabilities are higher for clean sentences, but they must be those of a problem. "
+                "The probabilities are higher for clean sentences, but each must be the chance of a problem. "
                 "Subtract them from 1, or remove their column."
             )
         )
@@ -145,7 +145,7 @@ def _check_direction(decided: list[VerdictRow], true_means: str) -> None:
 def _threshold(given: float | None, decided: list[VerdictRow], has_probabilities: bool) -> float | None:
     """None where the file's own verdicts stand."""
     if given is not None and not has_probabilities:
-        raise Refused(_("The file has no probabilities, so it takes no threshold."))
+        raise Refused(_("The file has no probabilities, so a threshold cannot be used."))
     if given is not None:
         return check_threshold(given)
     return None if all(row.verdict for row in decided) else DEFAULT_THRESHOLD
@@ -193,7 +193,8 @@ def _note_missing(batch: Batch, rows: dict[Summary, list[VerdictRow]], are_clean
 
 def _judge_named(study: Study, name: str, threshold: float | None, has_probabilities: bool) -> Rater:
     if name == EVERYONE:
-        raise Refused(_("“{name}” stands for all people together. Give the judge another name.").format(name=EVERYONE))
+        message = _("The name “{name}” is reserved for all annotators together. Give the judge another name.")
+        raise Refused(message.format(name=EVERYONE))
     judge, is_new = Rater.objects.get_or_create(study=study, name=name, defaults={"source": Rater.Source.JUDGE})
     if is_new and has_probabilities:
         Grader.objects.create(rater=judge, threshold=threshold)
@@ -202,7 +203,11 @@ def _judge_named(study: Study, name: str, threshold: float | None, has_probabili
         problem = _("“{name}” is taken in this study by a rater that was not imported as a judge. Use another name.")
         raise Refused(problem.format(name=name))
     if bool(grader) != has_probabilities:
-        raise Refused(_("Of “{name}” and this file, only one has probabilities. Use another name.").format(name=name))
+        message = _(
+            "Either “{name}” or this file has probabilities, but not both, so they cannot be combined. "
+            "Use another name."
+        )
+        raise Refused(message.format(name=name))
     return judge
 
 

@@ -40,7 +40,7 @@ def offer_if_it_may_be_wide(batch: Batch, name: str, first: Row) -> None:
     texts = [first[column].strip() for column in others if isinstance(first[column], str)]
     if any(is_prose(text) and ends_a_sentence(text) for text in texts):
         _offer(batch, first)
-        note = _("{file}: if it has a column for each system, say which they are with {control}.")
+        note = _("{file}: if the table has a column for each system, choose those columns with {control}.")
         batch.notes.append(note.format(file=name, control=_control()))
 
 
@@ -49,20 +49,20 @@ def read(batch: Batch, name: str, first: Row, records: Records, options: ImportO
     chosen = _chosen(options) & set(_candidates(first))
     if not chosen:
         problem = _(
-            "It has no column summary (or text). If it has a column for each system, say which they are with "
-            "{control}. Its columns are: {columns}."
+            "The table has no column called summary (or text). "
+            "If it has a column for each system, choose those columns with {control}. Its columns are: {columns}."
         )
         titles = ", ".join(first.title_of(column) for column in _candidates(first))
         raise Refused(problem.format(control=_control(), columns=titles[:500]))
     empty: dict[str, list[str]] = defaultdict(list)
     tables.read_records(batch, name, _one_for_each_summary(batch, records, _chosen(options), empty), options)
     if left := [column for column in _SUMMARY_COLUMNS if column in first and column not in chosen]:
-        note = _("{file}: these columns are not taken: {columns}.")
+        note = _("{file}: these columns are not imported: {columns}.")
         batch.notes.append(note.format(file=name, columns=", ".join(left)))
     for system, places in empty.items():
         note = ngettext(
-            "{file}: {system} has {count:,} empty cell, and so no summary there: {places}.",
-            "{file}: {system} has {count:,} empty cells, and so no summaries there: {places}.",
+            "{file}: {system} has {count:,} empty cell, which is skipped: {places}.",
+            "{file}: {system} has {count:,} empty cells, which are skipped: {places}.",
             len(places),
         )
         shown = first_few(places)
@@ -77,7 +77,7 @@ def refuse_unknown_columns(batch: Batch) -> None:
         batch.notes.append(note.format(control=_control()))
     for title in batch.options.system_columns:
         if offered and column_name(title) not in offered:
-            problem = _("There is no column “{column}” that could be a system. There are: {columns}.")
+            problem = _("There is no column “{column}” that could be a system. The possible columns are: {columns}.")
             batch.problems.append(problem.format(column=title[:60], columns=", ".join(batch.questions.columns)[:500]))
 
 

@@ -17,7 +17,9 @@ class Command(base.Command):
     help = "Add books from text, Markdown, HTML, DOCX, EPUB, PDF, JSON or pickle files, or from folders of chapters."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("files", nargs="+", type=Path, metavar="FILE", help="a folder or a zip is one book")
+        parser.add_argument(
+            "files", nargs="+", type=Path, metavar="FILE", help="book files; a folder or a zip is read as one book"
+        )
         parser.add_argument("--study", metavar="SLUG", help="give the texts to this study's books, not to the library")
         base.add_encoding_argument(parser)
 

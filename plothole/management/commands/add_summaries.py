@@ -10,9 +10,11 @@ class Command(ImportCommand):
     help = "Add existing summaries from CSV, TSV, XLSX, JSON, JSON Lines or text files."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("files", nargs="+", type=Path, metavar="FILE", help="or a folder of them")
         parser.add_argument(
-            "--system", default="", metavar="NAME", help="for rows that name none (default: the file's name)"
+            "files", nargs="+", type=Path, metavar="FILE", help="files of summaries, or a folder of them"
+        )
+        parser.add_argument(
+            "--system", default="", metavar="NAME", help="the system of rows that name none (default: the file's name)"
         )
         add_column_arguments(parser)
         super().add_arguments(parser)
@@ -20,5 +22,5 @@ class Command(ImportCommand):
     def handle(self, *, files: list[Path], **options: Any) -> None:
         batch = self.read(files, options)
         if batch.holds_labels:
-            raise Refused("This holds labels, not just summaries. Use import_annotations.")
+            raise Refused("This contains annotations, not just summaries. Use import_annotations.")
         self.load(batch, files, options)

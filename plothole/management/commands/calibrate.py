@@ -10,15 +10,15 @@ from scoring.judge.names import find_judge
 
 
 class Command(base.Command):
-    help = "Fit a judge that has probabilities to the study's people, and add the result as NAME-calibrated."
+    help = "Fit a judge's probabilities to the study's annotators, and add the result as the judge NAME-calibrated."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("name", metavar="NAME")
+        parser.add_argument("name", metavar="NAME", help="a judge that gives probabilities")
         parser.add_argument(
             "--part",
             default="",
             choices=[*PARTS, ALL_BOOKS],
-            help="whose labels to fit to (default: dev, once the books are split)",
+            help="the books whose annotations to fit to (default: dev, once the books are split)",
         )
         base.add_study_argument(parser)
 

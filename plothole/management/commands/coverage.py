@@ -12,8 +12,8 @@ from summarization.runs.control import check_nobody_is_running
 
 
 class Command(ModelCommand):
-    help = "Have a model list books' key events, and say which each summary tells. The same command again resumes."
-    system_help = "repeatable; all share one run and its budget"
+    help = "Have a model list each book's key events, and check which ones each summary tells. Run it again to resume."
+    system_help = "a system to check; repeat it for more, which all share one run and one budget"
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         add_study_argument(parser)

@@ -14,13 +14,15 @@ from summarization.text.languages import language_tag
 
 
 class Command(base.Command):
-    help = "Create an empty study under a protocol. The same command again changes nothing."
+    help = "Create an empty study with a protocol. Running it again changes nothing."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("slug", metavar="SLUG")
+        parser.add_argument("slug", metavar="SLUG", help="the study's short name, for addresses and commands")
         choices = f"{', '.join(PROTOCOLS)}, or a file from `export protocol` (default: {COHERENCE})"
         parser.add_argument("--protocol", default=COHERENCE, help=choices)
-        parser.add_argument("--language", default="", metavar="CODE", help="of its texts and judges (default: en)")
+        parser.add_argument(
+            "--language", default="", metavar="CODE", help="the language of the study's texts and judges (default: en)"
+        )
 
     def handle(self, *, slug: str, **options: Any) -> None:
         protocol, language = find_protocol(options["protocol"]), language_tag(options["language"])
@@ -35,6 +37,6 @@ class Command(base.Command):
                 if study.shows_source:
                     self.tell("Its annotators will see the source of each of their tasks.")
             elif (study.protocol, study.language) == (protocol, language):
-                self.stdout.write(f"The study {slug} is already there.")
+                self.stdout.write(f"The study {slug} already exists.")
             else:
                 raise Refused(f"There is already a study {slug}, with another protocol or language.")

@@ -37,7 +37,7 @@ PROMPTS = "prompts"
 
 
 class Command(base.Command):
-    help = "Export a table, the zip of everything (`all`), the report, the protocol, prompts or the authors' formats."
+    help = "Export a table, the zip of everything (`all`), the report, the protocol, prompts or BooookScore's formats."
     only_reads = True
 
     def add_arguments(self, parser: ArgumentParser) -> None:
@@ -45,14 +45,18 @@ class Command(base.Command):
         parser.add_argument("table", choices=choices, metavar="TABLE", help=", ".join(choices))
         base.add_study_argument(parser)
         parser.add_argument(
-            "--format", choices=[*WRITERS, *REPORT_KINDS], help="(default: by the output's extension, else csv)"
+            "--format",
+            choices=[*WRITERS, *REPORT_KINDS],
+            help="the file format (default: from the extension of --output, or else csv)",
         )
-        parser.add_argument("--output", type=Path, metavar="FILE", help="a folder for prompts (default: stdout)")
+        parser.add_argument(
+            "--output", type=Path, metavar="FILE", help="the file to write, or the folder for prompts (default: stdout)"
+        )
         parser.add_argument("--names", action="store_true", help="real names in place of pseudonyms")
         for name in FILTERS:
             parser.add_argument(f"--{name}", help=f"only rows of this {name}")
         parser.add_argument(
-            "--label", action="append", default=[], metavar="NAME=VALUE", help="only summaries that have it"
+            "--label", action="append", default=[], metavar="NAME=VALUE", help="only summaries that have this label"
         )
         base.add_book_arguments(parser)
 
@@ -65,7 +69,7 @@ class Command(base.Command):
         if suffix in ("json", "tsv", "xls") and table in TABLES and not options["format"]:
             self.tell(f"Writing CSV, as “.{suffix}” is not among the formats: {', '.join(WRITERS)}.")
         if not output and extension_of(table, kind) in ("xlsx", "zip") and sys.stdout.isatty():
-            raise Refused("That is not text. Give a file with --output.")
+            raise Refused("This export is not text, so it cannot be printed. Give a file with --output.")
         books, labels = base.book_choice(options), list(map(storable, options["label"]))
         everything = not (study or books or labels) and table in TABLES and not TABLES[table].needs_study
         filters = {name: options[name] for name in FILTERS if options[name]}
@@ -89,7 +93,7 @@ class Command(base.Command):
         except OperationalError as error:
             if not is_disk_full(error):
                 raise
-            self.tell("The export is whole, but it is not in the log, as the database's disk is full.")
+            self.tell("The export is complete, but it is not in the study's log, because the database's disk is full.")
 
     def _export_prompts(self, system: str | None, study: Study | None, folder: Path | None) -> None:
         """With no system, those that a new one would get."""

@@ -6,12 +6,12 @@ from plothole.management.importing import ImportCommand, add_column_arguments
 
 
 class Command(ImportCommand):
-    help = "Import Plothole's own tables or zip, WMT's MQM tables, or single files in the authors' formats."
+    help = "Import Plothole's own tables or zip, WMT's MQM tables, or single files in BooookScore's formats."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("files", nargs="+", type=Path, metavar="FILE")
-        parser.add_argument("--system", default="", metavar="NAME", help="for files that name none")
-        parser.add_argument("--rater", default="", metavar="NAME", help="for files that name none")
+        parser.add_argument("--system", default="", metavar="NAME", help="the system, for files that name none")
+        parser.add_argument("--rater", default="", metavar="NAME", help="the rater, for files that name none")
         parser.add_argument(
             "--missing-books",
             default="",

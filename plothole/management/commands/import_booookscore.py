@@ -11,10 +11,10 @@ from summarization.common.options import options_from
 
 
 class Command(ImportCommand):
-    help = "Import the BooookScore authors' release, or whatever part of it is there."
+    help = "Import the BooookScore authors' data release, or a part of it."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("folder", type=Path, metavar="DIR", help="or a zip of it")
+        parser.add_argument("folder", type=Path, metavar="DIR", help="the release's folder, or a zip of it")
         super().add_arguments(parser)
 
     def handle(self, *, folder: Path, **options: Any) -> None:

@@ -11,23 +11,29 @@ from summarization.common.options import options_from
 
 
 class Command(base.Command):
-    help = "Import anyone's judge: a table with a verdict or a probability for each sentence."
+    help = "Import the results of an outside judge: a table with a verdict or a probability for each sentence."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", type=Path, metavar="FILE")
-        parser.add_argument("--name", required=True, help="of the judge")
+        parser.add_argument("--name", required=True, help="the name to give the judge")
         parser.add_argument(
-            "--threshold", type=float, metavar="P", help=f"(default: the file's verdicts, else {DEFAULT_THRESHOLD})"
+            "--threshold",
+            type=float,
+            metavar="P",
+            help=(
+                "mark sentences with at least this probability (default: use the file's verdicts, or else "
+                f"{DEFAULT_THRESHOLD})"
+            ),
         )
-        parser.add_argument("--system", default="", metavar="NAME", help="for rows that name none")
+        parser.add_argument("--system", default="", metavar="NAME", help="the system, for rows that name none")
         parser.add_argument(
             "--missing-sentences",
             default="failed",
             choices=["failed", "clean"],
-            help="what a sentence is that the file leaves out of a summary (default: %(default)s)",
+            help="how to count the sentences of a summary that the file leaves out (default: %(default)s)",
         )
         parser.add_argument(
-            "--true-means", default="", choices=OPPOSITES, help="what a verdict of yes, true or 1 says of a sentence"
+            "--true-means", default="", choices=OPPOSITES, help="what a verdict of yes, true or 1 means"
         )
         base.add_encoding_argument(parser)
         base.add_study_argument(parser)

@@ -15,12 +15,16 @@ from summarization.errors import Refused
 
 
 class Command(base.Command):
-    help = "Give people roles, and print a sign-in link for each who is new. A name alone resets their password."
+    help = "Give people roles, and print a sign-in link for each new person. With only a name, reset that password."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("people", nargs="*", metavar="PERSON", help="a mail address or a user name")
+        parser.add_argument("people", nargs="*", metavar="PERSON", help="an email address or a user name")
         parser.add_argument(
-            "--role", action="append", default=[], choices=ROLES, help="repeatable (default with --study: annotator)"
+            "--role",
+            action="append",
+            default=[],
+            choices=ROLES,
+            help="a role to give; repeat it for more (default with --study: annotator)",
         )
         parser.add_argument("--study", metavar="SLUG", help="the roles apply in this study only")
         parser.add_argument("--open", action="store_true", help="switch the study's entry link on, and print it")
@@ -58,12 +62,12 @@ class Command(base.Command):
         if new := [user.username for user in accounts if user.pk is None]:
             raise Refused(f"There is no account “{new[0]}”. To make one, give at least one role, or a study.")
         for user in accounts:
-            self.tell(f"The password, sessions and export tokens of {user.username} have ended.")
+            self.tell(f"The password, sessions and export tokens of {user.username} no longer work.")
         return [reset_password(user, None) for user in accounts]
 
     def _open(self, site: str, study: Study) -> None:
         self.stdout.write(site + open_entry(study, None).get_absolute_url())
-        self.tell("Its consent text, codes and limits are in the browser, under Annotators.")
+        self.tell("Set its consent text, codes and limits in the browser, under Annotators and tasks → Crowd.")
         for missing in what_is_missing(study):
             self.tell(missing)
 

@@ -17,17 +17,31 @@ from summarization.text.decoding import decode
 
 
 class Command(ModelCommand):
-    help = "Have a model judge systems' summaries. The same command again resumes."
-    system_help = "repeatable; each gets a run and a budget of its own"
+    help = "Have a model judge the summaries of one or more systems. Run it again to resume."
+    system_help = "a system to judge; repeat it for more, which each get their own run and budget"
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         add_study_argument(parser)
-        parser.add_argument("--mode", default="", choices=KINDS, help="(default: graded, or the prompt's)")
-        parser.add_argument("--threshold", type=float, metavar="P", help=f"for graded (default: {DEFAULT_THRESHOLD})")
-        parser.add_argument("--prompt", type=Path, metavar="FILE", help="your own template")
-        parser.add_argument("--name", default="", help="of the judge run (default: made from the model's)")
         parser.add_argument(
-            "--study-examples", action="store_true", help="draw examples from validated annotations, of dev if split"
+            "--mode",
+            default="",
+            choices=KINDS,
+            help="how the judge is asked (default: graded, or the mode of --prompt)",
+        )
+        parser.add_argument(
+            "--threshold",
+            type=float,
+            metavar="P",
+            help=f"in graded mode, mark sentences with at least this probability (default: {DEFAULT_THRESHOLD})",
+        )
+        parser.add_argument("--prompt", type=Path, metavar="FILE", help="a file with your own prompt template")
+        parser.add_argument(
+            "--name", default="", help="the name to give the judge (default: made from the model's name)"
+        )
+        parser.add_argument(
+            "--study-examples",
+            action="store_true",
+            help="take the prompt's examples from validated annotations (only from dev, if the books are split)",
         )
         add_book_arguments(parser)
         super().add_arguments(parser)

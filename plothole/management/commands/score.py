@@ -30,18 +30,37 @@ def points(text: str) -> float:
 
 
 class Command(base.Command):
-    help = "Score a file of summaries, with no study. Exits 0 on a pass, 1 if a gate fails, 2 if it cannot tell."
+    help = "Score a file of summaries without a study. Exits with 0 on a pass, 1 on a fail, and 2 if it cannot tell."
     uses_database = False
     failure_code = Result.UNKNOWN
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("file", type=Path, metavar="FILE", help="or a folder, as for add_summaries")
-        parser.add_argument("--baseline", type=Path, metavar="FILE", help="fail if clearly worse, or if saying less")
+        parser.add_argument(
+            "file", type=Path, metavar="FILE", help="a file or a folder of summaries, as for add_summaries"
+        )
+        parser.add_argument(
+            "--baseline",
+            type=Path,
+            metavar="FILE",
+            help="summaries to compare with; fail if the new ones are clearly worse or far shorter",
+        )
         parser.add_argument("--fail-under", type=points, metavar="N", help="fail below this score, from 0 to 100")
-        parser.add_argument("--protocol", default=COHERENCE, metavar="NAME|FILE", help="(default: %(default)s)")
-        parser.add_argument("--threshold", type=float, metavar="P", help=f"(default: {DEFAULT_THRESHOLD})")
-        parser.add_argument("--language", default="", metavar="CODE", help="of summaries that name none")
-        parser.add_argument("--cache", type=Path, metavar="FOLDER", help="of replies, which makes a rerun free")
+        parser.add_argument(
+            "--protocol",
+            default=COHERENCE,
+            metavar="NAME|FILE",
+            help="what to judge: a protocol's name or file (default: %(default)s)",
+        )
+        parser.add_argument(
+            "--threshold",
+            type=float,
+            metavar="P",
+            help=f"mark sentences with at least this probability (default: {DEFAULT_THRESHOLD})",
+        )
+        parser.add_argument("--language", default="", metavar="CODE", help="the language of summaries that name none")
+        parser.add_argument(
+            "--cache", type=Path, metavar="FOLDER", help="keep the model's replies here, so that a rerun is free"
+        )
         parser.add_argument("--json", action="store_true", help="print the results as JSON")
         add_column_arguments(parser)
         base.add_encoding_argument(parser)

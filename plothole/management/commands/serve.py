@@ -17,8 +17,8 @@ class Command(base.Command):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--demo", action="store_true", help="add a sample study, once")
-        parser.add_argument("--host", default="127.0.0.1")
-        parser.add_argument("--port", default=8000, type=int)
+        parser.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: %(default)s)")
+        parser.add_argument("--port", default=8000, type=int, help="the port to listen on (default: %(default)s)")
         parser.add_argument("--no-worker", action="store_true", help="leave runs to `plothole worker` processes")
 
     def handle(self, *, demo: bool, host: str, port: int, no_worker: bool, **options: Any) -> None:

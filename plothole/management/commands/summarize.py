@@ -32,31 +32,53 @@ from summarization.text.languages import language_tag
 
 
 class Command(ModelCommand):
-    help = "Summarize books. The same command again resumes."
+    help = "Summarize books. Run it again to resume."
     system_help = "the name under which the summaries are kept"
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("books", nargs="*", metavar="BOOK", help="keys (default: every book with a text)")
-        parser.add_argument("--method", required=True, choices=all_methods())
         parser.add_argument(
-            "--chunk-size", type=int, default=SystemOptions.chunk_size, metavar="N", help="(default: %(default)s)"
+            "books", nargs="*", metavar="BOOK", help="the keys of the books (default: every book with a text)"
         )
-        parser.add_argument("--merge-size", type=int, metavar="N", help=f"for hierarchical (default: {PAPER_WINDOW})")
+        parser.add_argument("--method", required=True, choices=all_methods(), help="how the summaries are made")
+        parser.add_argument(
+            "--chunk-size",
+            type=int,
+            default=SystemOptions.chunk_size,
+            metavar="N",
+            help="tokens in each chunk of a book (default: %(default)s)",
+        )
+        parser.add_argument(
+            "--merge-size",
+            type=int,
+            metavar="N",
+            help=f"for hierarchical: the most tokens in one merge call, including its reply (default: {PAPER_WINDOW})",
+        )
         parser.add_argument(
             "--summary-tokens",
             type=int,
             metavar="N",
-            help=f"(default: {SystemOptions.summary_tokens}, or the original's limit)",
+            help=(
+                f"the summary limit in tokens (default: {SystemOptions.summary_tokens}, or the original's limit when "
+                "revising)"
+            ),
         )
-        parser.add_argument("--clean-up", action="store_true", help="remove traces of the process in a last call")
-        parser.add_argument("--language", default="", metavar="CODE", help="of the summaries (default: each book's)")
-        parser.add_argument("--prompts", type=Path, metavar="FOLDER", help="as `export prompts` writes it")
         parser.add_argument(
-            "--study", metavar="SLUG", help="summarize its books as a system of its own, or ask its judge"
+            "--clean-up", action="store_true", help="add a last call that removes traces of the summarizing process"
+        )
+        parser.add_argument(
+            "--language", default="", metavar="CODE", help="the language of the summaries (default: each book's own)"
+        )
+        parser.add_argument(
+            "--prompts", type=Path, metavar="FOLDER", help="a folder of your own prompts, as `export prompts` writes it"
+        )
+        parser.add_argument(
+            "--study",
+            metavar="SLUG",
+            help="summarize this study's books, as a system that belongs to it; when revising, the study of the judge",
         )
         revising = parser.add_argument_group("for --method revise")
-        revising.add_argument("--from", metavar="SYSTEM", help="whose summaries to revise")
-        revising.add_argument("--judge", metavar="NAME", help="whose questions to answer")
+        revising.add_argument("--from", metavar="SYSTEM", help="the system whose summaries to revise")
+        revising.add_argument("--judge", metavar="NAME", help="the judge whose questions to answer")
         super().add_arguments(parser)
 
     def handle(self, **options: Any) -> None:
@@ -74,7 +96,7 @@ class Command(ModelCommand):
     def _tell_of_other_books(self, books: list[Book]) -> None:
         with_text = Book.objects.filter(content__isnull=False, is_sample=False)
         if count := with_text.count() - len(books):
-            self.tell(f"Books that belong to a study, and are left out unless it is named with --study: {count:,}.")
+            self.tell(f"Books that belong to a study are left out ({count:,}). To summarize them, use --study.")
 
     def _read_prompts(self, options: dict[str, Any]) -> dict[str, str] | None:
         if options["prompts"] is None:
@@ -82,7 +104,9 @@ class Command(ModelCommand):
         prompts = read_prompts(Path(options["prompts"]))
         used = prompts_for(options["method"], SystemOptions(clean_up=options["clean_up"]), {})
         if lacking := [name for name in used if name not in prompts]:
-            self.tell(f"Not in {options['prompts']}, so the built-in ones are used: {', '.join(lacking)}.")
+            self.tell(
+                f"These prompts are not in {options['prompts']}, so the built-in ones are used: {', '.join(lacking)}."
+            )
         return prompts
 
     def _revise(self, name: str, prompts: dict[str, str] | None, options: dict[str, Any]) -> None:
@@ -123,13 +147,13 @@ class Command(ModelCommand):
             return
         check_nobody_is_running("summarize", system)
         if earlier := [book.key for book in books_left(system, books) if book not in books]:
-            self.tell(f"These are waiting in its run already, and go with it: {', '.join(earlier)}.")
+            self.tell(f"These books are already waiting in the run, and are summarized too: {', '.join(earlier)}.")
         run = prepare_summaries(system, books, endpoint, options["budget"], batch_api=options["batch_api"])
         if study:
             choose_systems(study, [system])
         self.run_to_the_end(run)
         for summary in system.summaries.exclude(flaw="").select_related("book"):
-            self.tell(f"{summary.book.key} is marked: {summary.get_flaw_display().lower()}.")
+            self.tell(f"{summary.book.key} has a flawed summary: {summary.get_flaw_display().lower()}.")
 
 
 def _books_in_reach(study: Study | None, name: str) -> QuerySet[Book]:
@@ -144,6 +168,6 @@ def _system_of(study: Study, name: str) -> System:
     system = own_system(study, name)
     if system.study_slug != study.slug:
         raise Refused(
-            f"The study holds “{system}”, but it is not its own, so others could change too. Use another name."
+            f"The study includes “{system}” but does not own it, so other studies could change too. Use another name."
         )
     return system

@@ -45,7 +45,7 @@ def read_chapters(key: str, folder: Folder, encoding: str) -> ParsedBook:
         else:
             book.skipped.append(path)
     if not chapters:
-        raise Refused(_("It holds no chapters. These can be text, Markdown, HTML, DOCX or PDF files."))
+        raise Refused(_("It contains no chapters. Chapters can be text, Markdown, HTML, DOCX or PDF files."))
     _check_for_whole_books(chapters)
     _check_for_copies(chapters)
     _join(book, chapters)

@@ -34,7 +34,7 @@ def read_epub(key: str, data: bytes) -> list[ParsedBook]:
     for reference in package.iterfind(".//{*}spine/{*}itemref"):
         item = _readable(items, reference.get("idref"))
         if item is None:
-            message = _("The file is broken: its spine names “{name}”, which it does not hold.")
+            message = _("The file is broken: it lists “{name}” as a part of the book, but that part is missing.")
             raise Refused(message.format(name=reference.get("idref")))
         path = _resolve(package_path, item.get("href", ""))
         if path in locked:

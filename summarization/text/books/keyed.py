@@ -47,11 +47,11 @@ def read_pickle(_key: str, data: bytes) -> list[ParsedBook]:
 
 def _books(loaded: Any) -> list[ParsedBook]:
     if not isinstance(loaded, dict) or not loaded:
-        raise Refused(_("The file must hold one object of books, like {example}.").format(example=_example()))
+        raise Refused(_("The file must contain one object of books, like {example}.").format(example=_example()))
     texts = {key: "" if text is None else text for key, text in loaded.items()}  # an empty book holds up no other
     for key, text in texts.items():
         if not isinstance(key, str) or not isinstance(text, str):
-            message = _("“{key}” does not name a text. Books must look like {example}.")
+            message = _("The value of “{key}” is not a text. Books must look like {example}.")
             raise Refused(message.format(key=str(key)[:80], example=_example()))
     return [from_plain_text(key, text) for key, text in texts.items()]
 

@@ -34,7 +34,7 @@ def missing(name: str) -> Refused:
 
 
 def invalid(name: str) -> Refused:
-    return Refused(_("“{name}” has a value that it cannot take.").format(name=name[:40]))
+    return Refused(_("“{name}” has a value that is not allowed.").format(name=name[:40]))
 
 
 def objects(details: dict[str, Any], name: str) -> list[dict[str, Any]]:

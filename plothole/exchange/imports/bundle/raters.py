@@ -87,7 +87,7 @@ def _grader(details: dict[str, Any], earlier: dict[str, RaterRecord]) -> GraderR
         fitted_to = _fitted_to(b.need(details["fitted_to"], dict, "“fitted_to”"))
     source = fields.text(details, "source")
     if (source or calibration) and not (source in earlier and earlier[source].grader):
-        raise Refused(_("Its source must be a judge with probabilities that stands before it."))
+        raise Refused(_("The source of this judge must be a judge that has probabilities and is listed earlier."))
     if source and calibration is None and threshold is None:
         raise fields.missing("threshold")
     return GraderRecord(threshold, source, calibration, fitted_to)

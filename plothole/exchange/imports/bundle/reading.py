@@ -78,9 +78,9 @@ def read_bundle(batch: b.Batch, archive: Archive, path: str) -> None:
     folder = _Folder(archive, path)
     settings = folder.json("study.json")
     if settings.get("format") != bundle_settings.FORMAT:
-        raise Refused(_("The zip was made by a newer Plothole. Upgrade this one."))
+        raise Refused(_("The zip was made by a newer version of Plothole. Upgrade Plothole to import it."))
     if batch.bundle:
-        raise Refused(_("This is the zip of a whole study, and so is another of the files. Import one at a time."))
+        raise Refused(_("More than one of the files is the zip of a whole study. Import one zip at a time."))
     guidelines = storable(folder.text("guidelines.md"))
     is_complete = "raters" in settings
     prompts = folder.json("prompts.json") if is_complete else {}
@@ -94,7 +94,7 @@ def read_bundle(batch: b.Batch, archive: Archive, path: str) -> None:
 
     pseudonyms = {rater.name_in_zip: name for name, rater in bundle.raters.items() if rater.name_in_zip != name}
     if pseudonyms:
-        batch.notes.append(_("The zip has people’s names. In the study they keep their pseudonyms."))
+        batch.notes.append(_("The zip contains people’s real names. The study uses their pseudonyms instead."))
     _read_tables(batch, folder, pseudonyms)
     with b.about("jsonl/books.jsonl"):
         bundle.book_words = _book_words(folder.rows("jsonl/books.jsonl"))
@@ -143,7 +143,10 @@ def _read_tables(batch: b.Batch, folder: _Folder, pseudonyms: Mapping[str, str])
         tables.read_records(batch, name, rows, b.ImportOptions(), is_our_own=True)
         twin = f"csv/{table}.csv"
         if folder.has(twin) and not is_the_same_table(folder.data(twin), folder.rows(name)):
-            note = _("{csv} differs from {jsonl}, and only that is read. To take the CSV’s edits, import it by itself.")
+            note = _(
+                "{csv} differs from {jsonl}, and only the second file is read. "
+                "To import your edits to the CSV file, import that file by itself."
+            )
             batch.notes.append(note.format(csv=twin, jsonl=name))
     for name in (OFFSETS, "jsonl/sentences.jsonl"):  # earlier releases wrote only the second
         if folder.has(name):

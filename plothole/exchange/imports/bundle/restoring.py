@@ -48,7 +48,7 @@ def restore(batch: Batch, bundle: Bundle, study: Study, summaries: Summaries, ad
 
 def _store_raters(bundle: Bundle, study: Study) -> dict[str, Rater]:
     if namesake := study.raters.filter(name__in=bundle.raters).first():
-        problem = _("The study has a rater “{name}”, and the zip has another. Import the zip as a new study.")
+        problem = _("The study and the zip each have a different rater called “{name}”. Import the zip as a new study.")
         raise Refused(problem.format(name=namesake.name))
     raters = Rater.objects.bulk_create(Rater(study=study, **record.fields) for record in bundle.raters.values())
     return {rater.name: rater for rater in raters}
@@ -123,13 +123,15 @@ def _restore_versions(bundle: Bundle, study: Study) -> None:
 def note_what_is_left(batch: Batch, bundle: Bundle, study: Study, added: Counter[str]) -> None:
     """For a study that had summaries already."""
     if not bundle.is_of(study):
-        change = _("The zip is of another study, “{name}”. Its work is added to that of “{study}”.")
+        change = _("The zip comes from another study, “{name}”. Its work is added to “{study}”.")
         batch.changes.append(change.format(name=bundle.name, study=study))
     if bundle.is_complete and (added.total() or not bundle.is_of(study)):
         note = _(
-            "This study has summaries already, so it takes only the zip’s summaries and labels. Its judges’ "
-            "definitions and calibrations, the details of its raters and tasks, its earlier guidelines and its record "
-            "of costs, pay and workers are not taken. To keep them, import the zip as a new study."
+            "This study already has summaries, so only the zip’s summaries and the raters’ work on them are "
+            "imported. "
+            "The following are left out: the definitions and calibrations of judges, the details of raters and "
+            "tasks, earlier guidelines, and the record of costs, pay and workers. "
+            "To keep them, import the zip as a new study."
         )
         batch.notes.append(note)
 

@@ -15,7 +15,9 @@ def study_for(batch: Batch, bundle: Bundle) -> Study:
     if own:
         return next((study for study in own if study.slug == bundle.slug), own[0])
     if Study.objects.filter(is_sample=False).exists():
-        note = _("The zip is of no study here, so it makes a new one. To add it to another, name that with --study.")
+        note = _(
+            "The zip matches no existing study, so a new study is created. To add it to an existing study, use --study."
+        )
         batch.notes.append(note)
     return new_study_for(batch, bundle)
 
