@@ -48,7 +48,7 @@ def test_ctrl_c_keeps_every_call_and_no_worker_carries_on(site, model):
     process.send_signal(signal.SIGINT)
     assert process.wait(30) == 1
     assert (Run.objects.get().status, Call.objects.count()) == ("cancelled", len(model.seen))
-    assert "The same command resumes" in site.output
+    assert "Run the same command to resume" in site.output
 
 
 @pytest.mark.once
@@ -133,4 +133,4 @@ def test_a_second_command_does_not_take_a_run_from_a_live_one(site, model):
     model.delay = 60
     site.start(*command(model))
     wait_until(lambda: model.seen)
-    assert "already at work" in site.run(*command(model), succeeds=False).stderr
+    assert "already working" in site.run(*command(model), succeeds=False).stderr

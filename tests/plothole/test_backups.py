@@ -61,7 +61,7 @@ def test_a_damaged_or_newer_backup_restores_nothing(transactional_db, fresh, tmp
     good = zipfile.ZipFile(tmp_path / "good.zip")
     newer = json.dumps(json.loads(good.read("manifest.json")) | {"format": 99})
     for changed, content, message in (
-        ("manifest.json", newer, "newer Plothole"),
+        ("manifest.json", newer, "newer version of Plothole"),
         ("annotation.errortype.jsonl", "", "damaged"),
     ):
         with zipfile.ZipFile(tmp_path / "bad.zip", "w") as bad:
@@ -79,7 +79,7 @@ def test_sqlite_is_copied_aside_before_a_migration(fresh, tmp_path):
     fresh.run("add_books", tmp_path / "a.txt")
     assert not list(fresh.home.glob("before-migration-*"))
     fresh.run("migrate", "exchange", "zero")
-    assert "A copy of it" in fresh.run("export", "books").stderr
+    assert "A copy from before" in fresh.run("export", "books").stderr
     (copy,) = fresh.home.glob("before-migration-*.sqlite3")
     with closing(sqlite3.connect(copy)) as old:
         assert old.execute("SELECT key FROM summarization_book").fetchall() == [("a",)]

@@ -71,7 +71,7 @@ def test_a_czech_table_says_its_encoding(load):
     ("name", "start", "question", "note"),
     [
         ("ls-emoji-utf16.json", 24, "", ""),
-        ("ls-two-texts.json", 21, "", "another text"),
+        ("ls-two-texts.json", 21, "", "a text other than"),
         ("ls-region-note.json", 21, "Who is Tom?", ""),
         ("ls-completions.json", 21, "", ""),
     ],
@@ -88,7 +88,7 @@ def test_label_studio_systems(load):
 @pytest.mark.parametrize(
     ("name", "said"),
     [
-        ("ls-text-is-url.json", "holds no text"),
+        ("ls-text-is-url.json", "not its text"),
         ("ls-hypertext.json", "HyperText"),
         ("ls-json-min-no-text.json", "JSON-MIN"),
     ],

@@ -194,14 +194,14 @@ def test_the_preview_names_only_what_is_not_taken(filled):
     report = load(batch, filled, "a.csv", None, preview=True)
     assert report.added == {"changed annotations": 2}
     assert [note for note in report.notes if note.startswith("a.csv")] == [
-        "a.csv: these columns are not taken: mood.",
-        "a.csv: “submitted_at” differs from the study in 1 row, and is not taken there: row 3.",
+        "a.csv: these columns are not imported: mood.",
+        "a.csv: “submitted_at” differs from the study in 1 row, and this change is not imported: row 3.",
     ]
 
 
 def test_an_edit_is_named_in_a_table_with_few_of_its_columns(filled):
     report = import_files(filled, {"v.csv": "annotation,validator,verdict,comment\na1,bo,Partial,All of it"})
-    assert report.notes == ["v.csv: “comment” differs from the study in 1 row, and is not taken there: row 2."]
+    assert report.notes == ["v.csv: “comment” differs from the study in 1 row, and this change is not imported: row 2."]
 
 
 def test_an_edit_inside_the_zip_is_named(filled):

@@ -57,6 +57,8 @@ def test_it_prints_the_score_the_worst_sentences_the_cost_and_a_signature(gate):
     code, output = gate(REAL, "--input-price=10", "--output-price=10")
     assert code == 0
     assert re.match(r"new: 90\.\d \[8\d\.\d, 9\d\.\d\] on 6 books", output)
+    assert "Higher is better" in output and "the 95% confidence interval" in output
+    assert "Weighted errors" not in output
     assert "- book0, sentence 1: Zed comes.\n    ? Who is that?" in output
     assert re.search(
         r"Cost: \$0\.\d+\nSignature: plothole:[\d.]+\|protocol:coherence\|model:m\|prompt:\w{8}\|threshold:0.3\n",
@@ -80,7 +82,7 @@ def test_it_prints_the_score_the_worst_sentences_the_cost_and_a_signature(gate):
         (REAL | {"book0": WORSE["book0"]}, REAL, [], 0, "no clear difference"),
         (REAL, REAL, [], 0, "the same summaries"),
         ({"book0": WORSE["book0"]}, {"book0": REAL["book0"]}, [], 2, "a test needs 5"),
-        (REAL, REAL | {"hard": TEXT}, [], 2, "lacks 1 of the baseline’s books, such as hard"),
+        (REAL, REAL | {"hard": TEXT}, [], 2, "is missing 1 of the baseline’s books, such as hard"),
         (REAL, {"other": TEXT}, [], 2, "none of these books"),
         (REAL | {"book0": " "}, REAL, [], 2, "empty"),
         (REAL, None, ["--budget=0", "--input-price=1", "--output-price=1"], 2, "budget"),
@@ -173,7 +175,7 @@ def test_exported_prompts_make_the_same_requests_in_the_app_and_from_python(db, 
     (sent,) = {seen.prompt for seen in model.seen}
     assert sent.endswith("words.\nBe {plain}.\n\nWrite in Korean.")
 
-    with pytest.raises(Refused, match="holds another prompt"):
+    with pytest.raises(Refused, match="contains a different prompt"):
         call_command("export", "prompts", output=tmp_path / "a")
     prompt.write_text("Shorten {text}")
     with pytest.raises(Refused, match=r"other prompts \(whole_book\)"):
@@ -183,8 +185,8 @@ def test_exported_prompts_make_the_same_requests_in_the_app_and_from_python(db, 
 @pytest.mark.parametrize(
     ("name", "text", "problem"),
     [
-        ("whole_book.txt", "Retell it.", "whole_book.txt: The whole_book prompt must hold {text}"),
-        ("whole_book.txt", "{text} {author}", "cannot fill {author}"),
+        ("whole_book.txt", "Retell it.", "whole_book.txt: The whole_book prompt must contain {text}"),
+        ("whole_book.txt", "{text} {author}", "has no slot {author}"),
         ("whole_book.txt", "{text}" + "x" * 50_000, "longer than 50,000"),
         ("wholebook.txt", "{text}", "would not be used"),
         ("whole_book.md", "{text}", "would not be used"),

@@ -197,8 +197,11 @@ def test_a_summary_that_only_looks_odd_stays_as_it_is(text):
 @pytest.mark.parametrize(
     ("cells", "cause"),
     [
-        (["['One thing.', 'Cut o", "[{'summary_text': 'One.'}]", "['One.' ... 'Two.']", "['a', 'word']"], "is a list"),
-        (["#DIV/0!", "#REF!", "#SPILL!", "#NV", "#¡VALOR!", "#ЗНАЧ!", "#Н/Д", "Err:502", "#####"], "spreadsheet’s"),
+        (
+            ["['One thing.', 'Cut o", "[{'summary_text': 'One.'}]", "['One.' ... 'Two.']", "['a', 'word']"],
+            "looks like a list",
+        ),
+        (["#DIV/0!", "#REF!", "#SPILL!", "#NV", "#¡VALOR!", "#ЗНАЧ!", "#Н/Д", "Err:502", "#####"], "spreadsheet error"),
         (["nan", "None", "NULL", "<NA>", "N/A", "undefined"], "missing value"),
     ],
 )
@@ -310,7 +313,10 @@ def test_our_guard_comes_off_whatever_was_done_to_the_export(empty):
 
 @pytest.mark.parametrize(
     ("name", "cause"),
-    [("verdicts-yes.csv", "include “Yes”"), ("verdicts-text-disagrees.csv", "row 2: Its text is that of sentence 2")],
+    [
+        ("verdicts-yes.csv", "include “Yes”"),
+        ("verdicts-text-disagrees.csv", "row 2: This row has the text of sentence 2"),
+    ],
 )
 def test_unclear_verdicts_are_refused(db, name, cause):
     study = make_study(

@@ -76,7 +76,13 @@ def test_every_kind_of_row_is_taken_or_named(content):
     assert rows_of(study, "annotations")[0]["question"] == "Accuracy/Mistranslation: Not “sell”."
     assert [(one["source_quote"], one["source_start"]) for one in rows_of(study, "evidence")] == [("old", 15)]
     assert [one["weighted_errors"] for one in rows_of(study, "readings")] == [6, 0, 25, 1]
-    for remark in ("HOTW-test", "errors of the source", "empty translations", "stand on all of it", "get no type"):
+    for remark in (
+        "HOTW-test",
+        "errors in the source",
+        "empty translations",
+        "on the whole translation",
+        "get no type",
+    ):
         assert remark in notes
     assert "source differs between rows, the first is kept (1 row" in notes
     assert not import_files(study, {"a.tsv": content}).added
@@ -87,7 +93,7 @@ def test_a_study_that_exists_keeps_its_protocol():
     study = create_study(give_protocol(Study(slug="own", name="Own"), PROTOCOLS["translation"]))
     notes = " ".join(import_files(study, {"a.tsv": ROWS}).notes)
     assert [severity for _quote, _types, severity in marks(study)] == ["major", "minor", "major", "minor"]
-    assert "Neutral marks (1) are left out" in notes and "Critical errors (1) become major" in notes
+    assert "Neutral annotations (1) are left out" in notes and "Critical errors (1) become major" in notes
     with pytest.raises(Refused, match="Import it as a new study"):
         import_files(make_study(books=()), {"a.tsv": ROWS})
 

@@ -62,7 +62,7 @@ def test_readings_that_were_imported_first_outlast_the_answer():
 
 def test_nothing_is_asked_where_it_makes_no_difference(study):
     report = import_files(study, {"a.csv": HEADER + row() + row("two")})
-    assert "No row is about beta-system" in report.notes[0]
+    assert "have no row about beta-system" in report.notes[0]
     import_files(study, {"r.csv": READINGS + "one,alpha-system,human,bo,"})
     import_files(study, {"a.csv": HEADER + row(rater="bo")})
     study.books_left_out.add(study.summaries.filter(book__key="two")[0].book)

@@ -26,7 +26,7 @@ def validated(study, task):
 
 def test_recoding_a_type_keeps_the_verdicts(study, validated):
     report = import_files(study, {"a.csv": validated.replace(b"entity omission", b"salience")})
-    assert ("become salience" in report.changes[0], Validation.objects.in_results().count()) == (True, 1)
+    assert ("to salience" in report.changes[0], Validation.objects.in_results().count()) == (True, 1)
 
 
 def test_a_new_question_says_what_stops_counting_and_the_original_brings_it_back(study, validated):
@@ -45,7 +45,7 @@ def test_a_quote_that_a_spreadsheet_made_a_number_is_read_by_its_offsets(db):
 
 def test_unknown_types_are_named_once_and_can_be_added(study):
     rows = [{"book": book, "rater": "r", "quote": "Zed", "question": "?", "types": ["odd"]} for book in ("one", "two")]
-    with pytest.raises(Refused, match="“Add the error types that the study lacks”") as refusal:
+    with pytest.raises(Refused, match="“Add missing error types to the study”") as refusal:
         import_files(study, {"a.json": rows}, system="alpha-system")
     assert len(refusal.value.problems) == 1
     import_files(study, {"a.json": rows}, system="alpha-system", add_types=True)
@@ -55,7 +55,7 @@ def test_unknown_types_are_named_once_and_can_be_added(study):
 def test_missing_books_hold_for_a_table_and_unread_columns_are_named(study):
     table = "book,source,rater,quote,question,mood\none,judge,j,Zed,Who?,glad"
     report = import_files(study, {"a.csv": table}, system="alpha-system", missing_books="clean")
-    assert (len(rows_of(study, "readings")), "not taken: mood" in " ".join(report.notes)) == (2, True)
+    assert (len(rows_of(study, "readings")), "not imported: mood" in " ".join(report.notes)) == (2, True)
 
 
 def test_a_summary_has_its_own_language(study):

@@ -68,7 +68,7 @@ def test_a_files_own_verdicts_stand_until_a_threshold_makes_another_judge(study)
 @pytest.mark.parametrize(
     ("content", "options", "message"),
     [
-        ("book,system,sentence\none,alpha-system,1", {}, "needs a header with book"),
+        ("book,system,sentence\none,alpha-system,1", {}, "needs a header"),
         (HEAD + "one,alpha-system,2,55", {}, "row 2: “probability” must be a number from 0 to 1"),
         (HEAD + "one,alpha-system,0,0.5", {}, "sentences 1 to 4 here, not 0"),
         (HEAD + "nope,alpha-system,1,0.5", {}, "no summary of “nope”"),
@@ -78,8 +78,8 @@ def test_a_files_own_verdicts_stand_until_a_threshold_makes_another_judge(study)
         ("book,system,sentence,verdict,rater\none,alpha-system,1,NA,a\none,alpha-system,1,NA,b", {}, "several raters"),
         (YES_AND_NO, {}, "include “Yes”.*“A verdict of yes"),
         ("book,system,sentence,verdict\none,alpha-system,1,0", {}, "include “0”"),
-        (WITH_TEXT + "1,Zed arrives by night.,clean", {}, "row 2: Its text is that of sentence 2 here, not 1"),
-        (WITH_TEXT + "1,Ana keeps the lamp. Zed arrives,clean", {}, "which reads “Ana keeps the lamp.” here"),
+        (WITH_TEXT + "1,Zed arrives by night.,clean", {}, "row 2: This row has the text of sentence 2, not 1"),
+        (WITH_TEXT + "1,Ana keeps the lamp. Zed arrives,clean", {}, "which reads “Ana keeps the lamp.” in this study"),
         (
             "book,system,sentence,verdict,probability\none,alpha-system,1,yes,0.9\none,alpha-system,2,no,0.2",
             {"true_means": "clean"},

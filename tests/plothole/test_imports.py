@@ -89,12 +89,12 @@ def test_summaries_read_the_same_however_they_were_saved(empty, files):
         ("a.csv", "title,words\nx,y", "needs the columns book and summary"),
         ("a.csv", "book,summary,text\nx,One.,Two.", "row 2: Both “summary” and “text”"),
         ("a.csv", "book,summary,Book\nx,One.,y", "“book” twice"),
-        ("a.csv", "book,summary\nx,One, two.", "row 2: It has more cells"),
+        ("a.csv", "book,summary\nx,One, two.", "row 2: This row has more cells"),
         ("a.csv", 'book,summary\nx,Fine.\ny,"Open', "Row 3 has a quotation mark"),
-        ("a.csv", "book,summary\nx,One.\nx,Two.", "row 3: .* another text at a.csv, row 2"),
-        ("a.csv", "book,summary\n", "holds no summaries"),
+        ("a.csv", "book,summary\nx,One.\nx,Two.", "row 3: .* also appears at a.csv, row 2"),
+        ("a.csv", "book,summary\n", "contains no summaries"),
         ("a.csv", "book,summary\nx," + "y" * 200_001, "the limit is 200,000"),
-        ("a.xlsx", workbook([["book", "text"]], [["book", "text"]]), "each hold a table"),
+        ("a.xlsx", workbook([["book", "text"]], [["book", "text"]]), "each contain a table"),
         ("a.xlsx", b"not a workbook", "broken"),
         ("a.jsonl", '{"book": "x", "text": "One."}\n{', "line 2: This is not valid JSON"),
         ("a.json", {"x": 3}, "book “x”: The summary must be text"),
@@ -112,7 +112,7 @@ def test_in_cells_that_are_only_joined_by_tabs_a_quotation_mark_is_text(empty):
 
 
 def test_a_merged_system_cell_is_not_taken_for_the_files_name(empty):
-    with pytest.raises(Refused, match="row 3: Its system is empty"):
+    with pytest.raises(Refused, match="row 3: The system is empty"):
         import_files(
             empty, {"a.xlsx": workbook([["system", "book", "text"], ["hm", "x", "One."], [None, "y", "Two."]])}
         )
@@ -286,7 +286,7 @@ def test_a_second_version_of_a_file_without_ids_is_not_mixed_with_the_first(stud
 
     load("Who?", ["salience"])
     assert load("Who?", ["language"]).added == {"changed annotations": 1}
-    with pytest.raises(Refused, match="Use another rater's name"):
+    with pytest.raises(Refused, match="another rater name"):
         load("Why?", ["language"])
 
 

@@ -35,7 +35,7 @@ def test_extra_columns_are_kept_corrected_and_exported():
     report = import_files(study, {"s.csv": table})
     assert report.notes == [
         "s.csv: these columns are kept as labels: genre.",
-        "s.csv: these columns are not taken: prompt.",
+        "s.csv: these columns are not imported: prompt.",
     ]
     assert not import_files(study, {"s.csv": table}).added
     assert import_files(study, {"s.csv": table.replace("Crime", "1984")}).changes == ["1 label gets a new value."]

@@ -194,7 +194,7 @@ def test_a_budget_stops_it_and_a_cache_makes_what_was_paid_for_free(model, tmp_p
 def test_a_failed_summary_is_never_clean_and_a_rerun_asks_about_it_alone(model, tmp_path):
     model.reply = lambda seen: "Lovely!" if "6. It rains" in seen.prompt else None
     for calls in (8, 11):
-        with pytest.warns(UserWarning, match="No verdict on 6 of the sentences"):
+        with pytest.warns(UserWarning, match="no verdict on 6 of the sentences"):
             result = plothole.score(SUMMARIES, "m", base_url=model.url, cache=tmp_path)
         assert (result.summaries[0]["score"], len(model.seen)) == (None, calls)
     model.reply = lambda seen: None

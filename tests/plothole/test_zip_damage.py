@@ -40,7 +40,7 @@ DAMAGE = [
     ("study.json", ("judges", 0, "mode"), "oracle", "“mode” has a value"),
     ("study.json", ("judges", 0, "name"), "nobody", "not among the judges"),
     ("study.json", ("raters", 0, "grader", "threshold"), None, "“grader” has a value"),
-    ("study.json", ("raters", 1, "grader", "source"), "asker-at-0.9", "stands before it"),
+    ("study.json", ("raters", 1, "grader", "source"), "asker-at-0.9", "is listed earlier"),
     ("study.json", ("raters", 1, "grader", "calibration"), {"fits": [[0, 1, 1, 1]], "folds": {"a": 1}}, "“folds”"),
     ("study.json", ("raters", 1, "grader", "fitted_to"), {"part": "half"}, "“part” has a value"),
     ("prompts.json", ("judges", "asker"), "No {slot", "stray brace"),

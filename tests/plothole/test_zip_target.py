@@ -43,12 +43,12 @@ def with_one_of_two_books_summarized(model):
 
 @once
 def test_it_is_not_mixed_into_the_only_study_unless_that_is_named(bundle, tmp_path):
-    assert "makes a new one" in import_zip(bundle, tmp_path)
+    assert "a new study is created" in import_zip(bundle, tmp_path)
     assert "nothing new into the study study" in import_zip(bundle, tmp_path)
     assert "into the study chosen" in import_zip(bundle, tmp_path, "--study=chosen")
     assert slugs() == ["chosen", "other", "study"]
     said = import_zip(bundle, tmp_path, "--study=other")
-    assert "of another study, “Study”" in said and "are not taken" in said
+    assert "from another study, “Study”" in said and "are left out" in said
 
 
 @once
@@ -95,7 +95,7 @@ def test_a_library_book_of_another_length_is_another_book_and_a_wrong_text_can_b
         bundle = export_of(study, "all")
         transaction.set_rollback(True)
     same, other = builders.make_book("one", paragraphs=2), builders.make_book("two", paragraphs=3)
-    assert "another length in the library, so the study gets its own, with no text: two" in import_zip(bundle, tmp_path)
+    assert "in the library, so the study gets separate books with no text: two" in import_zip(bundle, tmp_path)
     copy = Study.objects.get()
     books = books_by_key(copy)
     assert (books["one"] == same, books["two"] == other) == (True, False)
@@ -116,7 +116,7 @@ def test_a_zip_adds_nothing_to_a_system_that_belongs_to_another_study(model, tmp
     borrowed = Study.objects.get(slug="copy").systems.get()
     make_study("borrower", books=(), seed=5).systems.add(borrowed)
     summarize(builders.endpoint_of(model), Book.objects.all())
-    with pytest.raises(Refused, match="takes no imports"):
+    with pytest.raises(Refused, match="cannot import summaries into it"):
         import_zip(export_of(study, "all"), tmp_path, "--study=borrower")
     assert borrowed.summaries.count() == 1
 
@@ -125,7 +125,7 @@ def test_a_zip_adds_nothing_to_a_system_that_belongs_to_another_study(model, tmp
 def test_a_member_of_an_empty_study_is_not_taken_for_one_of_its_raters(tmp_path, first):
     bundle = export_of(make_study(people=[first]), "all")
     make_study("empty", books=(), people=[make_user("someone-else")])
-    with pytest.raises(Refused, match="has a rater “annotator-1”"):
+    with pytest.raises(Refused, match="a different rater called “annotator-1”"):
         import_zip(bundle, tmp_path, "--study=empty")
 
 
@@ -148,5 +148,5 @@ def test_a_copy_beside_its_original_leaves_that_alone_and_takes_a_later_zip(mode
 
     summarize(builders.endpoint_of(model), Book.objects.all())
     said = import_zip(export_of(study, "all"), tmp_path, "--study=copy")
-    assert "Imported 1 summary" in said and "record of costs, pay and workers are not taken" in said
+    assert "Imported 1 summary" in said and "the record of costs, pay and workers" in said
     assert facts_of(copy) == facts

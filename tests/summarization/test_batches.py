@@ -74,7 +74,7 @@ def test_cancel_reaches_the_provider_and_keeps_what_was_finished(endpoint, model
     execute(run.pk, take_over=True)
     run.refresh_from_db()
     assert (run.status, run.lease, run.unconfirmed) == ("waiting", "", pytest.approx(run.spent - model.bill(**PRICES)))
-    with pytest.raises(Refused, match="has a batch out"):
+    with pytest.raises(Refused, match="has already sent a batch"):
         prepare(endpoint, books)
     cancel_run(run)
     assert (after_its_batches(run).status, model.batches.all[0].ending) == ("cancelled", "cancelled")
@@ -107,7 +107,7 @@ def test_a_batch_that_is_gone_can_be_let_go(endpoint, model, researcher):
     model.batches.forgotten, client = {"batch0"}, signed_in(researcher)
     run = summarize(endpoint, [make_book(paragraphs=1)], batch_api=True)
     assert (run.status, "no longer knows the batch" in run.message) == ("stopped", True)
-    assert "Let the batch go" in client.get(run.get_absolute_url()).text
+    assert "Abandon the batch" in client.get(run.get_absolute_url()).text
     booked = run.unconfirmed
     for action in ({"let_go": ""}, {"let_go": ""}, {}):
         client.post(run.get_absolute_url(), action)

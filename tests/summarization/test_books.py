@@ -125,7 +125,7 @@ def test_an_obfuscated_font_is_not_drm():
         ("a.pdf", lambda: pdf([["Some words on a page."]], password="x", algorithm="AES-256"), "password"),
         ("a.pdf", lambda: b"%PDF-1.4 nothing", "broken"),
         ("a.json", lambda: b'{"a": "x",', "line 1, column 11"),
-        ("a.json", lambda: b'{"a": 3}', "does not name a text"),
+        ("a.json", lambda: b'{"a": 3}', "is not a text"),
         ("a.json", lambda: b'{"a": "x", "a": "y"}', "twice"),
         ("a.json", lambda: b"[" * 100_000, "nested too deeply"),
         ("a.html", lambda: b"<div>" * 5000 + b"text", "nested too deeply"),
@@ -159,7 +159,7 @@ def test_the_rest_of_a_batch_goes_in(researcher):
     files = [SimpleUploadedFile(name, text.encode()) for name, text in contents.items()]
     page = signed_in(researcher).post("/books/", {"uploads": files}, follow=True).text
     assert list(Book.objects.values_list("key", flat=True)) == ["a", "b"]
-    for message in ("empty.txt: The file is empty", "is a duplicate", "with another text", "“c” is empty"):
+    for message in ("empty.txt: The file is empty", "is a duplicate", "with a different text", "“c” is empty"):
         assert message in page
 
 

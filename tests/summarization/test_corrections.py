@@ -61,7 +61,7 @@ def test_the_window_is_asked_for_only_where_it_matters_and_by_its_name_there(mod
 def test_a_mistyped_model_is_corrected_on_resume(model, mistyped, researcher):
     run, client = summarize(mistyped.endpoint, [make_book(paragraphs=1)], "tset-model-hier"), signed_in(researcher)
     Provider.objects.update(model="test-model")
-    assert "Resuming takes the change" in client.get(run.get_absolute_url()).text
+    assert "the run uses the new settings" in client.get(run.get_absolute_url()).text
     run = resume(client, run)
     assert (run.status, run.system.model, run.title) == ("done", "test-model", "Summarize as test-model-hier")
 
@@ -96,7 +96,7 @@ def test_another_model_can_be_chosen_while_there_is_no_reply(model, mistyped, re
 
 @pytest.mark.parametrize("command", ["judge", "coverage"])
 def test_a_judge_and_coverage_take_the_correction_too(model, mistyped, study, researcher, command):
-    with pytest.raises(Refused, match="no such model"):
+    with pytest.raises(Refused, match="does not know this model"):
         call_command(command, system="alpha-system", provider="openai", model="tset-model", base_url=model.url)
     Provider.objects.update(model="test-model")
     run = resume(signed_in(researcher), Run.objects.get())

@@ -122,4 +122,6 @@ def test_a_long_reply_is_streamed_and_effort_stands_beside_the_schema(ask, model
 )
 def test_the_connection_test_reports_the_window_and_the_cap(db, model, kind, listed):
     model.listed = listed
-    assert "window as 8,192. The server gives its output cap as 512." in try_connection(endpoint_of(model, kind))
+    assert "window as 8,192 tokens. The server limits a reply to 512 tokens." in try_connection(
+        endpoint_of(model, kind)
+    )

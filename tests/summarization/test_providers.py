@@ -57,7 +57,7 @@ def test_a_slow_server_times_out_and_is_tried_again(model, kind, settings):
     ("fault", "reason"),
     [
         (error(401, "Bad key."), "rejected the API key"),
-        (error(404, "No model."), "no such model"),
+        (error(404, "No model."), "does not know this model"),
         (error(402), "out of credit"),
         (error(429, type="insufficient_quota"), "out of credit"),
         (error(429, code="credit_balance_exhausted"), "out of credit"),

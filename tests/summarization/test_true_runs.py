@@ -25,7 +25,7 @@ def test_what_may_have_been_billed_is_spent_and_shown_as_such(model, researcher)
     for _ in range(2):
         run = summarize(endpoint_of(model, **PRICES), [book], budget=0.06)
     assert (len(model.seen), run.unconfirmed) == (1, pytest.approx(run.spent))
-    assert "calls without an answer" in signed_in(researcher).get(run.get_absolute_url()).text
+    assert "unanswered calls" in signed_in(researcher).get(run.get_absolute_url()).text
 
 
 def test_resume_reaches_and_prices_the_model_as_corrected(model, researcher):
@@ -72,7 +72,7 @@ def test_the_whole_book_goes_in_one_call_or_not_at_all(model):
     run = summarize(endpoint_of(model), [make_book()], method="single", effort="low")
     (seen,) = model.seen
     assert (run.status, seen.prompt.count("MARK"), seen.body["reasoning_effort"]) == ("done", 40, "low")
-    with pytest.raises(Refused, match="never cut"):
+    with pytest.raises(Refused, match="never shortens"):
         prepare(endpoint_of(model), [make_book("long", 400)], method="single", effort="low")
     with pytest.raises(Refused, match="effort low, not high"):
         prepare(endpoint_of(model), [], method="single", effort="high")

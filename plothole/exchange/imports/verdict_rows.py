@@ -183,7 +183,7 @@ def _check_text(record: Record, summary: Summary, span: Span) -> None:
         )
         raise Refused(problem.format(found=elsewhere[0], number=touched[0] + 1))
     problem = _(
-        "This row’s text does not match sentence {number}, which is “{sentence}”. "
+        "This row’s text does not match sentence {number}, which reads “{sentence}” in this study. "
         "If your sentences are split in another way, give start and end."
     )
     sentence = summary.text[slice(*summary.sentences[touched[0]])]
