@@ -78,7 +78,7 @@ def _draw(client: Client, state: State) -> float:
 
 
 def _open_entry_page(client: Client, link: str, state: State) -> None:
-    is_refused = "no task free" in client.get(link).text
+    is_refused = "no task available" in client.get(link).text
     assert is_refused != state.finds_work, state.name
 
 

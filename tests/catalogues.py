@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
-_NOT_INTERFACE = [".*", "node_modules", "dist", "tests", "benchmarks", "docs", "prompts", "sample/*.txt"]
+_NOT_INTERFACE = [".*", "node_modules", "dist", "tests", "benchmarks", "docs", "prompts"]
 
 
 def update_catalogues(root=ROOT):

@@ -154,7 +154,7 @@ class ImportForm(Folding, forms.Form):
         help_text=gettext_lazy("A code such as de, if not English."),
     )
     encoding = EncodingField()
-    add_types = forms.BooleanField(label=gettext_lazy("Add the error types that the study lacks"), required=False)
+    add_types = forms.BooleanField(label=gettext_lazy("Add missing error types to the study"), required=False)
 
     def ask(self, questions: Questions) -> None:
         if questions.columns:

@@ -61,11 +61,11 @@ document.addEventListener("click", async ({ target }) => {
 // Newer results take the place of earlier ones. What the reader has opened or closed stays so.
 let folds = [];
 document.addEventListener("htmx:beforeSwap", ({ detail }) => {
-  if (detail.target.id !== "figures") return;
+  if (!detail.target.id.startsWith("figures")) return;
   folds = [...detail.target.querySelectorAll("details")].map((fold) => [fold.closest("[id]").id, fold.open]);
 });
 document.addEventListener("htmx:afterSwap", ({ target }) => {
-  if (target.id !== "figures") return;
+  if (!target.id?.startsWith("figures")) return;
   for (const [id, isOpen] of folds) {
     const figure = document.getElementById(id);
     const fold = figure?.closest("details") ?? figure?.querySelector("details");

@@ -56,7 +56,7 @@ def test_from_the_split_to_the_test_report(site, new_page, researcher, model):
         page.get_by_role("link", name="Go to the judge.").first.click()
 
     page.goto("/studies/study/judge/")
-    page.get_by_text("Split the books").click()
+    page.get_by_text("Dev and test").click()
     page.locator("[name=split-dev_share]").fill("85")
     page.get_by_role("button", name="Split").click()
     expect(page.get_by_text("Test: 2 books")).to_be_visible()
@@ -66,19 +66,19 @@ def test_from_the_split_to_the_test_report(site, new_page, researcher, model):
     # The test books get the most labels, so they would be the first choice as examples.
     add_validated_labels(study, test, lambda book: TEXT.split())
 
-    page.get_by_text("Prompt, threshold, name").click()
+    page.get_by_text("More settings").click()
     page.get_by_label("Take the examples").check()
     run_on("dev")
     page.get_by_role("button", name="Calibrate").click()
-    expect(page.get_by_text("fitted to people’s labels on 10 dev books")).to_be_visible()
+    expect(page.get_by_text("calibrated to the annotators on 10 dev books")).to_be_visible()
 
     page.get_by_role("link", name="New run from these settings").click()
     run_on("test")
     with page.expect_download() as download:
-        page.get_by_role("link", name="Download the report on test").click()
+        page.get_by_role("link", name="Download the report for the test part").click()
     report = Path(download.value.path()).read_text()
     assert "We evaluated 4 summaries of 2 books" in report
-    assert "calibrated to people’s labels on 10 books of the development part" in report
+    assert "calibrated to the annotators on 10 books of the development part" in report
 
     assert (study.judges.count(), len(model.seen)) == (2, 24)
     quoted = {book for book in BOOKS for seen in model.seen if f"[{book}]" in seen.prompt}

@@ -53,7 +53,7 @@ def test_a_study_in_korean_from_the_invitation_to_the_export(server, new_page):
     study = make_study(books=["나루터"], systems=["갑"], text=SUMMARY, name="나루터 연구", language="ko")
     lead = Reader(new_page(make_user("관리", "admin", "researcher"), locale="ko-KR"))
     lead.page.goto("/studies/study/people/")
-    lead.use("link", "Invite people")
+    lead.use("link", "Invite by name")
     lead.page.locator("textarea").fill("가\n나")
     lead.use("button", "Make the links")
     links = re.findall(r"http\S+", lead.page.locator("#links").inner_text())

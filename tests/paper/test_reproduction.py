@@ -93,7 +93,7 @@ def test_preferences(paper):
 
 def test_it_reports_what_it_could_not_place_and_adds_nothing_the_second_time(paper, shared, tmp_path):
     assert "560 steps" in paper.report.stdout
-    assert "9 annotations quote words that are not in their summary" in paper.report.stderr
+    assert "9 annotations quote words that are not in the summary" in paper.report.stderr
     with zipfile.ZipFile(tmp_path / "release.zip", "w") as archive:
         for path in (shared / "booookscore").rglob("*.json"):
             archive.write(path, f"BooookScore-main/{path.relative_to(shared / 'booookscore')}")

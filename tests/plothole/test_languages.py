@@ -180,7 +180,7 @@ def test_a_study_is_korean_from_its_form_or_from_its_first_import(admin):
     mixed = [{"book": code, "summary": "Zed.", "language": code} for code in ("ko", "de")]
     import_files(draft_study("Mixed"), {"b.json": mixed})
     assert dict(Study.objects.values_list("slug", "language")) == {"form": "ko", "import": "ko", "mixed": ""}
-    assert "takes its summaries’ language, ko" in " ".join(report.notes)
+    assert "uses the language of its summaries, ko" in " ".join(report.notes)
 
 
 @pytest.mark.parametrize("language", ["ko", "de", ""])

@@ -133,7 +133,7 @@ def test_a_source_that_does_not_fit_is_named_in_a_warning_also_on_a_second_try(m
         ({"protocol": "faithfulness", "sources": {"b": b"Zed"}}, "must be text, not bytes"),
         (
             {"protocol": "translation", "sources": {"b": "갈매기가 날았다.\n\n" * 3000}},
-            "no passage of it shares a word",
+            "none of its passages shares a word",
         ),
         ({"sources": {"b": SOURCE}}, "sees no source"),
     ],

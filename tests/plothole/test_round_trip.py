@@ -66,10 +66,10 @@ def test_a_crowd_study(model, tmp_path):
         put_back(copy, copy.tasks.all(), None)
     excluded = copy.raters.exclude(exclusion_reason="").get()
     restore_person(excluded, None)
-    assert "we recruited 7 workers" in report(copy) and "answered “English”" not in report(copy)
-    assert "[FILL IN: how many] hours" in report(copy) and "does not cover everyone" not in report(copy)
+    assert "We recruited 7 of the" in report(copy) and "answered “English”" not in report(copy)
+    assert "[FILL IN: how many] hours" in report(copy) and "what the others were paid" not in report(copy)
     exclude_person(excluded, "As before", None)
-    assert "we recruited 6 workers" in report(copy) and "5 answered “English”" in report(copy)
+    assert "We recruited 6 of the" in report(copy) and "5 answered “English”" in report(copy)
 
     run_command(model, "judge", "--system=written", "--name=grader", "--temperature=0")
     assert (copy.judges.count(), Call.objects.count()) == (2, 0)
@@ -169,7 +169,7 @@ def test_a_person_who_validated_a_summary_for_people_and_for_a_judge_that_is_now
         return study
 
     copy, _bundle = assert_same_after_moving(validated_twice, tmp_path)
-    assert "work reported here was 2 minutes" in report(copy)
+    assert "spent 2 minutes" in report(copy)
 
 
 @once

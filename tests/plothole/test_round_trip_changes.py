@@ -91,7 +91,7 @@ def test_a_validation_whose_marks_were_replaced_before_any_verdict(tmp_path):
         return study
 
     copy, _bundle = assert_same_after_moving(validated_again, tmp_path, repeats=False)
-    assert "work reported here was 5 minutes" in report(copy)
+    assert "spent 5 minutes" in report(copy)
 
 
 @pytest.mark.parametrize("statuses", [["excluded", "counted"], ["counted", "excluded"]])

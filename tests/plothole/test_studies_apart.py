@@ -142,12 +142,12 @@ def test_a_wrong_file_can_be_replaced_until_someone_has_seen_it(first, admin):
 
     assert "is replaced" in upload("The right text.")
     assert Desk(task).page_data()["source"]["text"] == "The right text."
-    assert "work rests on it" in upload("A third text.") and Book.objects.count() == 1
+    assert "work depends on it" in upload("A third text.") and Book.objects.count() == 1
 
 
 def test_an_import_takes_the_librarys_book_unless_it_brings_another_text(novels, tickets):
     add_book(ParsedBook("tale", "A long night."))
-    assert "library’s book" in put(novels, TEXT, book="tale").notes[0]
+    assert "a book in the library" in put(novels, TEXT, book="tale").notes[0]
     put(tickets, TEXT, book="tale", book_text="It jams.")
     assert (sources(novels)["tale"], sources(tickets)["tale"]) == ("A long night.", "It jams.")
 
@@ -193,7 +193,7 @@ def test_summarizing_for_a_study_touches_no_system_of_another(novels, tickets, m
     put(novels, TEXT, book_text="A long night. " * 30)
     command(model, "summarize", "--system=new", "--method=hierarchical", "--study=novels")
     choose_systems(tickets, novels.systems.filter(name="new"))
-    with pytest.raises(Refused, match="not its own"):
+    with pytest.raises(Refused, match="does not own it"):
         command(model, "summarize", "--system=new", "--method=hierarchical", "--study=tickets")
 
 

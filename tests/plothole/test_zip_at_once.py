@@ -65,7 +65,7 @@ def test_each_file_is_what_its_own_export_gives(full_study, is_hidden):
             assert archive.read(f"{kind}/{name}.{kind}") == written(name, kind, selection), name
     assert archive.read("report.md") == written("report", "md", selection)
     assert archive.read("jsonl/judges.jsonl")
-    assert (b"Judges against people" in archive.read("report.md")) != is_hidden
+    assert (b"Judges compared with annotators" in archive.read("report.md")) != is_hidden
 
 
 def test_the_tables_and_the_report_share_their_readings_and_report_cards(full_study, monkeypatch):

@@ -105,7 +105,7 @@ def test_a_library_book_of_another_length_is_another_book_and_a_wrong_text_can_b
     borrower = make_study("borrower", books=(), seed=5)
     borrower.systems.add(copy.systems.get())
     for study in (copy, borrower):
-        with pytest.raises(Refused, match="work rests on it"):
+        with pytest.raises(Refused, match="work depends on it"):
             book_to_take(study, same, "Another text.", may_replace=True)
 
 

@@ -61,7 +61,7 @@ def test_a_bad_reply_is_retried_then_failed_and_never_clean(model, researcher, b
     assert (run.status, len(model.seen)) == ("failed", 6)
     assert verdicts(study) == ["clean", "confusing", "failed", "clean"]
     assert [rows_of(study, "scores")[0][key] for key in ("score", "failed_sentences")] == [pytest.approx(200 / 3), 1]
-    assert "no verdict on 1 sentence:" in signed_in(researcher).get("/studies/study/results/").text
+    assert "no verdict on 1 sentence." in signed_in(researcher).get("/studies/study/results/").text
     model.reply = lambda seen: None
     assert (judge(study, endpoint_of(model)).status, len(model.seen)) == ("done", 7)
     assert verdicts(study) == ["clean", "confusing", "clean", "clean"]

@@ -112,7 +112,7 @@ def test_an_export_from_before_the_new_split_changes_no_verdict(old, researcher)
 
     report = import_files(old, {"readings.csv": readings})
     assert "“failed_sentences” differs" in " ".join(report.notes)
-    with pytest.raises(Refused, match="is split into other sentences"):
+    with pytest.raises(Refused, match="is split into different sentences"):
         import_files(old, {"all.zip": bundle})
     assert rows_of(old, "sentences") == before
 

@@ -82,5 +82,5 @@ def test_a_fit_that_kept_no_record_is_out_of_date_once_any_of_its_books_readings
     assert out_of_date(study) == {}
     study.tasks.filter(rater__name="careless").update(exclusion=Task.BY_AN_ADMIN[0])
     assert out_of_date(study) == {"j-calibrated": Staleness.MAY_HAVE_CHANGED}
-    assert "in place of its earlier fit" in calibrate(source, None).message
+    assert "replaces its earlier calibration" in calibrate(source, None).message
     assert out_of_date(study) == {}

@@ -185,7 +185,7 @@ def test_calibrating_again_never_changes_marks_that_went_out(first):
     label(study, "second", lambda *_: [0], range(4))
     assert calibrate(source, None) == (
         calibrated,
-        "“j-calibrated” is now fitted to people’s labels on 12 books, in place of its earlier fit.",
+        "“j-calibrated” is now calibrated to the annotators on 12 books. This replaces its earlier calibration.",
     )
 
     add_members(study, [first], None)
@@ -198,6 +198,6 @@ def test_calibrating_again_never_changes_marks_that_went_out(first):
 
 def test_too_few_labels_are_refused_with_the_number_needed():
     study = read_by_people(books=4)
-    with pytest.raises(Refused, match=r"needs 10 books.*There are 4 books, with 25 and 55"):
+    with pytest.raises(Refused, match=r"needs 10 books.*there are 4 books, with 25 marked and 55"):
         calibrate(add_judge(study, "j", like_people, books=range(4)), None)
     assert study.judges.count() == 1

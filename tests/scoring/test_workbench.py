@@ -106,7 +106,7 @@ def test_a_trial_shows_marks_reply_and_cost_and_keeps_only_its_call(submit):
     assert "&quot;probability&quot;: 60" in page
     assert f"${Call.objects.get().cost:.4f}" in page
     assert not (study.judges.exists() or Run.objects.exists())
-    assert "could pass the budget" in submit("try", budget=0).text
+    assert "could exceed the budget" in submit("try", budget=0).text
 
 
 def test_a_new_run_starts_from_an_earlier_ones_settings(submit, researcher, model):

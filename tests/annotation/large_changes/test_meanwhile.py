@@ -189,7 +189,7 @@ def test_no_verdict_is_imported_beside_one_given_meanwhile(study, task, second, 
         annotate(task, note(task, "Zed"))
     open_pool(study, ValidationDesign(), 60, None)
     meanwhile(lambda: validate(draw(validator)[0], "disagree"))
-    with pytest.raises(Refused, match="already has this annotation"):
+    with pytest.raises(Refused, match="was already given this annotation"):
         import_verdict("Zed")
     assert Validation.objects.in_results().get(annotation__quote="Zed").verdict == "disagree"
 
