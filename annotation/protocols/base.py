@@ -40,26 +40,26 @@ class Words:
     text: str = _("Text")
     source: str = _("Source")
     instruction: str = _("Select any words that are in error, and say what is wrong.")
-    instruction_on_touch: str = _("To make a note, select the words that are in error.")
+    instruction_on_touch: str = _("To annotate, select the words that are in error.")
     question: str = _("Your explanation")
     question_hint: str = _("What is wrong here?")
     question_missing: str = _("Say what is wrong here.")
     nothing_found: str = _("No errors")
     nothing_found_means: str = _("This records that you read the whole text and found no error.")
     conditions: str = _("Something is an error only if all of these hold")
-    verdict_question: str = _("Is the span in error, as the note says?")
-    not_about_span: str = _("The note is not about the span")  # this and the next are reasons to disagree
+    verdict_question: str = _("Is the span in error, as the annotation says?")
+    not_about_span: str = _("The annotation is not about the span")  # this and the next are reasons to disagree
     answered: str = _("The text is right here")
     verdict_guide: str = _(
-        "**Agree** if the span is in error as the note says. **Partially agree** if that holds for part of the note. "
-        "Otherwise **disagree**."
+        "**Agree** if the span is in error as the annotation says. "
+        "**Partially agree** if only part of the annotation is right. Otherwise **disagree**."
     )
 
 
 @dataclass(frozen=True)
 class Protocol:
     name: str
-    judges: str  # what is being judged; it follows "Readers judge"
+    judges: str  # what is being judged; it follows "Annotators check"
     conditions: tuple[str, ...]
     types: tuple[TypeText, ...]  # these and the guidelines are what a study starts with
     guidelines: str = ""

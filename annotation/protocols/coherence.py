@@ -76,19 +76,19 @@ PROTOCOL = Protocol(
         text=_("Summary"),
         source=_("Book"),
         instruction=_("Select any words that confuse you, and write the question that would clear them up."),
-        instruction_on_touch=_("To make a note, select the words that confuse you."),
+        instruction_on_touch=_("To annotate, select the words that confuse you."),
         question=_("Your question"),
         question_hint=_("What question would clear this up?"),
         question_missing=_("Write the question that would clear this up."),
         nothing_found=_("Nothing confusing"),
         nothing_found_means=_("This records that you read the whole summary and could follow all of it."),
         conditions=_("Something is a confusion only if both hold"),
-        verdict_question=_("Is the span confusing, and does the question hit the confusion?"),
+        verdict_question=_("Is the span confusing, and does the question say why?"),
         not_about_span=_("The question is not about the span"),
         answered=_("The summary answers it"),
         verdict_guide=_(
-            "**Agree** if the span is confusing and the question hits the confusion. "
-            "**Partially agree** if that holds for part of the question. Otherwise **disagree**."
+            "**Agree** if the span is confusing and the question says why. "
+            "**Partially agree** if only part of the question is right. Otherwise **disagree**."
         ),
     ),
 )

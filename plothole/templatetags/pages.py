@@ -3,8 +3,10 @@ from collections.abc import Mapping
 from functools import cache
 from importlib.metadata import version
 from typing import Any
+from urllib.parse import urlsplit
 
 from django import template
+from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.html import conditional_escape, escape, format_html
 from django.utils.safestring import SafeString
@@ -16,6 +18,7 @@ from annotation.protocols import weights_in_words
 from scoring.results.figure import label_of
 from scoring.results.wording import reword
 from summarization.common.access import ANY_STUDY, MANAGE, RESEARCH, Person
+from summarization.common.web import site_address
 
 register = template.Library()
 register.filter("rater_label", label_of)
@@ -69,6 +72,12 @@ def researches(person: Person, study: Study | None = None) -> bool:
 def own_words(message: str, study: Study) -> SafeString:
     """A translated message in the protocol's words. It must hold no user's text, which would be reworded too."""
     return SafeString(reword(conditional_escape(message), study.protocol.words, escape))
+
+
+@register.filter
+def is_local(request: HttpRequest) -> bool:
+    """Whether the links that this page shows lead to the visitor's own computer."""
+    return urlsplit(site_address(request)).hostname in ("127.0.0.1", "localhost", "::1")
 
 
 @register.filter

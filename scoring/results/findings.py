@@ -101,11 +101,14 @@ class Wording:
         if self._ranking.evaluation.is_weighted:
             return _(
                 "{first} has {points} fewer weighted errors per text than {second} ({interval}), "
-                "by {readers} on {books}."
+                "according to {readers} on {books}."
             )
         if self._protocol.is_coherence:
-            return _("{first} is {points} points more coherent than {second} ({interval}), by {readers} on {books}.")
-        return _("{first} scores {points} points higher than {second} ({interval}), by {readers} on {books}.")
+            return _(
+                "{first} is {points} points more coherent than {second} ({interval}), "
+                "according to {readers} on {books}."
+            )
+        return _("{first} scores {points} points higher than {second} ({interval}), according to {readers} on {books}.")
 
     def _no_claim(self) -> str:
         if self._ranking.basis.is_judge:
@@ -114,7 +117,7 @@ class Wording:
                 "the gap is {points} ({interval})."
             )
         return _(
-            "No clear difference was found between {first} and {second}, by {readers} on {books}: "
+            "No clear difference was found between {first} and {second}, according to {readers} on {books}: "
             "the gap is {points} ({interval})."
         )
 

@@ -71,7 +71,7 @@ def _scores(study: Study, groups: Groups, choices: Mapping[str, str]) -> Figure:
         "The annotators’ score as Chang et al. (2024) calculate it: 100 minus the annotations per 100 sentences."
     )
     figure = Figure(
-        _("Plain means, by system and rater"),
+        _("Unadjusted means, by system and rater"),
         _what_scores_mean(study),
         [
             _("System"),

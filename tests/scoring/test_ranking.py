@@ -50,7 +50,10 @@ def test_strict_readers_neither_make_a_gap_nor_hide_one(lead, page):
     first, second = (rows_of(study, "ranking", system=system)[0] for system in "ab")
     assert first["score"] - second["score"] == pytest.approx(found["difference"])
     assert (first["basis"], first["tier"] == second["tier"]) == ("humans", not lead)
-    claim = "a is {difference:.1f} points more coherent than b ({low:.1f} to {high:.1f}), by 4 annotators on 40 books."
+    claim = (
+        "a is {difference:.1f} points more coherent than b ({low:.1f} to {high:.1f}), "
+        "according to 4 annotators on 40 books."
+    )
     for text in (page(study), exported(study, "report", "md").decode()):
         assert (claim.format(**found) in text) == bool(lead)
 

@@ -116,4 +116,4 @@ def _report(batch: Batch, missing: list[ReadingRecord], answer: str) -> None:
 
 
 def _control() -> str:
-    return control(_("“Summaries that the annotations leave out”"), "--missing-books")
+    return control(_("“Summaries that have no annotation in the file”"), "--missing-books")
