@@ -14,7 +14,7 @@ _NOT_TEXT = re.compile(
     re.DOTALL,
 )
 _TAG = re.compile(r"{%.*?%}|{{.*?}}")
-_SHOWN_ARGUMENT = re.compile(r"""(?:{% tab |\|(?:default|yesno):)"([^"]*)"|\|(pluralize)""")
+_SHOWN_ARGUMENT = re.compile(r"""\|(?:default|yesno):"([^"]*)"|\|(pluralize)""")
 _SHOWN_ATTRIBUTE = re.compile(r'\s(?:title|placeholder|aria-label|data-confirm|alt)="([^"]*)"')
 _SHOWING_CALLS = {"Refused", "ValidationError", "Figure", "Column", "DotChart", "Step", "render_form", "quantity"}
 _SHOWING_CALLS |= {"success", "warning", "error", "info", "add_error"}

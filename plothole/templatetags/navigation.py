@@ -102,7 +102,7 @@ def _is_in_a_study(person: Person) -> bool:
 
 
 def _study_places(person: Person, study: Study) -> Iterator[Place]:
-    """Judge and Results draw their own second rows, which carry the chosen filters."""
+    """Results draws its own second row, which carries the chosen filters."""
     manages = person.has_perm(MANAGE, study)
     researches = person.has_perm(RESEARCH, study)
     if manages:
@@ -118,7 +118,7 @@ def _study_places(person: Person, study: Study) -> Iterator[Place]:
     if manages:
         yield Place(_("Annotators and tasks"), _annotators_and_tasks(study))
     if researches:
-        yield _single(_("Judge"), "judge", "judge coverage revision")
+        yield Place(_("Judge"), [Page(_("Judges"), "judge", "judge"), Page(_("Coverage"), "coverage", "coverage")])
         yield _single(_("Results"), "results", "results annotation split-again")
     yield _single(_("Export"), "export", "token")
 

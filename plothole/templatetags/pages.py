@@ -2,13 +2,11 @@ import re
 from collections.abc import Mapping
 from functools import cache
 from importlib.metadata import version
-from typing import Any
 from urllib.parse import urlsplit
 
 from django import template
 from django.http import HttpRequest
-from django.urls import reverse
-from django.utils.html import conditional_escape, escape, format_html
+from django.utils.html import conditional_escape, escape
 from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
@@ -43,17 +41,6 @@ _STEP_NAMES = {
     gettext_noop("revise"),
     gettext_noop("verify {number}"),
 }
-
-
-@register.simple_tag(takes_context=True)
-def tab(context: Any, label: str, name: str, *args: object, also: str = "", query: str = "") -> str:
-    """A navigation link, marked when it leads to this page, or when this page's route starts like one in `also`."""
-    request, url = context["request"], reverse(name, args=args)
-    route = getattr(request.resolver_match, "url_name", None) or ""
-    current = request.path == url or route.startswith(tuple(also.split()))
-    return format_html(
-        '<a href="{}" aria-current="{}">{}</a>', with_query(url, query), "page" if current else "false", label
-    )
 
 
 @register.filter
