@@ -212,8 +212,8 @@ def test_a_first_visit_shows_only_what_a_newcomer_needs(researcher, model):
     Provider.objects.create(model="m", base_url=model.url)
     for address, current in ((PAGE, "Judges"), ("/studies/study/coverage/", "Coverage")):
         page = html.fromstring(browser.get(address).text)
-        assert page.xpath("//nav[@class='tabs minor']/a/text()") == ["Judges", "Coverage"]
-        assert page.xpath("//nav[@class='tabs minor']/a[@aria-current='page']/text()") == [current]
+        assert page.xpath("//nav[@class='tabs']/a/text()") == ["Judges", "Coverage"]
+        assert page.xpath("//nav[@class='tabs']/a[@aria-current='page']/text()") == [current]
         shown = page.xpath("//main//*[self::select or self::input][@type!='hidden' or not(@type)]")
         assert {field.name for field in shown if not field.xpath("ancestor::details[not(@open)]")} == {
             "provider",
