@@ -7,8 +7,9 @@ from django.utils.translation import gettext as _
 
 from annotation.assignment.progress import KindTotal
 from annotation.assignment.starting import has_started
-from annotation.models import Crowd, Study, Task
+from annotation.models import Crowd, Study, StudyRole, Task
 from annotation.planning.designs import validation_designs
+from annotation.studies.contents import systems_on_offer
 from summarization.common.access import MANAGE, RESEARCH, Person
 
 _PLAN_ROUTES = {
@@ -25,29 +26,41 @@ class Step(NamedTuple):
     route: str
     permission: str = MANAGE
     status: str = ""  # that the step sets, if it is done by a button
+    query: str = ""
 
 
 def next_steps(study: Study, totals: list[KindTotal], person: Person) -> list[Step]:
     """Those that the person may take. The most urgent comes first."""
-    return [step for step in _steps(study, totals) if person.has_perm(step.permission, study)]
+    return [step for step in _steps(study, totals, person) if person.has_perm(step.permission, study)]
 
 
-def _steps(study: Study, totals: list[KindTotal]) -> Iterator[Step]:
+def _steps(study: Study, totals: list[KindTotal], person: Person) -> Iterator[Step]:
     if not study.summaries.exists():
-        yield Step(_("Import a spreadsheet"), _("The study has no summaries yet."), "study-import", RESEARCH)
-        yield Step(_("Choose systems"), _("Use summaries that are already in Plothole."), "study-contents")
+        yield from _filling(study, person)
         return
-    has_results = study.tasks.in_results().exists()
+    is_finished = all(row.done == row.total for row in totals)
     if study.is_sample or study.status == Study.Status.CLOSED:
-        yield from _reporting(has_results)
+        yield from _reporting(study)
     elif has_started(study) or study.pooled_kinds or _has_tasks_for_accounts(study):
-        yield from _running(study, totals)
-        yield from _reporting(has_results)
+        yield from _running(study, totals, is_finished=is_finished)
+        yield from _reporting(study)
+        yield from _validating(study, totals)
         yield from _judging(study)
+        if is_finished and study.status == Study.Status.OPEN:
+            yield Step(_("Close the study"), _("All tasks are done."), "study-status", status=Study.Status.CLOSED)
     else:
-        yield from _reporting(has_results)
+        yield from _reporting(study)
         yield _get_a_link()
         yield from _judging(study)
+
+
+def _filling(study: Study, person: Person) -> Iterator[Step]:
+    yield Step(_("Import a spreadsheet"), _("The study has no summaries yet."), "study-import", RESEARCH)
+    if systems_on_offer(study, person).filter(is_sample=False).exists():
+        yield Step(_("Choose systems"), _("Use summaries that are already in Plothole."), "study-contents")
+    if not study.roles.filter(role=StudyRole.Role.RESEARCHER).exists():
+        reason = _("For example a student, who can then import, assign and judge here, and sees no other study.")
+        yield Step(_("Invite someone to run this study"), reason, "study-invite", query="to-run-it")
 
 
 def _has_tasks_for_accounts(study: Study) -> bool:
@@ -58,8 +71,7 @@ def _get_a_link() -> Step:
     return Step(_("Get a link for annotators"), _("Nobody is annotating these summaries yet."), "study-start")
 
 
-def _running(study: Study, totals: list[KindTotal]) -> Iterator[Step]:
-    is_finished = all(row.done == row.total for row in totals)
+def _running(study: Study, totals: list[KindTotal], *, is_finished: bool) -> Iterator[Step]:
     has_annotators = study.members.exists() or Crowd.objects.filter(study=study, is_on=True).exists()
     if not has_annotators and not is_finished:
         yield _get_a_link()
@@ -73,15 +85,17 @@ def _running(study: Study, totals: list[KindTotal]) -> Iterator[Step]:
         yield Step(_("Copy the entry link"), _("No worker has used the link yet."), "study-crowd")
     elif not is_finished:
         yield Step(_("Follow the tasks"), _("Annotators still have work to do."), "study-tasks")
-    if not validation_designs(study) and not any(row.kind == Task.Kind.VALIDATE for row in totals):
-        reason = _("To measure precision, have annotators check each other’s annotations.")
+
+
+def _validating(study: Study, totals: list[KindTotal]) -> Iterator[Step]:
+    is_planned = bool(validation_designs(study)) or any(row.kind == Task.Kind.VALIDATE for row in totals)
+    if not is_planned and study.members.count() > 1:
+        reason = _("Optional: to measure precision, have annotators check each other’s annotations.")
         yield Step(_("Plan validation"), reason, "plan-validation")
-    if is_finished and study.status == Study.Status.OPEN:
-        yield Step(_("Close the study"), _("All tasks are done."), "study-status", status=Study.Status.CLOSED)
 
 
-def _reporting(has_results: bool) -> Iterator[Step]:
-    if has_results:
+def _reporting(study: Study) -> Iterator[Step]:
+    if study.tasks.in_results().exists():
         yield Step(_("Read the results"), _("See which system is better, and why."), "results", RESEARCH)
         yield Step(_("Get the report"), _("It has a methods section and tables for your paper."), "export")
 

@@ -140,5 +140,8 @@ def _check_nothing_orphaned(study: Study) -> None:
     kept = study.summaries
     comparisons = study.tasks.filter(other_summary__isnull=False)
     if task := study.tasks.exclude(summary__in=kept).first() or comparisons.exclude(other_summary__in=kept).first():
-        problem = _("There are tasks on “{book}”, so it and its systems stay in the study.")
-        raise Refused(problem.format(book=task.summary.book))
+        problem = _(
+            "Nothing was changed, because a judge or an annotator has a task on “{book}” by {system}. "
+            "To leave a book or a system out of the ranking, use the filter at the top of Results."
+        )
+        raise Refused(problem.format(book=task.summary.book, system=task.summary.system))

@@ -13,7 +13,7 @@ from annotation.protocols.files import MAX_BYTES, MAX_ERROR_TYPES, MOST_WEIGHT, 
 from annotation.studies.blinding import BLINDING_SETTINGS
 from annotation.studies.contents import systems_on_offer
 from annotation.studies.parts import BOOK_FIELDS, BookChoice
-from summarization.common.access import MANAGE, Person
+from summarization.common.access import MANAGE, Person, may_use_library
 from summarization.common.edits import EditsOnly, EditsOnlyForm
 from summarization.common.folding import Folding
 from summarization.common.web import LanguageField, LinesField
@@ -36,7 +36,7 @@ class SystemsForm(forms.Form):
         widget=forms.CheckboxSelectMultiple,
         help_text=_(
             "The study includes all summaries by these systems, including those that are made later. "
-            "A system that was imported into another study is copied into this one."
+            "If you choose a system of another study, this study gets a copy."
         ),
     )
 
@@ -49,6 +49,8 @@ class ContentsForm(SystemsForm):
         shown = " ".join(str(system.pk) for system in self.held)
         super().__init__(data, initial={"systems": self.held, "shown": shown})
         self.fields["systems"].queryset = systems_on_offer(study, person)  # type: ignore[attr-defined]
+        if not may_use_library(person):
+            self.fields["systems"].help_text = ""
         self.fields["systems"].study_slug = study.slug  # type: ignore[attr-defined]
 
     def edits(self) -> tuple[list[System], list[System]]:

@@ -1,7 +1,7 @@
 from itertools import pairwise
 
 from django.contrib import messages
-from django.db.models import Count, Q
+from django.db.models import Count, Prefetch, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
@@ -13,7 +13,7 @@ from annotation.assignment.next_steps import next_steps
 from annotation.assignment.pace import pace_of
 from annotation.assignment.pool import release_idle
 from annotation.desk.queue import next_task
-from annotation.models import ErrorType, Event, Rater, Study, Task
+from annotation.models import ErrorType, Event, Rater, Study, StudyRole, Task
 from annotation.models.studies import studies_of
 from annotation.models.tasks import task_counts
 from annotation.studies import blinding, setup, sources
@@ -41,6 +41,8 @@ from summarization.errors import Refused
 def study_list(request: HttpRequest) -> HttpResponse:
     studies = studies_of(request.user, MANAGE, RESEARCH)
     rows = studies.annotate(done=Count("tasks", filter=Q(tasks__rater__source="human") & task_counts("tasks__")))
+    admins = StudyRole.objects.filter(role=StudyRole.Role.ADMIN).select_related("user")
+    rows = rows.prefetch_related(Prefetch("roles", admins, to_attr="own_admins"))
     page = paginate(request, search(request, rows, "name", "slug").order_by("is_sample", "name"))
     context = {
         "page": page,

@@ -76,7 +76,7 @@ class InviteForm(forms.Form):
         widget=forms.CheckboxSelectMultiple,
         help_text=gettext_lazy(
             "An admin assigns tasks and pays people. A researcher imports, runs judges and reads the results. "
-            "Someone who runs a study alone needs both roles."
+            "To let someone run a study alone, select Admin and Researcher."
         ),
     )
     study = forms.ModelChoiceField(
@@ -86,7 +86,8 @@ class InviteForm(forms.Form):
         to_field_name="slug",
         empty_label=gettext_lazy("In the whole installation"),
         help_text=gettext_lazy(
-            "Someone with a role in one study sees no other study. An annotator sees only their own tasks."
+            "A role in the whole installation opens every study. To give someone only their own study, "
+            "create it first and choose it here. An annotator sees only their own tasks."
         ),
     )
     agreed_gains = forms.CharField(

@@ -38,8 +38,9 @@ def role_gains(people: Iterable[User], roles: Collection[str], study: Study | No
     """A sentence for each existing account that an invitation would give a new role."""
     gains = []
     for user in User.objects.filter(username__in=[person.username for person in people]):
+        _check_is_known_to(actor, user)
         if new := [_name_of(role, study) for role in roles if not _has_role(user, role, study, actor)]:
-            gain = _("“{name}” has an account already, and would also be: {roles}.")
+            gain = _("“{name}” already has an account. It would get these new roles: {roles}.")
             gains.append(gain.format(name=user.username, roles=", ".join(new)))
     return gains
 
@@ -81,7 +82,7 @@ def invite(
             elif user not in had_an_account or _may_replace_link(user, study, actor):
                 invitations.append(_with_a_link(user, study, seed))
             else:
-                note = _("They were invited before. Only an admin of the installation can make them a new link.")
+                note = _("Only an admin of the installation can make a new link, as this account is used elsewhere.")
                 invitations.append(Invitation(user, note=note))
     return invitations
 
@@ -100,6 +101,8 @@ def find_account(person: User) -> User:
 
 def _account_for(person: User, roles: Collection[str], actor: Person | None) -> User:
     user = find_account(person)
+    if user.pk:
+        _check_is_known_to(actor, user)
     is_new_role = "annotator" in roles and not user.is_annotator
     if user.pk and is_new_role and _studies_beyond(user, actor).filter(raters__user=user, raters__is_member=True):
         problem = _("{name} may no longer annotate. An admin of the installation can change that under Accounts.")
@@ -109,6 +112,18 @@ def _account_for(person: User, roles: Collection[str], actor: Person | None) -> 
         setattr(user, ROLES[role], True)
     user.save()
     return user
+
+
+def _check_is_known_to(actor: Person | None, user: User) -> None:
+    """Another study's admin may hold this account's link, and would see every study that the account joins."""
+    if actor is None or _manages_accounts(actor):
+        return
+    if not _studies_with(user).filter(pk__in=studies_of(actor, MANAGE)).exists():
+        problem = _(
+            "The name “{name}” is taken. Use another name. If you mean the person who has it, "
+            "ask an admin of the installation to add them to your study."
+        )
+        raise Refused(problem.format(name=user.username))
 
 
 def _may_replace_link(user: User, study: Study | None, actor: Person | None) -> bool:
@@ -133,8 +148,11 @@ def _studies_beyond(user: User, actor: Person | None) -> QuerySet[Study]:
     """The user's studies that the actor does not manage."""
     if actor is None:
         return Study.objects.none()
-    theirs = Study.objects.filter(Q(pk__in=user.raters.values("study")) | Q(pk__in=user.study_roles.values("study")))
-    return theirs.exclude(pk__in=studies_of(actor, MANAGE))
+    return _studies_with(user).exclude(pk__in=studies_of(actor, MANAGE))
+
+
+def _studies_with(user: User) -> QuerySet[Study]:
+    return Study.objects.filter(Q(pk__in=user.raters.values("study")) | Q(pk__in=user.study_roles.values("study")))
 
 
 def _check_has_a_role(user: User, problem: str) -> None:

@@ -72,13 +72,14 @@ def invite(request: HttpRequest) -> HttpResponse:
 @study_page(MANAGE)
 @never_cache
 def study_invite(request: HttpRequest, study: Study) -> HttpResponse:
-    form = InviteForm(posted(request))
+    initial = {"roles": ["admin", "researcher"]} if "to-run-it" in request.GET else {}
+    form = InviteForm(posted(request), initial=initial)
     del form.fields["study"]
     if form.is_valid():
         with refusals_on(form):
             return invite_listed(request, form, form.cleaned_data["roles"], study)
     title = _("Invite people to {study}").format(study=study)
-    intro = _("The roles apply in this study only.")
+    intro = _("The roles apply in this study only. They open no other study.")
     return render_form(request, form, title, _("Make the links"), intro=intro, study=study)
 
 

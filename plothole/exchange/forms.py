@@ -132,7 +132,7 @@ class ImportForm(Folding, forms.Form):
         help_text=gettext_lazy("Enter a name to import into a new study. A zip from Plothole brings its own name."),
     )
     rater = forms.CharField(
-        label=gettext_lazy("Rater"),
+        label=gettext_lazy("Annotator"),
         required=False,
         max_length=100,
         help_text=gettext_lazy("The annotator’s name, for annotations that do not give one."),

@@ -23,7 +23,8 @@ class NewStudyForm(Folding, SystemsForm, ProtocolForm):
         required=False,
         help_text=_(
             "A CSV or Excel file with the columns <code>book</code>, <code>system</code> and <code>summary</code>. "
-            "For faithfulness and translation, put the source text in a column <code>book_text</code>. "
+            "For faithfulness and translation, put the source text in a column <code>book_text</code>, or also "
+            "choose one text file for each book, named after it. "
             "For several languages, add a column <code>language</code>. You can also add the file later."
         ),
     )
@@ -45,10 +46,10 @@ class NewStudyForm(Folding, SystemsForm, ProtocolForm):
 
 
 class StartForm(InviteForm):
-    """Its button says whether there is one link for everyone, or one for each person in the list."""
+    """Its button says who annotates: a crowd, the people in the list, or the admin alone."""
 
     hours = forms.IntegerField(
-        label=_("Hours of reading that you can pay for"),
+        label=_("Budget, in hours of reading"),
         required=False,
         min_value=1,
         max_value=1_000_000,
@@ -60,16 +61,15 @@ class StartForm(InviteForm):
     def __init__(self, study: Study, data: Any) -> None:
         super().__init__(data)
         self.is_for_a_crowd = "crowd" in self.data
+        self.is_for_oneself = "myself" in self.data
         del self.fields["roles"], self.fields["study"]
-        self.fields["people"].required = not self.is_for_a_crowd
+        self.fields["people"].required = not (self.is_for_a_crowd or self.is_for_oneself)
         self.fields["people"].label = _("Their names or email addresses, one on each line")
         self.fields["people"].help_text = ""
         if not takes_a_budget(study) and not self.data.get("hours"):  # hours from an old page are refused, not dropped
             del self.fields["hours"]
 
     def clean_people(self) -> str:
-        if self.is_for_a_crowd and self.cleaned_data["people"]:
-            raise forms.ValidationError(
-                _("To invite these people, use the button below. For a crowd, empty this list.")
-            )
+        if self.cleaned_data["people"] and not self.fields["people"].required:
+            raise forms.ValidationError(_("To invite these people, use the button below. Otherwise, empty this list."))
         return self.cleaned_data["people"]

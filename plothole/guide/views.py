@@ -11,13 +11,15 @@ from annotation.models import Study
 from annotation.planning.loading import assignable
 from annotation.studies import setup, sources
 from annotation.studies.labels import languages_of
+from annotation.studies.members import add_members
 from annotation.views.access import study_page
 from plothole.accounts.views import invite_listed
 from plothole.exchange import uploads
 from plothole.guide.forms import NewStudyForm, StartForm
 from summarization.common import repeats
-from summarization.common.access import MANAGE, allow
+from summarization.common.access import ANNOTATE, MANAGE, allow
 from summarization.common.web import posted, refusals_on
+from summarization.errors import Refused
 
 _ANNOTATOR = ["annotator"]
 
@@ -46,6 +48,8 @@ def start(request: HttpRequest, study: Study) -> HttpResponse:
         with refusals_on(form):
             if form.is_for_a_crowd:
                 return _start_with_a_crowd(request, study, form)
+            if form.is_for_oneself:
+                return _start_with_oneself(request, study, form)
             return _start_with_a_team(request, study, form)
     summaries = assignable(study)
     design = starting.design_to_start(study)
@@ -67,6 +71,14 @@ def _start_with_a_crowd(request: HttpRequest, study: Study, form: StartForm) -> 
     return redirect("study-crowd", study.slug)
 
 
+def _start_with_oneself(request: HttpRequest, study: Study, form: StartForm) -> HttpResponse:
+    if not request.user.has_perm(ANNOTATE):
+        raise Refused(_("Your account is not an annotator’s. Enter your own name in the list to get that role."))
+    _start(request, study, form, is_alone=not study.members.exclude(user=request.user.pk).exists())
+    add_members(study, [request.user], request.user)
+    return redirect("tasks")
+
+
 def _start_with_a_team(request: HttpRequest, study: Study, form: StartForm) -> HttpResponse:
     if not repeats.is_repeat(request):
         listed = form.checked_people(_ANNOTATOR, study, request.user)
@@ -82,6 +94,6 @@ def _start(request: HttpRequest, study: Study, form: StartForm, *, is_alone: boo
     if sample:
         drawn = _(
             "Your budget covers a random sample of {books:,} of the {total:,} books, which takes about {hours:,.1f} "
-            "hours. Under Assign → Random sample, you can see how small a difference it can find."
+            "hours. The page Assign → Random sample shows how small a difference it can find."
         )
         messages.success(request, drawn.format(books=len(sample.books), total=sample.population, hours=sample.hours))

@@ -47,7 +47,7 @@ def test_a_new_password_ends_the_link(first):
 def test_an_existing_account_gains_a_role_only_after_a_question(first, admin):
     fields = {"people": first.username.upper(), "roles": "admin"}
     page = signed_in(admin).post("/people/invite/", fields).text
-    assert ("has an account already" in page, User.objects.get(pk=first.pk).is_admin) == (True, False)
+    assert ("already has an account" in page, User.objects.get(pk=first.pk).is_admin) == (True, False)
     answer = re.search(r'type="checkbox" name="agreed_gains" value="(\w+)"', page)[1]
     signed_in(admin).post("/people/invite/", fields | {"agreed_gains": answer})
     assert User.objects.get(pk=first.pk).is_admin

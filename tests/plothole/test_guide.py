@@ -145,3 +145,10 @@ def test_a_new_link_lets_in_enough_workers_and_gives_each_a_whole_book(founder):
 )
 def test_a_slug_is_the_name_in_latin_letters(db, name, slug):
     assert draft_study(name).slug == slug
+
+
+def test_an_admin_can_annotate_alone_within_a_budget(founder):
+    study = draft()
+    home = founder.post("/studies/study/start/", {"myself": "", "hours": 6}, follow=True)
+    assert "Take a task from Study" in home.text
+    assert in_the_pool(study) == 12

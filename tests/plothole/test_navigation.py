@@ -4,9 +4,9 @@ import lxml.html
 
 from annotation.assignment.plans import apply_plan
 from annotation.planning.annotating import AnnotationDesign
-from annotation.planning.reviewing import ValidationDesign
 from annotation.studies.members import add_members
 from annotation.studies.setup import set_status
+from plothole.accounts.models import User
 from plothole.accounts.people import admin_without_a_way_in
 from plothole.sample import add_sample_once
 from tests.builders import (
@@ -102,8 +102,20 @@ def test_the_overview_names_the_next_step_from_start_to_end(first):
     assert next_step() == "Follow the tasks"
     for task in study.tasks.all():
         annotate(task)
-    assert next_step() == "Plan validation"
-    apply_plan(study, ValidationDesign(), None)
-    assert next_step() == "Close the study"
-    set_status(study, "closed", None)
     assert next_step() == "Read the results"
+    assert "Plan validation" not in client.get("/studies/study/").text
+    add_members(study, [make_user("colleague")], None)
+    assert "Plan validation" in client.get("/studies/study/").text
+
+
+def test_an_empty_study_can_be_handed_to_a_student(admin):
+    make_study(books=())
+    client = signed_in(admin)
+    page = lxml.html.fromstring(client.get("/studies/study/").text)
+    (address,) = page.xpath("//a[text()='Invite someone to run this study']/@href")
+    form = lxml.html.fromstring(client.get(address).text)
+    roles = form.xpath("//input[@name='roles' and @checked]/@value")
+    client.post(address, {"people": "student", "roles": roles})
+    assert landing_of(User.objects.get(username="student")) == "/studies/study/"
+    assert roles == ["admin", "researcher"]
+    assert "student" in client.get("/studies/").text

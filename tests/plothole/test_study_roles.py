@@ -116,7 +116,10 @@ def test_their_invitations_reach_no_further_than_their_study(study, student):
     assert User.objects.get(username="helper").roles == []
 
     elsewhere = person_in(make_study("other"), "elsewhere", "annotator")
-    for user in (make_user("new-admin", "admin"), elsewhere, *[make_user("in-no-study-yet")] * 2):
+    for user in (make_user("new-admin", "admin"), elsewhere):
+        assert "is taken" in client.post("/studies/study/people/invite/", {"people": user, "roles": "annotator"}).text
+        assert not study.raters.filter(user=user).exists()
+        person_in(study, user.username, "annotator")
         page = invite(client, user.username, "annotator")
         assert "/join/" not in page and "Only an admin of the installation" in page
 
