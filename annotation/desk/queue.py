@@ -12,6 +12,8 @@ from annotation.models.studies import is_barred
 from annotation.models.tasks import ready_for_work
 from summarization.common.access import Person
 
+_ORDER = ("purpose", "-status", "kind", "position")
+
 
 @dataclass(frozen=True)
 class Pile:
@@ -36,12 +38,18 @@ def waits_for_practice(task: Task) -> bool:
 
 
 def next_task(user: Person, study: str = "", kind: str = "") -> Task | None:
-    """Practice first, then what was begun. Tasks of the given study and kind come before any other."""
-    order: list[Any] = ["purpose", "-status", "kind", "position"]
+    """Practice first, then what was begun. Tasks of the given study and kind come first, the sample's last."""
+    order: list[Any] = ["study__is_sample", *_ORDER]
     if study:
         is_wanted = Q(Q(kind=kind) | Q(purpose=kind), study__slug=study)
         order.insert(0, Case(When(is_wanted, then=0), default=1))
     return _ready(user).only("key", "study").order_by(*order).first()
+
+
+def next_task_after(user: Person, task: Task) -> Task | None:
+    """Only in the same study, since another has other guidelines."""
+    same_kind_first = Case(When(kind=task.kind, then=0), default=1)
+    return _ready(user).filter(study=task.study_id).only("key").order_by(same_kind_first, *_ORDER).first()
 
 
 def piles_of(user: Person) -> Iterator[Pile]:

@@ -185,7 +185,7 @@ def submit(request: HttpRequest, key: UUID, body: dict[str, Any]) -> Reply:
     if is_news:
         # The tag is the address of the button that `parts/messages.html` puts beside it.
         undo = "" if reopening.why_not_take_back(task) else reverse("task-take-back", args=[task.key])
-        messages.success(request, _("Your last task is submitted."), extra_tags=undo)
+        messages.success(request, _("The previous task was submitted."), extra_tags=undo)
     return task, _onwards(request, task)
 
 
@@ -247,5 +247,5 @@ def _state(task: Task) -> dict[str, Any]:
 
 
 def _onwards(request: HttpRequest, task: Task) -> dict[str, Any]:
-    following = queue.next_task(request.user, task.study.slug, task.kind)
+    following = queue.next_task_after(request.user, task)
     return {"next": following.get_absolute_url() if following else reverse("tasks")}

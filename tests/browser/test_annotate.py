@@ -145,9 +145,11 @@ def test_a_bare_highlight_is_not_taken_for_nothing_confusing(open_desk, task):
 
 def test_nothing_confusing_is_explicit(open_desk, task):
     desk = open_desk(task)
+    expect(desk.page.locator("#typing")).to_have_text("To add an annotation, select some words in the text.")
     desk.page.get_by_text("Comment to the admin").click()
     desk.page.get_by_label("Comment to the admin").fill("A short one.")
     desk.page.get_by_role("button", name="Nothing confusing").click()
+    expect(desk.page.get_by_role("dialog", name="Submit with no annotation?")).to_be_visible()
     with desk.page.expect_navigation():
         desk.page.get_by_role("button", name="Yes, submit").click()
     task.refresh_from_db()

@@ -71,7 +71,7 @@ def test_a_save_a_submission_and_a_draw_go_through_afterwards(site, cluster, new
         cluster.control("start")
 
     assert [note["question"] for note in saving.saved_notes()] == ["Saved?"]
-    expect(submitting.page.get_by_text("Your last task is submitted.")).to_be_visible()
+    expect(submitting.page.get_by_text("The previous task was submitted.")).to_be_visible()
     assert submitted.annotations.get().question == "Submitted?"
     for page in (drawing, working):
         expect(page.locator("#save-state")).to_have_text("Saved")

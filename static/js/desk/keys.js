@@ -44,9 +44,10 @@ export function shortcut(name, run, when = () => true) {
  * `box()` is the current text box, or null: {field}, and optionally its `name`, `open()` to bring it on screen, and
  * what to `outline` while it is not. `checkpoint()` returns a function that puts the screen back as it is now.
  * `explain()` tells the person that their typing has gone nowhere, and `tell(message)` anything else.
+ * `hint()` says what to do while there is no box.
  */
-export function routeTyping({ box, checkpoint, explain, tell }) {
-  screen = { box, checkpoint, explain, tell };
+export function routeTyping({ box, checkpoint, explain, tell, hint }) {
+  screen = { box, checkpoint, explain, tell, hint };
   for (const name of ["focusin", "focusout", "mouseup", "click"]) addEventListener(name, showDestination);
   for (const name of ["close", "toggle"]) addEventListener(name, showDestination, true);
   showDestination();
@@ -115,7 +116,7 @@ export function showDestination() {
 }
 
 function describeDestination(box) {
-  if (!box) return gettext("No text box is open, so typing goes nowhere.");
+  if (!box) return screen.hint();
   const name = box.name ?? box.field.getAttribute("aria-label") ?? box.field.labels[0].textContent;
   return interpolate(gettext("Typing goes to: %(box)s"), { box: name }, true);
 }

@@ -77,7 +77,11 @@ function connectKeys(screen, render) {
     toast(draft.readOnly || gettext("There is nowhere to type here. Press Esc to use shortcuts."));
   }
 
-  routeTyping({ box: () => (draft.readOnly ? null : screen.box()), checkpoint, explain, tell: toast });
+  function hint() {
+    return draft.readOnly ? "" : $("typing").dataset.hint;
+  }
+
+  routeTyping({ box: () => (draft.readOnly ? null : screen.box()), checkpoint, explain, tell: toast, hint });
   shortcut("Alt+C", () => enterBox());
   draft.addEventListener("change", settleShortcuts); // or taking them back would undo another tab's work
   draft.addEventListener("state", showDestination);
