@@ -8,6 +8,7 @@ from django.db.models import Avg, Count, QuerySet
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
+from annotation.assignment.annotators import TOO_FAST
 from annotation.assignment.progress import KindTotal
 from annotation.models import Study
 from annotation.planning.loading import tasks_in_sample
@@ -27,8 +28,8 @@ def usual_minutes(summaries: QuerySet[Summary]) -> float:
 
 
 def own_minutes(study: Study, kind: str) -> float | None:
-    """For a task of this kind, once enough have been timed."""
-    timed = study.tasks.work().in_results().filter(kind=kind, active_seconds__gt=0)
+    """For a task of this kind, once enough have been timed. Rushed tasks say nothing of how long reading takes."""
+    timed = study.tasks.work().in_results().filter(kind=kind, active_seconds__gt=0).exclude(TOO_FAST)
     found = timed.aggregate(count=Count("pk"), mean=Avg("active_seconds"))
     return found["mean"] / 60 if found["count"] >= FEWEST_TIMED else None
 

@@ -99,6 +99,11 @@ class CrowdForm(Folding, EditsOnlyForm):
             "tasks_each": _("A change applies only to new workers."),
             "if_short": _("A change applies only to new workers, who are told before they agree."),
             "finished_code": _("Workers get this code when they finish. Use the same code in Prolific."),
+            "reward": _(
+                "Enter the reward that you set in Prolific for each worker. If a worker earns more than this at your "
+                "pay rate, you owe them the difference as a bonus. A change applies only to new workers, and to "
+                "workers who entered while the reward was 0."
+            ),
         }
         widgets = {"questions": forms.Textarea({"rows": 3}), "if_short": forms.RadioSelect}
         field_classes = {"questions": LinesField}

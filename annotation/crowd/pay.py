@@ -14,8 +14,9 @@ from django.utils.translation import gettext_noop, ngettext
 
 from annotation.assignment.pace import own_minutes, usual_minutes
 from annotation.crowd.ids import bare_id, is_prolific_id
+from annotation.crowd.shares import places_for
 from annotation.crowd.workers import at_work, update_outcome
-from annotation.models import Payment, Rater, Study, Task, Worker
+from annotation.models import Crowd, Payment, Rater, Study, Task, Worker
 from annotation.models.events import log
 from annotation.models.tasks import task_is_done
 from annotation.planning.loading import assignable
@@ -32,6 +33,7 @@ class Cost(NamedTuple):
     amount: Decimal
     minutes: float | None = None  # for each task, where pay is by the hour
     is_own_pace: bool = False
+    workers: int = 0  # whose rewards make up the amount
 
 
 @dataclass
@@ -44,6 +46,7 @@ class Account:
     earned: Decimal = NOTHING
     paid: Decimal = NOTHING  # with a finished worker's reward
     is_at_work: bool = False  # a worker who may be about to finish
+    has_code_waiting: bool = False  # a worker who has done all their tasks, but has not asked for the code
 
     @property
     def hours(self) -> float:
@@ -68,7 +71,16 @@ class Account:
     def is_usually_paid(self) -> bool:
         """Prolific pays those who were screened out, and excluded work is for the admin to weigh."""
         has_other_code = self.worker is not None and self.worker.code and not self.worker.has_finished
-        return not (self.is_at_work or has_other_code or self.excluded)
+        has_reward_waiting = self.has_code_waiting and self.forgoes_reward
+        return not (self.is_at_work or has_other_code or has_reward_waiting or self.excluded)
+
+
+class Totals(NamedTuple):
+    tasks: int
+    hours: float
+    earned: Decimal
+    paid: Decimal
+    owed: Decimal
 
 
 class Work(NamedTuple):
@@ -87,7 +99,20 @@ class BonusBlock(NamedTuple):
     lines: str
 
 
-def expected_cost(study: Study, kind: str, tasks: int) -> Cost | None:
+def expected_cost(study: Study, kind: str, tasks: int, *, is_for_workers: bool) -> Cost | None:
+    """A worker gets the reward or what they earn at the pay rate, whichever is more."""
+    at_the_rate = _cost_at_the_rate(study, kind, tasks)
+    crowd = Crowd.objects.filter(study=study, reward__gt=0).first()
+    if crowd is None or not is_for_workers:
+        return at_the_rate
+    crowd.study = study  # a previewed plan may have changed its grouping
+    places = places_for(crowd, kind, tasks)
+    if at_the_rate and at_the_rate.amount >= places.rewards:
+        return at_the_rate
+    return Cost(places.rewards, workers=places.workers)
+
+
+def _cost_at_the_rate(study: Study, kind: str, tasks: int) -> Cost | None:
     if study.pay_rate is None:
         return None
     if study.pay_unit == Study.PayUnit.TASK:
@@ -117,13 +142,27 @@ def accounts_of(study: Study) -> list[Account]:
     raters = {rater.pk: rater for rater in study.raters.select_related("user", "worker")}
     payments = dict(Payment.objects.filter(rater__study=study).values_list("rater").annotate(Sum("amount")))
     working = set(at_work(study).values_list("rater", flat=True))
+    with_tasks_left = set(study.tasks.work().unfinished().values_list("rater", flat=True))
     accounts = []
     for pk, works in _work_by_rater(study).items():
         account = _account_for(raters[pk], works)
         account.paid = _in_cents(account.paid + payments.get(pk, NOTHING))
         account.is_at_work = pk in working
+        worker = account.worker
+        if worker and not worker.outcome and pk not in with_tasks_left:
+            account.has_code_waiting = account.tasks >= worker.tasks_wanted
         accounts.append(account)
     return accounts
+
+
+def totals_of(accounts: list[Account]) -> Totals:
+    return Totals(
+        tasks=sum(account.tasks for account in accounts),
+        hours=sum(account.hours for account in accounts),
+        earned=sum((account.earned for account in accounts), NOTHING),
+        paid=sum((account.paid for account in accounts), NOTHING),
+        owed=sum((account.owed for account in accounts), NOTHING),
+    )
 
 
 def _work_by_rater(study: Study) -> dict[int, list[Work]]:

@@ -10,7 +10,7 @@ from annotation.desk import drafts
 from annotation.desk.queue import waits_for_practice
 from annotation.desk.screens import screen_for
 from annotation.desk.values import expect, text
-from annotation.models import Feedback, Study, Task
+from annotation.models import Feedback, Study, Task, Worker
 from annotation.protocols.base import MESSAGES
 from annotation.studies.gate import apply_gate
 from annotation.studies.practice import hand_out_practice
@@ -24,6 +24,8 @@ def why_read_only(task: Task) -> str:
         return _("You handed this task back.")
     if task.status == Task.Status.WITHDRAWN:
         return _("An admin has taken this task off your list. What you wrote is kept.")
+    if _is_closed(task) and Worker.objects.filter(rater=task.rater_id).exists():
+        return _("The study is closed. What you wrote is kept. Go back to My tasks to see what to do about your pay.")
     if _is_closed(task):
         return _("The study is closed. What you wrote is kept.")
     return ""

@@ -15,6 +15,7 @@ from annotation.assignment.forms import (
     ValidationPlanForm,
 )
 from annotation.assignment.grid import Pair, change_grid, grid_people, grid_rows
+from annotation.assignment.languages import books_in_language, languages_by_book, names_of
 from annotation.assignment.plans import apply_plan, draw_up, stranded_by
 from annotation.assignment.sample import current_sample
 from annotation.crowd.pay import expected_cost
@@ -78,7 +79,7 @@ def _preview(study: Study, form: AnyPlanForm) -> dict[str, object]:
     if form.cleaned_data["pool"]:
         count = pool.tasks_needed(study, form.design())
         taken_back = pool.shared_out_again(study, form.design()).count()
-        return {"pooled": count, "is_pool": True, "taken_back": taken_back} | _expected(study, form.kind, count)
+        return {"pooled": count, "is_pool": True, "taken_back": taken_back} | _expected(study, form, count)
     ongoing = form.cleaned_data.get("ongoing", False)
     preview = run_apart(partial(draw_up, study, form.design(), partial=ongoing), is_long=is_large(study))
     return {
@@ -86,20 +87,26 @@ def _preview(study: Study, form: AnyPlanForm) -> dict[str, object]:
         "shares": preview.shares(study),
         "ongoing": ongoing,
         "stranded": stranded_by(study, form.design()).count(),
-    } | _expected(study, form.kind, len(preview.assignments))
+    } | _expected(study, form, len(preview.assignments))
 
 
-def _expected(study: Study, kind: str, tasks: int) -> dict[str, object]:
+def _expected(study: Study, form: AnyPlanForm, tasks: int) -> dict[str, object]:
     """The hours are there to be held against a sample's budget."""
-    expected: dict[str, object] = {"cost": expected_cost(study, kind, tasks)}
-    if kind == Task.Kind.ANNOTATE and (sample := current_sample(study)):
+    cost = expected_cost(study, form.kind, tasks, is_for_workers=form.cleaned_data["pool"])
+    expected: dict[str, object] = {"cost": cost}
+    if form.kind == Task.Kind.ANNOTATE and (sample := current_sample(study)):
         expected["hours"] = tasks * sample.effort.minutes / 60
     return expected
 
 
 @study_page(MANAGE)
 def grid(request: HttpRequest, study: Study) -> HttpResponse:
-    books = search(request, Book.objects.filter(pk__in=assignable(study).values("book")), "key", "title")
+    languages = languages_by_book(study)
+    books = Book.objects.filter(pk__in=assignable(study).values("book"))
+    if in_language := books_in_language(languages, query(request)):
+        books = books.filter(pk__in=in_language)
+    else:
+        books = search(request, books, "key", "title")
     before, after = _cells(request, "was"), _cells(request, "cell")
     if request.method == "POST":
         with refusals_as_messages(request):
@@ -119,11 +126,15 @@ def grid(request: HttpRequest, study: Study) -> HttpResponse:
     page = paginate(request, books)
     people = grid_people(study).filter(user__username__icontains=query(request, "person"))
     columns = paginate(request, people, GRID_COLUMNS, parameter="columns")
+    rows = []
+    for book, cells in grid_rows(study, list(page), list(columns)):
+        rows.append((book, names_of(languages.get(book.pk, ())), cells))
     context = {
         "study": study,
         "page": page,
         "columns": columns,
-        "rows": grid_rows(study, list(page), list(columns)),
+        "rows": rows,
+        "has_languages": bool(languages),
         "form": PersonForm(study, initial=request.POST.dict()),
         # What a refused form had changed, so that no tick is lost.
         "ticked": after - before,

@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from annotation.crowd import entry, return_codes, workers
+from annotation.crowd import entry, return_codes, shares, workers
 from annotation.crowd.forms import CrowdForm
 from annotation.desk import queue
 from annotation.models import Crowd, Study, Task, Worker
@@ -44,6 +44,8 @@ def crowd_page(request: HttpRequest, study: Study) -> HttpResponse:
         "form": form,
         "link": site_address(request) + crowd.get_absolute_url(),
         "prolific_query": PROLIFIC_QUERY,
+        "places": shares.places_left(crowd),
+        "share": shares.share_of(crowd),
         "missing": entry.what_is_missing(study),
         "short_shares": entry.on_short_shares(crowd),
         "refusal": entry.why_no_entry(crowd),
@@ -79,10 +81,13 @@ def worker_home(request: HttpRequest) -> HttpResponse:
         return redirect("worker") if worker.outcome else redirect(f"{request.path}?waiting=1")
     workers.update_outcome(worker)
     tasks = queue.own_tasks(request.user).select_related("summary").defer("draft")
+    done = workers.tasks_done(worker)
+    is_cut_short = study.status != Study.Status.OPEN and done < worker.tasks_wanted
     context = {
         "worker": worker,
         "study": study,
-        "done": workers.tasks_done(worker),
+        "done": done,
+        "has_to_wait": is_cut_short or bool(request.GET.get("waiting")),
         "total": workers.tasks_in_all(worker),
         "has_worked": workers.has_done_real_work(worker),
         "may_go_on": workers.may_go_on(worker),

@@ -53,6 +53,8 @@ def time_and_pay(request: HttpRequest, study: Study) -> HttpResponse:
         "to_remind": reminders.people_to_remind(study),
         "can_mail": bool(settings.MAIL_URL),
         "accounts": accounts,
+        "totals": pay.totals_of(accounts),
+        "has_codes_waiting": any(account.has_code_waiting and account.forgoes_reward for account in accounts),
         "has_pay": study.pay_rate is not None or any(account.earned or account.paid for account in accounts),
         "payments": payments.annotate(people=Count("pk"), total=Sum("amount"), last=Max("pk")).order_by("-paid_at"),
     }

@@ -3,6 +3,7 @@
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.html import escape
 from django.utils.translation import gettext as _
 
 from annotation.assignment import sample
@@ -11,6 +12,7 @@ from annotation.crowd.pay import expected_cost
 from annotation.models import Study, Task
 from annotation.views.access import study_page
 from scoring.analysis.power import power_of, spread_of
+from scoring.results.wording import reword
 from scoring.stats.estimate import FEWEST_BOOKS
 from summarization.common.access import MANAGE
 from summarization.common.web import posted, refusals_as_messages, refusals_on
@@ -23,6 +25,7 @@ def random_sample(request: HttpRequest, study: Study) -> HttpResponse:
         messages.success(request, _("The sample is discarded. Plans, the pool and progress cover all books again."))
         return redirect("study-sample", study.slug)
     form = SampleForm(study, posted(request))
+    _label_in_own_words(form, study)
     proposed = None
     if form.is_valid():
         if "draw" in request.POST:
@@ -49,7 +52,15 @@ def random_sample(request: HttpRequest, study: Study) -> HttpResponse:
             "is_proposed": current is None or shown.books != current.books,
             "spread": spread,
             "power": power_of(study, shown.books, spread),
-            "cost": expected_cost(study, Task.Kind.ANNOTATE, shown.readings),
+            "cost": expected_cost(study, Task.Kind.ANNOTATE, shown.readings, is_for_workers=True),
             "taken_back": sample.left_outside(study, shown).count(),
         }
     return render(request, "scoring/sample.html", context)
+
+
+def _label_in_own_words(form: SampleForm, study: Study) -> None:
+    words = study.protocol.words
+    for field in form.fields.values():
+        field.label = reword(str(field.label), words)
+        field.help_text = reword(str(field.help_text), words, escape)
+    form.fields["unit"].widget.choices = [(unit, reword(str(label), words)) for unit, label in sample.Unit.choices]

@@ -1,5 +1,6 @@
 """Workers who do not go straight from the link to the code."""
 
+import re
 from datetime import timedelta
 from decimal import Decimal
 
@@ -295,3 +296,61 @@ def test_a_reward_that_is_entered_late_does_not_pay_a_leaver_twice(db, admin):
     crowd.reward = 4
     save_crowd(crowd, crowd.consent.text, ["reward"], None)
     assert (person.draw(), person.go_on().context["code"]) == (None, "")
+
+
+def test_the_crowd_page_and_the_consent_page_say_how_much_work_there_is(db, admin):
+    study = make_study(books=[f"book{n}" for n in range(5)], text="Zed walks on. " * 82)
+    crowd = open_crowd(study, tasks_each=3, reward=4)  # a worker has room for one book, of two summaries
+    page = signed_in(admin).get(MANAGE).text
+    assert "<strong>5 workers</strong>" in page and "<strong>18 min</strong>" in page
+    assert "<strong>$20.00</strong>" in page and f'{PAY}">Set the pay rate' in page
+    consent = Client().get(crowd.get_absolute_url()).text
+    assert "You will do 2 tasks." in consent and "about 18 minutes" in consent
+
+    Person(crowd).do(2)
+    assert "<strong>4 workers</strong>" in signed_in(admin).get(MANAGE).text
+
+
+@pytest.mark.parametrize(("rate", "amount"), [(None, 30), (1, 30), (10, 40)])
+def test_the_expected_cost_is_never_less_than_the_rewards(db, admin, rate, amount):
+    study, client = crowd_with(rate=rate, reward=15).study, signed_in(admin)
+    budget = {"budget": 4, "unit": "books", "seed": 1, "systems": study.systems.get().pk}
+    plan = {"per_summary": 1, "double_share": 0, "grouping": "together", "pool": "on"}
+    for path, fields in [("assign/sample/", budget), ("assign/", plan)]:
+        page = client.post(study.get_absolute_url() + path, fields).text
+        assert f"<strong>${amount}.00</strong>" in page
+        assert ("rewards of 2 crowd workers" in page) == (amount == 30)
+
+
+def test_rushed_tasks_do_not_set_the_pace(db, admin):
+    crowd, client = crowd_with(books=10, tasks_each=10), signed_in(admin)
+    Person(crowd).do(10)
+    budget = {"budget": 10, "unit": "books", "seed": 1, "systems": crowd.study.systems.get().pk}
+    for seconds, words in [(1, "a rough guess"), (120, "2.0 min per task, the average in this study")]:
+        crowd.study.tasks.update(active_seconds=seconds)
+        assert words in client.post("/studies/study/assign/sample/", budget).text
+
+
+def test_the_pay_page_has_totals_and_names_an_uncollected_code(db, admin):
+    crowd, client = crowd_with(rate=2, reward=5), signed_in(admin)
+    done, halfway = Person(crowd), Person(crowd, "other")
+    done.do(2)
+    halfway.do()
+    assert client.get(PAY).text.count("has not collected their code yet") == 1
+    Study.objects.update(status="closed")
+    assert [account.is_usually_paid for account in client.get(PAY).context["accounts"]] == [False, True]
+
+    assert done.go_on().context["code"] == crowd.finished_code
+    page = client.get(PAY)
+    assert "has not collected" not in page.text
+    assert re.findall(r">([\d.]+)<", page.text.partition("<tfoot>")[2])[:5] == ["3", "0.00", "6.00", "5.00", "2.00"]
+
+
+def test_a_worker_is_told_about_pay_when_the_study_closes(db):
+    person = Person(crowd_with())
+    person.do()
+    task = person.draw()
+    Study.objects.update(status="closed")
+    assert "what to do about your pay" in person.client.get(task.get_absolute_url()).context["data"]["readOnly"]
+    page = person.client.get("/work/").text
+    assert "The study is closed now." in page and "be paid for the tasks that you did" in page

@@ -1,0 +1,56 @@
+"""How much of a study each worker does, and so how many workers it takes."""
+
+import math
+from decimal import Decimal
+from typing import NamedTuple
+
+from annotation.assignment.pace import own_minutes, usual_minutes
+from annotation.assignment.progress import totals_by_kind
+from annotation.models import Crowd, Study, Task
+from annotation.planning.loading import assignable
+
+
+class Share(NamedTuple):
+    """One worker's."""
+
+    tasks: int
+    practice_tasks: int
+    minutes: int  # with the practice
+
+
+class Places(NamedTuple):
+    workers: int
+    rewards: Decimal  # of them all
+
+
+def tasks_per_worker(crowd: Crowd, kind: str) -> int:
+    """Where a book's summaries go together, a worker does whole books, and at least one."""
+    study = crowd.study
+    if kind != Task.Kind.ANNOTATE or study.grouping != Study.Grouping.TOGETHER:
+        return crowd.tasks_each
+    systems = assignable(study).values("system").distinct().count() or 1
+    return max(systems, crowd.tasks_each - crowd.tasks_each % systems)
+
+
+def share_of(crowd: Crowd) -> Share:
+    study = crowd.study
+    kinds = study.pooled_kinds or {Task.Kind.ANNOTATE}
+    kind = Task.Kind.ANNOTATE if Task.Kind.ANNOTATE in kinds else min(kinds)
+    tasks = tasks_per_worker(crowd, kind)
+    practice_tasks = study.tasks.submitted_references().count()
+    minutes_each = own_minutes(study, kind) or usual_minutes(assignable(study))
+    minutes = round((tasks + practice_tasks) * minutes_each)
+    return Share(tasks, practice_tasks, max(1, minutes))
+
+
+def places_for(crowd: Crowd, kind: str, tasks: int) -> Places:
+    workers = math.ceil(tasks / tasks_per_worker(crowd, kind))
+    return Places(workers, workers * crowd.reward)
+
+
+def places_left(crowd: Crowd) -> Places:
+    """For the tasks that are in the pool now."""
+    workers = 0
+    for total in totals_by_kind(crowd.study):
+        workers += places_for(crowd, total.kind, total.pooled).workers
+    return Places(workers, workers * crowd.reward)
