@@ -59,8 +59,11 @@ class AnnotationPlanForm(PlanForm):
     per_summary = _people(_("Annotators per summary"))
     double_share = _percent(_("Percent annotated twice"), 0, 0, _("Agreement between annotators is measured on these."))
     grouping = forms.ChoiceField(
-        label=_("A book’s summaries"),
-        choices=Study.Grouping.choices,
+        label=_("Who reads the summaries of each book"),
+        choices=[  # "each", since a protocol's own noun may not fit after "a"
+            (Study.Grouping.TOGETHER, _("All summaries of each book go to the same person")),
+            (Study.Grouping.APART, _("A person gets at most one summary of each book")),
+        ],
         widget=forms.RadioSelect,
         help_text=_("Choose the second option if reading one summary must not influence how a person reads the next."),
     )

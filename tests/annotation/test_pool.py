@@ -51,9 +51,9 @@ def test_an_admin_previews_and_opens_a_pool_and_a_member_draws_from_it(study, ad
     assert len({task.summary.book for task in study.tasks.all()}) == 1 and study.tasks.count() == 2
     assert "2 in the pool" in client.get("/studies/study/").text
     add_summaries(study, ["three"])
-    assert "2 with nobody" in client.get("/studies/study/").text
+    assert "2 not assigned" in client.get("/studies/study/").text
     client.post("/studies/study/assign/", {"close-pool": ""})
-    assert "4 with nobody" in client.get("/studies/study/").text
+    assert "4 not assigned" in client.get("/studies/study/").text
 
 
 def test_kept_apart_a_person_gets_one_summary_of_a_book_and_the_systems_in_turn(db):
@@ -105,7 +105,7 @@ def test_late_work_is_kept_as_extra_and_counts_if_the_next_person_leaves_too(db,
     assert "someone else has it now" in Desk(late).client.get(late.get_absolute_url()).text
     assert Desk(late).submit().status_code == 200
     assert [(row["question"], row["status"]) for row in rows_of(study, "annotations")] == [("Late words", "extra")]
-    assert "are extra: 1" in signed_in(admin).get("/studies/study/").text
+    assert "took them over: 1" in signed_in(admin).get("/studies/study/").text
     leave_alone(next_one)
     release_idle(study)
     assert [row["status"] for row in rows_of(study, "annotations")] == ["counted"]
