@@ -8,7 +8,7 @@ from typing import NamedTuple
 from scoring.analysis.agreement import Comparison
 from scoring.analysis.evaluation import observation_of, scores_of
 from scoring.analysis.readings import group_by
-from scoring.stats.estimate import Estimate
+from scoring.stats.estimate import DIGITS, Estimate
 from scoring.stats.shares import adjusted_to, share_of
 from scoring.stats.systems import score_systems
 
@@ -35,6 +35,7 @@ class Gap(NamedTuple):
     language: str  # empty where there is only one
     people_by_book: Mapping[str, float]  # this and the next are plain, whoever read the book
     judge_by_book: Mapping[str, float]
+    is_constant: bool = False  # people's lead is the same on every book, so the ranking tests it with no interval
 
     @property
     def finding(self) -> Finding:
@@ -68,6 +69,7 @@ def gaps_in(comparison: Comparison) -> list[Gap]:
                 ahead, behind = behind, ahead
                 differences = [difference.negated() for difference in differences]
             people, judge, error = differences
+            has_only_a_lead = people.low is None and round(people.value or 0, DIGITS) > 0
             gap = Gap(
                 ahead,
                 behind,
@@ -77,6 +79,7 @@ def gaps_in(comparison: Comparison) -> list[Gap]:
                 language=language if len(languages) > 1 else "",
                 people_by_book=by_people.leads_by_book(ahead, behind),
                 judge_by_book=by_judge.leads_by_book(ahead, behind),
+                is_constant=has_only_a_lead and by_people.p(ahead, behind) is not None,
             )
             gaps.append(gap)
     return gaps

@@ -53,13 +53,14 @@ def figures(
     if not others:
         return []
     scores = {one: get(ScoresRequest(one.pk)) or {} for one in [study, *others]}
+    score_column = columns.percent_score(beside_weighted=bool(study.protocol.weights))
     figure = Figure(
         _("Across studies"),
         _(
             "These are the scores of the same systems in other studies, each over all of its own books. The studies "
             "measure different things, so compare systems only within one study."
         ),
-        [_("System"), _("Study"), _("Protocol"), _("Rater"), _("Summaries"), columns.score()],
+        [_("System"), _("Study"), _("Protocol"), _("Rater"), _("Summaries"), score_column],
         "",
         chart=DotChart(_("Percent of sentences with no annotation")),
         slug="across-studies",

@@ -5,11 +5,11 @@ from django.utils.translation import pgettext
 from scoring.analysis.gaps import Gap, clear_gaps
 from scoring.analysis.readings import RaterKey
 from scoring.analysis.report_cards import AmongPeople, Duel, ReportCard
-from scoring.results.figure import Answer, JudgeFinding
+from scoring.results.figure import Answer, JudgeFinding, has_no_width
 from scoring.results.languages import in_language
 from scoring.results.wording import gettext as _
 from scoring.results.wording import ngettext
-from scoring.stats.estimate import FEWEST_BOOKS
+from scoring.stats.estimate import FEWEST_BOOKS, Estimate
 
 STRONG = 0.6
 GAPS_IN_WORDS = 2
@@ -28,7 +28,7 @@ def details_of(card: ReportCard, pairs: list[Duel]) -> list[Answer]:
 
 
 def _on_sentences(card: ReportCard) -> JudgeFinding:
-    kappa = card.kappa.describe(2)
+    kappa = _describe(card.kappa)
     if card.kappa.low is None:
         claim = _("It is too early to tell whether this judge marks the same sentences as annotators.")
         needed = _(
@@ -75,6 +75,12 @@ def _on_differences(card: ReportCard) -> JudgeFinding:
         return JudgeFinding(untested, _("This needs two systems that annotators and the judge have both read."))
     examples = [_gap_in_words(gap) for gap in (card.wrong_gaps or card.tested_gaps)[:GAPS_IN_WORDS]]
     clear = len(clear_gaps(card.gaps))
+    constant = [gap for gap in card.gaps if gap.is_constant]
+    if constant and not clear:
+        claim = _("This judge cannot be graded on the differences between systems.")
+        reason = _("The annotators’ difference is the same on every book, so it has no interval to test the judge by.")
+        examples = [_gap_in_words(gap) for gap in constant[:GAPS_IN_WORDS]]
+        return JudgeFinding(claim, " ".join([*examples, reason]), card.misses_gaps)
     if not clear:
         reason = _("Annotators find no clear difference on the books that the judge read too.")
         return JudgeFinding(untested, " ".join([reason, *examples]), card.misses_gaps)
@@ -99,7 +105,7 @@ def _gap_in_words(gap: Gap) -> str:
 
 
 def _as_many(card: ReportCard) -> Answer:
-    word = pgettext("as many as people?", "About as many.")
+    word = _("The numbers are not clearly different.")
     if card.excess.low is None:
         word = _("Too few books to tell.")
     elif card.excess.low > 0:
@@ -121,8 +127,15 @@ def _same_order(card: ReportCard) -> Answer:
     elif rho.is_clear_of_zero:
         word = _("No, it reverses their order.")
     correlation = _("Spearman’s correlation is {rho}, where 1 is the same order and 0 is unrelated.")
-    figures = [] if rho.value is None else [correlation.format(rho=rho.describe(2))]
+    figures = [] if rho.value is None else [correlation.format(rho=_describe(rho))]
+    if has_no_width(rho):
+        figures.append(_("The scores vary too little between books to give it an interval."))
     return Answer(_("Does it put summaries in the same order as annotators?"), " ".join([word, *figures]))
+
+
+def _describe(agreement: Estimate) -> str:
+    shown = Estimate(agreement.value) if has_no_width(agreement) else agreement
+    return shown.describe(2)
 
 
 def _duel_in_words(judge: RaterKey, duel: Duel) -> str:

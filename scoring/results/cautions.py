@@ -6,8 +6,9 @@ from typing import NamedTuple
 from django.utils.translation import gettext_noop
 
 from scoring.analysis.evaluation import Evaluation
-from scoring.analysis.ranking import Ranking
+from scoring.analysis.ranking import Ranking, Standing
 from scoring.results.coverage_notes import caveat_of
+from scoring.results.figure import Column
 from scoring.results.wording import gettext as _
 from scoring.results.wording import with_advice
 from scoring.stats.cautions import Caution
@@ -25,6 +26,17 @@ _NAMES = {
     Caution.NO_FIT: gettext_noop("not adjusted"),
     Caution.OUT_OF_DATE: gettext_noop("out of date"),
 }
+_MEANINGS = {
+    Caution.JUDGE_ONLY: gettext_noop("“{name}” means that the figure comes from a judge, not from annotators."),
+    Caution.OTHER_BOOKS: gettext_noop("“{name}” means that the systems have too few books in common."),
+    Caution.NOT_RANDOM: gettext_noop("“{name}” means that the books that were read are not typical of all books."),
+    Caution.SAYS_LESS: gettext_noop("“{name}” means that a system writes or tells too little to be ranked."),
+    Caution.FEW_BOOKS: gettext_noop("“{name}” means that too few books were read for a test."),
+    Caution.READERS_CONFOUNDED: gettext_noop("“{name}” means that a difference may only show who is stricter."),
+    Caution.TUNED_TO_JUDGE: gettext_noop("“{name}” means that a system was revised to answer this judge’s questions."),
+    Caution.NO_FIT: gettext_noop("“{name}” means that scores could not be adjusted for each annotator’s strictness."),
+    Caution.OUT_OF_DATE: gettext_noop("“{name}” means that the judge must be calibrated again."),
+}
 
 
 class _Text(NamedTuple):
@@ -38,7 +50,9 @@ _TEXTS = {
             "This ranking comes from a judge alone. A judge can underestimate differences, so systems may differ "
             "even where it finds no clear difference."
         ),
-        gettext_noop("To be sure, have a random sample annotated, under Assign → Random sample."),
+        gettext_noop(
+            "To be sure, have a random sample annotated, under Annotators and tasks → Assign → Random sample."
+        ),
     ),
     Caution.OTHER_BOOKS: _Text(
         gettext_noop("These systems have too few books in common to be compared: {pairs}."),
@@ -50,8 +64,8 @@ _TEXTS = {
             "scores from the other books. The annotators’ findings apply only to the books that they read."
         ),
         gettext_noop(
-            "Draw a sample under Assign → Random sample. When it has been read, select it under random_sample in "
-            "the filter of the results."
+            "Draw a sample under Annotators and tasks → Assign → Random sample. When it has been read, select it "
+            "under random_sample in the filter of the results."
         ),
     ),
     Caution.SAYS_LESS: _Text(
@@ -112,13 +126,26 @@ def names_of(cautions: Iterable[Caution]) -> str:
     return ", ".join(_(_NAMES[caution]) for caution in cautions)
 
 
+def cautions_column(cautions: Iterable[Caution]) -> Column:
+    """It explains those that the table names."""
+    named = set(cautions)
+    meanings = [_(text).format(name=_(_NAMES[caution])) for caution, text in _MEANINGS.items() if caution in named]
+    return Column(_("Cautions"), meaning=" ".join(meanings))
+
+
+def cautions_in_table(standing: Standing) -> list[Caution]:
+    """A table of standings has one rater, and says elsewhere whether it is a judge."""
+    return [caution for caution in standing.cautions if caution != Caution.JUDGE_ONLY]
+
+
 def cautions_of(ranking: Ranking) -> list[str]:
     sentences = []
     for caution, text in _texts_for(ranking).items():
         standings = [standing for standing in ranking.standings if caution in standing.cautions]
         if caution == Caution.SAYS_LESS:
             sentences += _on_coverage(ranking.evaluation, [standing.system for standing in standings])
-            standings = [standing for standing in standings if standing.system in ranking.evaluation.too_short]
+            only_short = ranking.evaluation.too_short - ranking.evaluation.telling_little
+            standings = [standing for standing in standings if standing.system in only_short]
         if standings:
             systems = [standing.system for standing in standings]
             counts = ", ".join(f"{standing.system} ({standing.score.n})" for standing in standings)
@@ -138,8 +165,12 @@ def _on_coverage(evaluation: Evaluation, saying_less: list[str]) -> list[str]:
         "Not ranked: {systems}. A system is not ranked if it tells less than half as many key events as another "
         "system. What is left out cannot be marked, so its score is too high."
     )
+    text = text.format(systems=", ".join(systems))
+    if short := [system for system in systems if system in evaluation.too_short]:
+        also = _("The texts of {systems} are also less than a third as long as those of other systems.")
+        text += f" {also.format(systems=', '.join(short))}"
     text = with_advice(text, _("The coverage charts under Errors show what is missing."))
-    return [f"{text.format(systems=', '.join(systems))} {caveat_of(evaluation.coverage)}"]
+    return [f"{text} {caveat_of(evaluation.coverage)}"]
 
 
 def _texts_for(ranking: Ranking) -> dict[Caution, _Text]:

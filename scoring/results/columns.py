@@ -42,10 +42,14 @@ def readings() -> Column:
 
 def score(*, is_weighted: bool = False) -> Column:
     if is_weighted:
-        return Column(
-            _("Score"), 2, _("The errors in each text, weighted by severity and counted down from 0. 0 is best.")
-        )
+        meaning = _("The errors in each text, weighted by severity and counted down from 0. 0 is best.")
+        return Column(_("Score (weighted errors)"), 2, meaning)
     return Column(_("Score"), 1, _("The percentage of sentences with no annotation. Higher is better."))
+
+
+def percent_score(*, beside_weighted: bool) -> Column:
+    """A study with weights has two scales, so each is named."""
+    return score()._replace(label=_("Score (percent)")) if beside_weighted else score()
 
 
 def p_values() -> list[Column]:

@@ -8,7 +8,7 @@ from scoring.analysis.loading import load_checks
 from scoring.analysis.ranking import Ranking, rank_systems
 from scoring.analysis.study_evaluation import evaluate
 from scoring.results import columns
-from scoring.results.cautions import names_of
+from scoring.results.cautions import cautions_column, cautions_in_table, names_of
 from scoring.results.charts import Dot, DotChart
 from scoring.results.coverage_notes import caveat_of, on_out_of_date, on_pooled, on_unmeasured
 from scoring.results.figure import Column, Figure, Row, Value, link
@@ -19,7 +19,6 @@ from scoring.results.scope import chosen_books, shown_readings
 from scoring.results.series_charts import LineChart, SystemPoint, TradeoffChart
 from scoring.results.wording import gettext as _
 from scoring.results.wording import with_advice
-from scoring.stats.cautions import Caution
 from scoring.stats.estimate import Estimate
 
 
@@ -49,20 +48,21 @@ def figures(study: Study, choices: Mapping[str, str]) -> list[Figure]:
 
 def _against_score(study: Study, coverage: Coverage, ranking: Ranking | None) -> Figure:
     is_weighted = bool(study.protocol.weights)
+    standings = {standing.system: standing for standing in ranking.standings} if ranking else {}
+    cautions = {system: cautions_in_table(standings[system]) for system in coverage.systems if system in standings}
+    legend = cautions_column(caution for own in cautions.values() for caution in own)
     figure = Figure(
         _("Coherence against coverage") if study.protocol.is_coherence else _("Score against coverage"),
         _("Coverage shows how much of each book a system tells."),
-        [_("System"), columns.coverage(), _("Books"), columns.score(is_weighted=is_weighted), _("Cautions")],
+        [_("System"), columns.coverage(), _("Books"), columns.score(is_weighted=is_weighted), legend],
         "",
         slug="coverage",
     )
-    standings = {standing.system: standing for standing in ranking.standings} if ranking else {}
     points = []
     for system in coverage.systems:
         told, standing = coverage.of(system), standings.get(system)
         score = standing.score if standing else Estimate()
-        cautions = standing.cautions if standing else []
-        named = names_of(caution for caution in cautions if caution != Caution.JUDGE_ONLY)
+        named = names_of(cautions.get(system, []))
         values: list[Value] = [system, told, told.n, score if standing else "", named]
         figure.rows.append(Row(values, link(study, "results-summaries", system=system)))
         points.append(SystemPoint(system, told, score))

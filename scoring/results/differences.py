@@ -11,12 +11,13 @@ from scoring.analysis.evaluation import Evaluation
 from scoring.analysis.ranking import Ranking
 from scoring.analysis.readings import PEOPLE, RaterKey
 from scoring.results import columns
-from scoring.results.cautions import names_of
+from scoring.results.cautions import cautions_column, names_of
 from scoring.results.charts import Dot, DotChart
 from scoring.results.figure import Column, Figure, PValue, Row, Value, label_of, link
 from scoring.results.findings import ALL_PAIRS_UP_TO
 from scoring.results.languages import in_language, language_label
 from scoring.results.wording import gettext as _
+from scoring.stats.cautions import Caution
 
 
 def differences(study: Study, rankings: list[Ranking], choices: Mapping[str, str]) -> Figure:
@@ -32,6 +33,11 @@ def differences(study: Study, rankings: list[Ranking], choices: Mapping[str, str
         chart=difference_chart(study),
         slug="differences",
     )
+    figure.reading += " " + _(
+        "For a judge or a single annotator, the interval comes from resampling the books and p comes from a t-test. "
+        "If they seem to disagree, rely on the adjusted p."
+    )
+    named: set[Caution] = set()
     for ranking in rankings:
         evaluation = ranking.evaluation
         language = evaluation.language_to_name
@@ -44,6 +50,7 @@ def differences(study: Study, rankings: list[Ranking], choices: Mapping[str, str
                     test = test.starting_with(first)
                     label = in_language(label_of(rater), language)
                     cautions = names_of(test.cautions)
+                    named.update(test.cautions)
                     behind = link(
                         study,
                         "results-summaries",
@@ -57,6 +64,7 @@ def differences(study: Study, rankings: list[Ranking], choices: Mapping[str, str
                     )
                     heading = _("{first} minus {second}").format(first=first, second=second)
                     figure.plot(Dot(in_language(heading, language), label_of(rater), test.estimate, rater == PEOPLE))
+    figure.columns[-1] = cautions_column(named)
     return figure
 
 

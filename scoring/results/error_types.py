@@ -11,6 +11,7 @@ from scoring.analysis.error_types import ErrorCounts
 from scoring.analysis.readings import PEOPLE, Groups, RaterKey, Reading, group
 from scoring.results.charts import Dot, DotChart
 from scoring.results.figure import Column, Figure, Row, Value, label_of, link
+from scoring.results.languages import language_name
 from scoring.results.scope import shown_readings, shown_severities, shown_types
 from scoring.results.wording import gettext as _
 from scoring.results.wording import with_advice
@@ -54,7 +55,20 @@ def figures(study: Study, choices: Mapping[str, str]) -> list[Figure]:
             figure.rows.append(Row(values, behind, counts.annotations))
         by_system.plot(Dot(system, label, Estimate(counts.per_100_sentences(counts.annotations)), rater == PEOPLE))
     of_types = [by_system, _by_method(study, groups, names)]
-    return [by_severity, *of_types] if levels else of_types
+    found_figures = [by_severity, *of_types] if levels else of_types
+    found_figures[0].warning = _on_languages(shown)
+    return found_figures
+
+
+def _on_languages(readings: list[Reading]) -> str:
+    codes = {reading.language for reading in readings}
+    if len(codes) < 2:
+        return ""
+    statement = _(
+        "The tables of errors add up all languages ({languages}), while the ranking is separate for each. A system "
+        "can be better in one language and worse in another."
+    ).format(languages=", ".join(sorted(map(language_name, codes))))
+    return with_advice(statement, _("To see one language, choose it in the filter above."))
 
 
 def _rates(counts: ErrorCounts, found: Counter[str], keys: list[str]) -> list[Value]:
@@ -100,7 +114,7 @@ def _by_method(study: Study, groups: Groups, names: list[str]) -> Figure:
         with_advice(" ".join(sentences), _("Click a type in the table to read its annotations.")),
         [
             _("Type"),
-            _("Method"),
+            _("Method") if has_methods else _("System"),
             _("Rater"),
             pgettext("how many times", "Count"),
             _("Sentences"),

@@ -14,7 +14,7 @@ from scoring.analysis.readings import PEOPLE, RaterKey
 from scoring.results.charts import Dot, DotChart, Scatter
 from scoring.results.series_charts import LineChart, TradeoffChart
 from scoring.results.wording import gettext as _
-from scoring.stats.estimate import CONFIDENCE, Estimate
+from scoring.stats.estimate import CONFIDENCE, DIGITS, Estimate
 from summarization.text.cells import guard
 
 _LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
@@ -68,6 +68,7 @@ class Card(NamedTuple):
     findings: list[JudgeFinding]
     answers: list[Answer]
     is_out_of_date: bool = False
+    has_share: bool = False  # a finding gives the percentage of the annotators' differences that the judge finds
 
 
 class Findings(NamedTuple):
@@ -116,11 +117,14 @@ class Figure:
         columns = [self._columns[place] for place in self._filled_places()]
         meanings = [(column.label, column.meaning) for column in columns if column.meaning]
         estimates = [value for row in self.rows for value in row.values if isinstance(value, Estimate)]
-        if any(estimate.low is not None for estimate in estimates):
+        if any(map(_shows_interval, estimates)):
             text = _(
                 "The {level:.0%} confidence interval: the true value probably lies in it. Narrower is more certain."
             )
             meanings.append((_("Numbers in brackets"), text.format(level=CONFIDENCE)))
+            if any(map(has_no_width, estimates)):
+                text = _("The data vary too little between books to give an interval. The value is still uncertain.")
+                meanings.append((_("Numbers without brackets"), text))
         elif estimates:
             text = _("There is too little data for a confidence interval, or all values are the same.")
             meanings.append((_("No intervals"), text))
@@ -203,6 +207,15 @@ class Figure:
         return [Column(column) if isinstance(column, str) else column for column in self.columns]
 
 
+def has_no_width(estimate: Estimate) -> bool:
+    """Every resample gave the same value. Such an interval would look like certainty, so it is not shown."""
+    return estimate.low is not None and round(estimate.width, DIGITS) == 0
+
+
+def _shows_interval(estimate: Estimate) -> bool:
+    return estimate.low is not None and not has_no_width(estimate)
+
+
 def _printed(value: Value, digits: int) -> Shown:
     if value is None or (isinstance(value, Estimate) and value.value is None):
         return Shown("")
@@ -215,7 +228,7 @@ def escape_markdown(text: str) -> str:
 
 def _show(value: Value, digits: int) -> Shown:
     if isinstance(value, Estimate):
-        interval = "" if value.low is None else f"[{value.low:z.{digits}f}, {value.high:z.{digits}f}]"
+        interval = f"[{value.low:z.{digits}f}, {value.high:z.{digits}f}]" if _shows_interval(value) else ""
         return Shown(_("too little data") if value.value is None else f"{value.value:z.{digits}f}", interval)
     if isinstance(value, str):
         return Shown(value, is_number=False)

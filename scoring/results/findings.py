@@ -56,9 +56,8 @@ class Wording:
 
     def basis(self) -> str:
         """Who read the ranked systems, and how much."""
-        return _("Ranked by {readers} on {books}.").format(
-            readers=self._readers(*self._scores.systems), books=self._books(len(self._scores.books))
-        )
+        readers = self._readers(set(self._scores.readers))
+        return _("Ranked by {readers} on {books}.").format(readers=readers, books=self._books(len(self._scores.books)))
 
     def on_pair(self, difference: Difference) -> str:
         """Empty where a caution takes the place of any finding."""
@@ -82,9 +81,9 @@ class Wording:
             low, high = (self._number(end) for end in difference.estimate[1:3])
             interval = _("{low} to {high}").format(low=low, high=high)
         first, second = difference.systems
-        books = self._books(difference.books, are_untypical=Caution.NOT_RANDOM in difference.cautions)
+        books = self._books_of(difference)
         points = self._number(difference.estimate.value)
-        readers = self._readers(first, second)
+        readers = self._readers(self._who_compared(first, second))
         return text.format(first=first, second=second, points=points, interval=interval, readers=readers, books=books)
 
     def on_comparison(self, differences: list[Difference]) -> str:
@@ -121,20 +120,33 @@ class Wording:
             "the gap is {points} ({interval})."
         )
 
-    def _readers(self, *systems: str) -> str:
+    def _who_compared(self, first: str, second: str) -> set[str]:
+        """The raters who read either system on a book that both have."""
+        shared = self._scores.leads_by_book(first, second)
+        groups, basis = self._ranking.evaluation.groups, self._ranking.basis
+        readings = groups[first, basis] + groups[second, basis]
+        return {reading.rater.name for reading in readings if reading.book in shared}
+
+    def _readers(self, names: set[str]) -> str:
         basis = self._ranking.basis
         if basis.is_judge:
-            return _("the judge {name}").format(name=basis.name)
-        names = {name for system in systems for name in self._scores.readings[system]}
+            return _("the judge “{name}”").format(name=basis.name)
         if basis != PEOPLE:
             return _("the rater “{name}”").format(name=label_of(basis))
         if len(names) == 1 and names <= self._imported:  # one imported name can stand for a whole team
             return _("the rater “{name}”").format(name=min(names))
         return ngettext("{count:,} annotator", "{count:,} annotators", len(names)).format(count=len(names))
 
-    def _books(self, count: int, *, are_untypical: bool = False) -> str:
-        books = ngettext("{count:,} book", "{count:,} books", count).format(count=count)
-        return _("these {books} alone").format(books=books) if are_untypical else books
+    def _books_of(self, difference: Difference) -> str:
+        books = self._books(difference.books)
+        if Caution.NOT_RANDOM in difference.cautions:
+            return _("these {books} alone").format(books=books)
+        if difference.books < len(self._scores.books):
+            return _("the {books} read for both systems").format(books=books)
+        return books
+
+    def _books(self, count: int) -> str:
+        return ngettext("{count:,} book", "{count:,} books", count).format(count=count)
 
     def _number(self, value: float | None) -> str:
         return f"{value or 0:z.{self._digits}f}"

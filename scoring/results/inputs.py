@@ -7,6 +7,7 @@ from typing import NamedTuple
 from django.db.models import TextField
 from django.db.models.functions import Cast
 
+from annotation.assignment.annotators import TOO_FAST
 from annotation.models import Annotation, CoverageCheck, EventAnswer, Preference, Study, Task, Validation
 from annotation.studies.labels import labels_in
 from scoring.analysis.kept_readings import MARK_FIELDS
@@ -70,6 +71,7 @@ def _all_else(study: Study) -> list[str]:
         packed(study.summaries, "pk", "words", "book__content", "measure__tokens", "measure__had_book"),
         splits_of(study),
         packed(counted, "pk", "rater", "summary", "kind", "source_shown"),
+        packed(counted.by_people().filter(TOO_FAST), "pk"),
         packed(annotations, *MARK_FIELDS, "task", "standing", "anchoring", "labels__error_type"),
         packed(Validation.objects.filter(task__in=counted), "annotation", "verdict", _as_text("reasons")),
         packed(Preference.objects.filter(task__in=counted), "task", "criterion", "choice"),

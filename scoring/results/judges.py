@@ -8,7 +8,7 @@ from django.utils.translation import gettext_noop, pgettext
 
 from annotation.models import EVERYONE, Rater, Study
 from scoring.analysis.calibrations import out_of_date
-from scoring.analysis.gaps import Finding
+from scoring.analysis.gaps import Finding, Gap
 from scoring.analysis.readings import PEOPLE, Reading
 from scoring.analysis.report_cards import Duel, ReportCard, duels, report_cards
 from scoring.results import columns
@@ -25,8 +25,8 @@ FINDINGS = {
     Finding.SHRUNK: gettext_noop("shrinks it to under half"),
     Finding.REVERSED: gettext_noop("reverses it"),
     Finding.EXAGGERATED: gettext_noop("more than doubles it"),
-    Finding.INVENTED: gettext_noop("finds one that annotators do not"),
-    Finding.UNCLEAR: gettext_noop("annotators find no clear one"),
+    Finding.INVENTED: gettext_noop("finds a difference that annotators do not"),
+    Finding.UNCLEAR: gettext_noop("not tested: annotators find no clear difference"),
 }
 
 
@@ -66,7 +66,8 @@ def cards_figure(study: Study, cards: list[ReportCard], pairs: list[Duel]) -> Fi
         values: list[Value] = [name, card.books, card.overlap.total, card.kappa, card.auc or ""]
         share: Value = "" if card.share_found.value is None else card.share_found
         figure.rows.append(Row([*values, card.flagged, card.people_flagged, card.spearman, share], page))
-        figure.cards.append(Card(name, page, findings_of(card), details_of(card, pairs), is_out_of_date=name in stale))
+        findings, details = findings_of(card), details_of(card, pairs)
+        figure.cards.append(Card(name, page, findings, details, is_out_of_date=name in stale, has_share=share != ""))
     return figure
 
 
@@ -134,7 +135,7 @@ def _gaps(study: Study, cards: list[ReportCard]) -> Figure:
                 also_in=gap.behind,
                 labels=language_label(gap.language),
             )
-            figure.rows.append(Row([*values, _(FINDINGS[gap.finding])], behind, gap.people.n))
+            figure.rows.append(Row([*values, _finding_on(gap)], behind, gap.people.n))
             heading = ngettext(
                 "{first} minus {second}, {count:,} book", "{first} minus {second}, {count:,} books", gap.people.n
             ).format(first=gap.ahead, second=gap.behind, count=gap.people.n)
@@ -142,6 +143,12 @@ def _gaps(study: Study, cards: list[ReportCard]) -> Figure:
             chart.dots += [Dot(heading, label_of(PEOPLE), gap.people, by_people=True), Dot(heading, name, gap.judge)]
     chart.dots = sorted(dict.fromkeys(chart.dots), key=lambda dot: (dot.group, not dot.by_people))
     return figure
+
+
+def _finding_on(gap: Gap) -> str:
+    if gap.is_constant:
+        return _("not tested: the annotators’ difference is the same on every book")
+    return _(FINDINGS[gap.finding])
 
 
 def _duels(study: Study, pairs: list[Duel]) -> Figure:

@@ -4,7 +4,7 @@ from annotation.models import EVERYONE, Study
 from annotation.protocols import weights_in_words
 from scoring.analysis.ranking import Ranking, Standing
 from scoring.results import columns
-from scoring.results.cautions import cautions_of, names_of
+from scoring.results.cautions import cautions_column, cautions_in_table, cautions_of, names_of
 from scoring.results.charts import Dot, DotChart
 from scoring.results.coverage_notes import caveat_of, on_unmeasured
 from scoring.results.figure import Column, Figure, Findings, Row, Value, link
@@ -12,7 +12,6 @@ from scoring.results.findings import Wording, findings_of
 from scoring.results.languages import language_label, language_name
 from scoring.results.wording import gettext as _
 from scoring.results.wording import ngettext, with_advice
-from scoring.stats.cautions import Caution
 from scoring.stats.estimate import CONFIDENCE
 
 
@@ -53,7 +52,7 @@ def ranking_figure(study: Study, ranking: Ranking) -> Figure:
             columns.readings(),
             Column(_("Words"), 0, _("The median length of the system’s summaries.")),
             Column(_("Tier"), meaning=_("Systems that share a letter are not clearly different from each other.")),
-            _("Cautions"),
+            cautions_column(caution for standing in ranking.standings for caution in cautions_in_table(standing)),
         ],
         "",
         chart=chart,
@@ -74,8 +73,8 @@ def ranking_figure(study: Study, ranking: Ranking) -> Figure:
             Findings(_("What the annotators found"), findings_of(study, people), cautions_of(people), EVERYONE)
         )
     for standing in ranking.standings:
-        system, _group, _place, score, readings, words, tier, cautions = standing
-        named = names_of(caution for caution in cautions if caution != Caution.JUDGE_ONLY)
+        system, _group, _place, score, readings, words, tier, _cautions = standing
+        named = names_of(cautions_in_table(standing))
         values: list[Value] = [system, _rank(ranking, standing), score, score.n, readings, words, tier, named]
         if coverage:
             values.append(coverage.of(system))
@@ -112,12 +111,16 @@ def _key(study: Study, ranking: Ranking) -> list[str]:
         sentences = [_("Systems are ranked by their errors, weighted by severity: {weights}.").format(weights=weights)]
     else:
         sentences = [_("A score is the percentage of sentences with no annotation.")]
-    if any(standing.score.low is not None for standing in ranking.standings):
+    if _has_intervals(ranking):
         intervals = _(
             "Lines and ranges in brackets are {level:.0%} confidence intervals: the true value probably lies in them."
         )
         sentences.append(intervals.format(level=CONFIDENCE))
     return sentences
+
+
+def _has_intervals(ranking: Ranking) -> bool:
+    return any(standing.score.low is not None for standing in ranking.standings)
 
 
 def _method(study: Study, ranking: Ranking) -> list[str]:
@@ -136,11 +139,22 @@ def _method(study: Study, ranking: Ranking) -> list[str]:
         unweighted = _("Severity does not count, as the protocol has no weights.")
         sentences.append(with_advice(unweighted, _("You can add weights under Set up → Settings.")))
     scores = ranking.evaluation.scores[ranking.basis]
-    if len(scores.readers) > 1 and not scores.has_no_fit:
+    is_adjusted = any(round(points, 2) for points in scores.strictness.values())
+    if is_adjusted and _has_intervals(ranking):
         sentences.append(
             _(
                 "Scores are adjusted for how strict each annotator is. This makes all intervals wider, "
                 "so two systems can differ clearly even if their intervals overlap."
+            )
+        )
+    elif is_adjusted:
+        sentences.append(_("Scores are adjusted for how strict each annotator is."))
+    unclear = [difference for difference in ranking.differences.values() if not difference.is_significant]
+    if len(scores.readers) == 1 and any(difference.estimate.low is not None for difference in unclear):
+        sentences.append(
+            _(
+                "Intervals come from resampling the books (bootstrap), but a t-test decides whether a difference is "
+                "clear. So an interval can end at or near 0 even when the test finds little evidence."
             )
         )
     if len(ranking.pair_cautions) > 1:

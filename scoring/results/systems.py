@@ -18,6 +18,7 @@ from scoring.results.coverage_notes import on_out_of_date
 from scoring.results.differences import differences, strictness
 from scoring.results.figure import Column, Figure, Row, Value, label_of, link
 from scoring.results.ranking import ranking_figures
+from scoring.results.rushed import on_rushed, rushed_readings
 from scoring.results.scope import chosen_books, chosen_systems, shown_readings, shown_validations
 from scoring.results.wording import gettext as _
 from scoring.results.wording import ngettext
@@ -30,13 +31,12 @@ def figures(study: Study, choices: Mapping[str, str]) -> list[Figure]:
     groups = group(readings)
     rankings, first = rank(study, readings, choices)
     of_readers = strictness(study, [ranking.evaluation for ranking in rankings])
-    details = [
-        differences(study, rankings, choices),
-        *([of_readers] if of_readers.rows else []),
-        _scores(study, groups, choices),
-        _judge_against_people(study, groups),
-        _estimated(study, groups),
-    ]
+    in_percent = [_scores(study, groups, choices), _judge_against_people(study, groups), _estimated(study, groups)]
+    if study.protocol.weights:
+        scale = _("Here a score is the percentage of sentences with no annotation, not the ranking’s weighted errors.")
+        for figure in in_percent:
+            figure.reading += f" {scale}"
+    details = [differences(study, rankings, choices), *([of_readers] if of_readers.rows else []), *in_percent]
     return [*first, *(replace(figure, is_folded=True) for figure in details)]
 
 
@@ -49,7 +49,16 @@ def rank(study: Study, readings: list[Reading], choices: Mapping[str, str]) -> t
     stale_coverage = on_out_of_date(study, chosen)
     if stale_coverage and ranked[0].findings:
         ranked[0].findings[0].cautions.append(stale_coverage)
+    _warn_of_rushing(study, rankings, ranked)
     return rankings, ranked
+
+
+def _warn_of_rushing(study: Study, rankings: list[Ranking], ranked: list[Figure]) -> None:
+    """The annotators' findings are a figure's last: its only ones, or those below a judge's."""
+    rushed = rushed_readings(study)
+    for ranking, figure in zip(rankings, ranked, strict=False):  # with no ranking, there is one empty figure
+        if warning := on_rushed(ranking.by_people or ranking, rushed):
+            figure.findings[-1].cautions.insert(0, warning)
 
 
 def _on_unread(study: Study, groups: Groups, choices: Mapping[str, str]) -> list[str]:
@@ -67,6 +76,9 @@ def _on_unread(study: Study, groups: Groups, choices: Mapping[str, str]) -> list
 def _scores(study: Study, groups: Groups, choices: Mapping[str, str]) -> Figure:
     protocol = study.protocol
     score_name = in_readers_language(protocol.words.score)
+    axis = _("Score (higher is more coherent)") if protocol.is_coherence else score_name
+    if protocol.weights:
+        axis = _("Percent of sentences with no annotation")
     papers_rule = _(
         "The annotators’ score as Chang et al. (2024) calculate it: 100 minus the annotations per 100 sentences."
     )
@@ -77,13 +89,13 @@ def _scores(study: Study, groups: Groups, choices: Mapping[str, str]) -> Figure:
             _("System"),
             _("Rater"),
             _("Summaries"),
-            columns.score(),
+            columns.percent_score(beside_weighted=bool(protocol.weights)),
             Column(_("Paper’s rule"), 1, papers_rule),
             columns.precision(),
             Column(_("Verdicts"), 0, _("How many times a validator checked one of these annotations.")),
         ],
         "",
-        chart=DotChart(_("Score (higher is more coherent)") if protocol.is_coherence else score_name),
+        chart=DotChart(axis),
         slug="scores-by-system",
     )
     validations = group_by(shown_validations(study, choices), lambda validation: (validation.system, validation.group))
@@ -157,8 +169,8 @@ def _on_weak_agreement(lowest: str, highest: str) -> str:
         text = _("Here their agreement on sentences (kappa) is only {lowest}, where 0 is chance and 1 is perfect.")
     else:
         text = _(
-            "Here their agreement on sentences (kappa) is only {lowest} to {highest}, where 0 is chance and 1 is "
-            "perfect."
+            "Here their agreement on sentences (kappa) is low: from {lowest} to {highest}, depending on the system "
+            "and the judge. 0 is chance and 1 is perfect."
         )
     return f"{warning} {text.format(lowest=lowest, highest=highest)}"
 
@@ -221,7 +233,7 @@ def _estimated(study: Study, groups: Groups) -> Figure:
             _("System"),
             _("Judge"),
             _("Read by both"),
-            _("Judge alone"),
+            _("Read only by the judge"),
             Column(
                 _("Annotators’ part"), 1, _("The annotators’ score on the summaries that they read. Higher is better.")
             ),

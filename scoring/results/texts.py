@@ -14,11 +14,14 @@ def figures(study: Study, choices: Mapping[str, str]) -> list[Figure]:
     summaries = study.summaries.filter(**chosen_books(study, choices, ""))
     empty = _("The study has no summaries yet, so ask an admin to add systems under Set up → Contents.")
 
-    def figure(field: str, slug: str, title: str, unit: str, reading: str) -> Figure:
+    def figure(field: str, slug: str, title: str, unit: str, reading: str, why_fewer: str = "") -> Figure:
         chart = DotChart(unit, shows=(0,))
         made = Figure(title, reading, [_("System"), _("Summaries"), unit], empty, chart=chart, slug=slug)
         made.is_folded = slug != "length"
-        for system, (mean, total) in means_by_system(summaries, field).items():
+        means = means_by_system(summaries, field)
+        if why_fewer and any(mean.n < total for mean, total in means.values()):
+            made.reading += f" {why_fewer}"
+        for system, (mean, total) in means.items():
             measured = slug.replace("-", " ") if mean.n < total else ""
             behind = link(study, "results-summaries", system=system, **{"with": measured})
             made.rows.append(Row([system, mean.n, mean], behind, mean.n))
@@ -34,6 +37,11 @@ def figures(study: Study, choices: Mapping[str, str]) -> list[Figure]:
         )
     else:
         field, unit, meaning = "words", _("Words"), _("Mean length in words.")
+    too_short = _(
+        "Summaries with fewer than three words are not counted. In a language without spaces, all the text between "
+        "two punctuation marks counts as one word."
+    )
+    no_book = _("Summaries are also not counted if the text of their book is missing.")
     return [
         figure(field, "length", _("Length"), unit, f"{meaning} {length}"),
         figure(
@@ -45,6 +53,7 @@ def figures(study: Study, choices: Mapping[str, str]) -> list[Figure]:
                 "A trigram is three words in a row. This is the percentage of each summary’s trigrams that repeat an "
                 "earlier one. A high value means that the summary repeats itself."
             ),
+            too_short,
         ),
         figure(
             "measure__novel_trigrams",
@@ -55,5 +64,6 @@ def figures(study: Study, choices: Mapping[str, str]) -> list[Figure]:
                 "A trigram is three words in a row. This is the percentage of each summary’s trigrams that are not in "
                 "its book. A low value means that the summary copies from the book."
             ),
+            f"{too_short} {no_book}",
         ),
     ]

@@ -15,6 +15,7 @@ from annotation.studies.labels import label_selects
 from annotation.studies.parts import BOOK_FIELDS, BookChoice
 from annotation.views.access import View, study_page
 from scoring.judge.calibration import stale_judges
+from scoring.results.languages import label_in_words, with_language_names
 from scoring.results.scope import LIST_FIELDS
 from scoring.results.wording import reword, words_of
 from scoring.views.labels import labelled
@@ -74,7 +75,8 @@ def _form_context(request: HttpRequest, study: Study) -> dict[str, Any]:
         "book_query": urlencode(pairs),
         "scope_fields": pairs,
         "chosen": lists,
-        "label_selects": label_selects(study, lists["labels"]),
+        "label_selects": with_language_names(label_selects(study, lists["labels"])),
+        "chosen_labels": [label_in_words(label) for label in lists["labels"]],
         "all_systems": study.systems.values_list("name", flat=True),
         "all_raters": labelled(study, "rater", [EVERYONE, *raters]),
         "chosen_rater_labels": [label for _name, label in labelled(study, "rater", lists["raters"])],
