@@ -52,7 +52,6 @@ def test_reliability_agrees_with_a_ranking_whose_lead_never_varies(page):
     assert "find no clear" not in reliability
     assert "Spearman’s correlation is 0.00, where" in reliability
     assert "[0.00, 0.00]" not in reliability
-    assert "The numbers are not clearly different" not in reliability
 
 
 def test_a_finding_counts_only_those_who_read_its_books(page):
@@ -116,3 +115,8 @@ def test_a_system_that_is_short_and_tells_little_gets_one_notice():
     text = signed_in(admin).get("/studies/sample/results/").text
     assert text.count("Not ranked: sample-c") == 1
     assert "key events" in text and "The texts of sample-c are also less than a third as long" in text
+
+
+def test_a_judge_that_marks_an_unclear_amount_more_is_not_said_to_mark_as_many(page):
+    add_judge(read_by_people(), "judge", lambda book, system, index: like_people(book, system, index) if book else 0.8)
+    assert "The numbers are not clearly different. The judge marks" in page("results/reliability/")
