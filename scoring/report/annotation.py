@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from annotation.models import Rater, Task, Validation
 from scoring.analysis.readings import group_by
+from scoring.report.facts import Kind
 from scoring.report.marks import describe_marks, on_share
 from scoring.report.phrases import blank, listed, verb
 from scoring.report.scope import Scope
@@ -21,6 +22,7 @@ _ASSIGNED: dict[str, str] = {
 
 def annotation(scope: Scope) -> Iterator[str]:
     if scope.by_people:
+        yield from _plan(scope)
         yield from _amount(scope)
         yield from describe_marks(scope, scope.by_people, "Annotators")
         yield from _questions(scope)
@@ -58,6 +60,14 @@ def checking(scope: Scope) -> Iterator[str]:
         yield f"Annotators made {quantity(count, 'side-by-side comparison')} of two {scope.texts}."
         if not scope.tasks.in_results().filter(kind=Task.Kind.COMPARE, rater__name__in=scope.imported_people).exists():
             yield "The comparison screen did not name the systems."
+
+
+def _plan(scope: Scope) -> Iterator[str]:
+    if readers := scope.total(Kind.PLANNED_READERS):
+        plan = f"The study’s plan was for each {scope.text} to be read by {quantity(readers, 'annotator')}"
+        for share in scope.facts(Kind.PLANNED_DOUBLE_SHARE):
+            plan += f", and for about {share.amount:.0%} of the {scope.texts} to be read by a second annotator"
+        yield f"{plan}."
 
 
 def _amount(scope: Scope) -> Iterator[str]:

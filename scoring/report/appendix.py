@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from importlib.metadata import version
 
+from django.conf import settings
 from django.utils import translation
 
 from annotation.models import Study, Task
@@ -40,7 +41,7 @@ def checklist(scope: Scope) -> Iterator[Block]:
     recruitment = [*participants.recruitment(scope)]
     consent = [*participants.consent(scope)]
     pay = [*participants.pay(scope)]
-    if workers:
+    if workers and not participants.are_all_from_prolific(scope):
         recruitment.append(blank("where the link was posted"))
     if has_others:
         whom = "the others" if workers else "annotators"
@@ -110,12 +111,26 @@ def _guidelines(scope: Scope) -> Iterator[Block]:
             "every version."
         )
     english = _instructions(study, "en")
+    yield from _on_other_interfaces(scope, english)
     yield from english
     if study.language and (translated := _instructions(study, study.language)) != english:
         yield Heading(f"Appendix: guidelines and error types in {english_name(study.language)}")
         if scope.people - scope.imported_people:
             yield f"Each annotator read the version in the language of their interface: {blank('which they used')}."
         yield from translated
+
+
+def _on_other_interfaces(scope: Scope, english: list[Block]) -> Iterator[str]:
+    """Built-in texts follow the language of each person's interface, which is not recorded."""
+    if not scope.people - scope.imported_people:
+        return
+    printed = [english, _instructions(scope.study, scope.study.language or "en")]
+    for code, _name in settings.LANGUAGES:
+        if _instructions(scope.study, code) not in printed:
+            yield (
+                f"Any annotator who used the interface in {english_name(code)} read Plothole’s built-in texts in "
+                "translation. The English version follows."
+            )
 
 
 def _instructions(study: Study, language: str) -> list[Block]:
@@ -125,7 +140,8 @@ def _instructions(study: Study, language: str) -> list[Block]:
         blocks.append(f"{in_readers_language(study.protocol.words.conditions)}: {conditions}")
         for error_type in study.error_types.all():
             definition = in_readers_language(error_type.definition) or blank("its definition")
-            blocks.append(f"{in_readers_language(error_type.name).capitalize()}: {definition}")
+            example = f" (Example: {in_readers_language(error_type.example)})" if error_type.example else ""
+            blocks.append(f"{in_readers_language(error_type.name).capitalize()}: {definition}{example}")
         for name, definition in study.protocol.severities.items():
             blocks.append(f"{in_readers_language(name).capitalize()}: {in_readers_language(definition)}")
     return blocks

@@ -6,6 +6,7 @@ from importlib.metadata import version
 
 from annotation.assignment.sample import books_passed_over
 from annotation.models import SampleDraw
+from annotation.planning.loading import in_sample
 from annotation.studies.parts import books_by_part, part_of
 from scoring.report.facts import Kind
 from scoring.report.phrases import blank, listed, verb
@@ -32,8 +33,7 @@ def data(scope: Scope) -> Iterator[str]:
     texts = scope.count_texts(len(scope.evaluated))
     sources = scope.count_sources(len(scope.books))
     yield f"We evaluated {texts} of {sources}, written by {quantity(len(scope.systems), 'system')}."
-    if unread := scope.summaries.count() - len(scope.evaluated):
-        yield f"We have no results for a further {scope.count_texts(unread)}."
+    yield from _not_evaluated(scope)
     languages = {reading.language for reading in scope.readings}
     if languages and all(languages):
         yield f"The {scope.texts} are in {listed(sorted(map(language_name, languages)))}."
@@ -48,6 +48,21 @@ def data(scope: Scope) -> Iterator[str]:
         )
     if scope.study.credit and not scope.is_sample:  # whose credit the first sentence gives
         yield scope.study.credit
+
+
+def _not_evaluated(scope: Scope) -> Iterator[str]:
+    eligible = scope.summaries.filter(in_sample(scope.study, ""))
+    unread = len(set(eligible.values_list("book__key", "system__name")) - scope.evaluated)
+    unsampled = scope.summaries.count() - len(scope.evaluated) - unread
+    if unsampled:
+        was = verb(unsampled, "was", "were")
+        yield f"A further {scope.count_texts(unsampled)} {was} not drawn for the random sample."
+    if unread:
+        whole = "sample" if scope.study.sample_draws.exists() else "study"
+        why = f"{verb(unread, 'has', 'have')} not been read"
+        if scope.tasks.excluded().exists():
+            why += ", or had only readings that we excluded"
+        yield f"The {whole} has {quantity(unread, f'more {scope.text}')} that {why}."
 
 
 def systems(scope: Scope) -> Iterator[str]:

@@ -48,7 +48,8 @@ def largest_gap(scope: Scope, ranking: Ranking) -> str:
     if not clear:
         return ""
     better, worse = clear[0].systems
-    books = ranking.evaluation.scores[ranking.basis].leads_by_book(better, worse).keys()
+    scores = ranking.evaluation.scores[ranking.basis]
+    books = scores.leads_by_book(better, worse).keys()
     fewer, more = (_rates(ranking, system, books) for system in (better, worse))
     if fewer is None or more is None:
         return ""
@@ -58,11 +59,15 @@ def largest_gap(scope: Scope, ranking: Ranking) -> str:
     rater = (
         f"the judge {ranking.basis.name}" if ranking.basis.is_judge else reword("the annotators", scope.protocol.words)
     )
-    return (
+    sentence = (
         f"According to {rater}, the advantage of {better} over {worse} is largest for the type “{name}”, with "
         f"{fewer.get(name, 0):.2f} against {more[name]:.2f} annotations per 100 sentences on the "
         f"{scope.count_sources(len(books))} that they share."
     )
+    if scores.by_book[better].keys() != scores.by_book[worse].keys():
+        unshared = f"the {scope.sources} that they do not share"
+        sentence += f" The table of error types also counts {unshared}, so its rates can differ."
+    return sentence
 
 
 def _rates(ranking: Ranking, system: str, books: Container[str]) -> dict[str, float] | None:

@@ -4,9 +4,12 @@ from collections.abc import Iterator
 
 from annotation.protocols import weights_in_words
 from scoring.analysis.ranking import Ranking
-from scoring.report.phrases import verb
+from scoring.report.phrases import listed, verb
 from scoring.report.scope import Scope
+from scoring.results.languages import language_name
 from scoring.stats.estimate import ALPHA, CONFIDENCE, FEWEST_BOOKS
+from scoring.stats.reml import BOOK, READER, SUMMARY, Likelihood
+from scoring.stats.systems import AdjustedScores
 from summarization.text.plurals import quantity
 
 
@@ -44,20 +47,17 @@ def statistics(scope: Scope) -> Iterator[str]:
         yield "We rank the systems separately for each language."
         if count := scope.summaries.filter(language="").count():
             yield f"For {scope.count_texts(count)} with no stated language, we assumed one."
-    if any(map(uses_the_mixed_model, rankings)):
-        yield (
-            "We analysed the annotators’ scores with a linear mixed model, fitted by REML. It has a fixed effect for "
-            f"the system, and random intercepts for the {scope.source}, the annotator and the {scope.text}, where the "
-            "design allows them to be estimated. Its 95% intervals and its tests use Satterthwaite’s degrees of "
-            "freedom. Where systems clearly differ in variance (Bartlett’s test), we scaled up the standard errors "
-            "of the pairs with higher variance."
-        )
+    if modelled := list(filter(uses_the_mixed_model, rankings)):
+        yield "We analysed the annotators’ scores with a linear mixed model, fitted by REML."
+        for ranking in modelled:
+            yield from _on_the_model(scope, ranking)
+        yield "The model’s 95% intervals and tests use Satterthwaite’s degrees of freedom."
     of_one_rater = [ranking for ranking in rankings if len(ranking.evaluation.scores[ranking.basis].readers) == 1]
-    if any(map(_count_tests, of_one_rater)):
+    if any(map(count_tests, of_one_rater)):
         yield f"Where a ranking is based on a single rater, we compared systems by paired t-tests over {scope.sources}."
     if any(map(_has_a_sign_test, rankings)):
         yield f"Where a difference was the same on every {scope.source}, we used a sign test."
-    most_tests = max(map(_count_tests, rankings), default=0)
+    most_tests = max(map(count_tests, rankings), default=0)
     if most_tests > 1:
         yield (
             f"We call a difference clear if p is below {ALPHA} after Holm’s correction for all pairs of systems in "
@@ -76,7 +76,39 @@ def uses_the_mixed_model(ranking: Ranking) -> bool:
     return len(scores.readers) > 1 and not scores.has_no_fit
 
 
-def _count_tests(ranking: Ranking) -> int:
+def _on_the_model(scope: Scope, ranking: Ranking) -> Iterator[str]:
+    names = {BOOK: f"the {scope.source}", READER: "the annotator", SUMMARY: f"the {scope.text}"}
+    effects = _random_effects(ranking)
+    fitted = [name for effect, name in names.items() if effect in effects]
+    left_out = [name for effect, name in names.items() if effect not in effects]
+    language = ranking.evaluation.language_to_name
+    subject = f"For {language_name(language)}, it" if language else "It"
+    if fitted:
+        intercepts = verb(len(fitted), "a random intercept", "random intercepts")
+        yield f"{subject} has a fixed effect for the system, and {intercepts} for {listed(fitted)}."
+    else:
+        yield f"{subject} has a fixed effect for the system."
+    if left_out:
+        yield f"The design did not allow us to estimate a random intercept for {listed(left_out, 'or')}."
+    scores = ranking.evaluation.scores[ranking.basis]
+    if isinstance(scores, AdjustedScores) and scores._excess_variances:
+        yield (
+            "The systems clearly differed in variance (Bartlett’s test), so we scaled up the standard errors of the "
+            "pairs with higher variance."
+        )
+
+
+def _random_effects(ranking: Ranking) -> set[int]:
+    """Those that the model has. They depend only on who read what, so the scores can be zeros."""
+    import numpy as np
+
+    readings = ranking.evaluation.readings_by(ranking.basis)
+    rows = [(reading.system, reading.book, reading.rater.name) for reading in readings]
+    systems, books, readers = (np.unique(column, return_inverse=True)[1] for column in zip(*rows, strict=True))
+    return set(Likelihood(systems, books, readers, np.zeros(len(rows))).estimable_effects())
+
+
+def count_tests(ranking: Ranking) -> int:
     return sum(difference.p is not None for difference in ranking.evaluation.differences(ranking.basis))
 
 

@@ -3,6 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from django.db.models import F
+from django.db.models.lookups import GreaterThan
+
+from annotation.assignment.annotators import FASTEST_WORDS_PER_SECOND, READING_WORDS
 from annotation.models import Annotation, Validation
 from annotation.studies.parts import part_of
 from scoring.report.facts import Kind
@@ -17,10 +21,23 @@ def exclusions(scope: Scope) -> Iterator[str]:
         part = " from this part of" if scope.book_choice.part else " from"
         yield f"We removed {scope.count_sources(count)}{part} the study."
     yield from _excluded_work(scope)
+    yield from fast_work(scope)
     if count := scope.tasks.late_and_extra().count():
         yield f"We left out {quantity(count, 'task')} submitted late, after reassignment to another annotator."
     yield from _unfinished_work(scope)
     yield from _verdicts(scope)
+
+
+def fast_work(scope: Scope) -> Iterator[str]:
+    """As the Overview counts it. That goes by accounts, which a copy of the study does not have."""
+    counted = scope.tasks.in_results()
+    is_fast = GreaterThan(READING_WORDS, F("active_seconds") * FASTEST_WORDS_PER_SECOND)
+    if count := counted.filter(is_fast).exclude(rater__name__in=scope.imported_people).count():
+        yield (
+            f"Of the {quantity(counted.count(), 'task')} in the results, {count:,} {verb(count, 'was', 'were')} done "
+            f"implausibly fast, at more than {60 * FASTEST_WORDS_PER_SECOND:,} words per minute of active time. We "
+            f"kept {verb(count, 'it', 'them')} in the analysis."
+        )
 
 
 def _books_left_out(scope: Scope) -> int:
@@ -54,6 +71,8 @@ def _unfinished_work(scope: Scope) -> Iterator[str]:
         yield f"We left out {quantity(count, 'task')} that {was} reopened after submission and not submitted again."
     if count := scope.total(Kind.UNFINISHED_TASKS):
         yield f"Of the tasks that were assigned, {count:,} {verb(count, 'is', 'are')} not yet submitted."
+    if count := scope.total(Kind.UNTAKEN_TASKS):
+        yield f"The plan calls for {quantity(count, 'more annotation task')}, which nobody has taken."
     if count := scope.total(Kind.TASKS_HANDED_BACK):
         yield f"Annotators returned {quantity(count, 'task')} unfinished."
 

@@ -15,6 +15,9 @@ class Kind(StrEnum):
     UNFINISHED_TASKS = "unfinished tasks"
     REOPENED_TASKS = "reopened tasks"  # and not submitted again
     TASKS_HANDED_BACK = "tasks handed back"
+    UNTAKEN_TASKS = "untaken tasks"  # that the annotation plan calls for
+    PLANNED_READERS = "planned readers"  # of each summary
+    PLANNED_DOUBLE_SHARE = "planned double share"  # of the summaries, that two annotators were to read
     OUTDATED_COVERAGE = "outdated coverage"  # a summary whose key events were changed after its check
     BOOK_LEFT_OUT = "book left out"
     DRAWN_AND_LEFT_OUT = "drawn and left out"  # the subject is the seed, and the text the draw's number
@@ -25,6 +28,9 @@ class Kind(StrEnum):
     PRACTICE_TASKS = "practice tasks"
     PAY_RATE = "pay rate"  # of one task. The subject is the time of its submission
     WORKER = "worker"  # the subject is the digest of their consent text, and the text their reward
+    FROM_PROLIFIC = "from prolific"  # a worker
+    TASKS_ASKED = "tasks asked"  # of a worker
+    WORKERS_WITHOUT_WORK = "workers without work"  # other than those who failed the practice
     COUNTED_WORKER = "counted worker"  # whose work counted, so the facts cover their time and answers
     CONSENT = "consent"  # the amount is its version, and the subject its digest
     ENTRY_ANSWER = "entry answer"  # the subject is the question

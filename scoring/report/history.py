@@ -12,7 +12,9 @@ from django.db.models import Count, Sum
 
 from annotation.assignment.sample import DISCARDED
 from annotation.crowd.pay import accounts_of
-from annotation.models import CoverageCheck, Study, Task, TaskQuerySet, Worker
+from annotation.models import CoverageCheck, Rater, Study, Task, TaskQuerySet, Worker
+from annotation.planning.designs import annotation_design
+from annotation.planning.shortfall import Shortfall
 from annotation.studies.parts import SPLIT
 from scoring.models import ImportedFact, Revision
 from scoring.report.entry_answers import group_answers
@@ -23,13 +25,18 @@ from summarization.library import digest_of_text
 # What tells one task from another in every copy of a study. A person can validate one summary several times.
 TASK_COLUMNS = ("summary__book__key", "summary__system__name", "rater__name", "submitted_at")
 _PAY_UNITS: dict[str, str] = {Study.PayUnit.HOUR: "per hour of active work", Study.PayUnit.TASK: "per task"}
+_OF_THE_PLAN = (Kind.PLANNED_READERS, Kind.PLANNED_DOUBLE_SHARE, Kind.UNTAKEN_TASKS)
 
 
 def facts_of(study: Study) -> list[Fact]:
     """Those of this installation, and those that came with a zip."""
     facts = [*on_calls(study), *_on_revisions(study), *_on_tasks(study), *_on_books(study), *_on_workers(study)]
+    imported = study.imported_facts.all()
+    if own_plan := list(_on_the_plan(study)):
+        facts += own_plan
+        imported = imported.exclude(kind__in=_OF_THE_PLAN)  # a new plan replaces the zip's
     columns = ("kind", "amount", "book", "system", "rater__name", "subject", "text")
-    for kind, amount, book, system, rater, subject, text in study.imported_facts.values_list(*columns):
+    for kind, amount, book, system, rater, subject, text in imported.values_list(*columns):
         facts.append(Fact(kind, amount, book, system, rater or "", subject, text))
     return sorted(facts)
 
@@ -78,6 +85,19 @@ def _by_summary(kind: Kind, tasks: TaskQuerySet) -> Iterator[Fact]:
         yield Fact(kind, count, book, system)
 
 
+def _on_the_plan(study: Study) -> Iterator[Fact]:
+    design = annotation_design(study)
+    if design is None:
+        return
+    yield Fact(Kind.PLANNED_READERS, design.per_summary)
+    if design.double_share and design.per_summary == 1:
+        yield Fact(Kind.PLANNED_DOUBLE_SHARE, design.double_share)
+    untaken = Shortfall(study).readings
+    for pk, book, system in study.summaries.values_list("pk", "book__key", "system__name"):
+        if untaken[pk]:
+            yield Fact(Kind.UNTAKEN_TASKS, untaken[pk], book, system)
+
+
 def _on_books(study: Study) -> Iterator[Fact]:
     left_out = study.books_left_out.filter(pk__in=study.all_summaries.values("book"))
     for key in left_out.values_list("key", flat=True):
@@ -102,6 +122,12 @@ def _on_workers(study: Study) -> Iterator[Fact]:
     for worker in workers:
         reward = _money(study, worker.reward) if worker.reward else ""
         yield Fact(Kind.WORKER, rater=worker.rater.name, subject=digest_of_text(worker.consent.text), text=reward)
+        yield Fact(Kind.TASKS_ASKED, worker.tasks_wanted, rater=worker.rater.name)
+        if worker.is_from_prolific:
+            yield Fact(Kind.FROM_PROLIFIC, rater=worker.rater.name)
+    without_work = Worker.objects.filter(rater__study=study).exclude(rater__in=submitters)
+    if count := without_work.exclude(rater__qualification=Rater.Qualification.FAILED).count():
+        yield Fact(Kind.WORKERS_WITHOUT_WORK, count)
     for consent in {worker.consent for worker in workers}:
         yield Fact(Kind.CONSENT, consent.version, subject=digest_of_text(consent.text), text=consent.text)
 

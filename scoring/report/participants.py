@@ -19,6 +19,7 @@ def participants(scope: Scope) -> Iterator[str]:
     if scope.people:
         yield from recruitment(scope)
         yield from consent(scope)
+        yield from _tasks_asked(scope)
         yield from _practice(scope)
         yield from _time(scope)
         yield from pay(scope)
@@ -30,13 +31,40 @@ def workers_in(scope: Scope) -> list[Fact]:
 
 
 def recruitment(scope: Scope) -> Iterator[str]:
-    count = len(workers_in(scope))
-    if count == len(scope.people):
-        yield f"We recruited {quantity(count, 'worker')} through an open link."
-    elif count:
-        yield f"We recruited {count:,} of the {quantity(len(scope.people), 'annotator')} through an open link."
-    if 0 < count < len(scope.facts(Kind.WORKER)):
-        yield "This number includes only the workers whose work is reported here."
+    """Always for the whole study, with the workers whose work is excluded."""
+    reported = len(workers_in(scope))
+    if not reported:
+        return
+    recruited = len(scope.facts(Kind.WORKER))
+    whole = " for the study as a whole" if scope.is_narrowed else ""
+    yield f"We recruited {quantity(recruited, 'worker')}{whole} through {_platform(scope)}."
+    if reported < recruited:
+        yield f"This report includes the work of {reported:,} of them."
+    if count := scope.total(Kind.WORKERS_WITHOUT_WORK):
+        yield f"In addition, {quantity(count, 'worker')} joined but submitted no work."
+    if count := len(scope.people) - reported:
+        yield f"The report also includes the work of {quantity(count, 'other annotator')}."
+
+
+def are_all_from_prolific(scope: Scope) -> bool:
+    return len(scope.facts(Kind.FROM_PROLIFIC)) == len(scope.facts(Kind.WORKER))
+
+
+def _platform(scope: Scope) -> str:
+    if are_all_from_prolific(scope):
+        return "Prolific"
+    if from_prolific := len(scope.facts(Kind.FROM_PROLIFIC)):
+        others = len(scope.facts(Kind.WORKER)) - from_prolific
+        return f"Prolific ({from_prolific:,}) and an open link ({others:,})"
+    return "an open link"
+
+
+def _tasks_asked(scope: Scope) -> Iterator[str]:
+    counts = {round(fact.amount) for fact in scope.facts(Kind.TASKS_ASKED) if fact.rater in scope.people}
+    if counts:
+        *fewer, most = sorted(counts)
+        amounts = [*map(str, fewer), quantity(most, "task")]
+        yield f"Each worker was asked to do {listed(amounts, 'or')}."
 
 
 def consent(scope: Scope) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """How far the labels can be trusted: agreement between people, precision, and each judge against people."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -15,6 +16,7 @@ from scoring.results import judges
 from scoring.results import precision as precision_page
 from scoring.results.languages import in_language
 from scoring.results.scope import shown_validations
+from scoring.stats.estimate import FEWEST_BOOKS
 
 _MISTAKES = {
     Finding.SHRUNK: " The judge therefore finds less than half of this difference.",
@@ -53,8 +55,12 @@ def _agreement(scope: Scope) -> Iterator[str]:
     value = "undefined" if alpha.value is None else with_interval(alpha, 2)
     yield (
         f"On the {scope.count_texts(shared)} that several annotators read, their agreement on which sentences to mark "
-        f"(Krippendorff’s alpha) was {value}."
+        f"(Krippendorff’s alpha) was {value}. On this scale, 0 is chance and 1 is perfect agreement."
     )
+    readers = Counter((reading.book, reading.system) for reading in scope.by_people)
+    books = {book for (book, _system), count in readers.items() if count > 1}
+    if alpha.value is not None and len(books) < FEWEST_BOOKS:
+        yield f"This value is based on only {scope.count_sources(len(books))}, which is too few to rely on."
 
 
 def _precision(scope: Scope) -> Iterator[str]:

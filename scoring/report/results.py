@@ -7,8 +7,8 @@ from scoring.analysis.differences import Difference
 from scoring.analysis.preferences import preference_differences
 from scoring.analysis.ranking import Ranking
 from scoring.analysis.readings import Groups, RaterKey, group, raters_in, system_score
-from scoring.report.estimates import is_on_different_books, uses_the_mixed_model
-from scoring.report.phrases import listed
+from scoring.report.estimates import count_tests, is_on_different_books, uses_the_mixed_model
+from scoring.report.order import digits_of, leaders_of, other_orders
 from scoring.report.scope import Scope
 from scoring.report.writing import AboutTable, Block
 from scoring.results import preferences
@@ -51,7 +51,7 @@ def preference_tables(scope: Scope) -> Iterator[Block]:
     yield shares
     test = (
         f"Tests are paired t-tests over {scope.sources}, or sign tests where the difference is the same on all "
-        f"{scope.sources}."
+        f"{scope.sources}. “Adjusted p” is corrected by Holm’s method."
     )
     yield replace(tests, reading=f"{tests.reading} {test}")
 
@@ -70,6 +70,7 @@ def _ranking(scope: Scope, ranking: Ranking, figure: Figure, by_whom: str) -> It
     findings = figure.findings[0]
     subject = f" for {language_name(language)}" if language else ""
     sentences = [f"shows the ranking{by_whom}{subject}.", *leaders_of(ranking), *findings.claims, *findings.cautions]
+    sentences += other_orders(scope, ranking)
     yield AboutTable(table, " ".join(sentences))
     yield table
     yield _differences(ranking, in_language(f"Differences between systems{by_whom}", language))
@@ -94,29 +95,15 @@ def _how_to_read(scope: Scope, ranking: Ranking) -> Iterator[str]:
         yield "Systems that share a letter in their tier do not differ clearly."
 
 
-def leaders_of(ranking: Ranking) -> Iterator[str]:
-    """Only where the systems that have a rank are in one order."""
-    if len(ranking.groups) != 1 or len(ranking.groups[0]) < 2:
-        return
-    leaders = [standing for standing in ranking.standings if standing.rank == 1]
-    among = "" if len(ranking.groups[0]) == len(ranking.standings) else " among the ranked systems"
-    names = listed(standing.system for standing in leaders)
-    score = f"{leaders[0].score.value:z.{_digits(ranking)}f}"
-    if len(leaders) > 1:
-        yield f"The systems {names} tie for the highest score{among}, {score}."
-    else:
-        yield f"The system {names} has the highest score{among}, {score}."
-
-
-def _digits(ranking: Ranking) -> int:
-    return 2 if ranking.evaluation.is_weighted else 1
-
-
 def _differences(ranking: Ranking, title: str) -> Figure:
     caption = (
         "The difference is the score of system A minus the score of system B, from the same raters as the ranking. A "
         "smaller p is stronger evidence of a real difference."
     )
+    if (tests := count_tests(ranking)) > 1:
+        caption += f" “Adjusted p” is corrected for {tests:,} tests by Holm’s method."
+    elif tests:
+        caption += " There is only one test, so “Adjusted p” (Holm’s method) equals p."
     order = [standing.system for standing in ranking.standings]
     differences = list(ranking.differences.values())
     if len(differences) > MOST_DIFFERENCES:
@@ -125,7 +112,7 @@ def _differences(ranking: Ranking, title: str) -> Figure:
     differences.sort(key=lambda difference: [order.index(system) for system in difference.systems])
 
     books, difference, *p_values = difference_columns()
-    columns = ["System A", "System B", books, Column(str(difference), _digits(ranking)), *p_values, "Cautions"]
+    columns = ["System A", "System B", books, Column(str(difference), digits_of(ranking)), *p_values, "Cautions"]
     figure = Figure(title, caption, columns, "", slug="differences")
     for one in differences:
         figure.rows.append(Row([*one.systems, *difference_values(one), _cautions_on(one)]))

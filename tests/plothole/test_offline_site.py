@@ -45,7 +45,9 @@ from tests.builders import (
 )
 from tests.plothole.conftest import HOSTILE
 from tests.scoring.covered import measure, told_study
+from tests.scoring.judged import add_judge, like_people, read_by_people
 from tests.scoring.ranked import make_ranked_study
+from tests.scoring.test_report_results import run
 
 pytestmark = pytest.mark.once
 
@@ -124,6 +126,21 @@ def test_the_report_is_a_page_without_its_appendices(db):
     assert "Dr Private" in release.files["report.md"] and "Dr Private" not in release.published
 
 
+def test_a_judges_signature_is_shown_as_text(db, model):
+    study = make_study()
+    run(model, "judge", "--system=alpha-system")
+    release = Release(study)
+    (signature,) = release.pages["site/report.html"].xpath("//pre/text()")
+    assert signature.startswith("plothole:") and f"    {signature}\n" in release.files["report.md"]
+    assert not re.findall(r"[A-Z]\w+\(\w+=", release.published)
+
+
+def test_the_first_page_says_that_a_judge_orders_the_systems_differently(db):
+    study = read_by_people(6)
+    add_judge(study, "contrary", lambda *place: 0.9 - like_people(*place), range(6))
+    assert "contrary read 6 books, and puts the systems in a different order" in Release(study).text("index.html")
+
+
 def test_a_rater_who_gave_no_types_has_no_rates(db):
     study = make_ranked_study()
     mark = {"book": "book00", "system": "alpha-system", "rater": "untyped", "source": "judge", "quote": "Zed"}
@@ -189,13 +206,13 @@ def test_a_summary_has_everyones_marks_and_only_those_that_count(study, first, s
 
 
 def test_nothing_private_is_published_even_with_names(first, second, admin):
-    source = "SECRET source opens. Ana keeps the lighthouse."
+    source = "Quoted words open the SECRET source. Ana keeps the lighthouse."
     study = make_source_study(people=[first, second], source=source, books=("one", "two"))
     first.name = "SECRET name"
     first.save()
     for task in assign(study, first, "one"):
         Desk(task).save("comment", "SECRET comment")
-        annotate(task, note(task, "Zed", types=[]) | _typed(study) | {"evidence": [passage("SECRET source", source)]})
+        annotate(task, note(task, "Zed", types=[]) | _typed(study) | {"evidence": [passage("Quoted words", source)]})
     give_feedback(task, "SECRET feedback", admin)
     apply_plan(study, ValidationDesign(), None)
     for task in study.tasks.filter(kind="validate"):
@@ -210,7 +227,9 @@ def test_nothing_private_is_published_even_with_names(first, second, admin):
     exclude_tasks(study, Task.objects.filter(pk=excluded.pk), "SECRET exclusion", admin)
 
     release = Release(study, names=True)
-    assert "first-person" in release.files["csv/annotations.csv"] and "SECRET" in release.files["csv/evidence.csv"]
+    assert "first-person" in release.files["csv/annotations.csv"]
+    assert "Evidence: Quoted words" in release.text("summaries/1.html")
+    assert "were done implausibly fast" in release.text("index.html")
     assert "Validation: partially agree" in release.text("summaries/1.html")
     assert done.rater.name in release.text("summaries/1.html")
     assert not re.findall("SECRET.{9}|lighthouse|first-person|second-person|the-admin", release.published)

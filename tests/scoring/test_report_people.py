@@ -22,6 +22,8 @@ from annotation.studies.setup import save_settings
 from scoring.report.entry_answers import group_answers
 from tests import builders
 from tests.builders import Desk, annotate, assign, import_files, make_source_study, make_study, note
+from tests.plothole.round_trip import assert_same_after_moving
+from tests.scoring.judged import TEXT as TEN_SENTENCES
 from tests.scoring.judged import label, read_by_people, usual_marks
 from tests.scoring.reported import report
 
@@ -60,7 +62,7 @@ def test_nothing_is_claimed_of_how_imported_labels_were_made():
     assert "assigned [FILL IN: how]" in text
     assert not [
         words
-        for words in ("seeded", "same annotators", "screen", "We excluded", "not exclude", "worker")
+        for words in ("seeded", "same annotators", "screen", "implausibly", "We excluded", "not exclude", "worker")
         if words in text
     ]
 
@@ -119,7 +121,7 @@ def test_unfinished_work_follows_the_books(study, first, second):
     handed_back, _its_twin = assign(study, second, "two")
     Desk(handed_back).post("hand-back", reason="My child is ill.")
     text = report(study)
-    assert ("2 are not yet submitted" in text, "returned 2 tasks" in text, "child" in text) == (True, True, False)
+    assert ("2 are not yet submitted" in text, "returned 2 tasks" in text, "My child" in text) == (True, True, False)
     assert not [words for words in ("not yet", "returned") if words in report(study, keys=["one"])]
 
 
@@ -227,14 +229,14 @@ def test_workers_are_those_whose_work_is_reported_and_no_answer_points_to_one():
     exclude_person(Worker.objects.get(outside_id="id7").rater, "Careless.", None)
 
     text = report(study)
-    assert "We recruited 7 workers through an open link." in text
+    assert "We recruited 8 workers through Prolific. This report includes the work of 7 of them." in text
     assert "For the question “Your first language?”, 5 answered “English”." in text
     assert "For the question “Your town?”, no answer was common enough" in text
     assert not [word for word in ("Welsh", "Basque", "Town", "id0") if word in text]
     assert "taken by the annotators from a shared pool" in text
     assert "Appendix: consent text" in text
     one_book = report(study, keys=[study.tasks.readings().first().summary.book.key])
-    assert "We recruited 1 worker through an open link. This number includes only" in one_book
+    assert "8 workers for the study as a whole through Prolific. This report includes the work of 1 of" in one_book
     assert "7 workers whose work is included in the study as a whole" in one_book
 
 
@@ -258,10 +260,13 @@ def test_practice_is_mentioned_only_if_it_was_done(study, admin, first, second):
 def test_agreement_and_the_mixed_model_need_several_readers():
     study = read_by_people(6)
     assert "did not measure agreement" in report(study)
-    assert not [words for words in ("mixed model", "Krippendorff", "Holm’s") if words in report(study)]
+    assert not [words for words in ("mixed model", "Krippendorff", "Holm’s correction") if words in report(study)]
+    assert "only one test, so “Adjusted p” (Holm’s method) equals p" in report(study)
     label(study, "second", lambda book, system: usual_marks(book + 1, system), range(6))
     assert all(words in report(study) for words in ("mixed model", "Krippendorff"))
-    assert "t-test" not in report(study)
+    assert "0 is chance and 1 is perfect agreement" in report(study)
+    assert not [words for words in ("t-test", "too few to rely on", "Bartlett") if words in report(study)]
+    assert "based on only 2 books, which is too few to rely on" in report(study, limit=2)
     assert not [words for words in ("difference clear", "bootstrap") if words in report(study, limit=2)]
 
 
@@ -270,3 +275,83 @@ def test_only_the_sample_study_says_that_its_labels_are_a_models():
     assert "model-labelled" not in report(study)
     Study.objects.update(is_sample=True)
     assert "Its data are model-labelled" in report(study)
+
+
+def test_the_plan_of_a_crowd_study_is_told_and_moves_with_its_zip(tmp_path):
+    def begun():
+        study = make_study(books=[f"book{number}" for number in range(8)])
+        crowd = builders.open_crowd(study, AnnotationDesign(double_share=0.2))
+        draw_sample(study, SampleRequest(list(study.systems.all()), 5, 5, Unit.BOOKS), None)
+        builders.enter(crowd, "id").client.post("/work/")
+        do_all(study)
+        builders.enter(crowd, "never-worked")
+        return study
+
+    copy, _bundle = assert_same_after_moving(begun, tmp_path, repeats=False)
+    text = report(copy)
+    assert "A further 6 summaries were not drawn for the random sample." in text
+    assert "The sample has 8 more summaries that have not been read." in text
+    assert "read by 1 annotator, and for about 20% of the summaries to be read by a second annotator" in text
+    assert "We recruited 1 worker through Prolific." in text and "where the link was posted" not in text
+    assert "In addition, 1 worker joined but submitted no work." in text
+    assert "Each worker was asked to do 2 tasks." in text
+    assert "The plan calls for 10 more annotation tasks, which nobody has taken." in text
+    assert "2 were done implausibly fast" in text
+
+    builders.open_crowd(copy, AnnotationDesign(per_summary=3))
+    assert "to be read by 3 annotators." in report(copy) and "calls for 28 more" in report(copy)
+
+
+def test_prolific_is_named_only_for_the_workers_who_came_from_it():
+    study = make_study(books=["one", "two"])
+    crowd = builders.open_crowd(study)
+    for outside_id in ("a", "b"):
+        builders.enter(crowd, outside_id).client.post("/work/")
+        do_all(study)
+    Worker.objects.filter(outside_id="a").update(is_from_prolific=False)
+    assert "2 workers through Prolific (1) and an open link (1)." in report(study)
+    Worker.objects.update(is_from_prolific=False)
+    assert "2 workers through an open link." in report(study) and "where the link was posted" in report(study)
+
+
+def test_fast_tasks_are_admitted_while_they_count(study, first):
+    _slow, fast = read(study, first, "one")
+    study.tasks.exclude(pk=fast.pk).update(active_seconds=600)
+    assert "Of the 2 tasks in the results, 1 was done implausibly fast, at more than 600 words" in report(study)
+    exclude_tasks(study, study.tasks.filter(pk=fast.pk), "Rushed.", None)
+    assert "implausibly" not in report(study)
+
+
+def test_the_mixed_model_is_described_as_it_was_fitted():
+    study = make_study(books=[f"book{number}" for number in range(6)], text=TEN_SENTENCES)
+    label(study, "reader", usual_marks, range(3))
+    label(study, "second", usual_marks, range(3, 6))
+    assert "random intercepts for the book and the annotator." in report(study)
+    assert "did not allow us to estimate a random intercept for the summary." in report(study)
+    label(study, "third", usual_marks, range(6))
+    assert "random intercepts for the book, the annotator and the summary." in report(study)
+    assert "did not allow" not in report(study)
+
+
+def test_scaled_errors_are_mentioned_where_one_system_varies_far_more():
+    books = [f"book{number}" for number in range(40)]
+    study = make_study(books=books, systems=("a", "b", "noisy"), text=TEN_SENTENCES)
+    readings, marks = [], []
+    for number, book in enumerate(books):
+        for system, count in (("a", number % 3 == 0), ("b", number % 5 == 0), ("noisy", 9 * (number % 2))):
+            about = {"book": book, "system": system, "rater": f"reader{number // 20}"}
+            readings.append(about | {"failed_sentences": []})
+            marks += [about | {"quote": f"Event {letter}", "question": "?"} for letter in "abcdefghi"[:count]]
+    import_files(study, {"r.json": readings, "a.json": marks})
+    assert "The systems clearly differed in variance (Bartlett’s test), so we scaled up" in report(study)
+    assert "“Adjusted p” is corrected for 3 tests by Holm’s method." in report(study)
+
+
+def test_the_appendix_has_the_examples_and_admits_a_possible_translation(study, first):
+    translated = "used the interface in Korean"
+    assert "(Example: “She hands the ledger to Corvin.”" in report(study)
+    assert translated not in report(study)
+    read(study, first, "one")
+    assert translated in report(study)
+    Study.objects.update(language="ko")
+    assert translated not in report(study) and "error types in Korean" in report(study)

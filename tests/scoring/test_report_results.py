@@ -185,3 +185,20 @@ def test_the_type_that_explains_a_difference_is_taken_from_the_books_that_both_s
     of_the_other = shared | {"system": "alpha-system", "types": ["duplication"]}
     import_files(study, {"a.json": [*elsewhere, shared, of_the_other]})
     assert "“salience”, with 0.00 against 1.25 annotations per 100 sentences on the 8 books" in report(study)
+    assert "also counts the books that they do not share" in report(study)
+    assert "do not share" not in report(study, keys=[f"book{number}" for number in range(8)])
+
+
+def test_no_system_is_said_to_lead_without_a_clear_difference():
+    study = read_by_people(6, lambda book, system: range(book % 3 if system == "alpha-system" else 1 + book % 2))
+    assert "These results do not show that any system is better than another." in report(study)
+    assert "highest score" not in report(study)
+
+
+def test_a_judge_is_mentioned_beside_the_ranking_only_if_it_reverses_it():
+    study = read_by_people(6)
+    add_judge(study, "alike", like_people, range(6))
+    assert "different order" not in report(study)
+    add_judge(study, "contrary", lambda *place: 0.9 - like_people(*place), range(6))
+    order = "different order: beta-system (50.0), alpha-system (15.0). In its scores, at least one of the reversed"
+    assert f"The judge contrary read 6 books, and puts the systems in a {order}" in report(study)

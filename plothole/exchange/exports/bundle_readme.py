@@ -70,7 +70,7 @@ _NAMES = (
 )
 _SOURCES = (
     "The books themselves are not included. The tables include any passages that were quoted as evidence or for key "
-    "events, and validators' comments. The site does not show those passages or comments."
+    "events, and validators' comments. Of these, the site shows only the evidence, beside each annotation."
 )
 
 

@@ -6,7 +6,8 @@ from typing import Any
 from scoring.analysis.ranking import Ranking
 from scoring.analysis.readings import Reading
 from scoring.report.errors import largest_gap
-from scoring.report.results import leaders_of
+from scoring.report.exclusions import fast_work
+from scoring.report.order import leaders_of, other_orders
 from scoring.report.scope import Scope
 from scoring.report.site.figures import SiteFigures
 from scoring.results.figure import Figure
@@ -22,6 +23,7 @@ def front_page(scope: Scope, figures: SiteFigures) -> dict[str, Any]:
         "errors": _error_tables(figures, scope.all_readings),
         "cards": [card for figure in figures.by_page["agreement"] for card in figure.cards],
         "has_reliability": bool(figures.on_tab("reliability")),
+        "fast_work": " ".join(fast_work(scope)),
         "details": details,
     }
 
@@ -32,7 +34,8 @@ def _with_reasons(scope: Scope, figure: Figure, ranking: Ranking) -> Figure:
     explained = []
     for findings, own in zip(figure.findings, rankings, strict=True):
         claims = [*leaders_of(own), *findings.claims, largest_gap(scope, own)]
-        explained.append(findings._replace(claims=[claim for claim in claims if claim]))
+        cautions = [*findings.cautions, *other_orders(scope, own)]
+        explained.append(findings._replace(claims=[claim for claim in claims if claim], cautions=cautions))
     return replace(figure, findings=explained)
 
 

@@ -1,7 +1,7 @@
-"""What the site shows of an annotation. Evidence and comments are never loaded, so no template can show them."""
+"""What the site shows of an annotation. Comments are never loaded, so no template can show them."""
 
 from collections import defaultdict
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from annotation.models import Label, Study, Validation
 from scoring.analysis.readings import RaterKey
@@ -12,7 +12,7 @@ from summarization.text.sentences import Span
 
 
 class Note(NamedTuple):
-    """Its fields are named as an `Annotation`'s, for the template that they share. Notes sort by their places."""
+    """Its fields are named as an `Annotation`'s, for the template that they share."""
 
     spans: list[Span]
     rater: RaterKey
@@ -22,6 +22,7 @@ class Note(NamedTuple):
     severity: str
     types: list[str]
     verdicts: list[str]
+    evidence: list[dict[str, Any]]
 
     @property
     def quote_2(self) -> str:
@@ -43,7 +44,7 @@ def load_notes(study: Study, summaries: dict[int, Summary]) -> dict[int, list[No
         verdicts[pk].append(str(Validation.Verdict(verdict).label).lower())
 
     notes = defaultdict(list)
-    about = ("pk", "task__summary", "task__rater__source", "task__rater__name", "question", "severity")
+    about = ("pk", "task__summary", "task__rater__source", "task__rater__name", "question", "severity", "evidence")
     for row in annotations.values_list(*about, "start", "end", "quote", "start_2", "end_2", "quote_2", named=True):
         text = summaries[row.task__summary].text
         places = [(row.start, row.end), (row.start_2, row.end_2)]
@@ -56,6 +57,13 @@ def load_notes(study: Study, summaries: dict[int, Summary]) -> dict[int, list[No
             severity=row.severity,
             types=types[row.pk],
             verdicts=verdicts[row.pk],
+            evidence=row.evidence,
         )
         notes[row.task__summary].append(note)
-    return {summary: sorted(own) for summary, own in notes.items()}
+    return {summary: sorted(own, key=_order) for summary, own in notes.items()}
+
+
+def _order(note: Note) -> tuple[Note, list[str]]:
+    """By place, and then by content, so that the order is the same in every copy of the study."""
+    quotes = [passage["quote"] for passage in note.evidence]
+    return note._replace(evidence=[]), quotes

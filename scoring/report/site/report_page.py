@@ -1,9 +1,9 @@
 """The report's methods and results as a page, since a browser shows `report.md` as raw text or not at all."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, assert_never
 
-from scoring.report.writing import AboutTable, Block, Heading, Paragraph, number_tables
+from scoring.report.writing import AboutTable, BibTeX, Block, Heading, Paragraph, Verbatim, number_tables
 from scoring.results.figure import Figure
 
 
@@ -22,5 +22,9 @@ def report_parts(body: Sequence[Block]) -> Iterator[dict[str, Any]]:
             table = {"title": block.title, "heads": heads, "body": [(cells, "") for cells in rows]}
             title = f"Table {numbers[id(block)]}: {block.title}"
             yield {"title": title, "text": f"{block.basis} {block.reading}", "table": table}
-        else:
+        elif isinstance(block, Verbatim | BibTeX):
+            yield {"verbatim": block.text}
+        elif isinstance(block, str):
             yield {"text": block}
+        else:
+            assert_never(block)  # a template would print its repr
