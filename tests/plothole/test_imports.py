@@ -91,7 +91,7 @@ def test_summaries_read_the_same_however_they_were_saved(empty, files):
         ("a.csv", "book,summary,Book\nx,One.,y", "“book” twice"),
         ("a.csv", "book,summary\nx,One, two.", "row 2: This row has more cells"),
         ("a.csv", 'book,summary\nx,Fine.\ny,"Open', "Row 3 has a quotation mark"),
-        ("a.csv", "book,summary\nx,One.\nx,Two.", "row 3: .* also appears at a.csv, row 2"),
+        ("a.csv", "book,system,summary\nx,s,One.\nx,s,Two.", "row 3: .* also appears at a.csv, row 2"),
         ("a.csv", "book,summary\n", "contains no summaries"),
         ("a.csv", "book,summary\nx," + "y" * 200_001, "the limit is 200,000"),
         ("a.xlsx", workbook([["book", "text"]], [["book", "text"]]), "each contain a table"),
@@ -143,7 +143,7 @@ def test_an_import_is_all_or_nothing_and_names_every_problem(study):
 def test_the_browser_previews_before_it_imports(researcher):
     client, form = signed_in(researcher), {"system": "s", "new_study": "My Study"}
     preview = client.post("/import/", form | {"uploads": SimpleUploadedFile("a.csv", CSV.encode()), "confirm": ""})
-    assert "This would add 2 summaries" in preview.text
+    assert "Ready to import 2 summaries" in preview.text
     assert not (Study.objects.exists() or Book.objects.exists())
     client.post("/import/", form | {"kept": preview.context["form"]["kept"].value(), "confirm": ""})
     assert Study.objects.get(slug="my-study").summaries.count() == 2

@@ -1,6 +1,7 @@
 """Telling what a file is, and handing it to its reader."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import chain
@@ -10,10 +11,11 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from plothole.exchange.imports import batch as b
-from plothole.exchange.imports import label_studio, mqm, release, sheets, tables, wide_tables
+from plothole.exchange.imports import label_studio, mqm, other_names, release, sheets, tables, wide_tables
 from plothole.exchange.imports.authors import AuthorsFile
 from plothole.exchange.imports.bundle.reading import folder_of_study, members_to_read, read_bundle
 from plothole.exchange.imports.summary_cells import summary_in
+from plothole.exchange.imports.text_files import TextFiles, read_as_sources
 from summarization.errors import Refused
 from summarization.text.archives import Archive
 from summarization.text.cleaning import storable
@@ -28,19 +30,22 @@ def read_files(files: Iterable[tuple[str, bytes]], options: b.ImportOptions) -> 
     if {"study.json", "data-dictionary.md"} <= {PurePath(name).name for name, _data in files}:
         raise Refused(_("These files are an unpacked zip of a study. Import the zip itself."))
     batch = b.Batch(options=options)
+    text_files: TextFiles = []
     for name, data in files:
         with batch.at(storable(name)):
-            _read_file(batch, storable(name), data)
+            _read_file(batch, storable(name), data, text_files)
+    read_as_sources(batch, text_files)
     wide_tables.refuse_unknown_columns(batch)
     return batch
 
 
-def _read_file(batch: b.Batch, name: str, data: bytes) -> None:
+def _read_file(batch: b.Batch, name: str, data: bytes, text_files: TextFiles) -> None:
+    """A text file without a system is put aside in `text_files`, as the other files show what it is."""
     check_size(len(data))
     path = PurePath(name)
     suffix = path.suffix.lower()
     if suffix == ".zip":
-        return _read_zip(batch, Archive(data, members_to_read))
+        return _read_zip(batch, Archive(data, members_to_read), text_files)
     text = _text_of(batch, name, data)
     options = batch.options
     # A file of one system's summaries is named for it, if nothing else says.
@@ -53,14 +58,38 @@ def _read_file(batch: b.Batch, name: str, data: bytes) -> None:
     is_one_summary = suffix in TEXT_SUFFIXES and options.system and not options.system_columns
     if records is None and not is_one_summary:
         records = _table_records(batch, name, data, text, wide_tables.is_header)
+        records = records or _table_records(batch, name, data, text, other_names.is_header)
     if records is not None:
         return _read_table(batch, name, records, named)
     if suffix not in TEXT_SUFFIXES:
-        raise Refused(_(tables.NO_TABLE))
+        raise _unknown_table(_likely_header(suffix, data, text))
     if not options.system:
-        raise Refused(_("A text file is read as one summary, and its file name as the book. Give the system's name."))
+        return text_files.append((name, data))
     key = b.SummaryKey.named(path.stem, options.system)
     return batch.summaries.append(b.SummaryRecord(name, key, summary_in(text, batch.notes)))
+
+
+def _likely_header(suffix: str, data: bytes, text: str) -> list[str]:
+    if suffix != ".xlsx":
+        return sheets.likely_header(text)
+    with suppress(Refused):
+        records = sheets.xlsx_records(data, lambda columns: len(columns - {""}) > 1, lambda _sentence: None)
+        for _place, row in records or ():
+            if isinstance(row, sheets.Row):
+                return row.header()
+    return []
+
+
+def _unknown_table(header: list[str]) -> Refused:
+    needed = _(
+        "A table of summaries needs the columns book and summary (or text), or book and a column for each system. "
+        "A table of annotations needs book, quote and question."
+    )
+    if not header:
+        return Refused(_("No header was found.") + " " + needed)
+    found = _("The table has the columns {columns}, and Plothole cannot tell which ones to read.")
+    columns = b.first_few([f"“{title[:40]}”" for title in header], 20)
+    return Refused(" ".join([found.format(columns=columns), needed, _("Rename the columns to match.")]))
 
 
 def _read_table(batch: b.Batch, name: str, records: sheets.Records, options: b.ImportOptions) -> None:
@@ -74,11 +103,13 @@ def _read_table(batch: b.Batch, name: str, records: sheets.Records, options: b.I
             break
         if len(top) > b.GIVE_UP_AFTER:
             break
-    records = chain(top, records)
+    first, records = other_names.with_our_names(batch, name, first, chain(top, records), options)
     if mqm.is_header(first):
         mqm.read(batch, name, records, options)
     elif wide_tables.is_wide(first, options):
         wide_tables.read(batch, name, first, records, options)
+    elif first and not _is_header(set(first)):
+        raise _unknown_table(first.header())
     else:
         wide_tables.offer_if_it_may_be_wide(batch, name, first)
         tables.read_records(batch, name, records, options)
@@ -195,7 +226,7 @@ def _read_authors_file(file: AuthorsFile, options: b.ImportOptions) -> None:
     return file.read_validations(options.rater or "imported-validators", "imported-annotators", "imported-judge")
 
 
-def _read_zip(batch: b.Batch, archive: Archive) -> None:
+def _read_zip(batch: b.Batch, archive: Archive, text_files: TextFiles) -> None:
     names = [name for name in archive.names if not PurePosixPath(name).name.startswith(".")]
     if (folder := folder_of_study(names)) is not None:
         read_bundle(batch, archive, folder)
@@ -206,4 +237,4 @@ def _read_zip(batch: b.Batch, archive: Archive) -> None:
             with batch.at(storable(name)):
                 if name.lower().endswith(".zip"):
                     raise Refused(_("A zip inside a zip is not opened."))
-                _read_file(batch, storable(name), archive.read(name))
+                _read_file(batch, storable(name), archive.read(name), text_files)

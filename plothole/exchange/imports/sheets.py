@@ -22,6 +22,7 @@ from summarization.text.decoding import MAX_FILE_BYTES, parse_json
 MAX_ROWS = 1_000_000
 MAX_COLUMNS = 1000
 HEADER_WITHIN = 50
+_SEPARATORS = ",;\t|"
 Record = dict[str, Any]
 IsHeader = Callable[[set[str]], bool]
 Remark = Callable[[str], None]  # takes a sentence on how the file was read
@@ -38,6 +39,9 @@ class Row(Record):
     def title_of(self, column: str) -> str:
         return " ".join(self.titles.get(column, column).replace("\ufeff", "").split())
 
+    def header(self) -> list[str]:
+        return [self.title_of(column) for column in self if column]
+
 
 Records = Iterator[tuple[str, Row | Refused]]  # with where each is, as in "row 7"
 
@@ -53,7 +57,7 @@ def column_name(cell: Any) -> str:
 
 def csv_records(text: str, is_header: IsHeader, remark: Remark) -> Records | None:
     """None if no separator gives a header."""
-    for separator in ",;\t|":
+    for separator in _SEPARATORS:
         try:
             header = _find_header(_csv_rows(text[:100_000], separator, strict=False), is_header)
         except Refused:
@@ -63,6 +67,16 @@ def csv_records(text: str, is_header: IsHeader, remark: Remark) -> Records | Non
             quoted = _is_quoted(text, separator, header, remark)
             return _records(_csv_rows(text, separator, strict=True, quoted=quoted), is_header, remark)
     return None
+
+
+def likely_header(text: str) -> list[str]:
+    """The first line that has several cells, for a refusal to name."""
+    for line in text[:100_000].splitlines()[:HEADER_WITHIN]:
+        splits = [next(csv.reader([line], delimiter=separator), []) for separator in _SEPARATORS]
+        titles = [cell.strip() for cell in max(splits, key=len) if cell.strip()]
+        if len(titles) > 1:
+            return titles
+    return []
 
 
 def headless_records(text: str, header: Sequence[str], remark: Remark) -> Records:

@@ -41,6 +41,7 @@ class SourceColumn:
         self._cells: list[_Cell] = []
         self._has_book_text = False
         self._first_columns: list[str] = []
+        self.is_beside_translations = False
 
     def add(self, where: str, summary: SummaryKey, row: Record) -> None:
         self._has_book_text = self._has_book_text or bool(cells.text(row, "book_text").strip())
@@ -54,6 +55,8 @@ class SourceColumn:
             return ""
         batch.questions.about_source = True
         meaning = options.source_column or self._meaning()
+        if not meaning and self.is_beside_translations:  # headings and other short lines are translated too
+            meaning = TEXT
         choice = control(_("“The column ‘source’ holds”"), "--source-column")
         if meaning == TEXT:
             for where, summary, value in self._cells:

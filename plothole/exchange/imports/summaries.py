@@ -35,7 +35,8 @@ def build_summaries(batch: Batch, default_language: str) -> Built:
             elif built[record.summary][1].text != normalize(record.text):
                 book, system = record.summary
                 problem = _(
-                    "“{book}” by {system} also appears at {where}, with a different text. Keep only one of them."
+                    "“{book}” by {system} also appears at {where}, with a different text. "
+                    "Give the two summaries different system names, or keep only one of them."
                 )
                 raise Refused(problem.format(book=book, system=system, where=built[record.summary][0]))
     return built

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import Any
 
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_noop
 
 from annotation.models import Annotation, Rater, Task, Validation
 from annotation.models.labels import STATUS_LABELS
@@ -28,11 +27,6 @@ from summarization.models import Summary
 from summarization.text.cleaning import normalize, storable
 
 Reader = Callable[[b.Batch, str, Record, b.ImportOptions], None]
-NO_TABLE = gettext_noop(
-    "No header was found. "
-    "A table of summaries needs the columns book and summary (or text), or book and a column for each system. "
-    "A table of annotations needs book, quote and question."
-)
 _TEXT_COLUMNS = ("book", "system", "rater", "summary", "text", "book_text", "source", "question")
 # A zip withholds an admin's reasons and the books' texts, so these differ without an edit.
 _NOT_COMPARED_IN_A_ZIP = {"tasks": {"reason"}, "summaries": {"novel_trigrams"}, "books": {"words"}}
@@ -40,6 +34,10 @@ _NOT_COMPARED_IN_A_ZIP = {"tasks": {"reason"}, "summaries": {"novel_trigrams"}, 
 
 def kind_of(columns: set[str]) -> Reader | None:
     return next((reader for needed, reader in _TABLES if needed <= columns), None)
+
+
+def holds_summaries(columns: set[str]) -> bool:
+    return kind_of(columns) is _summary
 
 
 class _Watched(dict[str, Any]):
@@ -85,6 +83,7 @@ def read_records(
             if reader is _summary:
                 extra.add(batch.summaries[-1].summary, record)
                 source.add(where, batch.summaries[-1].summary, watched)
+                source.is_beside_translations = record.title_of("summary").lower() == "translation"
             if table := _exported_as(reader, record):
                 if table not in files:
                     defaults = {"system": options.system, "rater": options.rater}
