@@ -106,7 +106,8 @@ class Gate:
         if new == old:
             return Finding(Result.PASS, f"{system} has the same summaries as the baseline.")
         if len(_far_shorter(old, new)) > len(old) / 2:
-            reason = f"The baseline says less than {system}, so the baseline’s score is too high."
+            reason = f"Most of the baseline’s summaries are under a third as long as those of {system}."
+            reason += " Very short summaries score too high, so the two scores cannot be compared."
             return Finding(Result.UNKNOWN, f"{reason} Use a baseline with longer summaries.")
         if self._is_tuned(self.submission.baseline):
             reason = "The baseline was revised from this model’s questions, so its score is too high."
@@ -130,6 +131,9 @@ class Gate:
             return Finding(Result.FAIL, f"{system} is clearly worse than the baseline: {figures}.")
         if is_clear:
             return Finding(Result.PASS, f"{system} scores clearly higher than the baseline: {figures}.")
+        if points < 0:
+            reason = f"{system} scores lower than the baseline, but not clearly lower: {figures}."
+            return Finding(Result.PASS, f"{reason} More books would show whether the loss is real.")
         reason = f"The judge finds no clear difference between {system} and the baseline: {figures}."
         return Finding(Result.PASS, reason)
 

@@ -75,7 +75,10 @@ def add_model_arguments(model: Any) -> None:
         "--budget",
         type=amount,
         metavar="USD",
-        help="the most that the run may spend, including what it has spent; it applies until you change it",
+        help=(
+            "stop before the run's total cost passes this many dollars. "
+            "A resumed run counts its earlier cost too, and keeps its budget unless you give a new one"
+        ),
     )
 
 

@@ -90,8 +90,10 @@ def _describe_worst(worst: Workload, cost: str) -> str:
     count = worst.input_tokens + worst.output_tokens
     tokens = ngettext("{count:,} token", "{count:,} tokens", count).format(count=count)
     sentence = ngettext(
-        "At worst, if every reply is unusable and as long as allowed: {calls:,} call and {amount}.",
-        "At worst, if every reply is unusable and as long as allowed: {calls:,} calls and {amount}.",
+        "At worst: {calls:,} call and {amount}. This unlikely case assumes that every reply has the maximum length, "
+        "cannot be used, and is asked for again as often as allowed.",
+        "At worst: {calls:,} calls and {amount}. This unlikely case assumes that every reply has the maximum length, "
+        "cannot be used, and is asked for again as often as allowed.",
         worst.calls,
     )
     return sentence.format(calls=worst.calls, amount=cost or tokens)

@@ -78,8 +78,9 @@ def test_it_prints_the_score_the_worst_sentences_the_cost_and_a_signature(gate):
         (dict.fromkeys("abcde", "Zed comes."), dict.fromkeys("abcde", "Ana comes."), [], 1, "clearly worse"),
         (WORSE, REAL, [], 1, "clearly worse"),
         (REAL, WORSE, [], 0, "clearly higher"),
-        (REAL, ONE_LINERS, [], 2, "The baseline says less"),
-        (REAL | {"book0": WORSE["book0"]}, REAL, [], 0, "no clear difference"),
+        (REAL, ONE_LINERS, [], 2, "baseline’s summaries are under a third as long"),
+        (REAL | {"book0": WORSE["book0"]}, REAL, [], 0, "lower than the baseline, but not clearly"),
+        (REAL, REAL | {"book0": WORSE["book0"]}, [], 0, "no clear difference"),
         (REAL, REAL, [], 0, "the same summaries"),
         ({"book0": WORSE["book0"]}, {"book0": REAL["book0"]}, [], 2, "a test needs 5"),
         (REAL, REAL | {"hard": TEXT}, [], 2, "is missing 1 of the baseline’s books, such as hard"),
@@ -204,6 +205,19 @@ def test_a_bad_folder_is_refused_before_any_call(db, model, tmp_path, name, text
     assert not (model.seen or System.objects.exists())
 
 
+@pytest.mark.parametrize("more", [[], ["--dry-run"]], ids=["run", "dry run"])
+def test_it_warns_of_an_edited_prompt_that_no_book_uses(db, model, tmp_path, capsys, more):
+    add_book(ParsedBook("tale", "The keeper lights the lamp. " * 40))
+    call_command("export", "prompts", output=tmp_path, stdout=io.StringIO())
+    merge = tmp_path / "merge.txt"
+    merge.write_text(merge.read_text() + "Be plain.")
+    summarize(model, "short", tmp_path, "--method=hierarchical", *more)
+    said = "".join(capsys.readouterr())
+    assert "no book uses merge.txt, so" in said and "use only chunk.txt." in said
+    summarize(model, "long", tmp_path, "--method=hierarchical", "--chunk-size=100", *more)
+    assert "no book uses" not in "".join(capsys.readouterr())
+
+
 def test_the_page_from_two_prompts_to_a_decision_runs_as_written(fresh, model, tmp_path):
     (tmp_path / "books").mkdir()
     for n in range(5):
@@ -227,6 +241,7 @@ def test_the_page_from_two_prompts_to_a_decision_runs_as_written(fresh, model, t
 
     walked = run("".join(steps))
     assert walked.returncode == 0, walked.stderr
+    assert any("by the same name every time" in seen.prompt for seen in model.seen)
     assert "Her brother Zed comes." in fresh.export("summaries", "--system", "revised")[0]["text"]
     summary = summary.replace("lit", "out")
     built = run(build)

@@ -1,4 +1,5 @@
 from argparse import ArgumentParser
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +15,10 @@ from summarization.common.options import options_from
 from summarization.errors import Refused
 from summarization.llm.endpoint import PAPER_WINDOW
 from summarization.methods import REVISE, all_methods, prompts_for
-from summarization.methods.prompt_files import read_prompts
+from summarization.methods.prompt_files import SUFFIX, read_prompts
 from summarization.methods.recipe import SystemOptions
-from summarization.models import Book, System
+from summarization.methods.unused_prompts import edited_prompts, prompts_of_steps
+from summarization.models import Book, Step, System
 from summarization.runs.control import check_nobody_is_running
 from summarization.runs.estimates import describe
 from summarization.summarizing import (
@@ -109,6 +111,16 @@ class Command(ModelCommand):
             )
         return prompts
 
+    def _tell_of_unused_prompts(self, prompts: dict[str, str] | None, used: set[str], settings: SystemOptions) -> None:
+        if settings.clean_up:
+            used = used | {"clean_up"}
+        unused = [name for name in edited_prompts(prompts or {}, settings.language) if name not in used]
+        if unused:
+            self.tell(
+                f"Warning: no book uses {_files_of(unused)}, so your edits there have no effect. "
+                f"With this method, these books use only {_files_of(used)}."
+            )
+
     def _revise(self, name: str, prompts: dict[str, str] | None, options: dict[str, Any]) -> None:
         if not (options["from"] and options["judge"]):
             raise Refused("Say whose summaries to revise with --from, and whose questions to answer with --judge.")
@@ -144,6 +156,10 @@ class Command(ModelCommand):
         if options["dry_run"]:
             (forecast,) = forecast_summaries([system], books)
             self.stdout.write(describe([(forecast, endpoint)], batch_api=options["batch_api"], effort=settings.effort))
+            calls_for_short_books = len(books) * (2 if settings.clean_up else 1)
+            if system.pk is None and forecast.likely.calls == calls_for_short_books:
+                first_prompt = next(iter(all_methods()[system.method].SLOTS))
+                self._tell_of_unused_prompts(prompts, {first_prompt}, settings)
             return
         check_nobody_is_running("summarize", system)
         if earlier := [book.key for book in books_left(system, books) if book not in books]:
@@ -152,8 +168,14 @@ class Command(ModelCommand):
         if study:
             choose_systems(study, [system])
         self.run_to_the_end(run)
+        steps = Step.objects.filter(summary__system=system).values_list("name", flat=True)
+        self._tell_of_unused_prompts(prompts, prompts_of_steps(set(steps)), settings)
         for summary in system.summaries.exclude(flaw="").select_related("book"):
             self.tell(f"{summary.book.key} has a flawed summary: {summary.get_flaw_display().lower()}.")
+
+
+def _files_of(prompts: Iterable[str]) -> str:
+    return ", ".join(f"{name}{SUFFIX}" for name in sorted(prompts))
 
 
 def _books_in_reach(study: Study | None, name: str) -> QuerySet[Book]:
