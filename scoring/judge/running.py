@@ -24,7 +24,7 @@ from summarization.llm.messages import Ask, CallFailed
 from summarization.methods.recipe import Forecast, Workload
 from summarization.models import Book, BookText, Call, Run, Summary, System
 from summarization.runs.control import prepare_run
-from summarization.runs.jobs import Result, Save, Unit
+from summarization.runs.jobs import Link, Result, Save, Unit
 from summarization.runs.ledger import paid_for
 
 Books = Sequence[str] | None  # keys, or None for all
@@ -145,6 +145,17 @@ class JudgeJob:
     def results(run: Run) -> list[Result]:
         judge = _judge_of(run)
         return outcome_of(judge.rater, run.system) if judge and run.system else []
+
+    @staticmethod
+    def study_links(run: Run) -> list[Link]:
+        judge = _judge_of(run)
+        if judge is None:
+            return []
+        slug = judge.rater.study.slug
+        return [
+            Link(_("Back to the study’s Judge page"), reverse("judge", args=[slug])),
+            Link(_("See the study’s results"), reverse("results", args=[slug])),
+        ]
 
     @staticmethod
     def can_move(run: Run, endpoint: Endpoint) -> bool:

@@ -162,7 +162,7 @@ def _start(request: HttpRequest, study: Study, order: starting.Order) -> HttpRes
     plan = starting.queue_judging(study, order, request.user)
     for note in plan.notes:
         messages.warning(request, note)
-    return redirect("runs")
+    return redirect("judge-detail", study.slug, plan.definition.judge.rater.pk)
 
 
 def _initial(request: HttpRequest, study: Study) -> dict[str, Any]:

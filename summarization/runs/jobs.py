@@ -29,7 +29,14 @@ class Result(NamedTuple):
     details: Sequence[str] = ()
 
 
+class Link(NamedTuple):
+    label: str
+    url: str
+
+
 class Job(Protocol):
+    """One that works for a study may add `study_links(run)`, which lead back to that study."""
+
     def __init__(self, run: Run) -> None: ...
 
     def units(self) -> list[Unit]: ...
@@ -61,6 +68,11 @@ def failed(run: Run, book: Book, steps: Sequence[str], problem: str) -> Save:
         return problem
 
     return save
+
+
+def study_links(run: Run) -> list[Link]:
+    links_of = getattr(job_class(run), "study_links", None)
+    return links_of(run) if links_of else []
 
 
 def job_class(run: Run) -> type[Job]:

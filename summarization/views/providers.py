@@ -1,11 +1,12 @@
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from summarization.common.access import MANAGE, allow
-from summarization.common.web import paginate, posted, render_form, search
+from summarization.common.web import paginate, posted, query, render_form, search
 from summarization.errors import Refused
 from summarization.forms import ProviderForm
 from summarization.models import Provider
@@ -24,9 +25,16 @@ def provider_edit(request: HttpRequest, pk: int | None = None) -> HttpResponse:
     form = ProviderForm(posted(request), instance=provider)
     if form.is_valid():
         messages.success(request, _("Saved {name}.").format(name=form.save()))
-        return redirect("providers")
+        return redirect(_page_after_saving(request))
     title = _("Edit {model}").format(model=provider.model) if provider else _("Add a model")
     return render_form(request, form, title, _("Save"))
+
+
+def _page_after_saving(request: HttpRequest) -> str:
+    """A page that needs a model names itself, so that the user comes back to it."""
+    address = query(request, "next")
+    is_ours = address.startswith("/") and url_has_allowed_host_and_scheme(address, allowed_hosts=None)
+    return address if is_ours else "providers"
 
 
 @allow(MANAGE)

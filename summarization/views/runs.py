@@ -17,7 +17,7 @@ from summarization.resuming import pending_change, resume
 from summarization.runs.asked_books import earlier_books
 from summarization.runs.control import cancel_run, let_batch_go
 from summarization.runs.estimates import describe_each
-from summarization.runs.jobs import job_class
+from summarization.runs.jobs import job_class, study_links
 from summarization.runs.leases import being_worked_on
 from summarization.runs.notices import batch_notices, temperature_notice
 from summarization.runs.prices import cost_at_new_prices, reprice
@@ -94,6 +94,7 @@ def run_detail(request: HttpRequest, pk: int) -> HttpResponse:
         status |= _ways_on(run)
     context = status | {
         "form": form,
+        "study_links": study_links(run),
         "failures": sorted(run.failures.items()),
         "totals": run.calls.aggregate(calls=Count("pk"), read=Sum("input_tokens"), written=Sum("output_tokens")),
         "errors": _unmended_errors(run).select_related("book").order_by("-pk")[:10],
