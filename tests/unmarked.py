@@ -16,7 +16,7 @@ _NOT_TEXT = re.compile(
 _TAG = re.compile(r"{%.*?%}|{{.*?}}")
 _SHOWN_ARGUMENT = re.compile(r"""\|(?:default|yesno):"([^"]*)"|\|(pluralize)""")
 _SHOWN_ATTRIBUTE = re.compile(r'\s(?:title|placeholder|aria-label|data-confirm|alt)="([^"]*)"')
-_SHOWING_CALLS = {"Refused", "ValidationError", "Figure", "Column", "DotChart", "Step", "render_form", "quantity"}
+_SHOWING_CALLS = {"Refused", "ValidationError", "Figure", "Column", "DotChart", "NextStep", "render_form", "quantity"}
 _SHOWING_CALLS |= {"success", "warning", "error", "info", "add_error"}
 _MARKING_CALLS = {"_", "gettext", "gettext_lazy", "gettext_noop", "ngettext", "pgettext", "pgettext_lazy"}
 

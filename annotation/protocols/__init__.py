@@ -5,7 +5,6 @@ from dataclasses import asdict
 
 from annotation.protocols import coherence, faithfulness, translation
 from annotation.protocols.base import REMARKS, Protocol, Words
-from annotation.protocols.rewordings import TODAYS_WORDS
 from summarization.text.translation import gettext
 
 PROTOCOLS: dict[str, Protocol] = {
@@ -17,7 +16,6 @@ PROTOCOLS: dict[str, Protocol] = {
 
 def in_readers_language(text: str) -> str:
     """Studies store the built-in texts in English, and show them translated. Anyone's own words stay as they are."""
-    text = TODAYS_WORDS.get(text, text)
     return gettext(text) if text in _BUILT_IN_TEXTS else text
 
 

@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple
 
+from annotation.protocols.rewordings import in_todays_words
 from summarization.text.translation import gettext_noop as _
 
 COHERENCE = _("coherence")
@@ -86,6 +87,6 @@ class Protocol:
             "severities": dict(stored["severities"]),
             "weights": stored.get("weights") or usual_weights(dict(stored["severities"])),
             "criteria": dict(stored["criteria"]),
-            "words": Words(**stored["words"]),
+            "words": Words(**in_todays_words(stored["words"])),
         }
         return cls(**{**stored, **parts})

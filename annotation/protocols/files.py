@@ -12,6 +12,7 @@ import tomli_w
 
 from annotation.protocols import PROTOCOLS
 from annotation.protocols.base import COHERENCE, MESSAGES, REMARKS, Protocol, TypeText, Words, usual_weights
+from annotation.protocols.rewordings import in_todays_words
 from summarization.errors import Refused
 from summarization.text.cleaning import normalize
 from summarization.text.decoding import decode
@@ -37,7 +38,11 @@ def find_protocol(given: str | os.PathLike[str]) -> Protocol:
     if isinstance(given, str) and given in PROTOCOLS:
         return PROTOCOLS[given]
     if not Path(given).is_file():
-        raise Refused(_("“{name}” is no file, and none of {known}.").format(name=given, known=", ".join(PROTOCOLS)))
+        raise Refused(
+            _("“{name}” is neither a file nor one of these protocols: {known}.").format(
+                name=given, known=", ".join(PROTOCOLS)
+            )
+        )
     with Path(given).open("rb") as file:
         return read_protocol(file.read(MAX_BYTES + 1))
 
@@ -57,6 +62,7 @@ def read_protocol(data: bytes) -> Protocol:
     _check_known(content, [field.name for field in fields(Protocol)])
     words = _get(content, "words", dict, {})
     _check_known(words, asdict(Words()))
+    words = {name: _text(value, name) for name, value in words.items()}
     protocol = Protocol(
         name=_key(_text(content.get("name"), "name"), "name"),
         judges=_text(content.get("judges"), "judges"),
@@ -66,7 +72,7 @@ def read_protocol(data: bytes) -> Protocol:
         needs_question=_get(content, "needs_question", bool, True),
         severities=_named(content, "severities") if content.get("severities") else {},
         shows_source=_get(content, "shows_source", bool, False),
-        words=Words(**{name: _text(value, name) for name, value in words.items()}),
+        words=Words(**in_todays_words(words)),
     )
     protocol = replace(protocol, weights=_weights(content, protocol.severities))
     if "criteria" in content:
@@ -84,7 +90,7 @@ def check_weights(weights: Collection[Any]) -> None:
 def _check_whole(protocol: Protocol) -> None:
     names = [one.name.casefold() for one in protocol.types]
     if repeated := [name for name in names if names.count(name) > 1 or name in protocol.severities]:
-        raise Refused(_("“{name}” stands twice among the types and severities.").format(name=repeated[0]))
+        raise Refused(_("“{name}” appears twice among the types and severities.").format(name=repeated[0]))
     if taken := _TAKEN_KEYS & protocol.criteria.keys():
         raise Refused(_("“{key}” cannot be the key of a criterion. Choose another.").format(key=min(taken)))
     papers = PROTOCOLS[COHERENCE]
@@ -159,5 +165,5 @@ def _key(key: str, where: str) -> str:
 
 def _check_known(given: dict[str, Any], known: Collection[str]) -> None:
     if unknown := [key for key in given if key not in known]:
-        problem = _("“{key}” is no part of a protocol at that place. There are: {known}.")
+        problem = _("“{key}” is not allowed at that place in a protocol. These are: {known}.")
         raise Refused(problem.format(key=normalize(unknown[0])[:40], known=", ".join(known)))

@@ -1,6 +1,8 @@
-"""A study stores its protocol's words. Those that a release stored are shown as they are worded today."""
+"""Studies and protocol files store a protocol's words. Those of a release are read as they are worded today."""
 
-TODAYS_WORDS = {
+from collections.abc import Mapping
+
+_TODAYS_WORDS = {
     "To make a note, select the words that are in error.": "To annotate, select the words that are in error.",
     "To make a note, select the words that confuse you.": "To annotate, select the words that confuse you.",
     "To make a note, select the words that are untrue to the book.": (
@@ -26,3 +28,7 @@ TODAYS_WORDS = {
         "**Partially agree** if only part of the question is right. Otherwise **disagree**."
     ),
 }
+
+
+def in_todays_words(words: Mapping[str, str]) -> dict[str, str]:
+    return {name: _TODAYS_WORDS.get(text, text) for name, text in words.items()}

@@ -97,7 +97,8 @@ def token_revoke(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
 @allow(RESEARCH)
 def import_page(request: HttpRequest) -> HttpResponse:
     initial = {"study": query(request, "study")}
-    return _import(request, ImportForm(posted(request), request.FILES or None, initial=initial))
+    form = ImportForm(posted(request), request.FILES or None, initial=initial)
+    return _import(request, form, layout="base.html")
 
 
 @study_page(RESEARCH)
@@ -105,7 +106,8 @@ def study_import_page(request: HttpRequest, study: Study) -> HttpResponse:
     answers = posted(request)
     if answers is None and "kept" in request.GET:  # the files came with the form that made the study
         answers = QueryDict(urlencode({"kept": query(request, "kept")}))
-    return _import(request, StudyImportForm(study, answers, request.FILES or None), study=study)
+    form = StudyImportForm(study, answers, request.FILES or None)
+    return _import(request, form, layout="annotation/study.html", study=study)
 
 
 def _import(request: HttpRequest, form: ImportForm, **context: Any) -> HttpResponse:

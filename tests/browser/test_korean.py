@@ -87,11 +87,11 @@ def test_a_study_in_korean_from_the_invitation_to_the_export(server, new_page):
     checker.look()
     DeskPage(checker.page).submit()
 
-    lead.use("link", "Results", "Agreement", "Error types", "Precision")
+    lead.use("link", "Results", "Errors", "Reliability")
     expect(lead.page.get_by_role("heading", name=re.compile("정밀도")).first).to_be_visible()
-    lead.use("link", "Annotations", "Export")
+    lead.use("link", "Examples", "Export")
     with lead.page.expect_download() as download:
-        lead.page.get_by_role("button", name="annotations", exact=True).click()
+        lead.page.get_by_role("link", name=ko("Download as CSV")).click()
     (row,) = read_csv(download.value.path().read_bytes())
     assert (row["quote"], row["question"], row["types"]) == ("순덕이는", "누구지", "entity omission")
 

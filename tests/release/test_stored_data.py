@@ -116,7 +116,7 @@ def test_saved_addresses_still_answer(old_site, release):
     assert len(addresses) > 20
     assert [address for address in addresses if lead.request(address)[0] != 200] == []
     _, page = lead.request("/studies/main/tasks/?show=handed+back")
-    assert b"No tasks here" in page
+    assert b"Change the search or the filters" in page
 
 
 @once
