@@ -27,6 +27,7 @@ from plothole.exchange.forms import ExportForm, ImportForm, StudyImportForm, Ver
 from plothole.exchange.imports.loading import Report
 from plothole.exchange.imports.verdicts import import_verdicts
 from scoring.judge.calibration import stale_judges
+from scoring.results.languages import with_language_names
 from summarization.common import repeats
 from summarization.common.access import MANAGE, RESEARCH, Person, allow
 from summarization.common.processes import run_apart
@@ -47,7 +48,7 @@ def export_page(request: HttpRequest, study: Study) -> HttpResponseBase:
     context = {
         "study": study,
         "form": form,
-        "label_selects": label_selects(study),
+        "label_selects": with_language_names(label_selects(study)),
         "stale_judges": stale_judges(study),
         "site": site_address(request),
         "tables": [table for table in TABLES.values() if table.is_used(study) and (is_admin or not table.admins_only)],

@@ -91,7 +91,7 @@ def _on_the_model(scope: Scope, ranking: Ranking) -> Iterator[str]:
     if left_out:
         yield f"The design did not allow us to estimate a random intercept for {listed(left_out, 'or')}."
     scores = ranking.evaluation.scores[ranking.basis]
-    if isinstance(scores, AdjustedScores) and scores._excess_variances:
+    if isinstance(scores, AdjustedScores) and scores.has_scaled_errors:
         yield (
             "The systems clearly differed in variance (Bartlett’s test), so we scaled up the standard errors of the "
             "pairs with higher variance."

@@ -189,6 +189,10 @@ class AdjustedScores(SystemScores):
         effects = self._model.reader_effects if self._model else {}
         return {reader: -effect for reader, effect in effects.items()}
 
+    @property
+    def has_scaled_errors(self) -> bool:
+        return bool(self._excess_variances)
+
     @cached_property
     def _model(self) -> MixedModel | None:
         try:

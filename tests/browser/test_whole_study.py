@@ -168,7 +168,7 @@ def test_from_a_book_to_a_csv_as_three_people(founder, new_page, model, material
     lead.get_by_label("one sentence in each call").check()
     lead.get_by_label("Model", exact=True).select_option(label=f"openai-model at {model.url}")
     press(lead, "Start")
-    wait_for_runs(lead, 5)
+    expect(lead.locator(".marks .tag", has_text=re.compile("^Done$"))).to_have_count(3, timeout=180_000)
 
     # 4. Validation, never by the author.
     go(lead, "Studies", "Trial", "Annotators and tasks", "Validation")

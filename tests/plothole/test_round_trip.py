@@ -66,10 +66,10 @@ def test_a_crowd_study(model, tmp_path):
         put_back(copy, copy.tasks.all(), None)
     excluded = copy.raters.exclude(exclusion_reason="").get()
     restore_person(excluded, None)
-    assert "We recruited 7 of the" in report(copy) and "answered “English”" not in report(copy)
+    assert "includes the work of 6 of them" not in report(copy) and "answered “English”" not in report(copy)
     assert "[FILL IN: how many] hours" in report(copy) and "what the others were paid" not in report(copy)
     exclude_person(excluded, "As before", None)
-    assert "We recruited 6 of the" in report(copy) and "5 answered “English”" in report(copy)
+    assert "includes the work of 6 of them" in report(copy) and "5 answered “English”" in report(copy)
 
     run_command(model, "judge", "--system=written", "--name=grader", "--temperature=0")
     assert (copy.judges.count(), Call.objects.count()) == (2, 0)
