@@ -47,7 +47,7 @@ def books_in_language(languages: Languages, term: str) -> list[int]:
     return [book for book, codes in languages.items() if codes & wanted]
 
 
-def _name_of(code: str, page_language: str) -> str:
+def _name_of(code: str, page_language: str | None) -> str:
     import langcodes  # which is slow to load
 
-    return langcodes.get(code).display_name(page_language) if known_tag(code) else code
+    return langcodes.get(code).display_name(page_language or ENGLISH) if known_tag(code) else code

@@ -165,5 +165,5 @@ def _key(key: str, where: str) -> str:
 
 def _check_known(given: dict[str, Any], known: Collection[str]) -> None:
     if unknown := [key for key in given if key not in known]:
-        problem = _("“{key}” is not allowed at that place in a protocol. These are: {known}.")
+        problem = _("“{key}” is not allowed at that place in a protocol. The allowed keys are: {known}.")
         raise Refused(problem.format(key=normalize(unknown[0])[:40], known=", ".join(known)))

@@ -10,7 +10,6 @@ from annotation.crowd.starting import open_fitting_entry
 from annotation.models import Study
 from annotation.planning.loading import assignable
 from annotation.studies import setup, sources
-from annotation.studies.labels import languages_of
 from annotation.studies.members import add_members
 from annotation.views.access import study_page
 from plothole.accounts.views import invite_listed
@@ -51,15 +50,13 @@ def start(request: HttpRequest, study: Study) -> HttpResponse:
             if form.is_for_oneself:
                 return _start_with_oneself(request, study, form)
             return _start_with_a_team(request, study, form)
-    summaries = assignable(study)
     design = starting.design_to_start(study)
     context = {
         "study": study,
         "form": form,
-        "summaries": summaries.count(),
+        "summaries": assignable(study).count(),
         "hours": starting.hours_for_everything(study, design),
         "takes_a_budget": starting.takes_a_budget(study),
-        "languages": sorted(set(languages_of(study, summaries).values())),
         "sourceless": sources.books_without_text(study).count() if study.protocol.shows_source else 0,
     }
     return render(request, "guide/start.html", context)

@@ -1,5 +1,8 @@
 """Which sections each tab of the results shows. Every section also has an address of its own."""
 
+from typing import Any
+
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from annotation.models import Preference, Study, Validation
@@ -30,9 +33,9 @@ def tab_of(route: str, page: str) -> str:
 
 def later_sections(study: Study, tab: str) -> dict[str, str]:
     """Those after the first that the study uses, with their titles."""
-    known = {
+    known: dict[str, tuple[str, QuerySet[Any]]] = {
         "preferences": (_("Side-by-side preferences"), Preference.objects.in_results().filter(task__study=study)),
-        "coverage": (_("Coverage"), study.event_lists),
+        "coverage": (_("Coverage"), study.event_lists.all()),
         "texts": (_("Length and repetition"), study.summaries),
         "precision": (_("Precision"), Validation.objects.in_results().filter(task__study=study)),
     }

@@ -27,7 +27,7 @@ def edited_prompts(prompts: Mapping[str, str], language: str) -> list[str]:
 
 def prompts_of_steps(steps: Iterable[str]) -> set[str]:
     """The clean-up is left out, because its step is not always kept."""
-    used = set()
+    used: set[str] = set()
     for step in steps:
         used.update(prompt for pattern, prompt in _PROMPTS_OF_STEPS.items() if re.fullmatch(pattern, step))
     return used

@@ -27,7 +27,7 @@ def test_a_book_that_was_handed_back_is_still_to_do(study, admin):
     for task in study.tasks.filter(status="assigned"):
         annotate(task)
     assert totals(study) == {"annotate": (2, 4)}
-    assert "2 with nobody" in signed_in(admin).get("/studies/study/").text
+    assert "2 not assigned" in signed_in(admin).get("/studies/study/").text
 
 
 def test_validations_that_were_taken_back_are_still_to_do(study, task, admin):
@@ -63,11 +63,11 @@ def test_a_refused_grid_keeps_its_ticks(study, task, admin):
     assert 'aria-label="two to first-person" checked' in page.text
 
 
-def test_a_closed_study_has_no_next_step(study, task, admin):
+def test_a_closed_study_asks_for_no_more_work(study, task, admin):
     client = signed_in(admin)
-    assert 'class="next"' in client.get("/studies/study/").text
+    assert "Assign the remaining tasks" in client.get("/studies/study/").text
     set_status(study, "closed", None)
-    assert 'class="next"' not in client.get("/studies/study/").text
+    assert "Assign the remaining tasks" not in client.get("/studies/study/").text
 
 
 def test_a_closed_study_takes_no_words_or_time_and_is_not_called_done(study, task, first):

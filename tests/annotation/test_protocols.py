@@ -40,7 +40,7 @@ def test_a_protocol_reads_back_as_written_however_it_is_saved(protocol):
 @pytest.mark.parametrize(
     ("old", "new", "reason"),
     [
-        ("judges =", "judge =", "“judge” is no part of a protocol"),
+        ("judges =", "judge =", "“judge” is not allowed at that place"),
         ('"tone"', "tone", "not valid TOML.*line 2"),
         ('"tone"', '"coherence"', "Choose another name"),
         ('"Politeness"', '"BooookScore"', "Only the coherence score"),
@@ -89,7 +89,10 @@ def test_a_protocol_changes_only_until_the_study_holds_work(study, admin, first)
     study.refresh_from_db()
     assert (study.protocol.name, [one.name for one in study.error_types.all()]) == ("tone", ["curt"])
     annotate(assign(study, first, "one")[0])
-    assert "its protocol stays" in client.post("/studies/study/settings/protocol/", {"protocol": "translation"}).text
+    assert (
+        "the protocol cannot change"
+        in client.post("/studies/study/settings/protocol/", {"protocol": "translation"}).text
+    )
 
 
 def test_coherence_may_have_its_own_criteria_but_never_the_source():

@@ -112,7 +112,7 @@ def test_who_has_seen_a_book_gets_no_coherence_task_on_it_and_the_admin_hears_of
         apply_plan(study, AnnotationDesign(2), None)
     sourced.shows_source = False  # as if it were turned on only after the task was given
     Desk(assign(sourced, first, "two")[0]).page_data()
-    assert "seen the book in another study: 1." in signed_in(admin).get("/studies/study/").text
+    assert "saw the book in another study: 1." in signed_in(admin).get("/studies/study/").text
 
 
 def test_a_source_is_never_overwritten_or_guessed(db):

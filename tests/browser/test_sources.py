@@ -53,6 +53,7 @@ def test_a_study_is_annotated_by_keyboard_validated_judged_and_exported(
 
     page = new_page(researcher, width=width)
     page.goto("/studies/theirs/export/")
+    page.get_by_text("Other tables, formats and filters").click()
     with page.expect_download() as download:
         page.get_by_role("button", name="evidence").click()
     rows = read_csv(download.value.path().read_bytes())

@@ -78,7 +78,7 @@ def test_the_tutorial_runs_as_written(server, new_page):
     expect(admin.locator("#preview")).to_contain_text("12 summaries")
     reader.press(admin, "Import")
     admin.get_by_label("Their names").fill("reader")
-    picture(admin, "tutorial-start", 800)
+    picture(admin, "tutorial-start", 786)
     reader.press(admin, "Get a link for each person")
 
     annotator = new_page(width=WIDTH)
@@ -92,7 +92,7 @@ def test_the_tutorial_runs_as_written(server, new_page):
 
     reader.press(admin, "Results")
     admin.wait_for_load_state()
-    picture(admin, "tutorial-ranking", 560)
+    picture(admin, "tutorial-ranking", 434)
     expect(admin.locator(".findings")).to_contain_text(FINDING)
     reader.press(admin, "Errors")
     expect(admin.locator("main")).to_contain_text("entity omission")
@@ -103,4 +103,4 @@ def test_the_tutorial_runs_as_written(server, new_page):
     assert reader.pressed == set(re.findall(r"\*\*(.+?)\*\*", TUTORIAL))
 
     admin.goto("/studies/sample/results/")
-    picture(admin, "ranking", 620)
+    picture(admin, "ranking", 642)

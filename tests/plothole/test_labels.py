@@ -88,6 +88,6 @@ def test_a_label_filters_every_table_that_is_about_summaries(labelled, researche
         try:
             export(out := io.BytesIO(), name, "csv", Selection(labelled, labels=["length=0..5"]), None)
         except Refused as refusal:
-            assert "filtered by book" in str(refusal) or "no filter" in str(refusal)
+            assert "cannot be filtered" in str(refusal)
         else:
             assert b"book7" not in out.getvalue()

@@ -125,7 +125,7 @@ def test_a_source_that_does_not_fit_is_named_in_a_warning_also_on_a_second_try(m
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({"protocol": "truth"}, "is no file, and none of coherence"),
+        ({"protocol": "truth"}, "neither a file nor one of these protocols: coherence"),
         ({"protocol": "faithfulness"}, "“b” has no text to check against"),
         ({"protocol": "faithfulness", "sources": {"b": " "}}, "“b” has no text to check against"),
         ({"protocol": "faithfulness", "sources": [SOURCE]}, "as a dictionary"),
