@@ -9,6 +9,7 @@ from annotation.models import Study, Task
 from annotation.planning.annotating import AnnotationDesign
 from annotation.planning.designs import annotation_design
 from annotation.planning.loading import assignable, check_assignable
+from annotation.planning.shortfall import Shortfall
 from annotation.studies.setup import set_status
 from summarization.common.access import Person
 from summarization.errors import Refused
@@ -22,8 +23,13 @@ def has_started(study: Study) -> bool:
     return annotation_design(study) is not None or given.exists()
 
 
+def is_for_other_tasks(study: Study) -> bool:
+    """An admin has planned validation, comparisons or coverage checks, and no annotation."""
+    return study.designs.exists() and not has_started(study)
+
+
 def takes_a_budget(study: Study) -> bool:
-    return not has_started(study) and not study.sample_draws.exists()
+    return not (has_started(study) or is_for_other_tasks(study) or study.sample_draws.exists())
 
 
 def design_to_start(study: Study, *, is_alone: bool = False) -> AnnotationDesign:
@@ -36,13 +42,13 @@ def design_to_start(study: Study, *, is_alone: bool = False) -> AnnotationDesign
 
 
 def hours_for_everything(study: Study, design: AnnotationDesign) -> float:
-    summaries = assignable(study)
-    readings = summaries.count() * _readings_of_each(design)
-    return readings * usual_minutes(summaries) / 60
+    """Readings that were imported take no time."""
+    readings = Shortfall(study, design).tasks(design.kind)
+    return readings * usual_minutes(assignable(study)) / 60
 
 
 def start_annotation(study: Study, hours: int | None, actor: Person | None, *, is_alone: bool = False) -> Sample | None:
-    """Put the work that nobody has into the pool, and open the study. Returns the sample, if the hours call for one."""
+    """Put the annotation that nobody has into the pool, and open the study. Returns the sample, if one is drawn."""
     with study.locked():
         study.refresh_from_db()
         check_assignable(study)
@@ -51,12 +57,10 @@ def start_annotation(study: Study, hours: int | None, actor: Person | None, *, i
         design = design_to_start(study, is_alone=is_alone)
         sample = None
         if hours and hours < hours_for_everything(study, design):
-            request = SampleRequest(list(study.systems.all()), study.seed, hours, Unit.HOURS, _readings_of_each(design))
+            readings = design.per_summary + design.double_share
+            request = SampleRequest(list(study.systems.all()), study.seed, hours, Unit.HOURS, readings)
             sample = draw_sample(study, request, actor)
-        open_pool(study, design, study.pool_minutes, actor)
+        if not is_for_other_tasks(study):
+            open_pool(study, design, study.pool_minutes, actor)
         set_status(study, Study.Status.OPEN, actor)
     return sample
-
-
-def _readings_of_each(design: AnnotationDesign) -> float:
-    return max(design.per_summary, 1 + design.double_share)

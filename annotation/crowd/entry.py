@@ -13,7 +13,7 @@ from django.utils.translation import gettext_noop
 
 from annotation.assignment.drawing import has_work
 from annotation.crowd.ids import is_prolific_id, spellings_of
-from annotation.crowd.shares import tasks_per_worker
+from annotation.crowd.shares import tasks_asked, tasks_per_worker
 from annotation.models import Crowd, Rater, Study, Task, Worker
 from annotation.models.crowds import new_token
 from annotation.models.events import log
@@ -130,6 +130,7 @@ def enter(crowd: Crowd, arrival: Arrival) -> Worker:
     study = crowd.study
     address = salted_hmac("plothole.address", arrival.address, algorithm="sha256").hexdigest()
     refusal = why_no_entry(crowd)  # entering takes no task, so the pool needs no second look under the lock
+    tasks_wanted = tasks_asked(crowd)
     with study.locked():
         now = timezone.now()
         same_id = crowd.workers.filter(outside_id__in=spellings_of(arrival.outside_id))
@@ -152,7 +153,7 @@ def enter(crowd: Crowd, arrival: Arrival) -> Worker:
             is_from_prolific=arrival.is_from_prolific or is_prolific_id(arrival.outside_id),
             prolific_study=arrival.prolific_study,
             consent=consent,
-            tasks_wanted=crowd.tasks_each,
+            tasks_wanted=tasks_wanted,
             if_short=crowd.if_short,
             reward=crowd.reward,
             answers=arrival.answers,

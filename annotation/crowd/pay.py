@@ -102,7 +102,7 @@ class BonusBlock(NamedTuple):
 def expected_cost(study: Study, kind: str, tasks: int, *, is_for_workers: bool) -> Cost | None:
     """A worker gets the reward or what they earn at the pay rate, whichever is more."""
     at_the_rate = _cost_at_the_rate(study, kind, tasks)
-    crowd = Crowd.objects.filter(study=study, reward__gt=0).first()
+    crowd = Crowd.objects.filter(study=study, is_on=True, reward__gt=0).first()
     if crowd is None or not is_for_workers:
         return at_the_rate
     crowd.study = study  # a previewed plan may have changed its grouping

@@ -4,6 +4,8 @@ import math
 from decimal import Decimal
 from typing import NamedTuple
 
+from django.db.models import Count, Max
+
 from annotation.assignment.pace import own_minutes, usual_minutes
 from annotation.assignment.progress import totals_by_kind
 from annotation.models import Crowd, Study, Task
@@ -28,15 +30,28 @@ def tasks_per_worker(crowd: Crowd, kind: str) -> int:
     study = crowd.study
     if kind != Task.Kind.ANNOTATE or study.grouping != Study.Grouping.TOGETHER:
         return crowd.tasks_each
-    systems = assignable(study).values("system").distinct().count() or 1
-    return max(systems, crowd.tasks_each - crowd.tasks_each % systems)
+    in_a_book = summaries_in_a_book(study)
+    return max(in_a_book, crowd.tasks_each - crowd.tasks_each % in_a_book)
+
+
+def summaries_in_a_book(study: Study) -> int:
+    """The most that any book has."""
+    counts = assignable(study).values("book").annotate(summaries=Count("pk"))
+    return counts.aggregate(most=Max("summaries"))["most"] or 1
+
+
+def tasks_asked(crowd: Crowd) -> int:
+    """Of a newcomer. With only annotation in the pool, what is left after their last whole book cannot be done."""
+    if crowd.study.pooled_kinds == {Task.Kind.ANNOTATE}:
+        return min(crowd.tasks_each, tasks_per_worker(crowd, Task.Kind.ANNOTATE))
+    return crowd.tasks_each
 
 
 def share_of(crowd: Crowd) -> Share:
     study = crowd.study
     kinds = study.pooled_kinds or {Task.Kind.ANNOTATE}
     kind = Task.Kind.ANNOTATE if Task.Kind.ANNOTATE in kinds else min(kinds)
-    tasks = tasks_per_worker(crowd, kind)
+    tasks = max(tasks_asked(crowd), tasks_per_worker(crowd, kind))
     practice_tasks = study.tasks.submitted_references().count()
     minutes_each = own_minutes(study, kind) or usual_minutes(assignable(study))
     minutes = round((tasks + practice_tasks) * minutes_each)

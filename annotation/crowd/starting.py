@@ -1,12 +1,8 @@
 """An entry link whose limits suit the study."""
 
-import math
-
-from annotation.assignment.pool import tasks_needed
-from annotation.assignment.starting import design_to_start
 from annotation.crowd.entry import open_entry
-from annotation.models import Crowd, Study
-from annotation.planning.loading import assignable
+from annotation.crowd.shares import places_left, summaries_in_a_book
+from annotation.models import Crowd, Study, Task
 from summarization.common.access import Person
 
 _PLACES_PER_WORKER_NEEDED = 2  # the limit counts those who drop out too
@@ -24,9 +20,9 @@ def open_fitting_entry(study: Study, actor: Person | None) -> Crowd:
 
 def _fit(crowd: Crowd) -> None:
     study = crowd.study
-    systems = assignable(study).values("system").distinct().count()
-    if study.grouping == Study.Grouping.TOGETHER:  # a worker draws all summaries of a book at once
-        crowd.tasks_each = max(crowd.tasks_each, systems)
-    workers_needed = math.ceil(tasks_needed(study, design_to_start(study)) / crowd.tasks_each)
+    draws_whole_books = Task.Kind.ANNOTATE in study.pooled_kinds and study.grouping == Study.Grouping.TOGETHER
+    if draws_whole_books:
+        crowd.tasks_each = max(crowd.tasks_each, summaries_in_a_book(study))
+    workers_needed = places_left(crowd).workers
     crowd.most_workers = max(crowd.most_workers, workers_needed * _PLACES_PER_WORKER_NEEDED)
     crowd.save(update_fields=["tasks_each", "most_workers"])

@@ -38,7 +38,7 @@ def role_gains(people: Iterable[User], roles: Collection[str], study: Study | No
     """A sentence for each existing account that an invitation would give a new role."""
     gains = []
     for user in User.objects.filter(username__in=[person.username for person in people]):
-        _check_is_known_to(actor, user)
+        _check_may_invite(user, roles, actor)
         if new := [_name_of(role, study) for role in roles if not _has_role(user, role, study, actor)]:
             gain = _("“{name}” already has an account. It would get these new roles: {roles}.")
             gains.append(gain.format(name=user.username, roles=", ".join(new)))
@@ -90,28 +90,38 @@ def invite(
 def find_account(person: User) -> User:
     """The stored one of that name, if there is one."""
     user = User.objects.filter(username=person.username).first() or person
+    _check_is_usable(user)
+    return user
+
+
+def _check_is_usable(user: User) -> None:
     if user.is_worker:
         problem = _("{name} is a crowd worker, who belongs to one study. Use another name.")
         raise Refused(problem.format(name=user.username))
     if not user.is_active:
         problem = _("{name} is deactivated. An admin of the installation can reactivate them under Accounts.")
         raise Refused(problem.format(name=user.username))
-    return user
 
 
 def _account_for(person: User, roles: Collection[str], actor: Person | None) -> User:
     user = find_account(person)
     if user.pk:
-        _check_is_known_to(actor, user)
-    is_new_role = "annotator" in roles and not user.is_annotator
-    if user.pk and is_new_role and _studies_beyond(user, actor).filter(raters__user=user, raters__is_member=True):
-        problem = _("{name} may no longer annotate. An admin of the installation can change that under Accounts.")
-        raise Refused(problem.format(name=user.username))
+        _check_may_invite(user, roles, actor)
     user.password = user.password or make_password(None)
     for role in roles:
         setattr(user, ROLES[role], True)
     user.save()
     return user
+
+
+def _check_may_invite(user: User, roles: Collection[str], actor: Person | None) -> None:
+    """For an account that exists."""
+    _check_is_known_to(actor, user)
+    _check_is_usable(user)
+    is_new_role = "annotator" in roles and not user.is_annotator
+    if is_new_role and _studies_beyond(user, actor).filter(raters__user=user, raters__is_member=True):
+        problem = _("{name} may no longer annotate. An admin of the installation can change that under Accounts.")
+        raise Refused(problem.format(name=user.username))
 
 
 def _check_is_known_to(actor: Person | None, user: User) -> None:

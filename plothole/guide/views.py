@@ -57,6 +57,7 @@ def start(request: HttpRequest, study: Study) -> HttpResponse:
         "summaries": assignable(study).count(),
         "hours": starting.hours_for_everything(study, design),
         "takes_a_budget": starting.takes_a_budget(study),
+        "is_for_other_tasks": starting.is_for_other_tasks(study),
         "sourceless": sources.books_without_text(study).count() if study.protocol.shows_source else 0,
     }
     return render(request, "guide/start.html", context)

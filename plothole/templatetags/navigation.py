@@ -42,6 +42,7 @@ class Link(NamedTuple):
 class Navigation(NamedTuple):
     places: list[Link]
     pages: list[Link]  # of the current place, if it has several
+    is_in_a_study: bool = False
 
 
 @register.simple_tag(takes_context=True)
@@ -59,7 +60,7 @@ def navigation(context: Any) -> Navigation:
 
 
 def _links(places: Iterator[Place], route: str, arguments: list[str]) -> Navigation:
-    links = Navigation([], [])
+    links = Navigation([], [], is_in_a_study=bool(arguments))
     for place in places:
         offered = [page for page in place.pages if page.is_offered or page.holds(route)]
         pages = [Link(page.label, reverse(page.route, args=arguments), page.holds(route)) for page in offered]
@@ -126,7 +127,6 @@ def _study_places(person: Person, study: Study) -> Iterator[Place]:
 def _annotators_and_tasks(study: Study) -> list[Page]:
     has_a_crowd = Crowd.objects.filter(study=study).exists()
     has_practice = study.tasks.references().exists()
-    has_accounts = study.raters.filter(user__isnull=False).exists()
     return [
         Page(pgettext("page of a study", "Annotators"), "study-people", "member study-start study-invite"),
         Page(_("Assign"), "study-assign", "study-grid study-sample plan-comparison plan-coverage"),
@@ -134,5 +134,5 @@ def _annotators_and_tasks(study: Study) -> list[Page]:
         Page(_("Tasks"), "study-tasks", "study-task study-agreed study-adjudicate"),
         Page(_("Crowd"), "study-crowd", "worker-code", has_a_crowd),
         Page(_("Qualification"), "study-qualification", is_offered=has_practice),
-        Page(_("Time and pay"), "study-pay", "study-payment", has_accounts or has_a_crowd),
+        Page(_("Time and pay"), "study-pay", "study-payment"),
     ]

@@ -6,13 +6,15 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from annotation.assignment.plans import apply_plan
+from annotation.assignment.pool import open_pool
 from annotation.assignment.sample import current_sample
 from annotation.models import Crowd, Study
 from annotation.planning.annotating import AnnotationDesign
 from annotation.planning.designs import annotation_design
+from annotation.planning.reviewing import ComparisonDesign
 from annotation.studies.setup import draft_study, set_status
 from plothole.accounts.models import User
-from tests.builders import enter, make_study, make_user, signed_in
+from tests.builders import enter, import_files, make_study, make_user, signed_in
 
 SUMMARY = "The keeper walks along the shore until it is dark. " * 82  # half an hour's reading
 TOKEN = {"csrfmiddlewaretoken": "a" * 64}
@@ -48,7 +50,7 @@ def test_four_screens_lead_from_a_spreadsheet_to_a_working_link(founder):
     confirmed = {"kept": form["kept"].value(), "confirm": form.fingerprint()}
     start = founder.post("/studies/prompts/import/", confirmed, follow=True)
     assert start.redirect_chain == [("/studies/prompts/start/", 302)]
-    assert "3.6 hours" in start.text
+    assert "4.0 hours" in start.text
 
     link = founder.post("/studies/prompts/start/", {"crowd": ""}, follow=True)
     crowd = Crowd.objects.get()
@@ -90,14 +92,16 @@ def test_a_budget_that_covers_everything_draws_no_sample(founder):
         {"crowd": "", "people": "ana"},
         {"team": "", "people": ""},
         {"team": "", "people": "ana, ben"},
+        {"team": "", "people": "ana\ngone", "hours": 5},
         {"team": "", "people": "ana\nben", "hours": 1},
     ],
 )
 def test_a_refusal_changes_nothing(founder, fields):
     study = draft()
+    User.objects.create(username="gone", is_annotator=True, is_active=False)
     assert founder.post("/studies/study/start/", fields).context["form"].errors
     study.refresh_from_db()
-    assert (study.status, annotation_design(study), User.objects.count()) == ("draft", None, 1)
+    assert (study.status, annotation_design(study), User.objects.count()) == ("draft", None, 2)
     assert not Crowd.objects.exists()
 
 
@@ -152,3 +156,29 @@ def test_an_admin_can_annotate_alone_within_a_budget(founder):
     home = founder.post("/studies/study/start/", {"myself": "", "hours": 6}, follow=True)
     assert "Take a task from Study" in home.text
     assert in_the_pool(study) == 12
+
+
+def test_a_link_for_planned_comparisons_adds_no_annotation(founder):
+    study = draft()
+    open_pool(study, ComparisonDesign("old", "new"), 60, None)
+    founder.post("/studies/study/start/", {"crowd": ""})
+    assert (study.pooled_kinds, Study.objects.get().status) == ({"compare"}, "open")
+    enter(Crowd.objects.get(), "student1").client.post("/work/")
+    assert study.tasks.get().kind == "compare"
+
+
+def test_imported_readings_take_nothing_from_the_budget(founder):
+    study = draft(books=10)
+    read = study.summaries.values_list("book__key", "system__name")
+    rows = [{"book": book, "system": system, "rater": "r", "failed_sentences": []} for book, system in read]
+    import_files(study, {"readings.json": rows})
+    assert "2.0 hours" in founder.get("/studies/study/start/").text
+    founder.post("/studies/study/start/", {"crowd": "", "hours": 4})
+    assert current_sample(study) is None
+
+
+def test_a_worker_is_asked_for_whole_books_only(founder):
+    draft()
+    founder.post("/studies/study/start/", {"crowd": ""})
+    Crowd.objects.update(tasks_each=3)
+    assert "You will do 2 tasks" in enter(Crowd.objects.get(), "student1").client.get("/work/").text

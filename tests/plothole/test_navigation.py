@@ -76,7 +76,7 @@ def test_the_crowd_and_qualification_appear_once_they_are_used(admin):
     study = make_study()
     client = signed_in(admin)
     always = ["Annotators", "Assign", "Validation", "Tasks"]
-    assert rows_of_links(client, "/studies/study/tasks/")[1] == always
+    assert rows_of_links(client, "/studies/study/tasks/")[1] == [*always, "Time and pay"]
     set_practice(study, admin, "one", "Zed")
     open_crowd(study)
     assert rows_of_links(client, "/studies/study/tasks/")[1] == [*always, "Crowd", "Qualification", "Time and pay"]
