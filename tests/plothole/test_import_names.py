@@ -20,18 +20,67 @@ def keys(content, name="a.csv", **options):
     return [tuple(record.summary) for record in batch.summaries]
 
 
-@pytest.mark.parametrize(
-    "header", ["Story,Model,Summary", "book,model,summary", "id,system,translation", "book,model,output"]
-)
+@pytest.mark.parametrize("header", ["Story,Model,Summary", "id,system,translation", "book,model,output"])
 def test_usual_other_names_are_taken_and_noted(header):
     assert keys(header + ROWS) == [("lamp", "old"), ("lamp", "new")]
     assert "is read as" in read(header + ROWS).notes[0]
 
 
-def test_the_book_is_not_a_row_number_or_a_whole_text():
-    assert keys("id,story,summary\n1,lamp,Fine.") == [("lamp", "a")]
-    assert keys(f'id,document,summary\nlamp,"{STORY}",Fine.') == [("lamp", "a")]
+def test_other_names_are_taken_in_json():
     assert keys('{"doc_id": "lamp", "model": "old", "output": "Fine."}', "a.jsonl") == [("lamp", "old")]
+
+
+def test_a_later_row_does_not_lose_its_book_to_an_id():
+    batch = read('{"id": "1", "output": "One."}\n{"book": "lamp", "id": "2", "output": "Two."}', "a.jsonl")
+    assert batch.problems and not batch.summaries
+
+
+@pytest.mark.parametrize(
+    ("content", "advice"),
+    [
+        ("doc_id,model,summary,generated_summary\nd1,x,Gold.,Mine.", "summaries: “summary”, “generated_summary”."),
+        ("id,Summary,Prediction\nd1,Gold.,Mine.", "summaries: “Summary”, “Prediction”."),
+        ("id,text,translation\nd1,Dawn.,Úsvit.", "summaries: “text”, “translation”."),
+        ("id,title,summary,output\nd1,Lamp,Gold.,Mine.", "summaries: “summary”, “output”."),
+        (f'id,text,response\nd1,"{STORY}",Mine.', "“text” may have the summaries or the books’ texts"),
+        (f'title,author,text\nlamp,Ann,"{STORY}"', "“text” may have the summaries or the books’ texts"),
+        ("id,document,summary\nd1,Tom sails at dawn.,Fine.", "books: “id”, “document”."),
+        ("id,title,model,summary\nd1,Untitled,x,One.\nd2,Untitled,y,Two.", "books: “id”, “title”."),
+        ("id,title,summary\nd1,,One.\nd2,Reef,Two.", "books: “id”, “title”."),
+        ("document,summary\nDawn,One.\nTom sails at dawn.,Two.", "“document” seems to have texts"),
+    ],
+    ids=lambda value: value.split("\n")[0][:40],
+)
+def test_a_column_that_may_be_the_wrong_one_is_not_taken(content, advice):
+    batch = read(content)
+    (problem,) = batch.problems
+    assert advice in problem
+    assert batch.summaries == []
+
+
+@pytest.mark.parametrize("sources", [("en", "de", "fr"), ("BBC News", "The Guardian", "Reuters")])
+def test_beside_translations_a_source_without_prose_is_asked_about(sources):
+    rows = [f"{number},{source},cs,Ahoj." for number, source in enumerate(sources)]
+    batch = read("\n".join(["id,source,target,translation", *rows]))
+    (problem,) = batch.problems
+    assert "may be a book’s text or a label" in problem
+    assert batch.sources == {}
+
+
+def test_files_with_one_header_have_their_models_read_alike(db):
+    study = make_study(books=())
+    rows = {"x.csv": ROWS, "y.csv": "\nreef,old,Three."}
+    with pytest.raises(Refused, match="“model” names the systems, rename it to system"):
+        import_files(study, {name: "book,model,summary" + text for name, text in rows.items()})
+    import_files(study, {name: "story,model,summary" + text for name, text in rows.items()})
+    assert {row["system"] for row in rows_of(study, "summaries")} == {"old", "new"}
+
+
+def test_the_import_page_says_which_columns_are_unclear(researcher):
+    study = make_study(books=())
+    table = SimpleUploadedFile("a.csv", b"id,summary,prediction\nd1,Gold.,Mine.")
+    page = signed_in(researcher).post(f"/studies/{study.slug}/import/", {"uploads": [table]}, follow=True).text
+    assert "which of these columns has the summaries: “summary”, “prediction”" in page
 
 
 def test_beside_translations_a_source_may_be_one_word():
@@ -47,9 +96,7 @@ def test_a_table_that_needs_no_other_names_keeps_its_own():
     assert keys("book,output\nlamp,Fine.", system_columns=["output"]) == [("lamp", "output")]
 
 
-@pytest.mark.parametrize(
-    "header", ["Work;Engine;Result", "story;document;summary", "id;text;translation", "id;text;quote"]
-)
+@pytest.mark.parametrize("header", ["Work;Engine;Result", "story;document;result", "id;text;quote"])
 def test_a_refusal_names_the_columns_that_it_found_and_those_that_it_needs(header):
     titles = header.split(";")
     for name, content in (("a.csv", f"{header}\na;b;c, d"), ("a.xlsx", workbook([titles, ["a", "b", "c"]]))):

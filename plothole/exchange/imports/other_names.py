@@ -8,26 +8,26 @@ from django.utils.translation import gettext as _
 from plothole.exchange.imports import mqm, tables
 from plothole.exchange.imports.batch import Batch, ImportOptions
 from plothole.exchange.imports.sheets import Records, Row, column_name, is_blank
+from plothole.exchange.imports.source_column import is_prose
 from summarization.errors import Refused
 from summarization.models import NAME_LENGTH
 from summarization.text.cleaning import normalize
 
 Renames = dict[str, str]  # from the file's name for a column to ours
 
-# The surest group is first. A plain `id` may only number the rows.
-_FOR_BOOK = (
-    {"book_id", "story_id", "doc_id", "document_id", "article_id"},
-    {"story", "doc", "document", "article", "title"},
-    {"id"},
-)
+_FOR_BOOK = {
+    *("book_id", "story_id", "doc_id", "document_id", "article_id"),
+    *("story", "doc", "document", "article", "title", "id"),
+}
 _FOR_SYSTEM = {"model", "model_name", "system_name"}
 _FOR_SUMMARY = {"translation", "output", "prediction", "hypothesis", "generated_summary"}
+_MAY_BE_SUMMARY = {"summary", "text", *_FOR_SUMMARY}
 _OF_OTHER_TABLES = {"rater", "quote", "annotation", "system_a", "verdict", "event", "sentence"}
 
 
 def is_header(columns: set[str]) -> bool:
-    has_book = "book" in columns or bool(columns & set().union(*_FOR_BOOK))
-    has_summary = bool(columns & {"summary", "text", *_FOR_SUMMARY})
+    has_book = "book" in columns or bool(columns & _FOR_BOOK)
+    has_summary = bool(columns & _MAY_BE_SUMMARY)
     return has_book and has_summary
 
 
@@ -36,12 +36,14 @@ def with_our_names(
 ) -> tuple[Row, Records]:
     """The first row and all rows. A table that can be imported under its own names keeps them."""
     is_wide = not first.keys().isdisjoint(map(column_name, options.system_columns))
-    renames = _book_and_summary(first, is_wide=is_wide)
+    renames: Renames = {}
+    if _needs_other_names(set(first)):
+        rows, records = _read_ahead(records)
+        renames = _book_and_summary(first, rows, is_wide=is_wide)
     columns = set(_renamed(first, renames))
     if not is_wide and "system" not in columns and tables.holds_summaries(columns):
-        listed = list(records)
-        records = iter(listed)
-        rows = [_renamed(row, renames) for _place, row in listed if isinstance(row, Row)]
+        rows, records = _read_ahead(records)
+        rows = [_renamed(row, renames) for row in rows]
         renames |= _system(rows, options, has_other_names=bool(renames))
     if not renames:
         return first, records
@@ -52,32 +54,67 @@ def with_our_names(
     return _renamed(first, renames), renamed
 
 
-def _book_and_summary(first: Row, *, is_wide: bool) -> Renames:
-    """Empty unless it is clear which columns they are."""
-    columns = set(first)
-    if tables.kind_of(columns) or mqm.is_header(columns) or columns & _OF_OTHER_TABLES:
-        return {}
-    books = _book_columns(first)
-    if len(books) != 1:
-        return {}
-    found = {books[0]: "book"}
-    if not is_wide and "summary" not in columns:
-        summaries = columns & {"text", *_FOR_SUMMARY}  # beside `translation`, `text` may be the source
-        if len(summaries) != 1:
-            return {}
-        if "text" not in summaries:
-            found[summaries.pop()] = "summary"
-    return {theirs: ours for theirs, ours in found.items() if theirs != ours}
+def _needs_other_names(columns: set[str]) -> bool:
+    return not (tables.kind_of(columns) or mqm.is_header(columns) or columns & _OF_OTHER_TABLES)
 
 
-def _book_columns(first: Row) -> list[str]:
-    if "book" in first:
-        return ["book"]
-    for names in _FOR_BOOK:
-        # A column such as `story` may have the whole text, and not its name.
-        if found := [column for column in first if column in names and _fits_a_name(first[column])]:
-            return found
-    return []
+def _read_ahead(records: Records) -> tuple[list[Row], Records]:
+    """The readable rows, and the records to read once more."""
+    listed = list(records)
+    rows = [row for _place, row in listed if isinstance(row, Row)]
+    return rows, iter(listed)
+
+
+def _book_and_summary(first: Row, rows: Sequence[Row], *, is_wide: bool) -> Renames:
+    """Empty if there is no column to take. Refuses a table in which the wrong one might be taken."""
+    summaries = [column for column in first if column in _MAY_BE_SUMMARY]
+    if "book" in first:  # several such columns may be one for each system
+        return {summaries[0]: "summary"} if len(summaries) == 1 and not is_wide else {}
+    books = [column for column in first if column in _FOR_BOOK]
+    if not books or not (summaries or is_wide):
+        return {}
+    if any("book" in row for row in rows):  # in JSON, only the first row may be without it
+        return {}
+    renames = {}
+    # The summary is checked first: a table with `book` and `summary` is imported without these checks.
+    if not is_wide and (summary := _summary_column(first, summaries)) != "summary":
+        renames[summary] = "summary"
+    return {_book_column(first, books, rows): "book"} | renames
+
+
+def _summary_column(first: Row, candidates: Sequence[str]) -> str:
+    """In published data sets, `summary` is often the reference, and `text` the source."""
+    if len(candidates) > 1:
+        problem = _(
+            "Plothole cannot tell which of these columns has the summaries: {columns}. "
+            "Call the right one summary, and rename or remove the others."
+        )
+        raise Refused(problem.format(columns=_titles(first, candidates)))
+    if candidates[0] == "text":
+        problem = _(
+            "The column “{column}” may have the summaries or the books’ texts. If it has the summaries, rename it to "
+            "summary. Otherwise rename it to book_text, and rename the column that has the summaries to summary."
+        )
+        raise Refused(problem.format(column=first.title_of("text")))
+    return candidates[0]
+
+
+def _book_column(first: Row, candidates: Sequence[str], rows: Sequence[Row]) -> str:
+    if len(candidates) > 1:
+        problem = _("Plothole cannot tell which of these columns names the books: {columns}. Rename that one to book.")
+        raise Refused(problem.format(columns=_titles(first, candidates)))
+    column = candidates[0]
+    if any(is_prose(_cell(row, column)) for row in rows):
+        problem = _(
+            "The column “{column}” seems to have texts, and not the names of books. "
+            "Rename the column that names the books to book, or add such a column."
+        )
+        raise Refused(problem.format(column=first.title_of(column)))
+    return column
+
+
+def _titles(first: Row, columns: Sequence[str]) -> str:
+    return ", ".join(f"“{first.title_of(column)}”" for column in columns)
 
 
 def _system(rows: Sequence[Row], options: ImportOptions, *, has_other_names: bool) -> Renames:
@@ -85,10 +122,11 @@ def _system(rows: Sequence[Row], options: ImportOptions, *, has_other_names: boo
     if any("system" in row for row in rows):
         return {}
     usual = [column for column in rows[0] if column in _FOR_SYSTEM]
-    may_take_it = len(usual) == 1 and options.system_is_guessed
+    # Beside our own names, `model` is a label in every file, however many summaries a book has.
+    may_take_it = has_other_names and len(usual) == 1 and options.system_is_guessed
     book = _book_with_several_summaries(rows)
     if not book:
-        return {usual[0]: "system"} if may_take_it and has_other_names else {}
+        return {usual[0]: "system"} if may_take_it else {}
     likely = _likely_systems(rows, usual)
     if may_take_it and likely in ("", usual[0]):
         return {usual[0]: "system"}

@@ -55,8 +55,8 @@ class SourceColumn:
             return ""
         batch.questions.about_source = True
         meaning = options.source_column or self._meaning()
-        if not meaning and self.is_beside_translations:  # headings and other short lines are translated too
-            meaning = TEXT
+        if not meaning and self.is_beside_translations and any(is_prose(cell.value) for cell in self._cells):
+            meaning = TEXT  # headings and other short lines are translated too
         choice = control(_("“The column ‘source’ holds”"), "--source-column")
         if meaning == TEXT:
             for where, summary, value in self._cells:
