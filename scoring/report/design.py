@@ -59,10 +59,7 @@ def _not_evaluated(scope: Scope) -> Iterator[str]:
         yield f"A further {scope.count_texts(unsampled)} {was} not drawn for the random sample."
     if unread:
         whole = "sample" if scope.study.sample_draws.exists() else "study"
-        why = f"{verb(unread, 'has', 'have')} not been read"
-        if scope.tasks.excluded().exists():
-            why += ", or had only readings that we excluded"
-        yield f"The {whole} has {quantity(unread, f'more {scope.text}')} that {why}."
+        yield f"The {whole} has {quantity(unread, f'more {scope.text}')} for which we report no results."
 
 
 def systems(scope: Scope) -> Iterator[str]:

@@ -3,6 +3,8 @@
 from enum import StrEnum
 from typing import NamedTuple
 
+from scoring.results.sample import SAMPLE_FACT
+
 
 class Kind(StrEnum):
     """Zips and `ImportedFact`s store these names."""
@@ -23,7 +25,7 @@ class Kind(StrEnum):
     DRAWN_AND_LEFT_OUT = "drawn and left out"  # the subject is the seed, and the text the draw's number
     DISCARDED_SAMPLES = "discarded samples"
     SPLITS = "splits"  # how often the books were split into dev and test
-    SAMPLE_STUDY = "sample study"
+    SAMPLE_STUDY = SAMPLE_FACT
     TIME_BELIEVED = "time believed"  # the share of a worker's reported time, where that is not all
     PRACTICE_TASKS = "practice tasks"
     PAY_RATE = "pay rate"  # of one task. The subject is the time of its submission

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from scoring.results.figure import shows_interval
 from scoring.stats.estimate import CONFIDENCE, Estimate
 
 
@@ -21,6 +22,6 @@ def verb(count: int, singular: str, plural: str) -> str:
 def with_interval(estimate: Estimate, digits: int = 1, unit: str = "") -> str:
     """It must have a value."""
     value = f"{estimate.value:z.{digits}f}{unit}"
-    if estimate.low is None:
+    if not shows_interval(estimate):
         return value
     return f"{value} ({CONFIDENCE:.0%} CI {estimate.low:z.{digits}f} to {estimate.high:z.{digits}f})"

@@ -14,7 +14,7 @@ from scoring.report.writing import AboutTable, Block
 from scoring.results import preferences
 from scoring.results.cautions import names_of
 from scoring.results.differences import difference_columns, difference_values
-from scoring.results.figure import Column, Figure, Row, label_of
+from scoring.results.figure import Column, Figure, Row, label_of, shows_interval
 from scoring.results.findings import comparisons_in
 from scoring.results.languages import in_language, language_name
 from scoring.results.ranking import ranking_figure, ranking_figures
@@ -88,7 +88,7 @@ def _how_to_read(scope: Scope, ranking: Ranking) -> Iterator[str]:
         )
     elif is_on_different_books(ranking) and not ranking.evaluation.scores[ranking.basis].has_no_fit:
         yield f"They are adjusted for the {scope.sources} on which each system was read."
-    if any(standing.score.low is not None for standing in ranking.standings):
+    if any(shows_interval(standing.score) for standing in ranking.standings):
         yield f"Brackets show {CONFIDENCE:.0%} confidence intervals."
     yield "“Words” is the median length."
     if sum(bool(standing.tier) for standing in ranking.standings) > 1:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
-from copy import copy
 from functools import cached_property
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
@@ -15,6 +14,7 @@ from scoring.analysis.ranking import Ranking, rank_systems
 from scoring.report.analysis import Analysis
 from scoring.report.facts import Fact, Kind
 from scoring.report.phrases import listed, verb
+from scoring.results.sample import is_sample
 from scoring.results.scope import chosen_books, chosen_raters
 from scoring.results.wording import words_of
 from summarization.models import Summary
@@ -52,14 +52,11 @@ class Scope:
 
     @cached_property
     def is_sample(self) -> bool:
-        """Also of a study that was imported from the sample's zip."""
-        return any(fact.kind == Kind.SAMPLE_STUDY for fact in self._all_facts)
+        return is_sample(self.study)
 
     def wording(self) -> AbstractContextManager[None]:
         """The protocol's nouns, and the sample's name for its raters."""
-        study = copy(self.study)
-        study.is_sample = self.is_sample
-        return words_of(study)
+        return words_of(self.study)
 
     def count_texts(self, count: int) -> str:
         return quantity(count, self.text)

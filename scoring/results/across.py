@@ -19,6 +19,7 @@ from scoring.results.figure import Figure, Row, label_of
 from scoring.results.languages import in_language
 from scoring.results.scope import chosen_systems, shown_readings
 from scoring.results.wording import gettext as _
+from scoring.results.wording import words_of
 from scoring.stats.estimate import Estimate
 from summarization.common.access import RESEARCH, Person
 
@@ -53,6 +54,7 @@ def figures(
     if not others:
         return []
     scores = {one: get(ScoresRequest(one.pk)) or {} for one in [study, *others]}
+    labels = {one: _rater_labels(one, scores[one]) for one in scores}
     score_column = columns.percent_score(beside_weighted=bool(study.protocol.weights))
     figure = Figure(
         _("Across studies"),
@@ -73,9 +75,16 @@ def figures(
             for (rater, language), score in scores[one][system].items():
                 name = in_language(in_readers_language(one.protocol.name), language)
                 page = reverse("results", args=[one.slug], query={"systems": system})
-                figure.rows.append(Row([system, one.name, name, label_of(rater), score.n, score], page))
-                figure.plot(Dot(f"{system}: {name}", label_of(rater), score, rater == PEOPLE))
+                label = labels[one][rater]
+                figure.rows.append(Row([system, one.name, name, label, score.n, score], page))
+                figure.plot(Dot(f"{system}: {name}", label, score, rater == PEOPLE))
     return [figure] if figure.rows else []
+
+
+def _rater_labels(study: Study, scores: Scores) -> dict[RaterKey, str]:
+    """In that study's own words, because the sample's raters are not annotators."""
+    with words_of(study):
+        return {rater: label_of(rater) for by_rater in scores.values() for rater, _language in by_rater}
 
 
 def _systems_in_common(study: Study, other: Study) -> set[str]:

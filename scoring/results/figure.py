@@ -117,7 +117,7 @@ class Figure:
         columns = [self._columns[place] for place in self._filled_places()]
         meanings = [(column.label, column.meaning) for column in columns if column.meaning]
         estimates = [value for row in self.rows for value in row.values if isinstance(value, Estimate)]
-        if any(map(_shows_interval, estimates)):
+        if any(map(shows_interval, estimates)):
             text = _(
                 "The {level:.0%} confidence interval: the true value probably lies in it. Narrower is more certain."
             )
@@ -212,7 +212,7 @@ def has_no_width(estimate: Estimate) -> bool:
     return estimate.low is not None and round(estimate.width, DIGITS) == 0
 
 
-def _shows_interval(estimate: Estimate) -> bool:
+def shows_interval(estimate: Estimate) -> bool:
     return estimate.low is not None and not has_no_width(estimate)
 
 
@@ -228,7 +228,7 @@ def escape_markdown(text: str) -> str:
 
 def _show(value: Value, digits: int) -> Shown:
     if isinstance(value, Estimate):
-        interval = f"[{value.low:z.{digits}f}, {value.high:z.{digits}f}]" if _shows_interval(value) else ""
+        interval = f"[{value.low:z.{digits}f}, {value.high:z.{digits}f}]" if shows_interval(value) else ""
         return Shown(_("too little data") if value.value is None else f"{value.value:z.{digits}f}", interval)
     if isinstance(value, str):
         return Shown(value, is_number=False)

@@ -13,6 +13,7 @@ from annotation.studies.labels import labels_in
 from scoring.analysis.kept_readings import MARK_FIELDS
 from scoring.analysis.packing import packed
 from scoring.models import FailedSentence, Grader, Grading
+from scoring.results.sample import is_sample
 
 
 class Inputs(NamedTuple):
@@ -44,11 +45,12 @@ def splits_of(study: Study) -> str:
 
 def _what_may_be_shown(study: Study) -> list[str]:
     """In a live study these rows are only added to."""
-    settings = ("slug", "seed", "language", "is_sample", _as_text("split"), _as_text("own_protocol"))
+    settings = ("slug", "seed", "language", _as_text("split"), _as_text("own_protocol"))
     submitted = study.tasks.done() | study.tasks.reopened()
     latest_draw = study.sample_draws.order_by("-pk")[:1]
     return [
         packed(Study.objects.filter(pk=study.pk), *settings),
+        json.dumps([[is_sample(study)]]),
         packed(study.raters.filter(is_hidden=False), "pk", "name", "source"),
         packed(study.systems.all(), "pk", "name", "method"),
         packed(study.error_types.all(), "pk", "name"),

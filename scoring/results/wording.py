@@ -5,6 +5,7 @@ Messages are written and translated once, about summaries and books. Inside `own
 "each summary" and not "a summary": the article would not follow the noun.
 
 A model made the sample study's labels, so inside `words_of` that study, "annotators" become "model-labelled raters".
+Once a person's work counts there too, they become "raters".
 """
 
 import re
@@ -17,12 +18,13 @@ from django.utils import translation
 from annotation.models import Study
 from annotation.protocols import PROTOCOLS, in_readers_language
 from annotation.protocols.base import COHERENCE, Words
+from scoring.results.sample import has_work_by_accounts, is_sample
 from summarization.text.plurals import in_a_sentence, plural
 from summarization.text.scripts import AFTER_A_VOWEL, particle_after
 
 _USUAL = PROTOCOLS[COHERENCE].words
 _active: ContextVar[Words] = ContextVar("words", default=_USUAL)
-_is_sample = ContextVar("is_sample", default=False)
+_rater_forms: ContextVar[Callable[[], dict[str, str]]] = ContextVar("rater_forms", default=dict)
 _is_published = ContextVar("is_published", default=False)
 _KOREAN_PARTICLE = rf"(?P<particle>(?:{'|'.join(AFTER_A_VOWEL)})\b)?"
 _KOREAN_BOOK_COUNTER = re.compile(r"(?<=[\d}])권")
@@ -40,12 +42,15 @@ def own_words(words: Words) -> Iterator[None]:
 
 @contextmanager
 def words_of(study: Study) -> Iterator[None]:
-    token = _is_sample.set(study.is_sample)
+    forms: Callable[[], dict[str, str]] = dict  # called later, because a download changes the language
+    if is_sample(study):
+        forms = _neutral_forms if has_work_by_accounts(study) else _model_labelled_forms
+    token = _rater_forms.set(forms)
     try:
         with own_words(study.protocol.words):
             yield
     finally:
-        _is_sample.reset(token)
+        _rater_forms.reset(token)
 
 
 @contextmanager
@@ -87,14 +92,31 @@ def reword(message: str, words: Words, escape: Callable[[str], str] = str) -> st
 
 
 def _sample_forms() -> dict[str, str]:
-    if not _is_sample.get():
+    forms = _rater_forms.get()()
+    if not forms:
         return {}
+    # Advice names this menu. It comes first, so that it is matched whole and stays as it is.
+    menu = translation.gettext("Annotators and tasks")
+    return {menu: menu} | forms
+
+
+def _model_labelled_forms() -> dict[str, str]:
     return {
         translation.gettext("an annotator"): translation.gettext("a model-labelled rater"),
         translation.gettext("annotator"): translation.gettext("model-labelled rater"),
         translation.gettext("annotators"): translation.gettext("model-labelled raters"),
         translation.gettext("Annotator"): translation.gettext("Model-labelled rater"),
         translation.gettext("Annotators"): translation.gettext("Model-labelled raters"),
+    }
+
+
+def _neutral_forms() -> dict[str, str]:
+    return {
+        translation.gettext("an annotator"): translation.gettext("a rater"),
+        translation.gettext("annotator"): translation.gettext("rater"),
+        translation.gettext("annotators"): translation.gettext("raters"),
+        translation.gettext("Annotator"): translation.gettext("Rater"),
+        translation.gettext("Annotators"): translation.gettext("Raters"),
     }
 
 

@@ -46,8 +46,16 @@ def results(request: HttpRequest, study: Study, page: str = "ranking") -> HttpRe
         add_never_cache_headers(response)  # the browser must not keep it in the place of the section's own page
         return response
     later = later_sections(study, page) if page in SECTIONS else {}
-    has_other_work = bool(later.keys() - {"texts"})  # lengths are there before anyone has worked
+    with_work = later.keys() - {"texts"}  # lengths are there before anyone has worked
+    has_other_work = bool(with_work)
+    if context.get("is_empty") and context["book_filters"]:
+        has_other_work = any(_has_rows(request, study, other) for other in with_work)
     return render(request, "scoring/results.html", context | {"later": later, "has_other_work": has_other_work})
+
+
+def _has_rows(request: HttpRequest, study: Study, section: str) -> bool:
+    figures = current(_page_request(request, study, section)).figures
+    return any(figure.rows for figure in figures)
 
 
 @results_page

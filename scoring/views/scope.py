@@ -16,6 +16,7 @@ from annotation.studies.parts import BOOK_FIELDS, BookChoice
 from annotation.views.access import View, study_page
 from scoring.judge.calibration import stale_judges
 from scoring.results.languages import label_in_words, with_language_names
+from scoring.results.sample import is_sample
 from scoring.results.scope import LIST_FIELDS
 from scoring.results.wording import reword, words_of
 from scoring.views.labels import labelled
@@ -70,6 +71,7 @@ def _form_context(request: HttpRequest, study: Study) -> dict[str, Any]:
         field.label = reword(str(field.label), study.protocol.words)
     return {
         "study": study,
+        "is_sample": is_sample(study),
         "books_form": books_form,
         "book_filters": filters,
         "book_query": urlencode(pairs),

@@ -1,6 +1,7 @@
 """The sample study, as a new user meets it."""
 
 import io
+import re
 import zipfile
 
 import pytest
@@ -8,11 +9,23 @@ from django.utils.html import strip_tags
 
 from annotation.assignment.progress import totals_by_kind
 from annotation.models import Annotation, CoverageCheck, EventList, KeyEvent, Rater, Study, Task
+from annotation.studies.contents import choose_systems
 from plothole.accounts.people import admin_without_a_way_in
 from plothole.sample import add_sample_once, sample_annotator
 from summarization.errors import Refused
 from summarization.models import Book, BookText, Summary, System
-from tests.builders import Desk, annotate, import_files, make_book, make_study, note, read_csv, signed_in, validate
+from tests.builders import (
+    Desk,
+    annotate,
+    import_files,
+    make_book,
+    make_source_study,
+    make_study,
+    note,
+    read_csv,
+    signed_in,
+    validate,
+)
 from tests.processes import Installation
 
 LABEL = "Model-labelled sample data"
@@ -120,6 +133,44 @@ def test_its_report_and_its_zip_hold_the_finding(sample, browser):
         assert b"34.7" in page and b"model-labelled" in page.lower()
     (coverage,) = (name for name in archive.namelist() if name.endswith("coverage.jsonl"))
     assert len(archive.read(coverage).splitlines()) == 30 * 6  # summaries and events
+
+
+def test_a_copy_from_its_zip_calls_the_labels_model_labelled(sample, browser):
+    import_files(make_study("copy", books=()), {"all.zip": download(browser, "all")})
+    assert "by 3 model-labelled raters" in browser.get("/studies/copy/results/").text
+    examples = browser.get("/studies/copy/annotations/").text
+    assert "(model-labelled)" in examples and "(human)" not in examples
+    table = browser.get("/studies/copy/results/systems/differences.csv").text
+    assert "Model-labelled raters" in table and LABEL in table and "Annotators" not in table
+
+
+def test_across_studies_each_study_keeps_its_own_word_for_its_raters(sample, browser):
+    own = make_source_study("faithfulness", books=("mine",), slug="own")
+    choose_systems(own, list(sample.systems.all()))
+    reading = {"book": "the-salt-clock", "system": "sample-a", "rater": "ana", "failed_sentences": []}
+    import_files(own, {"readings.json": [reading]})
+    for slug in ("own", "sample"):
+        table = read_csv(browser.get(f"/studies/{slug}/results/systems/across-studies.csv").content)
+        raters = {(row["Study"], row["Rater"]) for row in table if row["Rater"] != "model-labelled-judge"}
+        assert raters == {(own.name, "Annotators"), (sample.name, "Model-labelled raters")}
+
+
+def test_a_newcomer_is_not_called_model_labelled_and_the_menu_keeps_its_name(sample, first_admin, browser):
+    assert "by 3 model-labelled raters" in browser.get("/studies/sample/results/").text
+    do_every_task(sample, first_admin)
+    data = download(browser, "all")
+    page = browser.get("/studies/sample/results/").text
+    assert "by 4 raters" in page and LABEL in page
+    assert "under Annotators and tasks → Tasks" in page  # they read implausibly fast
+    korean = browser.get("/studies/sample/results/", headers={"Accept-Language": "ko"}).text
+    assert "주석자와 과제 → 과제" in korean
+
+    import_files(make_study("copy", books=()), {"all.zip": data})
+    assert "by 4 raters" in browser.get("/studies/copy/results/").text
+    archive = zipfile.ZipFile(io.BytesIO(data))
+    for text in (page, download(browser, "report").decode(), archive.read("site/index.html").decode()):
+        assert "model-labelled" in text.lower()
+        assert not re.findall("(?i)model-labelled raters", text)
 
 
 def test_removing_it_leaves_nothing_and_it_does_not_come_back(sample, first_admin, browser):

@@ -290,7 +290,7 @@ def test_the_plan_of_a_crowd_study_is_told_and_moves_with_its_zip(tmp_path):
     copy, _bundle = assert_same_after_moving(begun, tmp_path, repeats=False)
     text = report(copy)
     assert "A further 6 summaries were not drawn for the random sample." in text
-    assert "The sample has 8 more summaries that have not been read." in text
+    assert "The sample has 8 more summaries for which we report no results." in text
     assert "read by 1 annotator, and for about 20% of the summaries to be read by a second annotator" in text
     assert "We recruited 1 worker through Prolific." in text and "where the link was posted" not in text
     assert "In addition, 1 worker joined but submitted no work." in text

@@ -16,7 +16,7 @@ from scoring.judge.managing import delete_judge, hide_judge
 from summarization.models import Call, Summary
 from tests.builders import TEXT, endpoint_of, import_files, make_book, make_study, rows_of
 from tests.scoring.covered import measure, told_study
-from tests.scoring.judged import add_judge, label, like_people, read_by_people
+from tests.scoring.judged import add_judge, label, like_people, read_by_people, usual_marks
 from tests.scoring.reported import report, table_in
 
 pytestmark = [pytest.mark.django_db, pytest.mark.once]
@@ -202,3 +202,20 @@ def test_a_judge_is_mentioned_beside_the_ranking_only_if_it_reverses_it():
     add_judge(study, "contrary", lambda *place: 0.9 - like_people(*place), range(6))
     order = "different order: beta-system (50.0), alpha-system (15.0). In its scores, at least one of the reversed"
     assert f"The judge contrary read 6 books, and puts the systems in a {order}" in report(study)
+
+
+def test_the_report_gives_no_interval_that_has_no_width():
+    study = read_by_people()
+    label(study, "other", usual_marks, range(6))
+    text = report(study)
+    assert "(Krippendorff’s alpha) was 1.00. " in text
+    assert not re.findall(r"CI (\S+) to \1\)|\[(\S+), \2\]", text)
+
+
+def test_what_only_a_hidden_rater_read_is_not_called_unread():
+    study = make_study()
+    reading = {"system": "alpha-system", "failed_sentences": []}
+    readings = [reading | {"book": "one", "rater": "shown"}, reading | {"book": "two", "rater": "hidden"}]
+    import_files(study, {"readings.json": readings})
+    study.raters.filter(name="hidden").update(is_hidden=True)
+    assert "The study has 3 more summaries for which we report no results." in report(study)

@@ -112,6 +112,14 @@ def test_the_samples_raters_are_never_called_annotators(busy, client):
     assert "Model-labelled raters" in texts["/studies/study/results/systems/differences.csv"]
 
 
+def test_a_filter_is_called_empty_only_if_it_leaves_no_comparison_either(client):
+    study = make_study()
+    choice = CHOICE | {"book": "one", "criterion": next(iter(study.protocol.criteria)), "winner": "alpha-system"}
+    import_files(study, {"choices.json": [choice]})
+    assert "There is nothing here" not in client.get("/studies/study/results/?books=one").text
+    assert "There is nothing here" in client.get("/studies/study/results/?books=two").text
+
+
 def test_a_long_name_is_whole_in_a_chart(client):
     name = "a-very-long-model-name-with-hierarchical-merging-and-a-new-prompt"
     study = make_study(books=["book0"], systems=[name], text=TEXT)
