@@ -6,7 +6,7 @@ from typing import NamedTuple
 from django.utils.translation import gettext as _
 
 from annotation.assignment.progress import KindTotal
-from annotation.assignment.starting import has_started
+from annotation.assignment.starting import has_started, needs_assigning_by_hand
 from annotation.models import Crowd, Study, StudyRole, Task
 from annotation.planning.designs import validation_designs
 from annotation.studies.contents import systems_on_offer
@@ -48,6 +48,11 @@ def _steps(study: Study, totals: list[KindTotal], person: Person) -> Iterator[Ne
         yield from _judging(study)
         if is_finished and study.status == Study.Status.OPEN:
             yield NextStep(_("Close the study"), _("All tasks are done."), "study-status", status=Study.Status.CLOSED)
+    elif study.team.exists():
+        reason = _("The annotators have no tasks yet.")
+        yield NextStep(_("Assign the texts"), reason, _route_to_assign(study, Task.Kind.ANNOTATE))
+        yield from _reporting(study)
+        yield from _judging(study)
     else:
         yield from _reporting(study)
         yield _get_a_link()
@@ -67,6 +72,12 @@ def _has_tasks_for_accounts(study: Study) -> bool:
     return study.tasks.work().filter(rater__user__isnull=False).exists()
 
 
+def _route_to_assign(study: Study, kind: str) -> str:
+    if kind == Task.Kind.ANNOTATE and needs_assigning_by_hand(study):
+        return "study-grid"
+    return _PLAN_ROUTES[kind]
+
+
 def _get_a_link() -> NextStep:
     return NextStep(_("Get a link for annotators"), _("Nobody is annotating these summaries yet."), "study-start")
 
@@ -77,7 +88,7 @@ def _running(study: Study, totals: list[KindTotal], *, is_finished: bool) -> Ite
         yield _get_a_link()
     if unassigned := next((row for row in totals if row.unassigned), None):
         reason = _("Some tasks are not assigned to anyone.")
-        yield NextStep(_("Assign the remaining tasks"), reason, _PLAN_ROUTES[unassigned.kind])
+        yield NextStep(_("Assign the remaining tasks"), reason, _route_to_assign(study, unassigned.kind))
     if study.status == Study.Status.DRAFT:
         reason = _("Annotators see their tasks once you open the study.")
         yield NextStep(_("Open the study"), reason, "study-status", status=Study.Status.OPEN)
@@ -90,7 +101,7 @@ def _running(study: Study, totals: list[KindTotal], *, is_finished: bool) -> Ite
 def _validating(study: Study, totals: list[KindTotal]) -> Iterator[NextStep]:
     is_planned = bool(validation_designs(study)) or any(row.kind == Task.Kind.VALIDATE for row in totals)
     if not is_planned and study.members.count() > 1:
-        reason = _("Optional: to measure precision, have annotators check each other’s annotations.")
+        reason = _("Optional: annotators check each other’s annotations, to see how many are right (precision).")
         yield NextStep(_("Plan validation"), reason, "plan-validation")
 
 

@@ -2,6 +2,7 @@
 
 from django.utils.translation import gettext as _
 
+from annotation.assignment.languages import several_languages
 from annotation.assignment.pace import usual_minutes
 from annotation.assignment.pool import open_pool
 from annotation.assignment.sample import Sample, SampleRequest, Unit, draw_sample
@@ -32,6 +33,11 @@ def takes_a_budget(study: Study) -> bool:
     return not (has_started(study) or is_for_other_tasks(study) or study.sample_draws.exists())
 
 
+def needs_assigning_by_hand(study: Study) -> bool:
+    """A pool would give a team's members texts in languages that they may not read."""
+    return "annotate" not in study.pooled_kinds and bool(several_languages(study))
+
+
 def design_to_start(study: Study, *, is_alone: bool = False) -> AnnotationDesign:
     """The study's own, if it has one. A sample that was drawn before has no hours set aside for second readings."""
     if design := annotation_design(study):
@@ -47,20 +53,22 @@ def hours_for_everything(study: Study, design: AnnotationDesign) -> float:
     return readings * usual_minutes(assignable(study)) / 60
 
 
-def start_annotation(study: Study, hours: int | None, actor: Person | None, *, is_alone: bool = False) -> Sample | None:
+def start_annotation(
+    study: Study, hours: int | None, actor: Person | None, *, is_alone: bool = False, by_hand: bool = False
+) -> Sample | None:
     """Put the annotation that nobody has into the pool, and open the study. Returns the sample, if one is drawn."""
     with study.locked():
         study.refresh_from_db()
         check_assignable(study)
         if hours and not takes_a_budget(study):
             raise Refused(_("The study already has a plan or a sample. Remove the hours to continue with it."))
-        design = design_to_start(study, is_alone=is_alone)
+        design = design_to_start(study, is_alone=is_alone or by_hand)
         sample = None
         if hours and hours < hours_for_everything(study, design):
             readings = design.per_summary + design.double_share
             request = SampleRequest(list(study.systems.all()), study.seed, hours, Unit.HOURS, readings)
             sample = draw_sample(study, request, actor)
-        if not is_for_other_tasks(study):
+        if not (by_hand or is_for_other_tasks(study)):
             open_pool(study, design, study.pool_minutes, actor)
         set_status(study, Study.Status.OPEN, actor)
     return sample

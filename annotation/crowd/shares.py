@@ -58,6 +58,15 @@ def share_of(crowd: Crowd) -> Share:
     return Share(tasks, practice_tasks, max(1, minutes))
 
 
+def pay_for(study: Study, share: Share) -> Decimal | None:
+    """At the study's rate, if it has one."""
+    if study.pay_rate is None:
+        return None
+    if study.pay_unit == Study.PayUnit.TASK:
+        return study.pay_rate * share.tasks
+    return study.pay_rate * share.minutes / 60
+
+
 def places_for(crowd: Crowd, kind: str, tasks: int) -> Places:
     workers = math.ceil(tasks / tasks_per_worker(crowd, kind))
     return Places(workers, workers * crowd.reward)

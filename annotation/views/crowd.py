@@ -38,6 +38,7 @@ def crowd_page(request: HttpRequest, study: Study) -> HttpResponse:
     is_done = Q(rater__tasks__purpose=Task.Purpose.WORK) & task_is_done("rater__tasks__")
     rows = crowd.workers.select_related("rater", "consent").annotate(done=Count("rater__tasks", filter=is_done))
     page = paginate(request, search(request, rows, "outside_id", "rater__name").order_by("-pk"))
+    share = shares.share_of(crowd)
     context = {
         "study": study,
         "crowd": crowd,
@@ -45,7 +46,8 @@ def crowd_page(request: HttpRequest, study: Study) -> HttpResponse:
         "link": site_address(request) + crowd.get_absolute_url(),
         "prolific_query": PROLIFIC_QUERY,
         "places": shares.places_left(crowd),
-        "share": shares.share_of(crowd),
+        "share": share,
+        "fair_reward": shares.pay_for(study, share),
         "missing": entry.what_is_missing(study),
         "short_shares": entry.on_short_shares(crowd),
         "refusal": entry.why_no_entry(crowd),

@@ -51,11 +51,13 @@ def home(request: HttpRequest) -> HttpResponse:
     opened = search(request, opened, "summary__text").select_related("study", "summary").defer("draft")
     following = queue.next_task(request.user)
     piles = list(queue.piles_of(request.user))
+    pools = queue.pools_of(request.user)
     context = {
         "piles": piles,
         "left": sum(pile.left for pile in piles),
         "next": following,
-        "pools": queue.pools_of(request.user),
+        "pools": pools,
+        "pool_comes_first": bool(pools) and (following is None or following.study.is_sample),
         "news": queue.with_unread_feedback(own).select_related("summary").defer("draft"),
         "held_up": queue.held_up(request.user),
         "types": following.study.error_types.all() if following else (),
@@ -78,7 +80,7 @@ def draw_task(request: HttpRequest) -> HttpResponse:
     able_to_draw = queue.pools_of(request.user).filter(study__slug=slug, user__is_worker=False)
     rater = able_to_draw.first()
     if rater and not draw(rater) and able_to_draw.exists():  # a second click may have drawn meanwhile
-        messages.info(request, _("No task is available for you now. Try again later."))
+        messages.info(request, _("No task is available for you now. Thank you! More may be added later."))
         return redirect("tasks")
     return redirect(queue.next_task(request.user, slug, Task.Purpose.WORK) or "tasks")
 

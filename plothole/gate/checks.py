@@ -133,7 +133,8 @@ class Gate:
             return Finding(Result.PASS, f"{system} scores clearly higher than the baseline: {figures}.")
         if points < 0:
             reason = f"{system} scores lower than the baseline, but not clearly lower: {figures}."
-            return Finding(Result.PASS, f"{reason} More books would show whether the loss is real.")
+            advice = "More books would show whether the loss is real. To fail on it anyway, use --fail-under."
+            return Finding(Result.PASS, f"{reason} {advice}")
         reason = f"The judge finds no clear difference between {system} and the baseline: {figures}."
         return Finding(Result.PASS, reason)
 

@@ -58,6 +58,7 @@ def start(request: HttpRequest, study: Study) -> HttpResponse:
         "hours": starting.hours_for_everything(study, design),
         "takes_a_budget": starting.takes_a_budget(study),
         "is_for_other_tasks": starting.is_for_other_tasks(study),
+        "by_hand": starting.needs_assigning_by_hand(study),
         "sourceless": sources.books_without_text(study).count() if study.protocol.shows_source else 0,
     }
     return render(request, "guide/start.html", context)
@@ -82,13 +83,18 @@ def _start_with_a_team(request: HttpRequest, study: Study, form: StartForm) -> H
         listed = form.checked_people(_ANNOTATOR, study, request.user)
         names = {person.username for person in listed}
         names.update(study.members.values_list("user__username", flat=True))
-        _start(request, study, form, is_alone=len(names) < 2)
+        _start(request, study, form, is_alone=len(names) < 2, by_hand=starting.needs_assigning_by_hand(study))
     return invite_listed(request, form, _ANNOTATOR, study)
 
 
-def _start(request: HttpRequest, study: Study, form: StartForm, *, is_alone: bool) -> None:
-    sample = starting.start_annotation(study, form.cleaned_data.get("hours"), request.user, is_alone=is_alone)
-    messages.success(request, _("The study is open. Annotators take their tasks from the pool."))
+def _start(request: HttpRequest, study: Study, form: StartForm, *, is_alone: bool, by_hand: bool = False) -> None:
+    hours = form.cleaned_data.get("hours")
+    sample = starting.start_annotation(study, hours, request.user, is_alone=is_alone, by_hand=by_hand)
+    if by_hand:
+        done = _("The study is open. Next, give each person the texts in their language: Assign → Assign by hand.")
+    else:
+        done = _("The study is open. Annotators take their tasks from the pool.")
+    messages.success(request, done)
     if sample:
         drawn = _(
             "Your budget covers a random sample of {books:,} of the {total:,} books, which takes about {hours:,.1f} "

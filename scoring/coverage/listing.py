@@ -65,7 +65,10 @@ class Lister:
         events = _distinct(sorted((event for own in found for event in own.events), key=lambda event: event.position))
         if len(events) < _fewest_for(count_words(book) // BOOK_WORDS_PER_EVENT):
             self.asker.failed_steps += [prompt.step for prompt in prompts]
-            raise CallFailed(_("The model found too few events in the book: {count}.").format(count=len(events)))
+            problem = _(
+                "The model found too few events in the book: {count}. If this happens again, try another model."
+            )
+            raise CallFailed(problem.format(count=len(events)))
         return Listed(await self._choose(events, ask), sum(own.unquoted for own in found))
 
     async def from_summaries(self, summaries: Sequence[str], ask: Ask) -> Listed:

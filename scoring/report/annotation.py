@@ -121,3 +121,8 @@ def _grouping(scope: Scope) -> Iterator[str]:
         yield f"All annotated {scope.texts} of one {scope.source} were read by the same annotators."
     elif apart and all(apart):
         yield f"No annotator read two of these {scope.texts} of the same {scope.source}."
+    elif apart:
+        yield (
+            f"For {apart.count(False):,} of the {scope.count_sources(len(apart))} that had {scope.texts} by several "
+            f"systems annotated, at least one annotator read more than one of these {scope.texts}."
+        )

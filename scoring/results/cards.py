@@ -125,7 +125,7 @@ def _same_order(card: ReportCard) -> Answer:
     elif rho.is_clear_of_zero and rho.value > 0:
         word = _("Mostly.") if rho.value >= STRONG else _("In part.")
     elif rho.is_clear_of_zero:
-        word = _("No, it reverses their order.")
+        word = _("No, it reverses their order.") if rho.value <= -STRONG else _("No.")
     correlation = _("Spearman’s correlation is {rho}, where 1 is the same order and 0 is unrelated.")
     figures = [] if rho.value is None else [correlation.format(rho=_describe(rho))]
     if has_no_width(rho):

@@ -110,7 +110,9 @@ def _key(study: Study, ranking: Ranking) -> list[str]:
         weights = weights_in_words(study.protocol)
         sentences = [_("Systems are ranked by their errors, weighted by severity: {weights}.").format(weights=weights)]
     else:
-        sentences = [_("A score is the percentage of sentences with no annotation.")]
+        sentences = [
+            _("A score is the percentage of each summary’s sentences with no annotation, averaged over books.")
+        ]
     if _has_intervals(ranking):
         intervals = _(
             "Lines and ranges in brackets are {level:.0%} confidence intervals: the true value probably lies in them."
@@ -154,7 +156,7 @@ def _method(study: Study, ranking: Ranking) -> list[str]:
         sentences.append(
             _(
                 "Intervals come from resampling the books (bootstrap), but a t-test decides whether a difference is "
-                "clear. So an interval can end at or near 0 even when the test finds little evidence."
+                "clear. The two can disagree when there are few books. Then trust the test."
             )
         )
     if len(ranking.pair_cautions) > 1:

@@ -224,8 +224,9 @@ def _estimated(study: Study, groups: Groups) -> Figure:
     figure = Figure(
         _("The annotators’ score, estimated for all summaries"),
         _(
-            "When annotators read some summaries and a judge read all of them, the judge’s scores make the annotators’ "
-            "score more precise (prediction-powered inference). This is valid only if the annotators’ summaries were "
+            "When annotators read some summaries and a judge read all of them, the judge’s scores can improve the "
+            "estimate (prediction-powered inference). If the judge agrees little, the interval gets wider. "
+            "This is valid only if the annotators’ summaries were "
             "chosen at random. It is not adjusted for strictness, language or severity, so use the ranking to compare "
             "systems."
         ),

@@ -14,6 +14,7 @@ from annotation.planning.designs import annotation_design
 from annotation.planning.reviewing import ComparisonDesign
 from annotation.studies.setup import draft_study, set_status
 from plothole.accounts.models import User
+from plothole.sample import add_sample_once
 from tests.builders import enter, import_files, make_study, make_user, signed_in
 
 SUMMARY = "The keeper walks along the shore until it is dark. " * 82  # half an hour's reading
@@ -182,3 +183,26 @@ def test_a_worker_is_asked_for_whole_books_only(founder):
     founder.post("/studies/study/start/", {"crowd": ""})
     Crowd.objects.update(tasks_each=3)
     assert "You will do 2 tasks" in enter(Crowd.objects.get(), "student1").client.get("/work/").text
+
+
+def test_a_team_with_several_languages_gets_no_pool_and_is_led_to_the_grid(founder):
+    study = make_study(books=(), status="draft")
+    rows = [{"book": code, "system": "a", "summary": SUMMARY, "language": code} for code in ("cs", "ja")]
+    import_files(study, {"rows.json": rows})
+    assert "/join/" in founder.post("/studies/study/start/", {"team": "", "people": "ana\nben"}).text
+    assert (study.pooled_kinds, Study.objects.get().status) == (set(), "open")
+    assert founder.get("/studies/study/").context["steps"][0].route == "study-grid"
+
+
+def test_ones_own_study_comes_before_the_samples_tasks(founder):
+    add_sample_once()
+    draft()
+    home = founder.post("/studies/study/start/", {"myself": ""}, follow=True).text
+    assert re.findall(r'primary"[^>]*>([^<]+)', home) == ["Take a task from Study"]
+
+
+def test_the_crowd_page_turns_the_pay_rate_into_a_reward(founder):
+    draft()
+    Study.objects.update(pay_rate=15)
+    page = founder.post("/studies/study/start/", {"crowd": ""}, follow=True)
+    assert "<strong>$15.00</strong> for each worker" in page.text

@@ -94,6 +94,7 @@ def test_the_overview_names_the_next_step_from_start_to_end(first):
     add_summaries(study, ["one", "two"])
     assert next_step() == "Get a link for annotators"
     add_members(study, [first], None)
+    assert next_step() == "Assign the texts"
     assign(study, first, "one")
     assert next_step() == "Assign the remaining tasks"
     apply_plan(study, AnnotationDesign(), None)

@@ -74,6 +74,7 @@ def test_who_read_what_is_told_from_the_readings(study, first, second):
     _left, right = read(study, second, "one")
     exclude_tasks(study, study.tasks.filter(pk=left.pk), "Rushed.", None)
     assert (together in report(study), apart in report(study)) == (False, False)
+    assert "at least one annotator read more than one" in report(study)
     exclude_tasks(study, study.tasks.filter(pk=right.pk), "Rushed.", None)
     assert (together in report(study), apart in report(study)) == (False, True)
 
