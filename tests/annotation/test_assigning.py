@@ -142,7 +142,7 @@ def test_contents_with_tasks_cannot_leave_the_study(study, task, admin):
     client = signed_in(admin)
     client.post("/studies/study/contents/", {"books": "exclude", "book": Book.objects.get(key="two").pk})
     for form in ({"books": "exclude", "book": task.summary.book_id}, {"save": "", "systems": System.objects.last().pk}):
-        assert "stay in the study" in client.post("/studies/study/contents/", form, follow=True).text
+        assert "Nothing was changed" in client.post("/studies/study/contents/", form, follow=True).text
     assert list(study.summaries.values_list("book__key", flat=True)) == ["one", "one"]
 
 

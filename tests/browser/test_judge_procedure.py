@@ -1,6 +1,7 @@
 """The documented way to test a judge: split, work on dev, calibrate, run on test, and report that part."""
 
 import json
+import re
 from pathlib import Path
 
 from playwright.sync_api import expect
@@ -49,7 +50,7 @@ def test_from_the_split_to_the_test_report(site, new_page, researcher, model):
         page.get_by_label("Part", exact=True).select_option(part)
         page.locator("[name=estimate]:visible").click()
         page.locator("[name=start]").click()
-        page.wait_for_url("**/runs/*")
+        page.wait_for_url(re.compile(r"/judge/\d+/"))
         for run in Run.objects.all():
             page.goto(run.get_absolute_url())
             expect(page.get_by_role("link", name="Go to the judge.").first).to_be_visible()

@@ -108,7 +108,7 @@ class Typist:
         assert (now["dialogs"], len(self.submissions)) == (seen["dialogs"], submissions), case
         assert now["said"] == seen["said"], case
         expected = re.sub(".\b", "", prose)
-        if "nowhere" in seen["said"]:
+        if not seen["said"].startswith("Typing goes to"):
             assert after == before, case
         elif now["isSearch"]:
             assert expected.replace("\n", " ") in now["text"], case

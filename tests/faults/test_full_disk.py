@@ -71,7 +71,7 @@ def test_the_zip_is_whole_when_no_file_can_grow(installed, tmp_path):
     """Its output is a pipe, which stands for another disk."""
     process = installed.start("export", "all", "--output", "/dev/stdout", stdout=PIPE, stderr=PIPE, **with_room(0))
     content, remarks = process.communicate()
-    assert (process.returncode, b"not in the log" in remarks) == (0, True), remarks
+    assert (process.returncode, b"not in the study's log" in remarks) == (0, True), remarks
     (tmp_path / "all.zip").write_bytes(content)
     with zipfile.ZipFile(tmp_path / "all.zip") as archive:
         exported = list(map(json.loads, archive.open("jsonl/summaries.jsonl")))

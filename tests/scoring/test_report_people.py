@@ -318,7 +318,9 @@ def test_prolific_is_named_only_for_the_workers_who_came_from_it():
 def test_fast_tasks_are_admitted_while_they_count(study, first):
     _slow, fast = read(study, first, "one")
     study.tasks.exclude(pk=fast.pk).update(active_seconds=600)
-    assert "Of the 2 tasks in the results, 1 was done implausibly fast, at more than 600 words" in report(study)
+    assert "Of the 2 annotation tasks in the results, 1 was done implausibly fast, at more than 600 words" in report(
+        study
+    )
     exclude_tasks(study, study.tasks.filter(pk=fast.pk), "Rushed.", None)
     assert "implausibly" not in report(study)
 

@@ -170,7 +170,7 @@ def test_a_book_that_is_opened_while_books_are_shared_out_again_stays_with_its_h
 def test_a_study_that_was_deleted_meanwhile_is_a_refusal():
     study = make_study()
     delete_study(Study.objects.get(pk=study.pk), None)
-    with pytest.raises(Refused, match="has just been deleted"):
+    with pytest.raises(Refused, match="deleted meanwhile"):
         import_files(study, {"rows.json": ROWS})
 
 
@@ -213,9 +213,9 @@ def test_a_judge_that_was_deleted_meanwhile_is_a_refusal(monkeypatch):
         return cross_fit(books)
 
     monkeypatch.setattr("scoring.judge.calibration.cross_fit", fit_and_delete)
-    with pytest.raises(Refused, match="deleted meanwhile"):
+    with pytest.raises(Refused, match="has just been deleted"):
         calibrate(source, None)
-    with pytest.raises(Refused, match="deleted meanwhile"):
+    with pytest.raises(Refused, match="has just been deleted"):
         at_threshold(source, 0.3)
 
 
