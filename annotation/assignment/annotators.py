@@ -17,11 +17,12 @@ from annotation.models import Annotation, Label, Rater, Study, Task, Validation,
 from annotation.models.labels import count_upheld
 from annotation.models.tasks import task_counts, task_is_done
 
-FASTEST_WORDS_PER_SECOND = 10  # 600 a minute: about twice an attentive reader's pace
+FASTEST_WORDS_PER_SECOND = 10  # about twice an attentive reader's pace
+FASTEST_WORDS_PER_MINUTE = 60 * FASTEST_WORDS_PER_SECOND
 QUIET_DAYS = 2
 READING_WORDS = Coalesce("summary__reading_words", "summary__words")
-_IS_FAST = GreaterThan(READING_WORDS, F("active_seconds") * FASTEST_WORDS_PER_SECOND)
-TOO_FAST = task_is_done() & Q(_IS_FAST, rater__user__isnull=False)
+IS_FAST = GreaterThan(READING_WORDS, F("active_seconds") * FASTEST_WORDS_PER_SECOND)
+TOO_FAST = task_is_done() & Q(IS_FAST, rater__user__isnull=False)
 
 
 @dataclass

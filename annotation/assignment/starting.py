@@ -35,7 +35,7 @@ def takes_a_budget(study: Study) -> bool:
 
 def needs_assigning_by_hand(study: Study) -> bool:
     """A pool would give a team's members texts in languages that they may not read."""
-    return "annotate" not in study.pooled_kinds and bool(several_languages(study))
+    return Task.Kind.ANNOTATE not in study.pooled_kinds and bool(several_languages(study))
 
 
 def design_to_start(study: Study, *, is_alone: bool = False) -> AnnotationDesign:

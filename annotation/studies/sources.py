@@ -76,6 +76,13 @@ def books_without_text(study: Study) -> QuerySet[Book]:
     return Book.objects.filter(pk__in=study.summaries.values("book"), content=None)
 
 
+def count_missing_sources(study: Study) -> int:
+    """The books whose text annotators need, and cannot be shown."""
+    if not study.protocol.shows_source:
+        return 0
+    return books_without_text(study).count()
+
+
 def _showings() -> TaskQuerySet:
     """Tasks on which a person was shown the source."""
     return Task.objects.filter(study__in=Study.objects.exclude(own_protocol={}), source_seen_at__isnull=False)

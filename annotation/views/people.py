@@ -4,7 +4,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from annotation.assignment.annotators import FASTEST_WORDS_PER_SECOND, progress_of
+from annotation.assignment.annotators import FASTEST_WORDS_PER_MINUTE, progress_of
 from annotation.models import Rater, Study
 from annotation.planning.loading import not_for_practice
 from annotation.studies import members
@@ -35,7 +35,7 @@ def people(request: HttpRequest, study: Study) -> HttpResponse:
         "has_verdicts": any(person.validated for person in progress),
         "has_decoys": any(person.decoys for person in progress),
         "has_fast_work": any(person.too_fast for person in progress),
-        "fastest_words": FASTEST_WORDS_PER_SECOND * 60,
+        "fastest_words": FASTEST_WORDS_PER_MINUTE,
     }
     return render(request, "annotation/people.html", context)
 

@@ -68,7 +68,7 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
         "suspects": [person for person in people if person.is_suspect],
         "pending": sum(person.rater.qualification == Rater.Qualification.PENDING for person in people),
         "extra": study.tasks.late_and_extra().count(),
-        "sourceless": sources.books_without_text(study).count() if study.protocol.shows_source else 0,
+        "sourceless": sources.count_missing_sources(study),
         "knowing": study.tasks.filter(sources.knew_the_book()).count() if study.protocol.is_coherence else 0,
         "pace": pace_of(study, totals) if study.due_date else None,
         "voiced": voiced.select_related("rater__user", "summary__book", "summary__system")

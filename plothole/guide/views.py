@@ -59,7 +59,7 @@ def start(request: HttpRequest, study: Study) -> HttpResponse:
         "takes_a_budget": starting.takes_a_budget(study),
         "is_for_other_tasks": starting.is_for_other_tasks(study),
         "by_hand": starting.needs_assigning_by_hand(study),
-        "sourceless": sources.books_without_text(study).count() if study.protocol.shows_source else 0,
+        "sourceless": sources.count_missing_sources(study),
     }
     return render(request, "guide/start.html", context)
 
@@ -73,7 +73,8 @@ def _start_with_a_crowd(request: HttpRequest, study: Study, form: StartForm) -> 
 def _start_with_oneself(request: HttpRequest, study: Study, form: StartForm) -> HttpResponse:
     if not request.user.has_perm(ANNOTATE):
         raise Refused(_("Your account is not an annotator’s. Enter your own name in the list to get that role."))
-    _start(request, study, form, is_alone=not study.members.exclude(user=request.user.pk).exists())
+    colleagues = study.members.exclude(user=request.user.pk)
+    _start(request, study, form, is_alone=not colleagues.exists())
     add_members(study, [request.user], request.user)
     return redirect("tasks")
 
@@ -83,7 +84,8 @@ def _start_with_a_team(request: HttpRequest, study: Study, form: StartForm) -> H
         listed = form.checked_people(_ANNOTATOR, study, request.user)
         names = {person.username for person in listed}
         names.update(study.members.values_list("user__username", flat=True))
-        _start(request, study, form, is_alone=len(names) < 2, by_hand=starting.needs_assigning_by_hand(study))
+        by_hand = starting.needs_assigning_by_hand(study)
+        _start(request, study, form, is_alone=len(names) < 2, by_hand=by_hand)
     return invite_listed(request, form, _ANNOTATOR, study)
 
 

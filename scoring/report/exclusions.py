@@ -3,10 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from django.db.models import F
-from django.db.models.lookups import GreaterThan
-
-from annotation.assignment.annotators import FASTEST_WORDS_PER_SECOND, READING_WORDS
+from annotation.assignment.annotators import FASTEST_WORDS_PER_MINUTE, IS_FAST
 from annotation.models import Annotation, Task, Validation
 from annotation.studies.parts import part_of
 from scoring.report.facts import Kind
@@ -31,12 +28,12 @@ def exclusions(scope: Scope) -> Iterator[str]:
 def fast_work(scope: Scope) -> Iterator[str]:
     """Readings, as beside the ranking. That goes by accounts, which a copy of the study does not have."""
     counted = scope.tasks.in_results().filter(kind=Task.Kind.ANNOTATE)
-    is_fast = GreaterThan(READING_WORDS, F("active_seconds") * FASTEST_WORDS_PER_SECOND)
-    if count := counted.filter(is_fast).exclude(rater__name__in=scope.imported_people).count():
+    timed = counted.exclude(rater__name__in=scope.imported_people)
+    if count := timed.filter(IS_FAST).count():
         tasks = quantity(counted.count(), "annotation task")
         yield (
             f"Of the {tasks} in the results, {count:,} {verb(count, 'was', 'were')} done "
-            f"implausibly fast, at more than {60 * FASTEST_WORDS_PER_SECOND:,} words per minute of active time. We "
+            f"implausibly fast, at more than {FASTEST_WORDS_PER_MINUTE:,} words per minute of active time. We "
             f"kept {verb(count, 'it', 'them')} in the analysis."
         )
 

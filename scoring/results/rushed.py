@@ -1,6 +1,6 @@
 """The warning beside a ranking whose annotators read implausibly fast."""
 
-from annotation.assignment.annotators import FASTEST_WORDS_PER_SECOND, TOO_FAST
+from annotation.assignment.annotators import FASTEST_WORDS_PER_MINUTE, TOO_FAST
 from annotation.models import Study
 from scoring.analysis.ranking import Ranking
 from scoring.analysis.readings import PEOPLE
@@ -28,6 +28,6 @@ def on_rushed(ranking: Ranking, rushed: Rushed) -> str:
         "{count:,} of the annotators’ {total:,} readings were implausibly fast: more than {words} words per minute. "
         "They still count here, so the result may be wrong.",
         count,
-    ).format(count=count, total=len(readings), words=60 * FASTEST_WORDS_PER_SECOND)
+    ).format(count=count, total=len(readings), words=FASTEST_WORDS_PER_MINUTE)
     advice = _("An admin can check the “implausibly fast” tasks and exclude them, under Annotators and tasks → Tasks.")
     return with_advice(statement, advice)
