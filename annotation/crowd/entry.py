@@ -13,11 +13,10 @@ from django.utils.translation import gettext_noop
 
 from annotation.assignment.drawing import has_work
 from annotation.crowd.ids import is_prolific_id, spellings_of
-from annotation.crowd.shares import tasks_asked, tasks_per_worker
+from annotation.crowd.shares import summaries_in_a_book, tasks_asked, tasks_per_worker
 from annotation.models import Crowd, Rater, Study, Task, Worker
 from annotation.models.crowds import new_token
 from annotation.models.events import log
-from annotation.planning.loading import assignable
 from annotation.studies.practice import hand_out_practice
 from summarization.common.access import Person
 from summarization.errors import Refused
@@ -117,11 +116,10 @@ def on_short_shares(crowd: Crowd) -> list[str]:
     if each > 1:
         note = _("When the pool runs low, the last workers may get fewer than {each} tasks.")
         notes.append(f"{note.format(each=each)} {crowd.get_if_short_display()}.")
-    systems = assignable(study).values("system").distinct().count()
     tasks = tasks_per_worker(crowd, Task.Kind.ANNOTATE)
     if Task.Kind.ANNOTATE in study.pooled_kinds and tasks != each:
         note = _("A worker gets all {systems} summaries of a book, and so will finish after {tasks} tasks, not {each}.")
-        notes.append(note.format(systems=systems, tasks=tasks, each=each))
+        notes.append(note.format(systems=summaries_in_a_book(study), tasks=tasks, each=each))
     return notes
 
 

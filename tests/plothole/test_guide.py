@@ -206,3 +206,12 @@ def test_the_crowd_page_turns_the_pay_rate_into_a_reward(founder):
     Study.objects.update(pay_rate=15)
     page = founder.post("/studies/study/start/", {"crowd": ""}, follow=True)
     assert "<strong>$15.00</strong> for each worker" in page.text
+
+
+def test_the_crowd_page_counts_the_summaries_of_a_book_and_not_the_systems(founder):
+    study = draft(books=1)
+    import_files(study, {"more.json": [{"book": "other", "system": "third", "summary": SUMMARY}]})
+    founder.post("/studies/study/start/", {"crowd": ""})
+    Crowd.objects.update(tasks_each=3)
+    page = founder.get("/studies/study/people/crowd/")
+    assert "gets all 2 summaries of a book, and so will finish after 2 tasks" in page.text
